@@ -1,0 +1,9 @@
+//! ripple names the test files that a change can affect. `pipeline.rs` is the table of contents.
+
+mod error;
+mod ids;
+mod project;
+mod snapshot;
+mod syntax;
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Tells which installed npm packages a change replaces.

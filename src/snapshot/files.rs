@@ -1,0 +1,180 @@
+//! The files of one version of a repository.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+
+use crate::ids::index_type;
+
+index_type! {
+    /// A file of one [`Snapshot`], in path order. Snapshots with the same paths agree on it; no others do.
+    FileId
+}
+
+/// A git blob id, SHA-1 ones padded with zeros. Equal ids mean equal bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct BlobId(pub [u8; 32]);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FileKind {
+    Regular,
+    Executable,
+    /// Its bytes are the target.
+    Link,
+    /// It has no bytes; the id is the commit that it points at.
+    Submodule,
+}
+
+/// Where a snapshot's bytes come from.
+pub(super) trait Blobs: Send + Sync {
+    fn read(&self, path: &str, blob: BlobId) -> Result<Vec<u8>>;
+}
+
+/// The sorted paths, shared between snapshots that have the same ones.
+struct Paths {
+    sorted: Vec<Arc<str>>,
+    ids: FxHashMap<Arc<str>, FileId>,
+}
+
+pub(crate) struct Snapshot {
+    paths: Arc<Paths>,
+    entries: Vec<(BlobId, FileKind)>,
+    blobs: Arc<dyn Blobs>,
+}
+
+/// A path that was added, removed or modified, with its id on each side where it exists.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Change {
+    pub path: String,
+    pub base: Option<FileId>,
+    pub head: Option<FileId>,
+}
+
+impl Snapshot {
+    pub(super) fn new(mut files: Vec<(Arc<str>, BlobId, FileKind)>, blobs: Arc<dyn Blobs>) -> Self {
+        files.sort_by(|a, b| a.0.cmp(&b.0));
+        let entries = files.iter().map(|(_, blob, kind)| (*blob, *kind)).collect();
+        let sorted: Vec<_> = files.into_iter().map(|(path, ..)| path).collect();
+        let ids = sorted.iter().enumerate().map(|(index, path)| (path.clone(), FileId::new(index))).collect();
+        Self { paths: Arc::new(Paths { sorted, ids }), entries, blobs }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub(crate) fn files(&self) -> impl Iterator<Item = FileId> + use<> {
+        (0..self.len()).map(FileId::new)
+    }
+
+    pub(crate) fn path(&self, file: FileId) -> &str {
+        &self.paths.sorted[file.index()]
+    }
+
+    pub(crate) fn find(&self, path: &str) -> Option<FileId> {
+        self.paths.ids.get(path).copied()
+    }
+
+    pub(crate) fn blob(&self, file: FileId) -> BlobId {
+        self.entries[file.index()].0
+    }
+
+    pub(crate) fn kind(&self, file: FileId) -> FileKind {
+        self.entries[file.index()].1
+    }
+
+    pub(crate) fn read(&self, file: FileId) -> Result<Vec<u8>> {
+        match self.kind(file) {
+            FileKind::Submodule => Ok(Vec::new()),
+            _ => self.blobs.read(self.path(file), self.blob(file)),
+        }
+    }
+
+    /// The files whose path starts with `prefix`.
+    pub(crate) fn starting_with(&self, prefix: &str) -> impl ExactSizeIterator<Item = FileId> + use<> {
+        let sorted = &self.paths.sorted;
+        let start = sorted.partition_point(|path| &**path < prefix);
+        let count = sorted[start..].partition_point(|path| path.starts_with(prefix));
+        (start..start + count).map(FileId::new)
+    }
+
+    /// The files in `folder`, at any depth.
+    pub(crate) fn under(&self, folder: &str) -> impl ExactSizeIterator<Item = FileId> + use<> {
+        if folder.is_empty() { self.starting_with("") } else { self.starting_with(&format!("{folder}/")) }
+    }
+
+    pub(crate) fn is_folder(&self, path: &str) -> bool {
+        self.under(path).len() > 0
+    }
+
+    pub(crate) fn has_same_paths(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.paths, &other.paths) || self.paths.sorted == other.paths.sorted
+    }
+
+    /// What differs from `base`, in path order. A rename is a removal and an addition.
+    pub(crate) fn changes_since(&self, base: &Self) -> Vec<Change> {
+        let (mut old, mut new) = (base.files().peekable(), self.files().peekable());
+        let mut changes = Vec::new();
+        loop {
+            let order = match (old.peek(), new.peek()) {
+                (Some(&a), Some(&b)) => base.path(a).cmp(self.path(b)),
+                (Some(_), None) => Ordering::Less,
+                (None, Some(_)) => Ordering::Greater,
+                (None, None) => return changes,
+            };
+            let before = old.next_if(|_| order.is_le());
+            let after = new.next_if(|_| order.is_ge());
+            let path = match (before, after) {
+                (Some(a), Some(b)) if base.entries[a.index()] == self.entries[b.index()] => continue,
+                (_, Some(file)) => self.path(file),
+                (Some(file), None) => base.path(file),
+                (None, None) => continue,
+            };
+            changes.push(Change { path: path.to_owned(), base: before, head: after });
+        }
+    }
+}
+
+#[cfg(test)]
+impl Snapshot {
+    /// A snapshot of `(path, text)` pairs. Text of the form `-> target` makes a symbolic link.
+    pub(crate) fn of(files: &[(&str, &str)]) -> Arc<Self> {
+        struct InMemory(FxHashMap<BlobId, Vec<u8>>);
+        impl Blobs for InMemory {
+            fn read(&self, _: &str, blob: BlobId) -> Result<Vec<u8>> {
+                Ok(self.0[&blob].clone())
+            }
+        }
+        let mut bytes = FxHashMap::default();
+        let files = files.iter().map(|&(path, text)| {
+            let (text, kind) = text.strip_prefix("-> ").map_or((text, FileKind::Regular), |to| (to, FileKind::Link));
+            let blob = BlobId(blake3::hash(text.as_bytes()).into());
+            bytes.insert(blob, text.as_bytes().to_vec());
+            (path.into(), blob, kind)
+        });
+        let files = files.collect();
+        Arc::new(Self::new(files, Arc::new(InMemory(bytes))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn changes_list_added_removed_and_modified_paths() {
+        let base = Snapshot::of(&[("a", "1"), ("b", "1"), ("c", "1")]);
+        let head = Snapshot::of(&[("b", "2"), ("c", "1"), ("d", "1")]);
+        let changes = head.changes_since(&base);
+        let sides: Vec<_> = changes.iter().map(|c| (&*c.path, c.base.is_some(), c.head.is_some())).collect();
+        assert_eq!(sides, [("a", true, false), ("b", true, true), ("d", false, true)]);
+    }
+
+    #[test]
+    fn a_folder_holds_only_what_is_under_it() {
+        let snapshot = Snapshot::of(&[("a.ts", ""), ("a/b.ts", ""), ("a/c/d.ts", ""), ("ab/e.ts", "")]);
+        assert_eq!(snapshot.under("a").map(|file| snapshot.path(file)).collect::<Vec<_>>(), ["a/b.ts", "a/c/d.ts"]);
+    }
+}

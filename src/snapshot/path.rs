@@ -1,0 +1,64 @@
+//! Repository paths: relative to the root, with `/`, and the root itself as the empty string.
+
+/// The folder that holds `path`.
+pub(crate) fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub(crate) fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// The text after the last dot of the file's name, or nothing.
+pub(crate) fn extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+/// Whether `path` is `folder` or lies under it.
+pub(crate) fn is_within(path: &str, folder: &str) -> bool {
+    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Follows `relative` from `folder`. `None` if that leaves the repository.
+pub(crate) fn join(folder: &str, relative: &str) -> Option<String> {
+    let mut joined = String::with_capacity(folder.len() + relative.len() + 8);
+    joined.push_str(folder);
+    for segment in relative.split('/') {
+        match segment {
+            "" | "." => {}
+            ".." if joined.is_empty() => return None,
+            ".." => joined.truncate(parent(&joined).len()),
+            _ => {
+                if !joined.is_empty() {
+                    joined.push('/');
+                }
+                joined.push_str(segment);
+            }
+        }
+    }
+    Some(joined)
+}
+
+/// The folders that hold `path`, nearest first, ending with the root.
+pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(parent(path)), |folder| (!folder.is_empty()).then(|| parent(folder)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn joining_never_leaves_the_repository() {
+        assert_eq!(join("a/b", "../c/./d").as_deref(), Some("a/c/d"));
+        assert_eq!(join("a", "..").as_deref(), Some(""));
+        assert_eq!(join("a", "../../etc"), None);
+    }
+
+    #[test]
+    fn a_folder_holds_whole_segments_only() {
+        assert!(is_within("src/a.ts", "src") && is_within("src/a.ts", ""));
+        assert!(!is_within("srcs/a.ts", "src"));
+        assert_eq!(ancestors("a/b/c.ts").collect::<Vec<_>>(), ["a/b", "a", ""]);
+    }
+}
