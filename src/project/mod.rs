@@ -1,3 +1,244 @@
-//! Reads a snapshot and its configuration into a `Project`.
+//! Reads a snapshot and its configuration into a [`Project`]: file roles, tests, workspaces and resolution.
+//!
+//! Invariant: configuration is read, never run. What cannot be read widens the answer and becomes a
+//! [`BlindSpot`]; dropping it would hide tests or imports unnoticed.
 
+mod config;
+mod describe;
+mod emit;
+mod extglob;
+mod files;
+mod globs;
+mod inventory;
+mod js_regex;
+mod json;
+mod manifest;
 pub(crate) mod packages;
+mod resolve;
+mod roles;
+mod runners;
+mod scripts;
+mod suite;
+mod tsconfig;
+mod workspaces;
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use anyhow::Result;
+use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub(crate) use self::config::Config;
+pub(crate) use self::describe::{BlindSpot, Detected};
+pub(crate) use self::emit::Emit;
+use self::files::{Files, lock};
+pub(crate) use self::globs::Globs;
+use self::inventory::Inventory;
+pub(crate) use self::js_regex::JsRegex;
+pub(crate) use self::resolve::Target;
+use self::resolve::{Request, Resolver};
+pub(crate) use self::suite::{Launch, RunnerKind, Suite, SuiteId, Test, TestKind};
+pub(crate) use self::workspaces::{Workspace, WorkspaceId, Workspaces};
+use crate::snapshot::{FileId, FileKind, Snapshot, path};
+use crate::syntax::Dialect;
+
+pub(crate) struct Project {
+    snapshot: Arc<Snapshot>,
+    config: Arc<Config>,
+    shared: Arc<Shared>,
+}
+
+/// All that holds for every snapshot with the same paths and settings.
+struct Shared {
+    resolver: Resolver,
+    inventory: Inventory,
+    modules: FixedBitSet,
+    runner_scripts: Vec<FileId>,
+    inert: Globs,
+    emit_of: Vec<OnceLock<Arc<Emit>>>,
+    emits: Mutex<FxHashMap<EmitKey, Arc<Emit>>>,
+    blind_spots: OnceLock<Vec<BlindSpot>>,
+}
+
+/// What an [`Emit`] is made from: the tsconfigs, the package's `type`, the scope, and whether it is JavaScript.
+type EmitKey = (SmallVec<[FileId; 2]>, bool, u32, bool);
+
+impl Project {
+    pub(crate) fn load(snapshot: Arc<Snapshot>, config: Arc<Config>) -> Result<Self> {
+        let resolver = Resolver::new(Arc::new(Files::new(snapshot.clone())), &config);
+        let inventory = Inventory::take(&resolver, &config)?;
+        let listed = match &config.modules {
+            Some(globs) => inventory::scripts_matching(&snapshot, globs)?,
+            None => roles::scripts_under(&snapshot, "").collect(),
+        };
+        let mut modules = FixedBitSet::with_capacity(snapshot.len());
+        modules.extend(listed.into_iter().chain(inventory.tests.iter().map(|test| test.file)).map(FileId::index));
+        let shared = Shared {
+            resolver,
+            inventory,
+            modules,
+            runner_scripts: inventory::scripts_matching(&snapshot, &config.tests.runners)?,
+            inert: Globs::new(&config.inert)?,
+            emit_of: vec![OnceLock::new(); snapshot.len()],
+            emits: Mutex::default(),
+            blind_spots: OnceLock::new(),
+        };
+        let project = Self { snapshot, config, shared: Arc::new(shared) };
+        project.check()?;
+        Ok(project)
+    }
+
+    /// Fails if a file that was needed could not be read. Settings are read as they are needed, so ask after resolving.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.shared.resolver.files.check()
+    }
+
+    /// The same project for another snapshot, if that has the same paths, links and settings.
+    pub(crate) fn reuse_for(&self, snapshot: Arc<Snapshot>) -> Option<Self> {
+        let files = &self.shared.resolver.files;
+        let first = &files.snapshot;
+        if !snapshot.has_same_paths(first) {
+            return None;
+        }
+        let is_plain = |kind| matches!(kind, FileKind::Regular | FileKind::Executable);
+        let mut changed =
+            first.files().filter(|&f| first.blob(f) != snapshot.blob(f) || first.kind(f) != snapshot.kind(f));
+        let reusable = changed.all(|file| {
+            is_plain(first.kind(file))
+                && is_plain(snapshot.kind(file))
+                && !self.is_setting(first.path(file))
+                && !files.was_read(file)
+        });
+        reusable.then(|| Self { snapshot, config: self.config.clone(), shared: self.shared.clone() })
+    }
+
+    pub(crate) fn snapshot(&self) -> &Arc<Snapshot> {
+        &self.snapshot
+    }
+
+    pub(crate) fn config(&self) -> &Arc<Config> {
+        &self.config
+    }
+
+    pub(crate) fn is_module(&self, file: FileId) -> bool {
+        self.shared.modules.contains(file.index())
+    }
+
+    /// Whether a file affects no test unless code reads it.
+    pub(crate) fn is_inert(&self, path: &str) -> bool {
+        roles::is_inert(path) || self.shared.inert.matches(path)
+    }
+
+    /// Whether a file is a manifest, the workspace list, or part of a tsconfig.
+    pub(crate) fn is_setting(&self, path: &str) -> bool {
+        let is_extended = |file| self.shared.resolver.tsconfigs.all().iter().any(|config| config.chain.contains(&file));
+        matches!(path::file_name(path), "package.json" | "pnpm-workspace.yaml")
+            || tsconfig::is_tsconfig(path)
+            || (matches!(path::extension(path), "json" | "jsonc") && self.snapshot.find(path).is_some_and(is_extended))
+    }
+
+    /// In path order.
+    pub(crate) fn tests(&self) -> &[Test] {
+        &self.shared.inventory.tests
+    }
+
+    pub(crate) fn suites(&self) -> &[Suite] {
+        &self.shared.inventory.suites
+    }
+
+    /// The files of `tests.runners`.
+    pub(crate) fn runner_scripts(&self) -> &[FileId] {
+        &self.shared.runner_scripts
+    }
+
+    pub(crate) fn workspaces(&self) -> &Workspaces {
+        &self.shared.resolver.workspaces
+    }
+
+    pub(crate) fn emit(&self, file: FileId) -> &Emit {
+        let Shared { resolver, inventory, emit_of, emits, .. } = &*self.shared;
+        emit_of[file.index()].get_or_init(|| {
+            let at = self.snapshot.path(file);
+            let configs = resolver.tsconfigs.governing(at);
+            let manifest = resolver.files.manifests_above(path::parent(at)).next();
+            let is_esm = manifest.is_some_and(|manifest| manifest.json["type"] == "module");
+            let is_javascript = Dialect::of_extension(path::extension(at)).is_none_or(|d| d == Dialect::JavaScript);
+            let scope = inventory.scope_of[file.index()];
+            let key = (configs.iter().map(|config| config.chain[0]).collect(), is_esm, scope, is_javascript);
+            let make =
+                || Emit::new(&resolver.files, &configs, &inventory.scopes[scope as usize], is_esm, is_javascript);
+            lock(emits).entry(key).or_insert_with(|| Arc::new(make())).clone()
+        })
+    }
+
+    fn request(&self, from: FileId, types: bool) -> Request<'_> {
+        let inventory = &self.shared.inventory;
+        Request::new(self.snapshot.path(from), &inventory.scopes[inventory.scope_of[from.index()] as usize], types)
+    }
+
+    /// Every possible target of an import. Never empty.
+    pub(crate) fn resolve(&self, from: FileId, specifier: &str) -> SmallVec<[Target; 1]> {
+        self.shared.resolver.resolve(&self.request(from, false), specifier)
+    }
+
+    /// Like [`Self::resolve`], with declaration files too.
+    pub(crate) fn resolve_types(&self, from: FileId, specifier: &str) -> SmallVec<[Target; 1]> {
+        self.shared.resolver.resolve(&self.request(from, true), specifier)
+    }
+
+    /// The `jsx-runtime` and `jsx-dev-runtime` of an import source.
+    pub(crate) fn resolve_jsx_runtime(&self, from: FileId, import_source: &str) -> SmallVec<[Target; 1]> {
+        self.shared.resolver.jsx_runtime(&self.request(from, false), import_source)
+    }
+
+    /// The repository paths, existing or not, that text starting with a path alias stands for, a trailing slash kept.
+    pub(crate) fn expand_alias(&self, from: FileId, text: &str) -> SmallVec<[String; 1]> {
+        self.shared.resolver.expand_alias(&self.request(from, false), text)
+    }
+
+    /// The file at `path`: exactly, with an extension added, or as the source of a `.js` name.
+    pub(crate) fn find_with_extensions(&self, path: &str) -> Option<FileId> {
+        let found = self.shared.resolver.probe(path);
+        found.iter().find(|&&file| self.snapshot.path(file) == path).or(found.first()).copied()
+    }
+
+    /// A silent choice that alters the answer for a changed file.
+    pub(crate) fn notice_for(&self, changed: FileId) -> Option<String> {
+        let (at, tsconfigs) = (self.snapshot.path(changed), &self.shared.resolver.tsconfigs);
+        if !self.is_module(changed) {
+            let spot = self.is_setting(at).then(|| self.blind_spots().iter().find(|spot| spot.path == at))??;
+            return Some(format!("{at}: {}", spot.problem));
+        }
+        if let Some(spot) = tsconfigs.governing(at).iter().find_map(|config| config.problems.first()) {
+            return Some(format!("{}: {}; the files that it governs are treated widely", spot.path, spot.problem));
+        }
+        let is_typescript = Dialect::of_extension(path::extension(at)) != Some(Dialect::JavaScript);
+        let nearest = tsconfigs.unclaimed_by(at).filter(|_| is_typescript)?;
+        Some(format!(
+            "neither {} nor its references include {at}; its options apply, with the paths of all",
+            nearest.path
+        ))
+    }
+}
+
+#[cfg(test)]
+impl Project {
+    /// The project of `(path, text)` pairs, configured by their `ripple.jsonc` if there is one.
+    fn of(files: &[(&str, &str)]) -> Self {
+        let snapshot = Snapshot::of(files);
+        let config = Config::load(None, &snapshot).unwrap();
+        Self::load(snapshot, Arc::new(config)).unwrap()
+    }
+
+    fn label(&self, targets: &[Target]) -> String {
+        let label = |target: &Target| match target {
+            Target::File(file) => self.snapshot.path(*file).to_owned(),
+            Target::Raw(file) => format!("raw:{}", self.snapshot.path(*file)),
+            Target::Package(name) => format!("npm:{name}"),
+            Target::Folder(folder) => format!("{folder}/**"),
+            Target::Builtin | Target::Missing => format!("{target:?}"),
+        };
+        targets.iter().map(label).collect::<Vec<_>>().join(" ")
+    }
+}

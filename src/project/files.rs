@@ -1,0 +1,153 @@
+//! The snapshot as detection reads it: every read is recorded, and a failed one is kept for the caller.
+
+use std::borrow::Cow;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use anyhow::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::manifest::Manifest;
+use crate::error::{Problem, problem};
+use crate::snapshot::{FileId, FileKind, Snapshot, path};
+
+/// Where the repository seems to be, for code that works with absolute paths.
+pub(super) const ROOT: &str = "/__repo__";
+const MAX_LINKS: usize = 40;
+
+pub(super) fn to_absolute(path: &str) -> String {
+    if path.is_empty() { ROOT.into() } else { format!("{ROOT}/{path}") }
+}
+
+pub(super) fn from_absolute(absolute: &str) -> Option<String> {
+    let rest = absolute.strip_prefix("file://").unwrap_or(absolute).strip_prefix(ROOT)?;
+    path::join("", rest).filter(|_| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// The repository path that `written`, absolute or relative, names from `folder`.
+pub(super) fn locate(folder: &str, written: &str) -> Option<String> {
+    from_absolute(written).or_else(|| path::join(folder, written).filter(|_| !written.starts_with(ROOT)))
+}
+
+pub(super) fn child(folder: &str, name: &str) -> String {
+    if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
+}
+
+pub(super) fn is_installed(path: &str) -> bool {
+    path.contains("node_modules") && path.split('/').any(|segment| segment == "node_modules")
+}
+
+/// `folder` and the folders above it, nearest first.
+pub(super) fn upwards(folder: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| path::parent(folder)))
+}
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// `path` with every link in it replaced by its target. `None` for a loop, or a link that leaves the repository.
+pub(super) fn follow_links(snapshot: &Snapshot, path: &str) -> Result<Option<String>> {
+    let mut real = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let link = upwards(&real).filter_map(|part| snapshot.find(part)).find(|&f| snapshot.kind(f) == FileKind::Link);
+        let Some(link) = link else { return Ok(Some(real)) };
+        let (at, target) = (snapshot.path(link), String::from_utf8_lossy(&snapshot.read(link)?).into_owned());
+        match path::join(path::parent(at), &format!("{}{}", target.trim_end(), &real[at.len()..])) {
+            Some(next) if !target.starts_with('/') => real = next,
+            _ => break,
+        }
+    }
+    Ok(None)
+}
+
+pub(super) struct Files {
+    pub snapshot: Arc<Snapshot>,
+    /// By folder, each parsed when first asked for.
+    manifests: FxHashMap<String, OnceLock<Manifest>>,
+    has_links: bool,
+    /// Some `node_modules` folder is tracked.
+    pub has_installed: bool,
+    read: Mutex<FxHashSet<FileId>>,
+    failure: OnceLock<Problem>,
+}
+
+impl Files {
+    pub(super) fn new(snapshot: Arc<Snapshot>) -> Self {
+        let paths = snapshot.files().map(|file| snapshot.path(file));
+        let manifests = paths
+            .filter(|path| path.ends_with("package.json") && path::file_name(path) == "package.json")
+            .map(|path| (path::parent(path).to_owned(), OnceLock::new()))
+            .collect();
+        let has_links = snapshot.files().any(|file| snapshot.kind(file) == FileKind::Link);
+        let has_installed = snapshot.files().any(|file| is_installed(snapshot.path(file)));
+        Self { snapshot, manifests, has_links, has_installed, read: Mutex::default(), failure: OnceLock::new() }
+    }
+
+    /// The file's text. Empty if it cannot be read, which [`Self::check`] then reports.
+    pub(super) fn text(&self, file: FileId) -> String {
+        lock(&self.read).insert(file);
+        let bytes = self.keep_failure(self.snapshot.read(file));
+        String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()
+    }
+
+    fn keep_failure<T: Default>(&self, result: Result<T>) -> T {
+        result.unwrap_or_else(|error| {
+            self.failure.get_or_init(|| {
+                error.downcast().unwrap_or_else(|other| Problem {
+                    cause: format!("{other:#}"),
+                    remedy: "check the repository with `git fsck`".into(),
+                })
+            });
+            T::default()
+        })
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |failure| Err(problem(&failure.cause, &failure.remedy)))
+    }
+
+    pub(super) fn was_read(&self, file: FileId) -> bool {
+        lock(&self.read).contains(&file)
+    }
+
+    pub(super) fn real_path<'p>(&self, path: &'p str) -> Option<Cow<'p, str>> {
+        if !self.has_links {
+            return Some(path.into());
+        }
+        self.keep_failure(follow_links(&self.snapshot, path)).map(Cow::Owned)
+    }
+
+    /// The file at `path`, through links.
+    pub(super) fn find(&self, path: &str) -> Option<FileId> {
+        match self.snapshot.find(path) {
+            Some(file) if self.snapshot.kind(file) != FileKind::Link => Some(file),
+            _ => self.snapshot.find(&self.real_path(path)?),
+        }
+    }
+
+    pub(super) fn find_in(&self, folder: &str, name: &str) -> Option<FileId> {
+        self.find(&child(folder, name))
+    }
+
+    pub(super) fn manifest(&self, folder: &str) -> Option<&Manifest> {
+        let text = || self.find_in(folder, "package.json").map(|file| self.text(file)).unwrap_or_default();
+        Some(self.manifests.get(folder)?.get_or_init(|| Manifest::parse(folder, &text())))
+    }
+
+    /// The manifests at and above `folder`, nearest first.
+    pub(super) fn manifests_above<'a>(&'a self, folder: &str) -> impl Iterator<Item = &'a Manifest> {
+        upwards(folder).filter_map(|folder| self.manifest(folder))
+    }
+
+    /// The version range that the nearest manifest declares for a package.
+    pub(super) fn declared(&self, folder: &str, package: &str) -> Option<&str> {
+        self.manifests_above(folder).find_map(|manifest| manifest.range_of(package))
+    }
+
+    /// The folders that hold a `package.json`, sorted.
+    pub(super) fn package_folders(&self) -> Vec<&str> {
+        let mut folders: Vec<_> = self.manifests.keys().map(String::as_str).filter(|f| !is_installed(f)).collect();
+        folders.sort_unstable();
+        folders
+    }
+}

@@ -1,0 +1,368 @@
+//! Turns an import specifier into everything that it can load.
+//!
+//! Invariant: only the snapshot is consulted, never the disk, and where several targets are possible all are given.
+
+mod build_output;
+mod entries;
+mod exports;
+mod lookup;
+mod paths;
+#[cfg(test)]
+mod tests;
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+pub(super) use self::lookup::{Alias, Lookup, Pattern, Scope};
+use super::files::{self, Files, child, upwards};
+use super::tsconfig::Tsconfigs;
+use super::{Config, Workspaces};
+use crate::snapshot::{FileId, path};
+
+/// Something that an import loads.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Target {
+    /// A module, or any other file.
+    File(FileId),
+    /// `?raw`, `?url`: the bytes only.
+    Raw(FileId),
+    /// A module of the platform, or nothing but types.
+    Builtin,
+    /// An npm package's name, without the subpath.
+    Package(Box<str>),
+    /// Every file under a repository folder.
+    Folder(Box<str>),
+    /// Relative or aliased, and not in the snapshot.
+    Missing,
+}
+
+pub(super) type Targets = SmallVec<[Target; 1]>;
+
+/// Who imports, and how.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    file: &'a str,
+    folder: &'a str,
+    scope: &'a Scope,
+    /// Declaration files count too.
+    types: bool,
+    /// How many more entry points may lead to one another.
+    hops: u8,
+}
+
+impl<'a> Request<'a> {
+    pub(super) fn new(file: &'a str, scope: &'a Scope, types: bool) -> Self {
+        Self { file, folder: path::parent(file), scope, types, hops: 4 }
+    }
+
+    fn deeper(&self) -> Option<Self> {
+        Some(Self { hops: self.hops.checked_sub(1)?, ..*self })
+    }
+}
+
+pub(super) struct Resolver {
+    pub files: Arc<Files>,
+    pub workspaces: Arc<Workspaces>,
+    pub tsconfigs: Tsconfigs,
+    /// `pathAliases`, longest first.
+    configured: Vec<(String, String)>,
+    stems: OnceLock<paths::Stems>,
+    maps: Mutex<FxHashMap<String, Arc<exports::Maps>>>,
+}
+
+/// A package's name and the subpath after it, with its slash. `None` if no package can have that name.
+pub(super) fn split_package(specifier: &str) -> Option<(&str, &str)> {
+    let scoped = specifier.strip_prefix('@');
+    let end = specifier.match_indices('/').nth(usize::from(scoped.is_some())).map_or(specifier.len(), |(at, _)| at);
+    let is_word = |word: &str| {
+        !word.is_empty()
+            && !word.starts_with('.')
+            && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"-._".contains(&b))
+    };
+    let name = &specifier[..end];
+    let valid = match name.strip_prefix('@') {
+        Some(scoped) => scoped.split_once('/').is_some_and(|(scope, name)| is_word(scope) && is_word(name)),
+        None => is_word(name),
+    };
+    valid.then(|| specifier.split_at(end))
+}
+
+pub(super) fn is_relative(specifier: &str) -> bool {
+    matches!(specifier, "." | "..") || specifier.starts_with("./") || specifier.starts_with("../")
+}
+
+fn names_folder(specifier: &str) -> bool {
+    specifier.ends_with(['/', '.']) && matches!(path::file_name(specifier), "" | "." | "..")
+}
+
+impl Resolver {
+    pub(super) fn new(files: Arc<Files>, config: &Config) -> Self {
+        let workspaces = Arc::new(Workspaces::read(&files, config));
+        let tsconfigs = Tsconfigs::new(files.clone(), workspaces.clone());
+        let mut configured: Vec<_> = config.path_aliases.clone().into_iter().collect();
+        configured.sort_by_key(|(alias, _)| std::cmp::Reverse(alias.len()));
+        Self { files, workspaces, tsconfigs, configured, stems: OnceLock::new(), maps: Mutex::default() }
+    }
+
+    /// Never empty.
+    pub(super) fn resolve(&self, request: &Request, specifier: &str) -> Targets {
+        // Webpack's inline loaders come before the last `!`.
+        let specifier =
+            specifier.rsplit_once('!').filter(|_| !is_relative(specifier)).map_or(specifier, |(_, last)| last);
+        let (plain, query) = specifier.split_once('?').unwrap_or((specifier, ""));
+        let mut targets = self.with_aliases(request, plain);
+        if let [Target::Missing] = targets[..]
+            && let Some((before, _)) = plain.rsplit_once('#').filter(|(before, _)| !before.is_empty())
+        {
+            targets = self.with_aliases(request, before);
+        }
+        let has = |flag: &str| query.split('&').any(|part| part == flag);
+        if !query.is_empty() && (has("raw") || has("url")) && !has("worker") && !has("sharedworker") {
+            for target in &mut targets {
+                // `?url` gives a stylesheet as it is built, with what it imports.
+                if let Target::File(file) = *target
+                    && (has("raw") || !self.files.snapshot.path(file).ends_with("ss"))
+                {
+                    *target = Target::Raw(file);
+                }
+            }
+        }
+        if targets.len() > 1 {
+            targets.sort_unstable();
+            targets.dedup();
+        }
+        targets
+    }
+
+    fn with_aliases(&self, request: &Request, specifier: &str) -> Targets {
+        if let Some(path) = self.configured_path(specifier) {
+            return self.or_missing(self.at_path(request, &path, names_folder(specifier)), Some(&path));
+        }
+        let mut targets = Targets::new();
+        let mut settled = !request.scope.own.is_empty();
+        for lookup in &request.scope.own {
+            settled &= self.apply_aliases(request, lookup, specifier, &mut targets);
+        }
+        if settled {
+            return targets;
+        }
+        let (mut natural, by_tsconfig) = self.without_aliases(request, specifier);
+        if targets.is_empty() && !by_tsconfig {
+            for lookup in &request.scope.others {
+                self.apply_aliases(request, lookup, specifier, &mut targets);
+            }
+            targets.retain(|target| *target != Target::Missing);
+        }
+        if targets.is_empty() {
+            return natural;
+        }
+        // A suite without the alias that finds nothing cannot be one that loads this file.
+        if self.is_unknown(request, &natural) || natural.contains(&Target::Missing) {
+            natural.clear();
+        }
+        targets.extend(natural);
+        targets
+    }
+
+    /// Adds what one suite's aliases give, and says whether one of them surely applies.
+    fn apply_aliases(&self, request: &Request, lookup: &Lookup, specifier: &str, targets: &mut Targets) -> bool {
+        for alias in &lookup.aliases {
+            let Some(rewritten) = alias.apply(specifier) else { continue };
+            let mut found = Targets::new();
+            for to in &rewritten {
+                let mut natural = self.without_aliases(request, to).0;
+                if natural[..] == [Target::Missing] || self.is_unknown(request, &natural) {
+                    let from_root = files::locate(&lookup.root, to).map(|path| self.at_path(request, &path, false));
+                    natural = from_root.filter(|found| !found.is_empty()).unwrap_or(natural);
+                }
+                found.extend(natural);
+            }
+            if found.iter().any(|target| *target != Target::Missing) {
+                found.retain(|target| *target != Target::Missing);
+            }
+            targets.extend(found);
+            if alias.certain {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The targets, and whether a tsconfig gave them.
+    fn without_aliases(&self, request: &Request, specifier: &str) -> (Targets, bool) {
+        if is_relative(specifier) {
+            return (self.relative(request, specifier), false);
+        }
+        if specifier.starts_with('/') || specifier.starts_with("file://") {
+            let roots = request.scope.own.iter().map(|lookup| lookup.root.as_str()).chain([""]);
+            let mut paths = roots.filter_map(|root| files::locate(root, specifier));
+            let found = paths.find_map(|path| Some(self.at_path(request, &path, false)).filter(|f| !f.is_empty()));
+            return (self.or_missing(found.unwrap_or_default(), files::from_absolute(specifier).as_deref()), false);
+        }
+        let (mut found, claimed) = self.by_tsconfig(request, specifier);
+        let by_tsconfig = !found.is_empty();
+        found.extend(self.in_module_paths(request, specifier));
+        if specifier.starts_with('#') {
+            found.extend(self.subpath_import(request, specifier));
+        }
+        (if found.is_empty() { self.bare(request, specifier, claimed) } else { found }, by_tsconfig)
+    }
+
+    fn relative(&self, request: &Request, specifier: &str) -> Targets {
+        let Some(path) = path::join(request.folder, specifier) else { return smallvec![Target::Missing] };
+        let mut found = self.at_path(request, &path, names_folder(specifier));
+        if found.is_empty() {
+            for roots in self.tsconfigs.governing(request.file).iter().map(|config| &config.root_dirs) {
+                let inside = roots.iter().filter(|root| path::is_within(&path, root)).map(|root| &path[root.len()..]);
+                let merged = inside.flat_map(|rest| roots.iter().filter_map(move |root| path::join(root, rest)));
+                found.extend(merged.flat_map(|path| self.tracked(request, &path, false)));
+            }
+        }
+        self.or_missing(found, Some(&path))
+    }
+
+    fn or_missing(&self, found: Targets, path: Option<&str>) -> Targets {
+        match path {
+            _ if !found.is_empty() => found,
+            Some(path) if self.only_declares(path) => smallvec![Target::Builtin],
+            _ => smallvec![Target::Missing],
+        }
+    }
+
+    /// What `paths` and `baseUrl` give; and, if a pattern claims the specifier in vain, what it then stands for.
+    fn by_tsconfig(&self, request: &Request, specifier: &str) -> (Targets, Option<Target>) {
+        let (mut found, mut claimed) = (Targets::new(), None);
+        let mut configs = self.tsconfigs.governing(request.file);
+        if self.tsconfigs.unclaimed_by(request.file).is_some() {
+            configs = self.tsconfigs.family(request.folder).iter().map(Arc::as_ref).collect();
+        }
+        // A runner takes its aliases from the configuration at its root, whichever is nearest to the file.
+        let at_roots = request.scope.own.iter().flat_map(|lookup| self.tsconfigs.family(&lookup.root).first());
+        let nearest = configs.len();
+        for (index, config) in configs.into_iter().chain(at_roots.map(Arc::as_ref)).enumerate() {
+            if index >= nearest && !found.is_empty() {
+                break;
+            }
+            let (pattern, mut paths) = config.map_path(specifier).unwrap_or_default();
+            if !pattern.is_empty() && !pattern.starts_with('*') {
+                claimed = Some(if paths.iter().any(|path| self.only_declares(path)) {
+                    Target::Builtin
+                } else {
+                    Target::Missing
+                });
+            }
+            let mapped = if pattern.starts_with('*') { 0 } else { paths.len() };
+            paths.extend(config.base_url.iter().filter_map(|base| path::join(base, specifier)));
+            let tracked = paths.iter().map(|path| self.tracked(request, path, false));
+            let built = paths[..mapped].iter().map(|path| self.at_path(request, path, false));
+            found.extend(tracked.chain(built).find(|targets| !targets.is_empty()).unwrap_or_default());
+        }
+        (found, claimed)
+    }
+
+    fn in_module_paths(&self, request: &Request, specifier: &str) -> Targets {
+        let folders = request.scope.all().flat_map(|lookup| {
+            let named = lookup.module_directories.iter();
+            let above = named.flat_map(|name| upwards(request.folder).filter_map(|folder| path::join(folder, name)));
+            above.chain(lookup.module_paths.iter().cloned())
+        });
+        let vendored = upwards(request.folder).map(|folder| child(folder, "node_modules"));
+        let paths =
+            folders.chain(vendored.filter(|_| self.files.has_installed)).filter_map(|f| path::join(&f, specifier));
+        paths.flat_map(|path| self.tracked(request, &path, false)).collect()
+    }
+
+    fn bare(&self, request: &Request, specifier: &str, claimed: Option<Target>) -> Targets {
+        if let Some((scheme, rest)) = specifier.split_once(':').filter(|(scheme, _)| !scheme.contains('/')) {
+            let unversioned = rest.rsplit_once('@').filter(|(name, _)| !name.is_empty()).map_or(rest, |(name, _)| name);
+            let package = split_package(unversioned).filter(|_| scheme == "npm");
+            return smallvec![package.map_or(Target::Builtin, |(name, _)| Target::Package(name.into()))];
+        }
+        let mut found = self.package(request, specifier);
+        if !self.is_unknown(request, &found) {
+            return found;
+        }
+        let hidden_aliases = self.configured.is_empty()
+            && (request.scope.all().any(|lookup| lookup.aliases_unreadable)
+                || self.tsconfigs.family(request.folder).iter().any(|config| !config.problems.is_empty()));
+        let is_no_package = found.is_empty();
+        match claimed {
+            Some(target) => found.push(target),
+            // What cannot be a package's name is an alias, even if nothing that was read defines it.
+            None if hidden_aliases || is_no_package => {
+                found.extend(self.whole(&self.workspaces[self.workspaces.of(request.folder)].folder));
+                found.extend((is_no_package && !hidden_aliases).then_some(Target::Missing));
+            }
+            None => {}
+        }
+        found
+    }
+
+    /// Whether nothing vouches for these targets: no file, and no declared package.
+    fn is_unknown(&self, request: &Request, targets: &[Target]) -> bool {
+        let is_declared = |name: &str| {
+            matches!(name, "vitest" | "@jest/globals") || self.files.declared(request.folder, name).is_some()
+        };
+        targets.iter().all(|target| matches!(target, Target::Package(name) if !is_declared(name)))
+    }
+
+    fn configured_path(&self, specifier: &str) -> Option<String> {
+        self.configured
+            .iter()
+            .find_map(|(alias, to)| path::join(&path::join("", to)?, lookup::strip_alias(specifier, alias)?))
+    }
+
+    /// The repository paths that text starting with an alias stands for.
+    pub(super) fn expand_alias(&self, request: &Request, text: &str) -> SmallVec<[String; 1]> {
+        let mut paths = SmallVec::<[String; 1]>::new();
+        let is_alone = |alias: &str| text.trim_end_matches('/') == alias.trim_end_matches(['*', '/']);
+        if !text.trim_end_matches('/').contains('/') || text.starts_with(['.', '/']) {
+            return paths;
+        }
+        if !self.configured.iter().any(|(alias, _)| is_alone(alias)) {
+            paths.extend(self.configured_path(text));
+        }
+        for lookup in request.scope.own.iter().filter(|_| self.configured_path(text).is_none()) {
+            // A mapping that drops the rest of the text, such as one for all images, is no path alias.
+            let keeps_rest = |to: &String| path::file_name(to) == path::file_name(text);
+            let rewritten = lookup.aliases.iter().filter(|alias| !is_alone(&alias.label)).find_map(|a| a.apply(text));
+            let rewritten = rewritten.into_iter().flatten().filter(|to| to.starts_with(['.', '/']) && keeps_rest(to));
+            paths.extend(rewritten.filter_map(|to| files::locate(&lookup.root, &to)));
+        }
+        if paths.is_empty() {
+            let mapped = self.tsconfigs.governing(request.file).into_iter().filter_map(|config| config.map_path(text));
+            paths.extend(
+                mapped.filter(|(pattern, _)| !pattern.starts_with('*') && !is_alone(pattern)).flat_map(|(_, to)| to),
+            );
+        }
+        paths.sort_unstable();
+        paths.dedup();
+        if text.ends_with('/') {
+            paths.iter_mut().filter(|path| !path.is_empty()).for_each(|path| path.push('/'));
+        }
+        paths
+    }
+
+    /// The automatic JSX runtime. A relative source is written from the file, a suite's root or a tsconfig.
+    pub(super) fn jsx_runtime(&self, request: &Request, source: &str) -> Targets {
+        let mut targets = Targets::new();
+        for entry in ["jsx-runtime", "jsx-dev-runtime"] {
+            let specifier = format!("{}/{entry}", source.trim_end_matches('/'));
+            let found = self.resolve(request, &specifier);
+            if is_relative(&specifier) && found[..] == [Target::Missing] {
+                let configs = self.tsconfigs.governing(request.file);
+                let roots = request.scope.all().map(|lookup| lookup.root.as_str());
+                let bases = roots.chain(configs.iter().map(|config| path::parent(&config.path))).chain([""]);
+                let paths = bases.filter_map(|base| path::join(base, &specifier));
+                targets.extend(paths.flat_map(|path| self.tracked(request, &path, false)));
+            }
+            targets.extend(found);
+        }
+        targets.retain(|target| *target != Target::Missing);
+        targets.sort_unstable();
+        targets.dedup();
+        self.or_missing(targets, None)
+    }
+}
