@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use anyhow::Result;
+use gix::ObjectId;
 use rustc_hash::FxHashMap;
 
 use crate::ids::index_type;
@@ -16,6 +17,14 @@ index_type! {
 /// A git blob id, SHA-1 ones padded with zeros. Equal ids mean equal bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct BlobId(pub [u8; 32]);
+
+impl BlobId {
+    pub(super) fn of(id: &gix::oid) -> Self {
+        let mut bytes = [0; 32];
+        bytes[..id.as_bytes().len()].copy_from_slice(id.as_bytes());
+        Self(bytes)
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FileKind {
@@ -30,7 +39,14 @@ pub(crate) enum FileKind {
 /// Where a snapshot's bytes come from.
 pub(super) trait Blobs: Send + Sync {
     fn read(&self, path: &str, blob: BlobId) -> Result<Vec<u8>>;
+    fn size(&self, path: &str, blob: BlobId) -> Result<u64>;
 }
+
+/// What a path holds.
+pub(super) type Entry = (BlobId, FileKind);
+
+/// A path and what it holds from now on, if anything.
+pub(super) type Edit = (Arc<str>, Option<Entry>);
 
 /// The sorted paths, shared between snapshots that have the same ones.
 struct Paths {
@@ -40,8 +56,10 @@ struct Paths {
 
 pub(crate) struct Snapshot {
     paths: Arc<Paths>,
-    entries: Vec<(BlobId, FileKind)>,
+    entries: Vec<Entry>,
     blobs: Arc<dyn Blobs>,
+    /// The git tree that holds exactly these files, if one is known.
+    pub(super) tree: Option<ObjectId>,
 }
 
 /// A path that was added, removed or modified, with its id on each side where it exists.
@@ -53,12 +71,36 @@ pub(crate) struct Change {
 }
 
 impl Snapshot {
-    pub(super) fn new(mut files: Vec<(Arc<str>, BlobId, FileKind)>, blobs: Arc<dyn Blobs>) -> Self {
+    /// The paths must be distinct. They are shared with `near` if it has the same ones.
+    pub(super) fn new(mut files: Vec<(Arc<str>, Entry)>, blobs: Arc<dyn Blobs>, near: Option<&Self>) -> Self {
         files.sort_by(|a, b| a.0.cmp(&b.0));
-        let entries = files.iter().map(|(_, blob, kind)| (*blob, *kind)).collect();
-        let sorted: Vec<_> = files.into_iter().map(|(path, ..)| path).collect();
-        let ids = sorted.iter().enumerate().map(|(index, path)| (path.clone(), FileId::new(index))).collect();
-        Self { paths: Arc::new(Paths { sorted, ids }), entries, blobs }
+        let (sorted, entries): (Vec<_>, _) = files.into_iter().unzip();
+        let paths = match near {
+            Some(near) if near.paths.sorted == sorted => near.paths.clone(),
+            _ => {
+                let ids = sorted.iter().enumerate().map(|(index, path)| (path.clone(), FileId::new(index))).collect();
+                Arc::new(Paths { sorted, ids })
+            }
+        };
+        Self { paths, entries, blobs, tree: None }
+    }
+
+    /// This snapshot after `edits`, which name each path at most once.
+    pub(super) fn edited(&self, edits: Vec<Edit>, blobs: Arc<dyn Blobs>) -> Self {
+        let mut entries: Vec<_> = self.entries.iter().copied().map(Some).collect();
+        let mut added = Vec::new();
+        for (path, entry) in edits {
+            match self.find(&path) {
+                Some(file) => entries[file.index()] = entry,
+                None => added.extend(entry.map(|entry| (path, entry))),
+            }
+        }
+        if added.is_empty() && !entries.contains(&None) {
+            let entries = entries.into_iter().flatten().collect();
+            return Self { paths: self.paths.clone(), entries, blobs, tree: None };
+        }
+        let kept = self.paths.sorted.iter().zip(entries).filter_map(|(path, entry)| Some((path.clone(), entry?)));
+        Self::new(kept.chain(added).collect(), blobs, None)
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -92,6 +134,14 @@ impl Snapshot {
         }
     }
 
+    /// The length of what [`Self::read`] would give, found without reading it.
+    pub(crate) fn size(&self, file: FileId) -> Result<u64> {
+        match self.kind(file) {
+            FileKind::Submodule => Ok(0),
+            _ => self.blobs.size(self.path(file), self.blob(file)),
+        }
+    }
+
     /// The files whose path starts with `prefix`.
     pub(crate) fn starting_with(&self, prefix: &str) -> impl ExactSizeIterator<Item = FileId> + use<> {
         let sorted = &self.paths.sorted;
@@ -115,6 +165,11 @@ impl Snapshot {
 
     /// What differs from `base`, in path order. A rename is a removal and an addition.
     pub(crate) fn changes_since(&self, base: &Self) -> Vec<Change> {
+        if Arc::ptr_eq(&self.paths, &base.paths) {
+            let differing = self.files().filter(|file| base.entries[file.index()] != self.entries[file.index()]);
+            let change = |file| Change { path: self.path(file).to_owned(), base: Some(file), head: Some(file) };
+            return differing.map(change).collect();
+        }
         let (mut old, mut new) = (base.files().peekable(), self.files().peekable());
         let mut changes = Vec::new();
         loop {
@@ -146,16 +201,20 @@ impl Snapshot {
             fn read(&self, _: &str, blob: BlobId) -> Result<Vec<u8>> {
                 Ok(self.0[&blob].clone())
             }
+
+            fn size(&self, _: &str, blob: BlobId) -> Result<u64> {
+                Ok(self.0[&blob].len() as u64)
+            }
         }
         let mut bytes = FxHashMap::default();
         let files = files.iter().map(|&(path, text)| {
             let (text, kind) = text.strip_prefix("-> ").map_or((text, FileKind::Regular), |to| (to, FileKind::Link));
             let blob = BlobId(blake3::hash(text.as_bytes()).into());
             bytes.insert(blob, text.as_bytes().to_vec());
-            (path.into(), blob, kind)
+            (path.into(), (blob, kind))
         });
         let files = files.collect();
-        Arc::new(Self::new(files, Arc::new(InMemory(bytes))))
+        Arc::new(Self::new(files, Arc::new(InMemory(bytes)), None))
     }
 }
 

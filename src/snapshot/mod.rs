@@ -3,7 +3,24 @@
 //! Invariant: nothing is checked out, run or written, and an object that is needed but absent is an
 //! error. Treating it as empty would shrink the selection unnoticed.
 
+mod base;
+mod ci;
+mod comparison;
+mod disk;
 mod files;
+mod history;
+mod index;
+mod lines;
+mod objects;
 pub(crate) mod path;
+mod repository;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod worktree;
 
+pub(crate) use comparison::{Comparison, Head};
 pub(crate) use files::{BlobId, Change, FileId, FileKind, Snapshot};
+pub(crate) use history::Commit;
+pub(crate) use lines::{Hunk, line_diff};
+pub(crate) use repository::{CommitId, Repository};

@@ -1,5 +1,27 @@
 //! Repository paths: relative to the root, with `/`, and the root itself as the empty string.
 
+use std::borrow::Cow;
+
+/// A path as git stores it, as text. A byte that is not UTF-8 becomes U+FFFD and its value in hex,
+/// so that names which differ only in such bytes stay apart.
+pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.into();
+    }
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|byte| format!("\u{FFFD}{byte:02X}")));
+    }
+    text.into()
+}
+
+/// Whether git would check out an entry of this name. The others could lead out of the work tree.
+pub(super) fn is_safe_name(name: &[u8]) -> bool {
+    let has_separator = name.iter().any(|&byte| std::path::is_separator(char::from(byte)));
+    !(has_separator || matches!(name, b"" | b"." | b"..") || name.eq_ignore_ascii_case(b".git"))
+}
+
 /// The folder that holds `path`.
 pub(crate) fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
