@@ -1,5 +1,6 @@
 //! ripple names the test files that a change can affect. `pipeline.rs` is the table of contents.
 
+mod cache;
 mod error;
 mod ids;
 mod project;

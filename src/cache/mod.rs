@@ -1,0 +1,110 @@
+//! Keeps records by content key between runs, in a few immutable files.
+//!
+//! Invariant: `get` gives exactly the bytes that were inserted under that key and identity, or nothing.
+//! Whatever happens to the files costs time, never an answer, so nothing here returns an error.
+
+mod folder;
+mod segment;
+#[cfg(test)]
+mod tests;
+mod upkeep;
+
+use std::ops::{Deref, Range};
+use std::path::Path;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use memmap2::Mmap;
+use rustc_hash::FxHashMap;
+
+use folder::Folder;
+use segment::Segment;
+
+/// Past this, records that the run did not use are evicted. A run that uses more may keep twice its use.
+pub(crate) const MAX_DISK_BYTES: u64 = 128 << 20;
+
+/// A digest of all that a record was computed from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Key(pub [u8; 16]);
+
+/// Bytes aligned to 8. They stay valid whatever the cache does next.
+#[derive(Clone)]
+pub(crate) struct Record(Bytes);
+
+#[derive(Clone)]
+enum Bytes {
+    Owned(Arc<Vec<u64>>),
+    Mapped(Arc<Mmap>, Range<usize>),
+}
+
+impl Deref for Record {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match &self.0 {
+            Bytes::Owned(words) => bytemuck::cast_slice(words),
+            Bytes::Mapped(file, range) => &file[range.clone()],
+        }
+    }
+}
+
+pub(crate) struct Cache {
+    folder: Option<Folder>,
+    max_disk_bytes: u64,
+    /// Newest first.
+    segments: RwLock<Vec<Segment>>,
+    unsaved: RwLock<FxHashMap<Key, Record>>,
+}
+
+impl Cache {
+    /// Sees only the records saved under the same `identity`. Without a folder it keeps them in memory.
+    pub(crate) fn open(dir: Option<&Path>, identity: &[u8]) -> Self {
+        let folder = dir.map(|dir| Folder::new(dir, identity));
+        let mut segments = Vec::new();
+        if let Some(folder) = &folder {
+            folder.refresh(&mut segments);
+        }
+        Self { folder, max_disk_bytes: MAX_DISK_BYTES, segments: segments.into(), unsaved: RwLock::default() }
+    }
+
+    pub(crate) fn get(&self, key: Key) -> Option<Record> {
+        let unsaved = self.unsaved.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
+        unsaved.or_else(|| find(&self.segments.read().unwrap_or_else(PoisonError::into_inner), key))
+    }
+
+    pub(crate) fn insert(&self, key: Key, words: Vec<u64>) -> Record {
+        let record = Record(Bytes::Owned(Arc::new(words)));
+        self.unsaved.write().unwrap_or_else(PoisonError::into_inner).insert(key, record.clone());
+        record
+    }
+
+    /// Writes the new records if it can, and gives the number of bytes written.
+    pub(crate) fn save(&self) -> u64 {
+        let Some(folder) = &self.folder else { return 0 };
+        let mut unsaved = self.unsaved.write().unwrap_or_else(PoisonError::into_inner);
+        if unsaved.is_empty() {
+            return 0;
+        }
+        let Ok(_turn) = folder.take_turn() else { return 0 };
+        let mut segments = self.segments.write().unwrap_or_else(PoisonError::into_inner);
+        // Runs that started together computed the same records; only the first needs to write them.
+        folder.refresh(&mut segments);
+        unsaved.retain(|&key, _| find(&segments, key).is_none());
+        folder.sweep(&segments, self.max_disk_bytes);
+        if unsaved.is_empty() {
+            return 0;
+        }
+        let Ok(segment) = folder.write(unsaved.iter().map(|(&key, record)| (key, record.clone(), true)).collect())
+        else {
+            return 0;
+        };
+        unsaved.clear();
+        let written = segment.size();
+        segments.insert(0, segment);
+        written + upkeep::compact(folder, &mut segments, self.max_disk_bytes)
+    }
+}
+
+fn find(segments: &[Segment], key: Key) -> Option<Record> {
+    segments.iter().find_map(|segment| segment.get(key))
+}

@@ -1,0 +1,124 @@
+//! One cache file: a header, a table of slots sorted by key, then the records. It never changes once written.
+//!
+//! A slot's checksum covers the record, its key and the identity, so damage to any part makes a miss.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use bytemuck::{Pod, Zeroable};
+use memmap2::Mmap;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::{Bytes, Key, Record};
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Header {
+    identity: u64,
+    slots: u64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Slot {
+    key: Key,
+    start: u64,
+    end: u64,
+    checksum: u64,
+}
+
+/// A record to write, and whether this run has used it.
+pub(super) type Item = (Key, Record, bool);
+
+pub(super) struct Segment {
+    pub path: PathBuf,
+    file: Arc<Mmap>,
+    identity: u64,
+    /// For each slot, whether this run has used it.
+    used: Vec<AtomicBool>,
+}
+
+impl Segment {
+    pub(super) fn open(path: PathBuf, identity: u64) -> Option<Self> {
+        // SAFETY: segments are renamed into place complete, and afterwards only ever unlinked.
+        let file = unsafe { Mmap::map(&File::open(&path).ok()?) }.ok()?;
+        let (header, rest) = file.split_at_checked(size_of::<Header>())?;
+        let header: Header = bytemuck::pod_read_unaligned(header);
+        if header.identity != identity || header.slots > (rest.len() / size_of::<Slot>()) as u64 {
+            return None;
+        }
+        let used = (0..header.slots).map(|_| AtomicBool::new(false)).collect();
+        Some(Self { path, file: Arc::new(file), identity, used })
+    }
+
+    pub(super) fn size(&self) -> u64 {
+        self.file.len() as u64
+    }
+
+    pub(super) fn get(&self, key: Key) -> Option<Record> {
+        let index = self.slots().binary_search_by_key(&key, |slot| slot.key).ok()?;
+        let record = self.verified(&self.slots()[index])?;
+        self.used[index].store(true, Relaxed);
+        Some(record)
+    }
+
+    /// The records that are intact.
+    pub(super) fn items(&self) -> impl Iterator<Item = Item> {
+        let slots = self.slots().iter().zip(&self.used);
+        slots.filter_map(|(slot, used)| Some((slot.key, self.verified(slot)?, used.load(Relaxed))))
+    }
+
+    pub(super) fn used_size(&self) -> u64 {
+        let used = self.slots().iter().zip(&self.used).filter(|(_, used)| used.load(Relaxed));
+        used.map(|(slot, _)| size_on_disk(slot.end.saturating_sub(slot.start))).sum()
+    }
+
+    /// Carries over which of `items`, as [`write`] left them, this run has used.
+    pub(super) fn mark_used(&self, items: &[Item]) {
+        for (used, item) in self.used.iter().zip(items) {
+            used.store(item.2, Relaxed);
+        }
+    }
+
+    fn slots(&self) -> &[Slot] {
+        bytemuck::cast_slice(&self.file[size_of::<Header>()..][..self.used.len() * size_of::<Slot>()])
+    }
+
+    fn verified(&self, slot: &Slot) -> Option<Record> {
+        let range = usize::try_from(slot.start).ok()?..usize::try_from(slot.end).ok()?;
+        let bytes = self.file.get(range.clone())?;
+        let is_intact = range.start % 8 == 0 && checksum(self.identity, slot.key, bytes) == slot.checksum;
+        is_intact.then(|| Record(Bytes::Mapped(self.file.clone(), range)))
+    }
+}
+
+pub(super) fn size_on_disk(record_bytes: u64) -> u64 {
+    record_bytes + size_of::<Slot>() as u64
+}
+
+/// Sorts `items`, whose keys must be distinct, and writes them as a segment.
+pub(super) fn write(file: impl Write, identity: u64, items: &mut [Item]) -> io::Result<()> {
+    items.sort_unstable_by_key(|item| item.0);
+    let mut file = BufWriter::with_capacity(256 << 10, file);
+    file.write_all(bytemuck::bytes_of(&Header { identity, slots: items.len() as u64 }))?;
+    let mut start = (size_of::<Header>() + items.len() * size_of::<Slot>()) as u64;
+    for (key, record, _) in &*items {
+        let end = start + record.len() as u64;
+        file.write_all(bytemuck::bytes_of(&Slot {
+            key: *key,
+            start,
+            end,
+            checksum: checksum(identity, *key, record),
+        }))?;
+        start = end;
+    }
+    items.iter().try_for_each(|item| file.write_all(&item.1))?;
+    file.flush()
+}
+
+fn checksum(identity: u64, key: Key, bytes: &[u8]) -> u64 {
+    xxh3_64_with_seed(bytes, xxh3_64_with_seed(&key.0, identity))
+}
