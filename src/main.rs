@@ -2,6 +2,7 @@
 
 mod cache;
 mod error;
+mod facts;
 mod ids;
 mod project;
 mod snapshot;

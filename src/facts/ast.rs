@@ -1,0 +1,178 @@
+//! Small questions about syntax that several passes ask.
+
+use std::borrow::Cow;
+
+use oxc_ast::ast::*;
+
+/// Whether TypeScript emits nothing for the statement.
+pub(super) fn is_erased(statement: &Statement<'_>) -> bool {
+    match statement {
+        Statement::EmptyStatement(_) | Statement::TSNamespaceExportDeclaration(_) => true,
+        Statement::ExportDeclaration(export) => is_erased_declaration(&export.declaration),
+        _ => statement.as_declaration().is_some_and(is_erased_declaration),
+    }
+}
+
+pub(super) fn is_erased_declaration(declaration: &Declaration<'_>) -> bool {
+    match declaration {
+        Declaration::VariableDeclaration(it) => it.declare,
+        Declaration::FunctionDeclaration(it) => it.body.is_none(),
+        Declaration::ClassDeclaration(it) => it.declare,
+        Declaration::TSEnumDeclaration(it) => it.declare && !it.r#const,
+        Declaration::TSNamespaceDeclaration(it) => !is_instantiated(it, it.declare),
+        Declaration::TSImportEqualsDeclaration(it) => it.import_kind.is_type(),
+        _ => true,
+    }
+}
+
+/// In an ambient namespace only a `const enum` has values, which the compiler inlines.
+fn is_instantiated(namespace: &TSNamespaceDeclaration<'_>, ambient: bool) -> bool {
+    match &namespace.body {
+        TSNamespaceDeclarationBody::TSNamespaceDeclaration(inner) => is_instantiated(inner, ambient),
+        TSNamespaceDeclarationBody::TSModuleBlock(block) if ambient => {
+            block.body.iter().any(|statement| match declaration_of(statement) {
+                Some(Declaration::TSEnumDeclaration(it)) => it.r#const,
+                Some(Declaration::TSNamespaceDeclaration(it)) => is_instantiated(it, true),
+                _ => false,
+            })
+        }
+        TSNamespaceDeclarationBody::TSModuleBlock(block) => !block.body.iter().all(is_erased),
+    }
+}
+
+/// The declaration that a statement is, or exports.
+pub(super) fn declaration_of<'s, 'a>(statement: &'s Statement<'a>) -> Option<&'s Declaration<'a>> {
+    match statement {
+        Statement::ExportDeclaration(export) => Some(&export.declaration),
+        _ => statement.as_declaration(),
+    }
+}
+
+/// Whether TypeScript emits nothing for the element, its decorators aside.
+pub(super) fn is_erased_element(element: &ClassElement<'_>) -> bool {
+    match element {
+        ClassElement::MethodDefinition(method) => method.value.body.is_none(),
+        ClassElement::PropertyDefinition(field) => field.declare || field.r#type.is_abstract(),
+        ClassElement::AccessorProperty(field) => field.r#type.is_abstract(),
+        ClassElement::StaticBlock(_) => false,
+        ClassElement::TSIndexSignature(_) => true,
+    }
+}
+
+pub(super) fn decorators_of<'s, 'a>(element: &'s ClassElement<'a>) -> &'s [Decorator<'a>] {
+    match element {
+        ClassElement::MethodDefinition(it) => &it.decorators,
+        ClassElement::PropertyDefinition(it) => &it.decorators,
+        ClassElement::AccessorProperty(it) => &it.decorators,
+        _ => &[],
+    }
+}
+
+/// The initializer of a field.
+pub(super) fn field_value<'s, 'a>(element: &'s ClassElement<'a>) -> Option<&'s Expression<'a>> {
+    match element {
+        ClassElement::PropertyDefinition(it) => it.value.as_ref(),
+        ClassElement::AccessorProperty(it) => it.value.as_ref(),
+        _ => None,
+    }
+}
+
+pub(super) fn is_static(element: &ClassElement<'_>) -> bool {
+    element.r#static() || matches!(element, ClassElement::StaticBlock(_))
+}
+
+/// The text of a key that needs no evaluation. A private one has its `#`.
+pub(super) fn key_text<'a>(key: &PropertyKey<'a>) -> Option<Cow<'a, str>> {
+    match key {
+        PropertyKey::StaticIdentifier(it) => Some(it.name.as_str().into()),
+        PropertyKey::PrivateIdentifier(it) => Some(format!("#{}", it.name).into()),
+        _ => literal_key(key.as_expression()?),
+    }
+}
+
+/// The property that `x[expression]` names, where the expression is a literal.
+pub(super) fn literal_key<'a>(expression: &Expression<'a>) -> Option<Cow<'a, str>> {
+    match expression.get_inner_expression() {
+        // Larger and fractional numbers print differently in JavaScript.
+        Expression::NumericLiteral(it) if it.value.fract() == 0.0 && it.value < 1e15 => {
+            Some(it.value.to_string().into())
+        }
+        other => string_value(other).map(Cow::Borrowed),
+    }
+}
+
+pub(super) fn string_value<'a>(expression: &Expression<'a>) -> Option<&'a str> {
+    match expression.get_inner_expression() {
+        Expression::StringLiteral(it) => Some(it.value.as_str()),
+        Expression::TemplateLiteral(it) if it.expressions.is_empty() => Some(it.quasis[0].value.cooked?.as_str()),
+        _ => None,
+    }
+}
+
+pub(super) fn is_primitive(expression: &Expression<'_>) -> bool {
+    match expression.get_inner_expression() {
+        Expression::BooleanLiteral(_)
+        | Expression::NullLiteral(_)
+        | Expression::NumericLiteral(_)
+        | Expression::BigIntLiteral(_)
+        | Expression::StringLiteral(_) => true,
+        Expression::TemplateLiteral(it) => it.expressions.is_empty(),
+        Expression::UnaryExpression(it) => matches!(it.argument, Expression::NumericLiteral(_)),
+        other => other.is_undefined(),
+    }
+}
+
+pub(super) fn is_function(expression: &Expression<'_>) -> bool {
+    expression.get_inner_expression().is_function()
+}
+
+/// The expression as `object.property` or `object[key]`, looking through casts and `?.`.
+pub(super) fn as_member<'s, 'a>(expression: &'s Expression<'a>) -> Option<&'s MemberExpression<'a>> {
+    match expression.get_inner_expression() {
+        Expression::ChainExpression(chain) => match &chain.expression {
+            ChainElement::TSNonNullExpression(inner) => as_member(&inner.expression),
+            element => element.as_member_expression(),
+        },
+        other => other.as_member_expression(),
+    }
+}
+
+/// The property that a member expression names, unless it is computed.
+pub(super) fn property_text<'a>(member: &MemberExpression<'a>) -> Option<Cow<'a, str>> {
+    match member {
+        MemberExpression::StaticMemberExpression(it) => Some(it.property.name.as_str().into()),
+        MemberExpression::PrivateFieldExpression(it) => Some(format!("#{}", it.field.name).into()),
+        MemberExpression::ComputedMemberExpression(it) => literal_key(&it.expression),
+    }
+}
+
+/// The last name in `a.b.c`.
+pub(super) fn last_name<'a>(expression: &Expression<'a>) -> Option<&'a str> {
+    match expression.get_inner_expression() {
+        Expression::Identifier(it) => Some(it.name.as_str()),
+        other => as_member(other)?.static_property_name(),
+    }
+}
+
+/// The first name in `a.b().c`.
+pub(super) fn first_identifier<'s, 'a>(mut expression: &'s Expression<'a>) -> Option<&'s IdentifierReference<'a>> {
+    loop {
+        expression = match expression.get_inner_expression() {
+            Expression::Identifier(it) => return Some(it),
+            Expression::CallExpression(call) => &call.callee,
+            Expression::TaggedTemplateExpression(tagged) => &tagged.tag,
+            other => as_member(other)?.object(),
+        };
+    }
+}
+
+/// Whether the expression is `object.property`, by those very names.
+pub(super) fn is_member_of(expression: &Expression<'_>, object: &str, property: &str) -> bool {
+    as_member(expression).is_some_and(|member| {
+        member.static_property_name() == Some(property) && member.object().get_inner_expression().is_specific_id(object)
+    })
+}
+
+pub(super) fn argument<'s, 'a>(arguments: &'s [Argument<'a>], index: usize) -> Option<&'s Expression<'a>> {
+    Some(arguments.get(index)?.as_expression()?.get_inner_expression())
+}

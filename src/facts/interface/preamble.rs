@@ -1,0 +1,51 @@
+//! What governs a whole file: its directives and pragma comments.
+
+use oxc_ast::ast::Program;
+
+use crate::facts::outline::Outline;
+use crate::facts::{LocalId, RequestFlags, RequestKind};
+
+const PRAGMAS: [&str; 3] = ["@jsx", "@vitest-environment", "@jest-environment"];
+
+impl<'a> Outline<'a> {
+    pub(in crate::facts) fn declare_preamble(&mut self, program: &'a Program<'a>, early_errors: usize) {
+        for directive in &program.directives {
+            self.mark(LocalId::INIT, &directive.directive);
+        }
+        // A redeclared name parses, and then fails the load.
+        if early_errors > 0 {
+            self.mark(LocalId::INIT, &format!("{early_errors} early errors"));
+        }
+        for comment in &program.comments {
+            let mut rest = comment.content_span().source_text(self.source);
+            while let Some(at) = memchr::memchr(b'@', rest.as_bytes()) {
+                if PRAGMAS.iter().any(|pragma| rest[at..].starts_with(pragma)) {
+                    self.declare_pragma(&rest[at..], comment.span.start);
+                }
+                rest = &rest[at + 1..];
+            }
+        }
+    }
+
+    /// `text` runs from the pragma to the end of its comment.
+    fn declare_pragma(&mut self, text: &str, at: u32) {
+        let mut words = text.split_whitespace().filter(|word| *word != "*");
+        let (pragma, value) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+        self.mark(LocalId::INIT, pragma);
+        self.mark(LocalId::INIT, value);
+        match pragma {
+            "@jsx" => self.tables.header.jsx_factory = self.tables.text(value),
+            "@jsxFrag" => self.tables.header.jsx_fragment = self.tables.text(value),
+            "@jsxImportSource" => self.tables.header.jsx_import_source = self.tables.text(value),
+            "@vitest-environment" | "@jest-environment" if !value.is_empty() => {
+                let prefixed = format!("{}-{value}", &pragma[1..]);
+                let names = [Some(value).filter(|it| *it != "node"), Some(&*prefixed).filter(|_| !value.contains('/'))];
+                for name in names.into_iter().flatten() {
+                    self.request(name, RequestKind::OPTIONAL, RequestFlags::LOADS, at);
+                }
+            }
+            _ if pragma.ends_with("-options") => words.for_each(|word| self.mark(LocalId::INIT, word)),
+            _ => {}
+        }
+    }
+}

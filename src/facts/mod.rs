@@ -1,0 +1,77 @@
+//! Reduces one file's bytes to [`Facts`]: its nodes, their hashes, what they mention and what they do.
+//!
+//! Invariant: the result depends on the bytes, the [`Format`] and the [`Options`] alone. It is cached by
+//! blob id and reused under any path in any commit, so anything learned from another file would go stale
+//! unnoticed. Record the question here ("calls import 3") and let the linker answer it.
+
+mod assets;
+mod ast;
+pub(crate) mod code;
+mod hash;
+mod interface;
+mod model;
+mod name;
+mod outline;
+mod scan;
+mod tables;
+#[cfg(test)]
+mod tests;
+
+use oxc_ast::ast::Program;
+use oxc_semantic::SemanticBuilder;
+
+pub(crate) use self::assets::Format;
+pub(crate) use self::model::*;
+pub(crate) use self::name::{Name, name_is};
+use self::outline::Outline;
+pub(crate) use self::scan::inspection_by;
+pub(crate) use self::tables::Facts;
+use self::tables::Tables;
+use crate::syntax::{self, Dialect};
+
+/// The configured names that change what the facts say.
+#[derive(Debug, Default, Hash)]
+pub(crate) struct Options {
+    pub pure: Vec<Name>,
+    pub registrars: Vec<Name>,
+    pub implicit_methods: Vec<Name>,
+    pub module_loaders: Vec<Name>,
+    pub injected_globals: Vec<Name>,
+}
+
+/// The facts of a file, in the form that [`Facts::decode`] reads.
+pub(crate) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Vec<u64> {
+    let tables = match format {
+        Format::Script(dialect) => analyze_script(bytes, dialect, options, Grain::Declarations),
+        _ => assets::analyze(bytes, format, options),
+    };
+    tables.encode()
+}
+
+/// The facts of a file that was not read, such as one past the size limit.
+pub(crate) fn unparsed(reason: &str) -> Vec<u64> {
+    assets::unparsed(1, reason).encode()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Grain {
+    Declarations,
+    /// The script of a component, whose template may use anything in it.
+    OneNode,
+}
+
+fn analyze_script(bytes: &[u8], dialect: Dialect, options: &Options, grain: Grain) -> Tables {
+    syntax::parse(bytes, dialect, |program| summarize(program, options, grain))
+        .unwrap_or_else(|error| assets::unparsed(error.line, &error.message))
+}
+
+fn summarize<'a>(program: &'a Program<'a>, options: &Options, grain: Grain) -> Tables {
+    let built = SemanticBuilder::new().build(program);
+    let mut outline = Outline::new(program, built.semantic.scoping(), options);
+    outline.declare_module(program, grain, built.diagnostics.len());
+    hash::hash_nodes(&mut outline);
+    scan::scan_nodes(&mut outline);
+    interface::record_types(&mut outline, program);
+    code::lower_nodes(&mut outline);
+    outline.finish()
+}

@@ -1,0 +1,373 @@
+//! Finds where an instance gets into the hands of code that may call any of its methods.
+
+use oxc_ast::ast::{Argument, ArrayExpressionElement, Class, Expression, FormalParameters, ObjectPropertyKind};
+use oxc_semantic::SymbolId;
+use rustc_hash::FxHashMap;
+
+use super::Scanner;
+use crate::facts::ast::{as_member, first_identifier, is_function, last_name, property_text};
+use crate::facts::code::builtins;
+use crate::facts::outline::{Binding, This};
+use crate::facts::{ClassId, Handoff, LocalId, Name, NodeKind, Ref, RequestFlags, Root, Usage};
+
+/// How many parameters [`crate::facts::Node::reflects`] tells apart. Later ones share the last bit.
+const TRACKED_PARAMETERS: usize = 4;
+
+/// A value that may be a class or an instance of one. Locals are looked up once the whole module is scanned.
+#[derive(Clone, Copy)]
+enum Subject {
+    Known(Ref),
+    Local(SymbolId),
+    Field(Name),
+}
+
+#[derive(Clone, Copy)]
+enum Local {
+    Other,
+    Holds(Subject),
+    /// What this call returned, or this import itself.
+    MadeBy(Ref),
+    Function(usize),
+    Parameter {
+        function: usize,
+        position: usize,
+    },
+}
+
+enum Callee {
+    /// Surely not the repository's code.
+    Foreign,
+    Known(Ref, Name),
+    Local(SymbolId, Name),
+}
+
+struct Function {
+    node: Option<LocalId>,
+    reflects: u8,
+}
+
+pub(super) struct Escapes {
+    locals: Vec<Local>,
+    fields: FxHashMap<Name, Vec<Subject>>,
+    functions: Vec<Function>,
+    inspected: Vec<(LocalId, Subject, Usage)>,
+    handoffs: Vec<(LocalId, Subject, Callee, u8)>,
+}
+
+impl Escapes {
+    pub(super) fn new(symbols: usize) -> Self {
+        let locals = vec![Local::Other; symbols];
+        Self {
+            locals,
+            fields: FxHashMap::default(),
+            functions: Vec::new(),
+            inspected: Vec::new(),
+            handoffs: Vec::new(),
+        }
+    }
+
+    pub(super) fn next_function(&self) -> usize {
+        self.functions.len()
+    }
+
+    fn resolve(&self, subject: Subject, found: &mut Vec<Ref>, depth: u32) {
+        match subject {
+            Subject::Known(target) => found.push(target),
+            _ if depth > 4 => {}
+            Subject::Local(symbol) => {
+                if let Local::Holds(held) = self.locals[symbol.index()] {
+                    self.resolve(held, found, depth + 1);
+                }
+            }
+            Subject::Field(name) => {
+                self.fields.get(&name).into_iter().flatten().for_each(|&held| self.resolve(held, found, depth + 1));
+            }
+        }
+    }
+}
+
+fn position_bit(position: usize) -> u8 {
+    1 << position.min(TRACKED_PARAMETERS - 1)
+}
+
+impl<'a> Scanner<'_, 'a> {
+    fn subject(&self, value: &Expression<'a>) -> Option<Subject> {
+        let instance = |class: ClassId, usage| {
+            Subject::Known(Ref::new(Root::Node(self.outline.tables.classes[class.index()].instance), &[], usage))
+        };
+        match value.get_inner_expression() {
+            Expression::ThisExpression(_) => match self.this {
+                This::Instance(class) | This::Static(class) => Some(instance(class, Usage::VIA_THIS)),
+                _ => None,
+            },
+            Expression::ClassExpression(it) => {
+                Some(instance(*self.outline.nested_classes.get(&it.span.start)?, Usage::empty()))
+            }
+            Expression::NewExpression(new) => self.subject(&new.callee),
+            Expression::Identifier(it) => match self.outline.resolve(it, self.node) {
+                Binding::Local(symbol) => Some(Subject::Local(symbol)),
+                Binding::Root(root) => {
+                    self.may_hold_class(root).then(|| Subject::Known(Ref::new(root, &[], Usage::empty())))
+                }
+            },
+            other => {
+                let member = as_member(other)?;
+                if matches!(member.object().get_inner_expression(), Expression::ThisExpression(_)) {
+                    return Some(Subject::Field(Name::of(&property_text(member)?)));
+                }
+                let (root, path) = self.outline.chain(other, self.node)?;
+                (root != Root::Global).then(|| Subject::Known(Ref::new(root, &path, Usage::empty())))
+            }
+        }
+    }
+
+    fn may_hold_class(&self, root: Root) -> bool {
+        match root {
+            Root::Global => false,
+            Root::Import(_) => true,
+            Root::Node(node) => {
+                let draft = &self.outline.drafts[node.index()];
+                matches!(draft.node.kind, NodeKind::CLASS | NodeKind::ALIAS)
+                    || draft.node.whole != LocalId::NONE
+                    || matches!(draft.alias, Some(Expression::NewExpression(_) | Expression::Identifier(_)))
+            }
+        }
+    }
+
+    /// What a module-level constant is another name for, or was made by.
+    pub(super) fn identity_of(&self, value: &Expression<'a>) -> Option<Ref> {
+        let (source, usage) = match value {
+            Expression::NewExpression(new) => (&new.callee, Usage::NEW),
+            Expression::CallExpression(call) => (&call.callee, Usage::CALL),
+            Expression::AwaitExpression(it) => return self.identity_of(it.argument.get_inner_expression()),
+            other => (other, Usage::empty()),
+        };
+        if let (Expression::ClassExpression(_), Some(Subject::Known(class))) =
+            (source.get_inner_expression(), self.subject(source))
+        {
+            return Some(Ref::new(class.root(), &[], usage | Usage::IDENTITY));
+        }
+        let (root, path) = match self.outline.chain(source, self.node) {
+            Some(chain) => chain,
+            None if usage == Usage::CALL => match self.outline.resolve(first_identifier(source)?, self.node) {
+                Binding::Root(root) => (root, Default::default()),
+                Binding::Local(_) => return None,
+            },
+            None => return None,
+        };
+        let usage = if path.len() > 2 { Usage::CALL } else { usage };
+        Some(Ref::new(root, &path[..path.len().min(2)], usage | Usage::IDENTITY))
+    }
+
+    pub(super) fn note_variable(&mut self, symbol: SymbolId, value: &Expression<'a>, function: usize) {
+        let value = value.get_inner_expression();
+        let is_held = matches!(
+            value,
+            Expression::NewExpression(_) | Expression::ClassExpression(_) | Expression::ThisExpression(_)
+        );
+        let made_by = self.identity_of(value).filter(|it| it.root() != Root::Global && it.usage.contains(Usage::CALL));
+        self.escapes.locals[symbol.index()] = match (self.subject(value), made_by) {
+            _ if is_function(value) => Local::Function(function),
+            (Some(subject), _) if is_held || matches!(subject, Subject::Known(_)) => Local::Holds(subject),
+            (Some(Subject::Local(other)), _) => self.escapes.locals[other.index()],
+            (_, Some(made_by)) => Local::MadeBy(made_by),
+            _ => Local::Other,
+        };
+    }
+
+    pub(super) fn note_class(&mut self, class: &Class<'a>, instance: LocalId) {
+        if let Some(symbol) = class.id.as_ref().and_then(|id| id.symbol_id.get()) {
+            let held = Ref::new(Root::Node(instance), &[], Usage::empty());
+            self.escapes.locals[symbol.index()] = Local::Holds(Subject::Known(held));
+        }
+    }
+
+    pub(super) fn note_superclass(&mut self, class: ClassId, superclass: &Expression<'a>) {
+        let mut found = Vec::new();
+        let is_named =
+            !matches!(superclass.get_inner_expression(), Expression::NewExpression(_) | Expression::ThisExpression(_));
+        match (self.outline.chain(superclass, self.node), self.subject(superclass)) {
+            (Some((root, path)), _) if path.len() <= 2 => found.push(Ref::new(root, &path, Usage::empty())),
+            (None, Some(subject @ (Subject::Local(_) | Subject::Known(_)))) if is_named => {
+                self.escapes.resolve(subject, &mut found, 0)
+            }
+            _ => {}
+        }
+        if let Some(&target) = found.first() {
+            self.outline.tables.classes[class.index()].superclass = target;
+        }
+    }
+
+    pub(super) fn note_field(&mut self, name: Option<&str>, value: &Expression<'a>) {
+        if let (Some(name), Expression::NewExpression(_)) = (name, value.get_inner_expression()) {
+            let subject = self.subject(value);
+            self.escapes.fields.entry(Name::of(name)).or_default().extend(subject);
+        }
+    }
+
+    pub(super) fn note_function(&mut self, parameters: &FormalParameters<'a>, name: Option<SymbolId>, is_own: bool) {
+        let function = self.escapes.next_function();
+        self.escapes.functions.push(Function { node: is_own.then_some(self.node), reflects: 0 });
+        if let Some(symbol) = name {
+            self.escapes.locals[symbol.index()] = Local::Function(function);
+        }
+        for (position, parameter) in parameters.items.iter().enumerate() {
+            if let Some(symbol) = parameter.pattern.get_binding_identifier().and_then(|id| id.symbol_id.get()) {
+                self.escapes.locals[symbol.index()] = Local::Parameter { function, position };
+            }
+        }
+    }
+
+    /// `object[key]`, where the key can be any name.
+    pub(super) fn note_computed_member(&mut self, object: &Expression<'a>, is_called: bool) {
+        match self.subject(object) {
+            Some(Subject::Local(symbol))
+                if !is_called && matches!(self.escapes.locals[symbol.index()], Local::Parameter { .. }) => {}
+            _ => self.note_inspected(object, Usage::ESCAPE),
+        }
+    }
+
+    /// The value's methods (`ESCAPE`) or own properties (`ENUMERATE`) are reached without their names.
+    pub(super) fn note_inspected(&mut self, value: &Expression<'a>, usage: Usage) {
+        let Some(subject) = self.subject(value) else { return };
+        if let Subject::Local(symbol) = subject
+            && let Local::Parameter { function, position } = self.escapes.locals[symbol.index()]
+        {
+            let shift = if usage == Usage::ESCAPE { 0 } else { TRACKED_PARAMETERS };
+            self.escapes.functions[function].reflects |= position_bit(position) << shift;
+        }
+        self.escapes.inspected.push((self.node, subject, usage));
+    }
+
+    pub(super) fn note_handoffs(&mut self, callee: &Expression<'a>, arguments: &[Argument<'a>], is_new: bool) {
+        let first = first_identifier(callee);
+        if arguments.is_empty() || first.is_some_and(|it| matches!(&*it.name, "expect" | "assert" | "expectTypeOf")) {
+            return;
+        }
+        let method = as_member(callee).and_then(|member| member.static_property_name()).map_or(Name::NONE, Name::of);
+        let binding = first.map(|it| (Name::of(&it.name), self.outline.resolve(it, self.node)));
+        if let Some((global, Binding::Root(Root::Global))) = binding {
+            let last = last_name(callee).map_or(Name::NONE, Name::of);
+            match builtins::inspection(global, last, is_new) {
+                Some(usage) if usage.is_empty() => return,
+                Some(usage) => {
+                    let values = arguments.iter().filter_map(|it| it.as_expression());
+                    return values.for_each(|value| self.note_inspected(value, usage));
+                }
+                None => {}
+            }
+        }
+        let mut subjects = Vec::new();
+        for (position, argument) in arguments.iter().enumerate() {
+            match argument {
+                Argument::SpreadElement(spread) => self.subjects_in(&spread.argument, 0, &mut subjects),
+                other => self.subjects_in(other.to_expression(), position_bit(position), &mut subjects),
+            }
+        }
+        for (subject, position) in subjects {
+            let callee = match (binding, self.outline.chain(callee, self.node)) {
+                (Some((_, Binding::Root(Root::Global))), _) => Callee::Foreign,
+                (_, Some((root, path))) => {
+                    Callee::Known(Ref::new(root, &path[..path.len().min(2)], Usage::empty()), method)
+                }
+                (Some((_, Binding::Root(root))), None) => Callee::Known(Ref::new(root, &[], Usage::CALL), method),
+                (Some((_, Binding::Local(symbol))), None) => Callee::Local(symbol, method),
+                (None, None) => Callee::Known(self.unnamed_callee(callee), method),
+            };
+            self.escapes.handoffs.push((self.node, subject, callee, position));
+        }
+    }
+
+    /// The receiver in `new Client().use(x)`, `this.client.use(x)` or `super(x)`, as far as it is known.
+    fn unnamed_callee(&self, callee: &Expression<'a>) -> Ref {
+        let mut found = Vec::new();
+        match (callee, self.this) {
+            (Expression::Super(_), This::Instance(class)) => {
+                found.push(self.outline.tables.classes[class.index()].superclass)
+            }
+            _ => {
+                let receiver = as_member(callee).and_then(|member| self.subject(member.object()));
+                receiver.into_iter().for_each(|receiver| self.escapes.resolve(receiver, &mut found, 0));
+                found.iter_mut().for_each(|receiver| receiver.usage = Usage::CALL);
+            }
+        }
+        found.first().copied().unwrap_or(Ref::new(Root::Global, &[], Usage::empty()))
+    }
+
+    /// The subjects that an argument is, or holds in a literal.
+    fn subjects_in(&self, value: &Expression<'a>, position: u8, found: &mut Vec<(Subject, u8)>) {
+        match value.get_inner_expression() {
+            Expression::ArrayExpression(array) => array.elements.iter().for_each(|element| match element {
+                ArrayExpressionElement::SpreadElement(spread) => self.subjects_in(&spread.argument, 0, found),
+                ArrayExpressionElement::Elision(_) => {}
+                other => self.subjects_in(other.to_expression(), 0, found),
+            }),
+            Expression::ObjectExpression(object) => object.properties.iter().for_each(|property| match property {
+                ObjectPropertyKind::ObjectProperty(it) => self.subjects_in(&it.value, 0, found),
+                ObjectPropertyKind::SpreadProperty(it) => self.subjects_in(&it.argument, 0, found),
+            }),
+            Expression::ConditionalExpression(it) => {
+                [&it.consequent, &it.alternate].into_iter().for_each(|side| self.subjects_in(side, position, found));
+            }
+            Expression::LogicalExpression(it) => {
+                [&it.left, &it.right].into_iter().for_each(|side| self.subjects_in(side, position, found));
+            }
+            other => found.extend(self.subject(other).map(|subject| (subject, position))),
+        }
+    }
+
+    pub(super) fn resolve_escapes(&mut self) {
+        let mut escapes = std::mem::replace(&mut self.escapes, Escapes::new(0));
+        for function in &escapes.functions {
+            function.node.into_iter().for_each(|node| self.outline.node(node).reflects |= function.reflects);
+        }
+        let mut values = Vec::new();
+        for (node, subject, callee, position) in std::mem::take(&mut escapes.handoffs) {
+            let unknown = Ref::new(Root::Global, &[], Usage::empty());
+            let (callee, method) = match callee {
+                Callee::Foreign => {
+                    escapes.inspected.push((node, subject, Usage::ESCAPE));
+                    continue;
+                }
+                Callee::Known(callee, method) => (callee, method),
+                Callee::Local(symbol, method) => match escapes.locals[symbol.index()] {
+                    Local::Function(function) => {
+                        let usage = inspection_by(escapes.functions[function].reflects, position);
+                        escapes.inspected.extend((!usage.is_empty()).then_some((node, subject, usage)));
+                        continue;
+                    }
+                    Local::MadeBy(source) | Local::Holds(Subject::Known(source)) => {
+                        (Ref::new(source.root(), source.path(), Usage::CALL), method)
+                    }
+                    _ => (unknown, method),
+                },
+            };
+            if callee.root() != Root::Global || method != Name::NONE && position != 0 {
+                escapes.resolve(subject, &mut values, 0);
+                let handoffs =
+                    values.drain(..).map(|value| Handoff { node, value, callee, method, position: position.into() });
+                self.outline.tables.handoffs.extend(handoffs);
+            }
+        }
+        for &(node, subject, usage) in &escapes.inspected {
+            escapes.resolve(subject, &mut values, 0);
+            for mut target in values.drain(..) {
+                target.usage |= usage;
+                if let Root::Import(import) = target.root() {
+                    self.outline.flag_import(import, RequestFlags::LOADS);
+                }
+                self.refs.push((node, target));
+            }
+        }
+        self.outline.tables.handoffs.sort_unstable();
+        self.outline.tables.handoffs.dedup();
+    }
+}
+
+/// What a function with these [`crate::facts::Node::reflects`] bits does to the argument at `position`.
+pub(crate) fn inspection_by(reflects: u8, position: u8) -> Usage {
+    let mut usage = Usage::empty();
+    usage.set(Usage::ESCAPE, reflects & position != 0);
+    usage.set(Usage::ENUMERATE, reflects >> TRACKED_PARAMETERS & position != 0);
+    usage
+}

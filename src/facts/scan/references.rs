@@ -1,0 +1,183 @@
+//! Reads `a.b.c` as one reference: where it starts, the names along it, and how its value is used.
+
+use oxc_ast::ast::{
+    BindingPattern, Expression, IdentifierReference, JSXMemberExpression, JSXMemberExpressionObject, MemberExpression,
+    ObjectPattern,
+};
+use oxc_ast_visit::{VisitJs, walk_js};
+use smallvec::SmallVec;
+
+use super::Scanner;
+use crate::facts::ast::{as_member, key_text, property_text};
+use crate::facts::outline::{Binding, This};
+use crate::facts::{ClassFlags, LocalId, Name, NodeFlags, Ref, Root, Usage, name_is};
+
+type Path = SmallVec<[Name; 4]>;
+
+impl<'a> Scanner<'_, 'a> {
+    pub(super) fn use_value(&mut self, value: &Expression<'a>, usage: Usage) {
+        self.use_path(value, Path::new(), usage);
+    }
+
+    pub(super) fn use_member(&mut self, member: &MemberExpression<'a>, usage: Usage, is_write: bool) {
+        if member.static_property_name() == Some("exports") && self.outline.is_global(member.object(), "module") {
+            return self.add_ref(Ref::new(self.outline.exports_root(), &[], usage));
+        }
+        let (path, usage) = self.step(member, Path::new(), usage, is_write);
+        self.use_path(member.object(), path, usage);
+    }
+
+    /// Adds a member's name to `reversed`. What is read by a computed key is used whole.
+    fn step(
+        &mut self,
+        member: &MemberExpression<'a>,
+        mut reversed: Path,
+        usage: Usage,
+        is_write: bool,
+    ) -> (Path, Usage) {
+        let Some(text) = property_text(member) else {
+            if let MemberExpression::ComputedMemberExpression(computed) = member {
+                self.visit_expression(&computed.expression);
+                if !self.note_method_pattern(&computed.expression) && !is_write {
+                    let is_bound = reversed.last().is_some_and(|&next| name_is!(next, "call" | "apply" | "bind"));
+                    let is_called = usage.contains(Usage::CALL) && reversed.is_empty() || is_bound;
+                    self.note_computed_member(&computed.object, is_called);
+                }
+            }
+            return (Path::new(), Usage::empty());
+        };
+        let name = self.outline.property_name(&text, self.class);
+        self.names.push(name);
+        if name == Name::CONSTRUCTOR {
+            self.names.extend(reversed.last().map(|next| next.as_static()));
+        } else if name_is!(name, "__proto__") || name == Name::PROTOTYPE && reversed.is_empty() {
+            self.note_inspected(member.object(), Usage::ESCAPE);
+        }
+        reversed.push(name);
+        (reversed, usage)
+    }
+
+    fn use_path(&mut self, mut value: &Expression<'a>, mut path: Path, mut usage: Usage) {
+        while let Some(member) = as_member(value) {
+            if self.outline.is_module_exports(value) {
+                path.reverse();
+                return self.add_ref(Ref::new(self.outline.exports_root(), &path, usage));
+            }
+            (path, usage) = self.step(member, path, usage, false);
+            value = member.object();
+        }
+        path.reverse();
+        match value.get_inner_expression() {
+            Expression::Identifier(identifier) => self.use_identifier(identifier, &path, usage),
+            Expression::ThisExpression(_) => self.use_this(&path, usage),
+            Expression::Super(_) => self.use_super(&path, usage),
+            Expression::NewTarget(_) if !path.first().is_some_and(|&name| name_is!(name, "name")) => {
+                self.use_this(&[Name::CONSTRUCTOR], Usage::empty());
+            }
+            other => match self.load_in(other) {
+                Some(import) => self.add_ref(Ref::new(Root::Import(import), &path, usage)),
+                None => walk_js::walk_expression(self, other),
+            },
+        }
+    }
+
+    pub(super) fn use_identifier(&mut self, identifier: &IdentifierReference<'a>, path: &[Name], usage: Usage) {
+        match self.outline.resolve(identifier, self.node) {
+            Binding::Local(_) => {}
+            Binding::Root(Root::Global) => self.use_global(Name::of(&identifier.name), path, usage),
+            Binding::Root(root) => self.add_ref(Ref::new(root, path, usage)),
+        }
+    }
+
+    fn use_global(&mut self, name: Name, path: &[Name], usage: Usage) {
+        if self.outline.options.injected_globals.contains(&name) {
+            self.names.push(name);
+        } else if name_is!(name, "eval") && usage.contains(Usage::CALL) {
+            // Evaluated text sees every name of the module.
+            self.add_ref(Ref::new(Root::Node(LocalId::INIT), &[], Usage::empty()));
+        } else if name_is!(name, "module") && path.is_empty() && !usage.contains(Usage::DEFINITION) {
+            self.add_ref(Ref::new(self.outline.exports_root(), &[], Usage::empty()));
+        }
+    }
+
+    pub(super) fn use_this(&mut self, path: &[Name], usage: Usage) {
+        match self.this {
+            This::Unknown => {}
+            This::Receiver => self.outline.flag(self.node, NodeFlags::USES_THIS),
+            This::Object(parent) => self.add_ref(Ref::new(Root::Node(parent), path, usage)),
+            This::Static(class) => {
+                let class = self.outline.tables.classes[class.index()];
+                self.names.extend(path.first().map(|name| name.as_static()));
+                match class.flags.contains(ClassFlags::NESTED) {
+                    true => self.use_own_class(class.instance),
+                    false => self.add_ref(Ref::new(Root::Node(class.definition), path, usage | Usage::VIA_THIS)),
+                }
+            }
+            This::Instance(class) => {
+                let instance = self.outline.tables.classes[class.index()].instance;
+                match path {
+                    [Name::CONSTRUCTOR] if !usage.intersects(Usage::NEW | Usage::DEFINITION) => {
+                        self.use_own_class(instance)
+                    }
+                    [Name::CONSTRUCTOR, Name::PROTOTYPE] => {
+                        self.add_ref(Ref::new(Root::Node(instance), &[], Usage::ESCAPE | Usage::VIA_THIS));
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// The class is used whole, and so is the subclass that the code runs for.
+    fn use_own_class(&mut self, instance: LocalId) {
+        self.add_ref(Ref::new(Root::Node(instance), &[], Usage::VIA_THIS));
+    }
+
+    fn use_super(&mut self, path: &[Name], usage: Usage) {
+        match self.this {
+            This::Object(parent) => self.add_ref(Ref::new(Root::Node(parent), &[], Usage::empty())),
+            This::Static(class) => {
+                let superclass = self.outline.tables.classes[class.index()].superclass;
+                self.add_ref(Ref::new(superclass.root(), &[superclass.path(), path].concat(), usage));
+            }
+            _ => {}
+        }
+    }
+
+    /// `const { a, b } = value` uses `value.a` and `value.b`. False where the pattern may read more.
+    pub(super) fn use_destructured(&mut self, pattern: &BindingPattern<'a>, value: &Expression<'a>) -> bool {
+        let BindingPattern::ObjectPattern(object) = pattern else { return false };
+        let Some(keys) = static_keys(object) else { return false };
+        let root = match self.load_in(value.get_inner_expression()) {
+            Some(import) => Some((Root::Import(import), Path::new())),
+            None => self.outline.chain(value, self.node).filter(|(root, _)| *root != Root::Global),
+        };
+        let Some((root, path)) = root else { return false };
+        self.names.extend(&path);
+        self.add_ref(Ref::new(root, &path, Usage::DEFINITION));
+        for key in keys {
+            self.add_ref(Ref::new(root, &[&path[..], &[key]].concat(), Usage::empty()));
+        }
+        true
+    }
+
+    pub(super) fn use_jsx_member(&mut self, mut member: &JSXMemberExpression<'a>) {
+        let mut path = Path::new();
+        loop {
+            path.insert(0, Name::of(&member.property.name));
+            self.names.push(path[0]);
+            match &member.object {
+                JSXMemberExpressionObject::MemberExpression(inner) => member = inner,
+                JSXMemberExpressionObject::IdentifierReference(it) => {
+                    return self.use_identifier(it, &path, Usage::empty());
+                }
+                JSXMemberExpressionObject::ThisExpression(_) => return self.use_this(&path, Usage::empty()),
+            }
+        }
+    }
+}
+
+fn static_keys(pattern: &ObjectPattern<'_>) -> Option<Vec<Name>> {
+    let keys = pattern.properties.iter().map(|property| Some(Name::of(&key_text(&property.key)?)));
+    pattern.rest.is_none().then(|| keys.collect()).flatten()
+}

@@ -1,0 +1,189 @@
+//! A module's facts as tables: while they are built, as stored bytes, and as borrowed slices.
+
+use super::code::{Body, Op};
+use super::model::*;
+use super::{Name, name_is};
+
+macro_rules! tables {
+    ($($(#[$doc:meta])* $table:ident: $row:ty,)+) => {
+        /// Facts under construction.
+        #[derive(Default)]
+        pub(super) struct Tables {
+            pub header: Header,
+            $(pub $table: Vec<$row>,)+
+        }
+
+        /// The facts of one module, borrowed from their stored form.
+        #[derive(Clone, Copy)]
+        pub(crate) struct Facts<'a> {
+            pub header: &'a Header,
+            $($(#[$doc])* pub $table: &'a [$row],)+
+        }
+
+        impl Tables {
+            /// Each table as its length in bytes, then its rows, padded to a word.
+            pub(super) fn encode(&self) -> Vec<u64> {
+                let sections = [bytemuck::bytes_of(&self.header), $(bytemuck::cast_slice(&self.$table),)+];
+                let mut words = Vec::with_capacity(sections.iter().map(|bytes| 1 + bytes.len().div_ceil(8)).sum());
+                for bytes in sections {
+                    words.push(bytes.len() as u64);
+                    let start = words.len();
+                    words.resize(start + bytes.len().div_ceil(8), 0);
+                    bytemuck::cast_slice_mut(&mut words[start..])[..bytes.len()].copy_from_slice(bytes);
+                }
+                words
+            }
+        }
+
+        impl<'a> Facts<'a> {
+            /// Reads what `analyze` returned. The cache's checksum and identity vouch for the bytes.
+            pub(crate) fn decode(mut bytes: &'a [u8]) -> Self {
+                let mut section = || {
+                    let length = *bytemuck::from_bytes::<u64>(&bytes[..8]) as usize;
+                    let rows = &bytes[8..8 + length];
+                    bytes = &bytes[8 + length.next_multiple_of(8)..];
+                    rows
+                };
+                Self { header: bytemuck::from_bytes(section()), $($table: bytemuck::cast_slice(section()),)+ }
+            }
+        }
+    };
+}
+
+tables! {
+    /// In the order of evaluation, but for the members of nested classes, which come last.
+    nodes: Node,
+    members: Member,
+    /// Sorted by their `instance`.
+    classes: Class,
+    requests: Request,
+    imports: Import,
+    refs: Ref,
+    /// Property names and strings, by node.
+    names: Name,
+    handoffs: Handoff,
+    heritage: Heritage,
+    mentions: Mention,
+    /// Each path segment of each string, sorted.
+    segments: Name,
+    metadata: Metadata,
+    bodies: Body,
+    code: Op,
+    texts: u8,
+}
+
+impl Tables {
+    pub(super) fn text(&mut self, text: &str) -> Text {
+        let start = self.texts.len() as u32;
+        self.texts.extend_from_slice(text.as_bytes());
+        Text { start, end: self.texts.len() as u32 }
+    }
+}
+
+impl<'a> Facts<'a> {
+    pub(crate) fn node(&self, id: LocalId) -> &'a Node {
+        &self.nodes[id.index()]
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = LocalId> + use<> {
+        (0..self.nodes.len()).map(LocalId::new)
+    }
+
+    pub(crate) fn has(&self, flags: ModuleFlags) -> bool {
+        self.header.flags.intersects(flags)
+    }
+
+    pub(crate) fn text(&self, text: Text) -> &'a str {
+        std::str::from_utf8(&self.texts[text.start as usize..text.end as usize]).unwrap_or_default()
+    }
+
+    pub(crate) fn refs_of(&self, id: LocalId) -> &'a [Ref] {
+        let start = id.index().checked_sub(1).map_or(0, |before| self.nodes[before].refs_end);
+        &self.refs[start as usize..self.node(id).refs_end as usize]
+    }
+
+    pub(crate) fn names_of(&self, id: LocalId) -> &'a [Name] {
+        let start = id.index().checked_sub(1).map_or(0, |before| self.nodes[before].names_end);
+        &self.names[start as usize..self.node(id).names_end as usize]
+    }
+
+    /// What the node's value is another name for, or was made by.
+    pub(crate) fn identity(&self, id: LocalId) -> Option<&'a Ref> {
+        self.refs_of(id).first().filter(|first| first.usage.contains(Usage::IDENTITY))
+    }
+
+    pub(crate) fn member(&self, parent: LocalId, name: Name) -> Option<LocalId> {
+        let index = self.members.binary_search_by_key(&(parent, name), |member| (member.parent, member.name));
+        index.ok().map(|index| self.members[index].node)
+    }
+
+    pub(crate) fn members_of(&self, parent: LocalId) -> &'a [Member] {
+        let rest = &self.members[self.members.partition_point(|member| member.parent < parent)..];
+        &rest[..rest.partition_point(|member| member.parent == parent)]
+    }
+
+    pub(crate) fn exports_object(&self) -> Option<LocalId> {
+        let node = LocalId::new(self.header.exports_object as usize);
+        (node != LocalId::INIT || self.has(ModuleFlags::OPAQUE)).then_some(node)
+    }
+
+    /// Whether a default import of this CommonJS module may be its `default` property.
+    pub(crate) fn may_be_transpiled(&self) -> bool {
+        self.names.iter().any(|&name| name_is!(name, "__esModule"))
+    }
+
+    /// The class that a `CLASS` or an `INSTANCE` node belongs to. Its instance follows its `WHOLE`.
+    pub(crate) fn class_of(&self, id: LocalId) -> Option<ClassId> {
+        let node = self.node(id);
+        let instance = match node.kind {
+            NodeKind::INSTANCE => id,
+            NodeKind::CLASS => LocalId::new(node.whole.index() + 1),
+            _ => return None,
+        };
+        self.classes.binary_search_by_key(&instance, |class| class.instance).ok().map(ClassId::new)
+    }
+
+    /// The node as a person would name it: `Cache.evict`.
+    pub(crate) fn label(&self, id: LocalId) -> String {
+        let node = self.node(id);
+        let own = self.text(node.label);
+        match (node.kind, node.parent.get()) {
+            (NodeKind::INIT, _) if self.has(ModuleFlags::OPAQUE) => "(contents)".to_owned(),
+            (NodeKind::INIT, _) => "(initializer)".to_owned(),
+            (NodeKind::EXPORT, _) => format!("export {own}"),
+            (NodeKind::WHOLE | NodeKind::SINK | NodeKind::DECORATORS, Some(parent)) => self.label(parent),
+            (NodeKind::INSTANCE, _) => format!("{}.constructor", self.owner_label(id)),
+            (_, Some(parent)) => format!("{}.{own}", self.owner_label(parent)),
+            (_, None) => own.to_owned(),
+        }
+    }
+
+    fn owner_label(&self, id: LocalId) -> String {
+        let node = self.node(id);
+        match self.text(node.label) {
+            _ if node.kind != NodeKind::INSTANCE => self.label(id),
+            "" => self.label(node.parent),
+            nested => format!("{}.{nested}", self.label(node.parent)),
+        }
+    }
+
+    /// Whether the two link alike, differing in nothing but hashes and lines.
+    pub(crate) fn has_same_shape(&self, other: &Facts<'_>) -> bool {
+        fn same<T: bytemuck::Pod>(a: &[T], b: &[T], blank: impl Fn(T) -> T) -> bool {
+            a.len() == b.len()
+                && a.iter().zip(b).all(|(a, b)| bytemuck::bytes_of(&blank(*a)) == bytemuck::bytes_of(&blank(*b)))
+        }
+        use std::convert::identity as whole;
+        same(&[*self.header], &[*other.header], whole)
+            && same(self.nodes, other.nodes, |node| Node { hash: 0, eager_hash: 0, line: 0, end_line: 0, ..node })
+            && same(self.requests, other.requests, |request| Request { line: 0, ..request })
+            && (self.members, self.refs, self.names) == (other.members, other.refs, other.names)
+            && (self.handoffs, self.segments, self.texts) == (other.handoffs, other.segments, other.texts)
+            && same(self.classes, other.classes, whole)
+            && same(self.imports, other.imports, whole)
+            && same(self.heritage, other.heritage, whole)
+            && same(self.mentions, other.mentions, whole)
+            && same(self.bodies, other.bodies, whole)
+            && same(self.code, other.code, whole)
+    }
+}
