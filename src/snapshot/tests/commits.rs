@@ -119,3 +119,11 @@ fn a_tree_that_lists_billions_of_files_is_refused() {
         done; git commit-tree -m bomb $tree");
     assert!(refusal(scratch.open().compare(Some("HEAD"), &revision(&commit))).contains("too many files"));
 }
+
+#[test]
+#[ignore = "only the superuser can give files away"]
+fn a_repository_of_another_owner_is_read() {
+    let scratch = Scratch::new(&format!("{TWO_COMMITS}; echo 3 >a; chown -R 12345 ."));
+    assert_eq!(scratch.changes("HEAD~1", revision("HEAD")), CHANGES);
+    assert_eq!(scratch.changes("HEAD", Head::WorkingTree), ["a=3"]);
+}

@@ -1,0 +1,226 @@
+//! What each row of the table measures.
+
+use std::fs;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::measure::{self, Sample};
+use crate::scratch::{Edit, Scratch};
+use crate::{floor, generate, jest};
+
+const MANY_FILES: usize = 500;
+const GROWTH_COMMITS: usize = 20;
+const REPLAY_COMMITS: usize = 300;
+const BLAME_COMMITS: usize = 55;
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Row {
+    /// One function edited, with an empty cache
+    Cold,
+    /// The same with the base in the cache; the edit itself is new in each run
+    Warm,
+    /// The same, from an edit in the working tree
+    Dirty,
+    /// Warm, the edit that selects hundreds of tests
+    Wide,
+    /// Warm, 500 modules that each gain a declaration
+    Many,
+    /// The cache's size, and its growth for each one-file commit
+    Cache,
+    /// Cold and warm on ten distinct copies of the tree
+    Tenfold,
+    /// Cold, on one thread and on two
+    Threads,
+    /// `jest --listTests --findRelatedTests`, installed from npm
+    Jest,
+    /// `replay` over 300 commits, from the oldest one's cache
+    Replay,
+    /// `blame` over 55 commits, likewise
+    Blame,
+}
+
+pub struct Bench {
+    scratch: Scratch,
+    edits: Vec<Edit>,
+    runs: usize,
+    floor: Duration,
+}
+
+impl Bench {
+    /// Measures the floor and prints the head of the table.
+    pub fn new(scratch: Scratch, edits: Vec<Edit>, runs: usize) -> Result<Self> {
+        let floor = floor::measure(&scratch, runs)?;
+        let bench = Self { scratch, edits, runs, floor: floor.time };
+        println!("{:<28} {:>10} {:>8} {:>8}  (medians of {runs})", "", "ms", "× floor", "peak MB");
+        bench.print("floor", &floor, &floor.stdout);
+        Ok(bench)
+    }
+
+    pub fn measure(&self, row: Row) -> Result<()> {
+        let (scratch, edit) = (&self.scratch, &self.edits[0]);
+        match row {
+            Row::Cold => self.print_selection("cold", &self.cold(scratch, None)?),
+            Row::Warm => self.print_selection("warm", &self.warm_edit(scratch, edit)?),
+            Row::Dirty => self.print_selection("warm, dirty working tree", &self.dirty()?),
+            Row::Wide => {
+                let edit = self.edits.get(1).context("it needs a second --edit")?;
+                self.print_selection("warm, wide edit", &self.warm_edit(scratch, edit)?);
+            }
+            Row::Many => self.many()?,
+            Row::Cache => self.cache()?,
+            Row::Tenfold => self.tenfold()?,
+            Row::Threads => {
+                let (one, two) = (self.cold(scratch, Some("1"))?, self.cold(scratch, Some("2"))?);
+                self.print("cold, one thread", &one, "");
+                self.print("cold, two threads", &two, &format!("{:.2}× as fast", one.time.div_duration_f64(two.time)));
+            }
+            Row::Jest => self.jest()?,
+            Row::Replay => self.replay()?,
+            Row::Blame => self.blame()?,
+        }
+        Ok(())
+    }
+
+    fn cold(&self, scratch: &Scratch, threads: Option<&str>) -> Result<Sample> {
+        let head = scratch.commit(Some("HEAD"), [self.edits[0].apply(scratch, 0)?])?;
+        measure::median(self.runs, || {
+            scratch.clear_cache()?;
+            measure::once(affected(scratch, &head).envs(threads.map(|count| ("RAYON_NUM_THREADS", count))))
+        })
+    }
+
+    /// Times `prepare(version)` for a new version each run, after one run that fills the cache.
+    fn warm(&self, scratch: &Scratch, prepare: impl Fn(usize) -> Result<Command>) -> Result<Sample> {
+        scratch.clear_cache()?;
+        measure::once(&mut prepare(0)?)?;
+        let mut version = 0;
+        measure::median(self.runs, || {
+            version += 1;
+            measure::once(&mut prepare(version)?)
+        })
+    }
+
+    fn warm_edit(&self, scratch: &Scratch, edit: &Edit) -> Result<Sample> {
+        self.warm(scratch, |version| {
+            Ok(affected(scratch, &scratch.commit(Some("HEAD"), [edit.apply(scratch, version)?])?))
+        })
+    }
+
+    fn dirty(&self) -> Result<Sample> {
+        let scratch = &self.scratch;
+        scratch.check_out()?;
+        self.warm(scratch, |version| {
+            let (path, bytes) = self.edits[0].apply(scratch, version)?;
+            fs::write(scratch.path("repo").join(path), bytes)?;
+            Ok(scratch.ripple(&["affected", "--base", "HEAD"]))
+        })
+    }
+
+    fn many(&self) -> Result<()> {
+        let scratch = &self.scratch;
+        let (modules, git) = (scratch.modules()?, gix::open(scratch.path("repo"))?);
+        let chosen: Vec<_> = modules.iter().step_by((modules.len() / MANY_FILES).max(1)).take(MANY_FILES).collect();
+        let sample = self.warm(scratch, |version| {
+            let addition = format!("\nfunction addedByTheBenchmark() {{ return {version}; }}\n");
+            let files =
+                chosen.iter().map(|file| Ok((file.path.clone(), [file.read(&git)?, addition.clone().into()].concat())));
+            Ok(affected(scratch, &scratch.commit(Some("HEAD"), files.collect::<Result<Vec<_>>>()?)?))
+        })?;
+        self.print_selection(&format!("warm, {} changed files", chosen.len()), &sample);
+        Ok(())
+    }
+
+    fn cache(&self) -> Result<()> {
+        let scratch = &self.scratch;
+        scratch.clear_cache()?;
+        let mut sizes = Vec::new();
+        for version in 0..=GROWTH_COMMITS {
+            measure::once(&mut affected(
+                scratch,
+                &scratch.commit(Some("HEAD"), [self.edits[0].apply(scratch, version)?])?,
+            ))?;
+            sizes.push(scratch.cache_bytes()? as f64);
+        }
+        let growth = (sizes[GROWTH_COMMITS] - sizes[0]) / GROWTH_COMMITS as f64;
+        let blob = self.edits[0].apply(scratch, 0)?.1.len();
+        println!(
+            "{:<28} {:.1} MB, then {growth:.0} bytes for each commit of a {blob}-byte file",
+            "cache",
+            sizes[0] / 1e6
+        );
+        Ok(())
+    }
+
+    fn tenfold(&self) -> Result<()> {
+        let copies = generate::copies(&self.scratch)?;
+        let both = |scratch| anyhow::Ok([self.cold(scratch, None)?, self.warm_edit(scratch, &self.edits[0])?]);
+        for ((one, ten), name) in both(&self.scratch)?.iter().zip(both(&copies)?).zip(["cold", "warm"]) {
+            let memory = ten.peak_bytes.zip(one.peak_bytes).map(|(ten, one)| ten as f64 / one as f64);
+            let memory = memory.map_or(String::new(), |ratio| format!(", {ratio:.1}× the memory"));
+            let note = format!("{:.1}× the time{memory}", ten.time.div_duration_f64(one.time));
+            self.print(&format!("{} copies, {name}", generate::COPIES), &ten, &note);
+        }
+        Ok(())
+    }
+
+    fn jest(&self) -> Result<()> {
+        self.scratch.check_out()?;
+        let cache = self.scratch.path("jest-cache");
+        let mut command = jest::find_related_tests(&self.scratch, &self.edits[0].path, &cache)?;
+        let cold = measure::median(self.runs, || {
+            fs::create_dir_all(&cache).and_then(|()| fs::remove_dir_all(&cache))?;
+            measure::once(&mut command)
+        })?;
+        ensure!(!cold.stdout.trim().is_empty(), "Jest found no related test, so its time would not compare");
+        self.print_selection("Jest, cold", &cold);
+        self.print_selection("Jest, warm", &measure::median(self.runs, || measure::once(&mut command))?);
+        Ok(())
+    }
+
+    fn replay(&self) -> Result<()> {
+        let mut sample = self.history(REPLAY_COMMITS, &["replay"])?;
+        let note = format!("the mean of {REPLAY_COMMITS} commits, {:.1} s in all", sample.time.as_secs_f64());
+        sample.time /= REPLAY_COMMITS as u32;
+        self.print("replay, each commit", &sample, &note);
+        Ok(())
+    }
+
+    fn blame(&self) -> Result<()> {
+        let scratch = &self.scratch;
+        let head = scratch.commit(Some("HEAD"), [self.edits[0].apply(scratch, 0)?])?;
+        let selected = measure::once(&mut affected(scratch, &head))?.stdout;
+        let test = selected.lines().next().context("the edit selects no test to blame")?;
+        self.print(
+            &format!("blame, {BLAME_COMMITS} commits"),
+            &self.history(BLAME_COMMITS, &["blame", "--test", test])?,
+            test,
+        );
+        Ok(())
+    }
+
+    /// Times a command over the last `commits`, each time with only the start of the range in the cache.
+    fn history(&self, commits: usize, args: &[&str]) -> Result<Sample> {
+        let since = format!("HEAD~{commits}");
+        measure::median(self.runs, || {
+            self.scratch.clear_cache()?;
+            measure::once(&mut self.scratch.ripple(&["stats", "--rev", &since]))?;
+            measure::once(self.scratch.ripple(args).args(["--since", &since]))
+        })
+    }
+
+    fn print_selection(&self, name: &str, sample: &Sample) {
+        self.print(name, sample, &format!("selects {}", sample.stdout.lines().count()));
+    }
+
+    fn print(&self, name: &str, sample: &Sample, note: &str) {
+        let (milliseconds, ratio) = (sample.time.as_secs_f64() * 1e3, sample.time.div_duration_f64(self.floor));
+        let peak = sample.peak_bytes.map_or("-".to_owned(), |bytes| (bytes / 1_000_000).to_string());
+        println!("{name:<28} {milliseconds:>10.1} {ratio:>8.3} {peak:>8}  {note}");
+    }
+}
+
+fn affected(scratch: &Scratch, head: &str) -> Command {
+    scratch.ripple(&["affected", "--base", "HEAD", "--head", head])
+}

@@ -1,0 +1,6 @@
+//! The command line as a user meets it. One binary with a module for each subject keeps linking short.
+
+mod case_format;
+mod repositories;
+#[path = "../support/mod.rs"]
+mod support;
