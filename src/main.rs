@@ -5,6 +5,8 @@ mod error;
 mod facts;
 mod ids;
 mod project;
+mod runner;
+mod scope;
 mod snapshot;
 mod syntax;
 

@@ -1,0 +1,41 @@
+// Runs Jest's own command line on the job's files.
+'use strict';
+
+const { spawnSync } = require('node:child_process');
+const fs = require('node:fs');
+const path = require('node:path');
+
+const { confirm, readJob, runInProcess } = require('./job.cjs');
+
+const job = readJob();
+
+/**
+ * The options that make Jest confirm each file and leave its reporters alone.
+ * @param {string | undefined} sequencer The one that Jest would use. Before version 24.7 there is none.
+ * @returns {string[]}
+ */
+function confirmingOptions(sequencer) {
+  if (sequencer) {
+    process.env.RIPPLE_JEST_SEQUENCER = sequencer;
+    return [`--testSequencer=${path.join(__dirname, 'jest-sequencer.cjs')}`];
+  }
+  const report = path.join(__dirname, 'jest.json');
+  process.on('exit', () => {
+    if (!fs.existsSync(report)) return;
+    /** @type {{ testResults: { name: string }[] }} */
+    const { testResults } = JSON.parse(fs.readFileSync(report, 'utf8'));
+    confirm(testResults.map((result) => result.name));
+  });
+  return ['--json', `--outputFile=${report}`];
+}
+
+const shown = spawnSync(process.execPath, [job.bin, ...job.args, '--showConfig'], { encoding: 'utf8', maxBuffer: Infinity });
+if (shown.status === 0) {
+  // A configuration may print too, so the output as a whole need not be JSON.
+  const sequencer = JSON.parse(/^ {4}"testSequencer": (".*"),?$/m.exec(shown.stdout)?.[1] ?? '""');
+  const args = job.args.filter((arg, at) => !/^--testSequencer(=|$)/.test(arg) && job.args[at - 1] !== '--testSequencer');
+  runInProcess(job.bin, [...args, ...confirmingOptions(sequencer), '--runTestsByPath', ...job.files]);
+} else {
+  process.stderr.write(shown.stdout + shown.stderr);
+  process.exitCode = shown.status ?? 1;
+}

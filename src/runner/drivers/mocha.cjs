@@ -1,0 +1,47 @@
+// Required by Mocha, and by each of its workers: swaps the collected files for the job's, and confirms them.
+'use strict';
+
+const path = require('node:path');
+
+const { confirm, readJob } = require('./job.cjs');
+
+/** @typedef {import('mocha') & { isWorker?: boolean, options: { file?: string[], sort?: boolean } }} Instance */
+
+const job = readJob();
+const loaded = require(job.folder);
+/** @type {typeof import('mocha')} */
+const { prototype } = loaded.default ?? loaded;
+const { loadFilesAsync, run } = prototype;
+
+/** @type {WeakSet<Instance>} */
+const loadedHere = new WeakSet();
+let isSwapped = false;
+
+/**
+ * Only the first instance is the command line's: a test may make others.
+ * @param {Instance} mocha
+ * @returns {void}
+ */
+function swapFiles(mocha) {
+  if (isSwapped || mocha.isWorker) return;
+  isSwapped = true;
+  const first = (mocha.options.file ?? []).map((file) => path.resolve(file));
+  mocha.files = [...new Set([...first, ...(mocha.options.sort ? job.files.sort() : job.files)])];
+}
+
+/** @type {(this: Instance) => Promise<void>} */
+prototype.loadFilesAsync = function (...args) {
+  swapFiles(this);
+  loadedHere.add(this);
+  return loadFilesAsync.apply(this, args);
+};
+
+/** @type {(this: Instance, done?: (failures: number) => void) => import('mocha').Runner} */
+prototype.run = function (done) {
+  swapFiles(this);
+  return run.call(this, (failures) => {
+    // A parallel run loads nothing here, and its workers confirm their own files.
+    if (loadedHere.has(this)) confirm(this.files.map((file) => path.resolve(file)));
+    done?.(failures);
+  });
+};

@@ -1,0 +1,105 @@
+//! A scratch project beside the installed runners, whose test files log that they ran.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use tempfile::TempDir;
+
+use crate::project::{Launch, RunnerKind};
+use crate::runner::{Batch, Outcome, RunOptions, run};
+
+/// Holds the `node_modules` of `tests/runners`, or of the folder that `RIPPLE_TEST_RUNNERS` names to try other versions.
+static INSTALLED: LazyLock<PathBuf> =
+    LazyLock::new(|| std::env::var_os("RIPPLE_TEST_RUNNERS").map_or_else(install, PathBuf::from));
+
+/// Installs once for each lockfile, however many test processes ask at a time.
+fn install() -> PathBuf {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/runners");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/runners");
+    fs::create_dir_all(&folder).unwrap();
+    let guard = File::create(folder.join("install.lock")).unwrap();
+    guard.lock().unwrap();
+
+    let (lockfile, marker) = (fs::read(source.join("package-lock.json")).unwrap(), folder.join("installed"));
+    if fs::read(&marker).ok().as_ref() != Some(&lockfile) {
+        fs::write(&marker, "").unwrap();
+        for file in ["package.json", "package-lock.json"] {
+            fs::copy(source.join(file), folder.join(file)).unwrap();
+        }
+        let mut npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
+        npm.args(["ci", "--ignore-scripts", "--no-audit", "--no-fund"]).current_dir(&folder);
+        let output = npm.output().expect("these tests need Node.js and npm");
+        assert!(output.status.success(), "npm ci: {}", String::from_utf8_lossy(&output.stderr));
+        fs::write(&marker, lockfile).unwrap();
+    }
+    folder
+}
+
+pub(super) struct Sandbox {
+    pub runner: RunnerKind,
+    /// Starts in the workspace `app`, where all paths given to this type lie.
+    pub launch: Launch,
+    root: TempDir,
+}
+
+impl Sandbox {
+    pub(super) fn new(runner: RunnerKind) -> Self {
+        let root = TempDir::with_prefix_in("a (project) ", &*INSTALLED).unwrap();
+        let sandbox = Self { runner, launch: Launch { folder: "app".into(), ..Launch::default() }, root };
+        sandbox.write("package.json", "{}");
+        sandbox
+    }
+
+    pub(super) fn path(&self, path: &str) -> PathBuf {
+        self.root.path().join("app").join(path)
+    }
+
+    pub(super) fn write(&self, path: &str, text: &str) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), text).unwrap();
+    }
+
+    pub(super) fn configure(&mut self, path: &str, text: &str) {
+        self.write(path, text);
+        self.launch.config = Some(format!("app/{path}"));
+    }
+
+    /// Writes a file with one test, in a group, that logs its path and then runs `body`.
+    pub(super) fn test(&self, path: &str, body: &str) {
+        let preamble = match self.runner {
+            RunnerKind::Vitest => "import { describe, it } from 'vitest';",
+            RunnerKind::Jest | RunnerKind::Mocha => "",
+            RunnerKind::NodeTest => "const { describe, it } = require('node:test');",
+            RunnerKind::Playwright => "const it = require('@playwright/test').test, { describe } = it;",
+        };
+        let log = format!("require('node:fs').appendFileSync('ran.log', {:?});", format!("{path}\n"));
+        self.write(
+            path,
+            &format!("{preamble}\ndescribe('group', () => {{ it('works', () => {{ {log} {body} }}); }});"),
+        );
+    }
+
+    /// The runner's output shows when a test fails.
+    pub(super) fn run(&self, files: &[&str], extra_args: &[&str]) -> Outcome {
+        self.write("ran.log", "");
+        let files = files.iter().map(|file| format!("app/{file}")).collect();
+        let batch = Batch { runner: self.runner, launch: self.launch.clone(), files };
+        let extra_args: Vec<_> = extra_args.iter().map(|&arg| arg.to_owned()).collect();
+        let output = File::create(self.path("output.log")).unwrap();
+        let outcome =
+            run(&batch, RunOptions { work_dir: self.root.path(), extra_args: &extra_args, output: Some(&output) });
+        println!("{}", self.output());
+        outcome.unwrap()
+    }
+
+    pub(super) fn output(&self) -> String {
+        fs::read_to_string(self.path("output.log")).unwrap()
+    }
+
+    /// The files whose test ran in the last run, in order.
+    pub(super) fn ran(&self) -> Vec<String> {
+        fs::read_to_string(self.path("ran.log")).unwrap().lines().map(str::to_owned).collect()
+    }
+}

@@ -1,0 +1,3 @@
+//! Turns a selection into what CI runs.
+
+pub(crate) mod shards;
