@@ -6,6 +6,7 @@
 mod config;
 mod describe;
 mod emit;
+mod eval;
 mod extglob;
 mod files;
 mod globs;

@@ -25,9 +25,13 @@ pub(super) fn is_script(snapshot: &Snapshot, file: FileId) -> bool {
         && !is_declaration(at)
 }
 
+pub(super) fn is_own_script(snapshot: &Snapshot, file: FileId) -> bool {
+    is_script(snapshot, file) && !is_installed(snapshot.path(file))
+}
+
 /// The repository's own scripts in `folder`, at any depth.
 pub(super) fn scripts_under<'a>(snapshot: &'a Snapshot, folder: &str) -> impl Iterator<Item = FileId> + use<'a> {
-    snapshot.under(folder).filter(|&file| is_script(snapshot, file) && !is_installed(snapshot.path(file)))
+    snapshot.under(folder).filter(|&file| is_own_script(snapshot, file))
 }
 
 pub(super) fn is_named_as_test(path: &str) -> bool {

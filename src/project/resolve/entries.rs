@@ -11,6 +11,21 @@ use crate::project::manifest::{Manifest, major};
 use crate::project::roles;
 use crate::snapshot::path;
 
+/// The conditions that a runner may set without being told to.
+const USUAL_CONDITIONS: [&str; 11] = [
+    "node",
+    "node-addons",
+    "import",
+    "require",
+    "module",
+    "module-sync",
+    "browser",
+    "development",
+    "production",
+    "svelte",
+    "solid",
+];
+
 impl Resolver {
     /// A bare specifier that no alias claims.
     pub(super) fn package(&self, request: &Request, specifier: &str) -> Targets {
@@ -26,6 +41,11 @@ impl Resolver {
             folders = vec![own.folder.clone()];
         }
         let mut targets: Targets = folders.iter().flat_map(|folder| self.inside(request, folder, subpath)).collect();
+        // Nothing links the root under its own name, unless it is declared or has `exports`.
+        if own.is_none() && declaring.is_none() && folders == [""] {
+            targets.retain(|target| matches!(target, Target::File(_)));
+            folders.clear();
+        }
         let is_core = is_builtin(specifier);
         if targets.is_empty() && !folders.is_empty() && !is_core {
             targets.push(Target::Missing);
@@ -78,6 +98,7 @@ impl Resolver {
         let maps =
             lock(&self.maps).entry(manifest.folder.clone()).or_insert_with(|| Arc::new(Maps::new(manifest))).clone();
         let (mut targets, mut unmapped, mut chosen, mut has_types) = (Targets::new(), false, false, false);
+        let mut unmapped_aside = false;
         for (conditions, entry) in maps.entries(key) {
             let is_types = conditions.iter().any(|condition| condition.starts_with("types"))
                 || matches!(&entry, Entry::Path(path) if roles::is_declaration(path));
@@ -90,11 +111,16 @@ impl Resolver {
             };
             let is_configured = |name: &String| request.scope.own.iter().all(|lookup| lookup.conditions.contains(name));
             chosen |= found.is_some() && !request.scope.own.is_empty() && conditions.iter().any(is_configured);
-            unmapped |= found.is_none();
+            let is_usual = |name: &String| {
+                USUAL_CONDITIONS.contains(&name.as_str())
+                    || request.scope.all().any(|lookup| lookup.conditions.contains(name))
+            };
+            unmapped |= found.is_none() && conditions.iter().all(is_usual);
+            unmapped_aside |= found.is_none();
             targets.extend(found.into_iter().flatten());
         }
         // Where the runner asks for a source entry by a condition of its own, nothing needs to be built.
-        if unmapped && !chosen {
+        if (unmapped && !chosen) || (unmapped_aside && targets.is_empty()) {
             targets.extend(self.whole(&manifest.folder));
         }
         if targets.is_empty() && has_types {

@@ -50,11 +50,18 @@ pub(super) struct Request<'a> {
     types: bool,
     /// How many more entry points may lead to one another.
     hops: u8,
+    /// A name that nothing vouches for may be an alias that could not be read.
+    may_be_alias: bool,
 }
 
 impl<'a> Request<'a> {
     pub(super) fn new(file: &'a str, scope: &'a Scope, types: bool) -> Self {
-        Self { file, folder: path::parent(file), scope, types, hops: 4 }
+        Self { file, folder: path::parent(file), scope, types, hops: 4, may_be_alias: true }
+    }
+
+    /// For a module that a setting names, to which the aliases of tests do not apply.
+    pub(super) fn for_setting(file: &'a str, scope: &'a Scope) -> Self {
+        Self { may_be_alias: false, ..Self::new(file, scope, false) }
     }
 
     fn deeper(&self) -> Option<Self> {
@@ -168,9 +175,9 @@ impl Resolver {
 
     /// Adds what one suite's aliases give, and says whether one of them surely applies.
     fn apply_aliases(&self, request: &Request, lookup: &Lookup, specifier: &str, targets: &mut Targets) -> bool {
+        let (mut found, mut settled) = (Targets::new(), false);
         for alias in &lookup.aliases {
             let Some(rewritten) = alias.apply(specifier) else { continue };
-            let mut found = Targets::new();
             for to in &rewritten {
                 let mut natural = self.without_aliases(request, to).0;
                 if natural[..] == [Target::Missing] || self.is_unknown(request, &natural) {
@@ -179,15 +186,17 @@ impl Resolver {
                 }
                 found.extend(natural);
             }
+            // `vue` also matches `vue/compiler-sfc`, in vain: the search then goes on.
             if found.iter().any(|target| *target != Target::Missing) {
                 found.retain(|target| *target != Target::Missing);
+                settled = alias.certain;
             }
-            targets.extend(found);
-            if alias.certain {
-                return true;
+            if settled {
+                break;
             }
         }
-        false
+        targets.extend(found);
+        settled
     }
 
     /// The targets, and whether a tsconfig gave them.
@@ -281,8 +290,8 @@ impl Resolver {
             return smallvec![package.map_or(Target::Builtin, |(name, _)| Target::Package(name.into()))];
         }
         let mut found = self.package(request, specifier);
-        if !self.is_unknown(request, &found) {
-            return found;
+        if !self.is_unknown(request, &found) || !request.may_be_alias {
+            return self.or_missing(found, None);
         }
         let hidden_aliases = self.configured.is_empty()
             && (request.scope.all().any(|lookup| lookup.aliases_unreadable)
