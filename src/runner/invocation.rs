@@ -82,6 +82,12 @@ impl<'a> Invocation<'a> {
         })
     }
 
+    /// What the script starts in place of the runner, such as `tsx` or `ts-mocha`. `craco` is in a scope of its name.
+    pub(super) fn program(&self) -> Result<Option<Installed>> {
+        let name = self.batch.launch.program.as_deref();
+        name.map(|name| self.find(&[name, &format!("@{name}/{name}")])).transpose()
+    }
+
     pub(super) fn write(&self, driver: &Driver) -> Result<PathBuf> {
         let path = self.scratch.path().join(driver.name);
         fs::write(&path, driver.source).with_context(|| format!("cannot write {}", path.display()))?;

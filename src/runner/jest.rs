@@ -6,10 +6,10 @@ use super::invocation::{Invocation, driver};
 
 pub(super) fn run(invocation: &Invocation) -> Result<i32> {
     let mut args = invocation.args();
-    let runner = if let Some(wrapper) = &invocation.batch.launch.program {
+    let runner = if let Some(wrapper) = invocation.program()? {
         // `react-scripts` and its kin pass their options on to Jest, and watch by default.
         args.splice(0..0, ["test", "--watchAll=false"].map(str::to_owned));
-        invocation.find(&[wrapper, &format!("@{wrapper}/{wrapper}")])?
+        wrapper
     } else {
         invocation.find(&["jest", "jest-cli"])?
     };

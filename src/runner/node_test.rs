@@ -10,7 +10,7 @@ use super::invocation::{Invocation, driver};
 const MAX_ARGUMENT_BYTES: usize = if cfg!(windows) { 24_000 } else { 500_000 };
 
 pub(super) fn run(invocation: &Invocation) -> Result<i32> {
-    let program = invocation.batch.launch.program.as_deref().map(|program| invocation.find(&[program])).transpose()?;
+    let program = invocation.program()?;
     let version = invocation.ask(invocation.node().arg("--version"))?;
     let major = version.trim_start_matches('v').split('.').next().and_then(|major| major.parse::<u32>().ok());
     let globs = major.is_none_or(|major| major > 20);

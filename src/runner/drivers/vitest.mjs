@@ -40,6 +40,11 @@ const { filter, options } = parseCLI(['vitest', 'run', ...job.args]);
 const { exclude, ...settings } = options;
 if (settings.typecheck?.only) settings.typecheck.enabled ??= true;
 
+// A project may check its type tests in another script than the one that the options come from.
+if (job.files.some((file) => /\.(test|spec)-d\.[cm]?[jt]sx?$/.test(file))) {
+  settings.typecheck = { enabled: true, ...settings.typecheck };
+}
+
 const config = { ...settings, ...(exclude && { cliExclude: [exclude].flat() }), watch: false };
 const vitest = await createVitest('test', config).catch((/** @type {unknown} */ error) => {
   // Some versions end the process before Node.js prints an uncaught error.

@@ -100,6 +100,34 @@ fn vitest_runs_a_file_in_each_of_its_projects_and_counts_a_skipped_one() {
 }
 
 #[test]
+fn vitest_checks_a_type_test_though_the_script_does_not_ask_it_to() {
+    let sandbox = Sandbox::new(Vitest);
+    sandbox.write(
+        "tsconfig.json",
+        r#"{ "compilerOptions": { "module": "nodenext", "types": [], "skipLibCheck": true } }"#,
+    );
+    sandbox.write("a.test-d.mts", "import { it } from 'vitest'; it('types', () => { const n: number = 'text'; });");
+    assert_eq!(sandbox.run(&["a.test-d.mts"], &[]), Outcome { status: 1, not_run: vec![] });
+    assert!(sandbox.output().contains("not assignable"));
+}
+
+#[test]
+fn a_program_that_wraps_the_runner_starts_in_its_place() {
+    for (runner, skipped, script) in [(Jest, 3, "jest/bin/jest"), (Mocha, 2, "mocha/bin/mocha.js")] {
+        let mut sandbox = Sandbox::new(runner);
+        sandbox.launch.program = Some("wrap".into());
+        sandbox.write("node_modules/wrap/package.json", r#"{ "bin": "bin.js" }"#);
+        let args = format!("[require.resolve('{script}'), ...process.argv.slice({skipped})]");
+        let spawn =
+            format!("require('node:child_process').spawnSync(process.execPath, {args}, {{ stdio: 'inherit' }})");
+        sandbox
+            .write("node_modules/wrap/bin.js", &format!("process.env.WRAPPED = 1; process.exitCode = {spawn}.status;"));
+        sandbox.test("a.test.js", &format!("if (!process.env.WRAPPED) {FAIL}"));
+        assert!(sandbox.run(&["a.test.js"], &[]).passed());
+    }
+}
+
+#[test]
 fn jest_keeps_the_projects_own_sequencer() {
     let mut sandbox = Sandbox::new(Jest);
     sandbox.configure("jest.config.js", "console.log('{ noise'); module.exports = { testSequencer: './order.js' };");
@@ -171,6 +199,22 @@ fn a_runner_that_is_not_installed_is_an_error_with_a_remedy() {
 
 fn project(files: &[(&str, &str)]) -> Project {
     Project::load(Snapshot::of(files), Config::default().into()).unwrap()
+}
+
+#[test]
+fn files_are_batched_by_launch_in_the_given_order() {
+    let project = project(&[
+        ("package.json", r#"{ "workspaces": ["a", "b"] }"#),
+        ("a/package.json", r#"{ "name": "a", "scripts": { "test": "jest" }, "devDependencies": { "jest": "30" } }"#),
+        ("b/package.json", r#"{ "name": "b", "scripts": { "test": "vitest" }, "devDependencies": { "vitest": "4" } }"#),
+        ("a/x.test.js", ""),
+        ("b/x.test.js", ""),
+        ("b/y.test.js", ""),
+    ]);
+    let batches = batches(&project, &["b/y.test.js", "a/x.test.js", "b/x.test.js"].map(str::to_owned)).unwrap();
+    let summary: Vec<_> =
+        batches.iter().map(|batch| (batch.runner, &*batch.launch.folder, batch.files.join(" "))).collect();
+    assert_eq!(summary, [(Vitest, "b", "b/y.test.js b/x.test.js".into()), (Jest, "a", "a/x.test.js".into())]);
 }
 
 #[test]
