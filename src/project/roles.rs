@@ -6,6 +6,9 @@ use crate::syntax::Dialect;
 
 /// `a.d.ts`, and `a.d.css.ts`, which declares a file of another kind.
 pub(super) fn is_declaration(path: &str) -> bool {
+    if !path.contains(".d.") {
+        return false;
+    }
     let mut parts = path::file_name(path).rsplit('.');
     matches!(parts.next(), Some("ts" | "mts" | "cts"))
         && match (parts.next(), parts.next(), parts.next()) {

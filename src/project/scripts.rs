@@ -57,23 +57,18 @@ pub(super) struct Command {
 impl Command {
     /// Whether it runs scripts of other workspaces.
     fn fans_out(&self) -> bool {
-        const FLAGS: [&str; 11] = [
-            "-r",
-            "--recursive",
-            "--filter",
-            "-F",
-            "--workspaces",
-            "-ws",
-            "--ws",
-            "-w",
-            "--workspace",
-            "workspaces",
-            "workspace",
-        ];
-        let program = self.program.as_str();
-        let has_flag = self.args.iter().any(|arg| FLAGS.contains(&arg.split('=').next().unwrap_or_default()));
-        matches!(program, "turbo" | "nx" | "lerna" | "wsrun" | "lage" | "rush" | "moon" | "ultra")
-            || (MANAGERS.contains(&program) && (has_flag || self.args.first().is_some_and(|arg| arg == "recursive")))
+        // npm reads its options anywhere before `--`; the others pass on what follows the script's name.
+        let (end, flags) = match self.program.as_str() {
+            "turbo" | "nx" | "lerna" | "wsrun" | "lage" | "rush" | "moon" | "ultra" => return true,
+            "npm" => (self.args.iter().position(|arg| arg == "--"), "--workspaces -ws --ws -w --workspace --prefix"),
+            "pnpm" | "yarn" | "bun" => (
+                self.args.iter().position(|arg| !arg.starts_with('-') && !is_verb(arg)),
+                "-r --recursive recursive --filter -F workspaces workspace -C --dir --cwd",
+            ),
+            _ => return false,
+        };
+        let own = self.args.iter().take(end.map_or(usize::MAX, |end| end + 1));
+        own.filter_map(|arg| arg.split('=').next()).any(|name| flags.split(' ').any(|flag| flag == name))
     }
 
     /// Whether it might run tests by itself.
@@ -259,6 +254,7 @@ mod tests {
     fn wrappers_and_other_scripts_are_seen_through() {
         assert_eq!(started("cross-env TZ=UTC npm run t:a -- --ci"), ["> TZ=UTC jest -c a.js --ci"]);
         assert_eq!(started("nyc --exclude test mocha 'a|b' > log&&tsc"), ["> mocha a|b", "> tsc"]);
+        assert_eq!(started("yarn mocha -r tsx --recursive"), ["> mocha -r tsx --recursive"]);
         assert_eq!(started("run-s t:*"), ["> jest -c a.js", "> mocha"]);
         assert_eq!(started("(cd web; pnpm exec vitest run)"), ["web> vitest run"]);
         assert_eq!(started("node --expose-gc node_modules/jest/bin/jest.js x"), ["> jest x"]);

@@ -100,11 +100,13 @@ impl Tsconfig {
     }
 }
 
+/// A folder's configuration, then all that this references.
+type Family = Vec<Arc<Tsconfig>>;
+
 pub(super) struct Tsconfigs {
     files: Arc<Files>,
     workspaces: Arc<Workspaces>,
-    /// For each folder that has one: its configuration, then all that this references.
-    by_folder: FxHashMap<String, (FileId, OnceLock<Vec<Arc<Tsconfig>>>)>,
+    by_folder: FxHashMap<String, (FileId, OnceLock<Family>)>,
     loaded: Mutex<FxHashMap<FileId, Arc<Tsconfig>>>,
 }
 

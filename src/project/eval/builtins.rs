@@ -110,6 +110,12 @@ impl Evaluator<'_> {
             ("fs" | "fs/promises" | "fs.promises" | "fs-extra", _) => map_texts(&[first], |at| {
                 self.file_function(function, at[0], arguments.get(1)).unwrap_or(Value::Unknown)
             }),
+            _ if name.trim_end_matches(".js") == "next/jest" => {
+                // It gives a wrapper that only adds Next.js's compiler and stubs for assets.
+                let files = &self.resolver.files;
+                self.data_files.extend(files.snapshot.starting_with(&files::child(&self.folder, "next.config.")));
+                Value::External("next.defineConfig".into())
+            }
             ("module", "createRequire") => Value::External("require".into()),
             ("JSON", "parse") => map_texts(&[first], |text| self.parse_json(text[0])),
             ("", "Boolean") => first.truth().map_or(Value::Unknown, Value::Bool),

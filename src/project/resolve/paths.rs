@@ -29,7 +29,8 @@ impl Stems {
 }
 
 pub(super) fn split_script(path: &str) -> Option<(&str, &str)> {
-    path.rsplit_once('.').filter(|(_, extension)| Dialect::of_extension(extension).is_some())
+    let dot = path.bytes().rposition(|byte| byte == b'.')?;
+    Dialect::of_extension(&path[dot + 1..]).map(|_| (&path[..dot], &path[dot + 1..]))
 }
 
 /// Whether an import that ends in `written` can mean a file that ends in `actual`.
@@ -46,6 +47,29 @@ impl Resolver {
     pub(super) fn scripts(&self, stem: &str) -> impl Iterator<Item = FileId> + use<'_> {
         let stems = self.stems.get_or_init(|| Stems::new(&self.files.snapshot));
         stems.0.get(stem).into_iter().flatten().copied()
+    }
+
+    /// The one script that a specifier such as `../a/b.js` names, where no setting can alter that. Most imports end here.
+    pub(super) fn plain_relative(&self, request: &Request, specifier: &str) -> Option<FileId> {
+        let (mut folder, mut rest) = (request.folder, specifier.strip_prefix("./").unwrap_or(specifier));
+        while let Some(after) = rest.strip_prefix("../") {
+            let slash = folder.bytes().rposition(|byte| byte == b'/');
+            (folder, rest) = (folder.get(..slash.or((!folder.is_empty()).then_some(0))?)?, after);
+        }
+        let alters = |lookup: &super::Lookup| !lookup.aliases.is_empty() || !lookup.extensions.is_empty();
+        if rest.len() == specifier.len() || request.types || request.scope.all().any(alters) {
+            return None;
+        }
+        let snapshot = &*self.files.snapshot;
+        let path = [folder, if folder.is_empty() { "" } else { "/" }, rest].concat();
+        let (stem, written) = split_script(&path).unwrap_or((&path, ""));
+        let mut scripts = self.scripts(stem);
+        let file = scripts.next().filter(|&file| scripts.next().is_none() && snapshot.kind(file) != FileKind::Link)?;
+        let is_named = match written {
+            "" => !rest.ends_with('/') && snapshot.find(&path).is_none(),
+            _ => can_name(written, &snapshot.path(file)[stem.len() + 1..]),
+        };
+        is_named.then_some(file)
     }
 
     /// The files that `path` can name. Runners try extensions in different orders, so every script counts.

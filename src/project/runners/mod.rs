@@ -181,6 +181,8 @@ impl<'a> Search<'a> {
 
     fn start(&mut self, invocation: &Invocation) {
         let mut drafts = self.read(invocation);
+        // A runner that seems to collect nothing was probably misread, and must not hide what names suggest.
+        let collects = drafts.iter().any(|draft| !draft.tests.is_empty());
         // A package's own script often starts what the root has already started as a project.
         drafts.retain(|new| {
             !self.drafts.iter().any(|old| {
@@ -192,7 +194,7 @@ impl<'a> Search<'a> {
             })
         });
         self.drafts.extend(drafts);
-        if invocation.runner != RunnerKind::Playwright {
+        if collects && invocation.runner != RunnerKind::Playwright {
             self.settled.entry(invocation.launch.folder.clone()).or_insert(true);
         }
     }

@@ -166,9 +166,9 @@ impl<'a> Reader<'a> {
             // Without a name or a folder to go by, every source would be taken.
             let is_specific = stem.contains("test") || stem.contains("spec");
             let stem = if is_specific { stem } else { "**/*.{test,spec}" };
-            is_untracked.then(|| child(&folder, &format!("{{,src/}}{stem}{{,.*}}")))
+            is_untracked.then(|| ["", "src/"].map(|start| child(&folder, &format!("{start}{stem}{{,.*}}"))))
         });
-        self.glob(&sources.collect::<Vec<_>>())
+        self.glob(&sources.flatten().collect::<Vec<_>>())
     }
 
     /// The files, and the folders that hold files, that globs take.

@@ -136,6 +136,7 @@ fn node_collects_by_default_names_by_globs_or_from_sources() {
     assert_eq!(collected("node --test"), "a_test.js src/c.test.ts test/d/e.mjs");
     assert_eq!(collected("tsx --test --test-reporter spec src/*.test.*"), "src/c.test.ts");
     assert_eq!(collected("tsc && node --test dist/**/*.test.js"), "src/c.test.ts");
+    assert_eq!(collected("node --test generated.js"), "b.spec.js src/c.test.ts");
     assert_eq!(collected("node --test $(find . -name '*.spec.js')"), "a_test.js b.spec.js src/c.test.ts test/d/e.mjs");
 }
 
@@ -218,4 +219,20 @@ fn the_roots_own_name_is_a_package_that_jest_can_mock() {
 fn an_untracked_env_file_does_not_tie_a_suite_to_every_file() {
     let project = project(&[("package.json", &script("node --env-file=.env --test"))], "a.test.js");
     assert_eq!(project.label(&suite(&project, "a.test.js").tooling), "Missing");
+}
+
+#[test]
+fn the_wrapper_of_next_js_keeps_a_configuration_readable() {
+    let config =
+        "const wrap = require('next/jest')({ dir: './' }); module.exports = wrap({ testMatch: ['**/u/*.js'] })";
+    let project = project(&[("jest.config.js", config)], "next.config.mjs u/a.js e2e/b.spec.js");
+    assert_eq!(tests(&project), "u/a.js");
+    assert_eq!(project.label(&suite(&project, "u/a.js").tooling), "jest.config.js npm:jest next.config.mjs");
+}
+
+#[test]
+fn type_tests_of_another_script_are_launched_with_type_checking() {
+    let manifest = r#"{ "scripts": { "test": "vitest", "types": "vitest --typecheck" } }"#;
+    let project = project(&[("package.json", manifest)], "a.test-d.ts");
+    assert_eq!(suite(&project, "a.test-d.ts").launch.args, ["--typecheck"]);
 }

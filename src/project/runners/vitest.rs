@@ -241,6 +241,9 @@ fn collect(reader: &mut Reader, draft: &mut Draft, test: &Value) {
         draft.tests.retain(|&file| filters.iter().any(|filter| passes(reader, filter, reader.path(file))));
     }
     if !draft.type_tests.is_empty() {
+        if test.at("typecheck.enabled").truth() != Some(true) && !invocation.has("typecheck") {
+            draft.suite.launch.args.push("--typecheck".into());
+        }
         reader.add_declared(draft, &["typescript", "vue-tsc"]);
         draft.suite.tooling.extend(reader.modules(draft, &test.at("typecheck.tsconfig")).0);
     }

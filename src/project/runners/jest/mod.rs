@@ -1,13 +1,16 @@
 //! Jest, with its projects and presets, and the wrappers that start it.
 
+mod collection;
+
+use self::collection::collect;
 use super::arguments::{Grammar, Invocation};
-use super::reader::{LIST_TESTS, LIST_TOOLING, Reader, anchored, extra_extensions, glob_filter, included, is_chosen};
+use super::reader::{LIST_TESTS, LIST_TOOLING, Reader, anchored, extra_extensions, is_chosen};
 use super::{Draft, Runner, compilers};
 use crate::project::eval::{Object, Value};
-use crate::project::files::{ROOT, child, to_absolute, upwards};
+use crate::project::files::{to_absolute, upwards};
 use crate::project::resolve::{Alias, Pattern, split_package};
 use crate::project::scripts::Command;
-use crate::project::{JsRegex, RunnerKind, Target, extglob, globs, json};
+use crate::project::{JsRegex, RunnerKind, Target, json};
 use crate::snapshot::{FileId, path};
 
 pub(super) const RUNNER: Runner =
@@ -16,9 +19,6 @@ pub(super) const RUNNER: Runner =
 const EXTENSIONS: [&str; 7] = ["js", "ts", "mjs", "mts", "cjs", "cts", "json"];
 const FLAGS: &str = "ci coverage runInBand i verbose silent watch watchAll passWithNoTests forceExit colors \
     detectOpenHandles logHeapUsage updateSnapshot u json runTestsByPath expand noStackTrace";
-const MATCH: [&str; 2] = ["**/__tests__/**/*.?([mc])[jt]s?(x)", "**/?(*.)+(spec|test).?([mc])[jt]s?(x)"];
-/// Before version 30.
-const OLD_MATCH: [&str; 2] = ["**/__tests__/**/*.[jt]s?(x)", "**/?(*.)+(spec|test).[jt]s?(x)"];
 /// Settings that the command line replaces.
 const LIST_OPTIONS: &str = "roots projects testMatch testRegex testPathIgnorePatterns modulePathIgnorePatterns \
     setupFiles setupFilesAfterEnv modulePaths rootDir preset testEnvironment globalSetup";
@@ -313,72 +313,5 @@ fn read_resolution(reader: &mut Reader, draft: &mut Draft, config: &Value) {
     ];
     for (key, _) in causes.into_iter().filter(|(_, holds)| *holds) {
         reader.aliases_unreadable(draft, key);
-    }
-}
-
-fn collect(reader: &mut Reader, draft: &mut Draft, config: &Value, mut roots: Vec<String>) {
-    let root = draft.suite.root.clone();
-    let regex =
-        |source: &str| JsRegex::new(&source.replace("<rootDir>", &fancy_regex::escape(&to_absolute(&root))), "");
-    let by_regex = config.get("testRegex").list();
-    let compile = |(item, _): &(Value, bool)| {
-        if let Value::Regex(source, _) | Value::Text(source) = item { regex(source) } else { None }
-    };
-    let regexes: Vec<_> = by_regex.items.iter().filter_map(compile).collect();
-    let mut by_glob = config.get("testMatch").list();
-    by_glob.defaults &= by_regex.defaults || regexes.is_empty();
-    by_glob.unreadable |= by_regex.unreadable || regexes.len() < by_regex.items.len();
-    let defaults = if reader.major("jest").is_some_and(|major| major < 30) { OLD_MATCH } else { MATCH };
-    let (globs, unreadable) = included(&by_glob, &defaults);
-    for (key, unreadable) in [("testMatch", unreadable), ("roots", config.get("roots").list().unreadable)] {
-        if unreadable {
-            reader.unreadable(draft, key, LIST_TESTS);
-        }
-    }
-    let by_globs = ordered_globs(&root, &globs);
-    let ignores =
-        ["testPathIgnorePatterns", "modulePathIgnorePatterns"].map(|key| config.get(key).list().certain_texts());
-    let ignored: Vec<_> = ignores.iter().flatten().filter_map(|source| regex(source)).collect();
-    let passes = path_filter(reader);
-
-    roots.extend(config.get("roots").list().unreadable.then(|| root.clone()));
-    for folder in roots {
-        draft.tests.extend(reader.collect(&folder, |at| {
-            let absolute = to_absolute(at);
-            (by_globs(at) || regexes.iter().any(|regex| regex.is_match(&absolute)))
-                && !ignored.iter().any(|regex| regex.surely_matches(&absolute))
-                && passes(at)
-        }));
-    }
-}
-
-/// In `testMatch` the last glob that takes a path decides.
-fn ordered_globs(root: &str, written: &[String]) -> impl Fn(&str) -> bool + use<> {
-    let compile = |glob: &String| {
-        let (takes, glob) = globs::negated(glob).map_or((true, &**glob), |excluded| (false, excluded));
-        let base = if glob.starts_with("**") { "" } else { root };
-        (takes, glob_filter(&anchored(base, &[glob.replace("<rootDir>", "./")])))
-    };
-    let globs: Vec<_> = written.iter().map(compile).collect();
-    let only_excludes = !globs.is_empty() && globs.iter().all(|(takes, _)| !takes);
-    move |path| globs.iter().rfind(|(_, matches)| matches(path)).map_or(only_excludes, |(takes, _)| *takes)
-}
-
-/// A file argument is a case-blind regular expression, unless the shell expands it first.
-fn path_filter(reader: &Reader) -> impl Fn(&str) -> bool + use<> {
-    let operands = reader.invocation.readable_operands();
-    let patterns =
-        operands.map(|operands| [operands, &reader.invocation.values("testPathPattern testPathPatterns")].concat());
-    let patterns = patterns.unwrap_or_default();
-    let from_folder = |pattern: &String| match pattern.strip_prefix("./") {
-        Some(rest) => format!("{ROOT}/{}", child(&fancy_regex::escape(reader.folder()), rest)),
-        None => pattern.clone(),
-    };
-    let regexes: Option<Vec<_>> = patterns.iter().map(|pattern| JsRegex::new(&from_folder(pattern), "i")).collect();
-    let expanded: Vec<_> = patterns.iter().filter(|pattern| extglob::is_pattern(pattern)).collect();
-    let by_shell = glob_filter(&anchored(reader.folder(), &expanded));
-    let regexes = regexes.filter(|regexes| !regexes.is_empty());
-    move |path| {
-        regexes.as_ref().is_none_or(|all| all.iter().any(|regex| regex.is_match(&to_absolute(path)))) || by_shell(path)
     }
 }
