@@ -20,13 +20,17 @@ pub(crate) enum Format {
     /// Vue, Svelte and Astro.
     Component,
     Mdx,
+    /// A `.d.ts` file, of which only the imports matter.
+    Declarations,
     /// Its bytes need not be read.
     Other,
 }
 
 impl Format {
-    pub(crate) fn of_extension(extension: &str) -> Self {
+    pub(crate) fn of_file_name(name: &str) -> Self {
+        let (stem, extension) = name.rsplit_once('.').unwrap_or_default();
         match (Dialect::of_extension(extension), extension) {
+            (Some(Dialect::TypeScript), _) if stem.ends_with(".d") => Self::Declarations,
             (Some(dialect), _) => Self::Script(dialect),
             (_, "json" | "json5" | "jsonc") => Self::Json,
             (_, "css" | "scss" | "sass" | "less" | "styl" | "pcss") => Self::Stylesheet,
@@ -52,6 +56,7 @@ pattern!(STYLE_PATH, r#"["']([^"']+)["']|url\(\s*([^"')\s]+)"#);
 pattern!(SCRIPT_BLOCK, r#"(?s)<script\b((?:[^>"']|"[^"]*"|'[^']*')*)>(.*?)</script\s*>"#);
 pattern!(FRONT_MATTER, r"(?s)\A\x{feff}?\s*---\r?\n(.*?)\n---");
 pattern!(SOURCE_ATTRIBUTE, r#"\bsrc\s*=\s*["']([.@~][^"']+)["']"#);
+pattern!(TYPE_IMPORT, r#"(?:\bfrom|\bimport\s*\(?|\brequire\s*\(|<reference\s+path\s*=)\s*["']([^"'\n]+)["']"#);
 pattern!(MDX_FENCE, r"(?ms)^```.*?^```");
 pattern!(MDX_MODULE_CODE, r"(?ms)^((?:import|export)\s.*?)(?:\n\r?\n|\z)");
 
@@ -80,6 +85,9 @@ pub(super) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Tables
             add_style_imports(&mut tables, &text);
             captures(&SOURCE_ATTRIBUTE, &text)
                 .for_each(|source| add_dependency(&mut tables, source, RequestKind::OPTIONAL));
+        }
+        Format::Declarations => {
+            captures(&TYPE_IMPORT, &text).for_each(|source| add_dependency(&mut tables, source, RequestKind::TYPES));
         }
         Format::Script(_) | Format::Other => {}
     }

@@ -27,7 +27,7 @@ use self::outline::Outline;
 pub(crate) use self::scan::inspection_by;
 pub(crate) use self::tables::Facts;
 use self::tables::Tables;
-use crate::syntax::{self, Dialect};
+use crate::syntax::{self, Dialect, SyntaxError};
 
 /// The configured names that change what the facts say.
 #[derive(Debug, Default, Hash)]
@@ -48,9 +48,12 @@ pub(crate) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Vec<u6
     tables.encode()
 }
 
-/// The facts of a file that was not read, such as one past the size limit.
-pub(crate) fn unparsed(reason: &str) -> Vec<u64> {
-    assets::unparsed(1, reason).encode()
+/// The facts of a file past the size limit, which is not read. Data needs no reading to be depended on.
+pub(crate) fn too_large(format: Format, error: &SyntaxError) -> Vec<u64> {
+    match format {
+        Format::Json | Format::Declarations => analyze(&[], format, &Options::default()),
+        _ => assets::unparsed(error.line, &error.message).encode(),
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

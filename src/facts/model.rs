@@ -211,6 +211,8 @@ flags! {
         const IDENTITY = 1 << 8;
         /// The node itself, whatever it holds.
         const DIRECT = 1 << 9;
+        /// One of its functions may be swapped for a spy or a fake.
+        const REPLACE = 1 << 10;
     }
 }
 

@@ -153,6 +153,15 @@ impl Project {
         &self.shared.runner_scripts
     }
 
+    /// The packages that the `package.json` in `folder` declares.
+    pub(crate) fn declared_packages(&self, folder: &str) -> Vec<String> {
+        let manifest = self.shared.resolver.files.manifests_above(folder).next();
+        let fields = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
+        let lists =
+            manifest.iter().flat_map(|manifest| fields.iter().filter_map(|field| manifest.json[field].as_object()));
+        lists.flat_map(|list| list.keys().cloned()).collect()
+    }
+
     pub(crate) fn workspaces(&self) -> &Workspaces {
         &self.shared.resolver.workspaces
     }

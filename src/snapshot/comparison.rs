@@ -27,6 +27,18 @@ pub(crate) struct Comparison {
 }
 
 impl Repository {
+    /// The working tree, or `HEAD` where there is none. It needs no commit.
+    pub(crate) fn working_snapshot(&self) -> Result<Arc<Snapshot>> {
+        match self.work_dir() {
+            Some(root) => {
+                let near =
+                    self.resolve("HEAD").map_or_else(|_| Ok(self.empty_snapshot()), |head| self.snapshot(head))?;
+                Ok(Arc::new(worktree::snapshot(self, root, &near)?))
+            }
+            None => self.snapshot(self.resolve("HEAD")?),
+        }
+    }
+
     /// Compares `head` with `base` as given, or else with where it left the default branch.
     pub(crate) fn compare(&self, base: Option<&str>, head: &Head) -> Result<Comparison> {
         let mut notices = Vec::new();

@@ -3,7 +3,9 @@
 use oxc_ast::ast::*;
 
 use super::{Code, Lowering, Op, Source, Trust, builtins};
-use crate::facts::ast::{as_member, first_identifier, is_function, is_primitive, key_text, literal_key, property_text};
+use crate::facts::ast::{
+    as_member, first_identifier, is_function, is_primitive, key_text, last_name, literal_key, property_text,
+};
 use crate::facts::outline::Binding;
 use crate::facts::{Name, Root};
 
@@ -31,7 +33,8 @@ impl<'a> Lowering<'_, 'a> {
     pub(super) fn value(&mut self, expression: &'a Expression<'a>) {
         match expression.get_inner_expression() {
             inner if self.is_spent() || is_primitive(inner) => self.op(Code::PRIMITIVE),
-            Expression::RegExpLiteral(_) | Expression::ImportMeta(_) => self.op(Code::PRIMITIVE),
+            Expression::RegExpLiteral(_) => self.op(Code::PRIMITIVE),
+            Expression::ImportMeta(_) => self.emit(Code::GLOBAL, Name::of("import.meta").bits()),
             Expression::Identifier(it) => self.load(it),
             Expression::ThisExpression(_) => self.op(Code::THIS),
             Expression::NewTarget(_) => self.op(Code::UNKNOWN),
@@ -276,7 +279,7 @@ impl<'a> Lowering<'_, 'a> {
         if let Some(&import) = self.outline.loads.get(&call.span.end) {
             return self.emit(Code::ROOT, Root::Import(import).pack());
         }
-        if crate::facts::ast::last_name(&call.callee) == Some("createRequire") {
+        if last_name(&call.callee) == Some("createRequire") {
             return self.op(Code::UNKNOWN);
         }
         let (code, name) = self.callee(&call.callee);
@@ -344,14 +347,15 @@ impl<'a> Lowering<'_, 'a> {
         if options.pure.is_empty() && options.registrars.is_empty() {
             return Trust::NONE;
         }
-        while let Some(name) = crate::facts::ast::last_name(callee).map(Name::of) {
-            match as_member(callee) {
+        loop {
+            let name = last_name(callee).map_or(Name::NONE, Name::of);
+            callee = match (as_member(callee), callee.get_inner_expression()) {
                 _ if options.registrars.contains(&name) => return Trust::REGISTRAR,
                 _ if options.pure.contains(&name) => return Trust::PURE,
-                Some(member) => callee = member.object(),
-                None => break,
-            }
+                (Some(member), _) => member.object(),
+                (None, Expression::CallExpression(call)) => &call.callee,
+                (None, _) => return Trust::NONE,
+            };
         }
-        Trust::NONE
     }
 }

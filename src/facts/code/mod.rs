@@ -322,6 +322,8 @@ impl<'a> Lowering<'_, 'a> {
 fn function_in(part: Part<'_>) -> Option<Source<'_>> {
     let value = match part {
         Part::Function(it) => return Some(Source::Function(it)),
+        // Its decorator may have put anything in its place.
+        Part::Element(it) if !super::ast::decorators_of(it).is_empty() => return None,
         Part::Element(ClassElement::MethodDefinition(it)) => {
             return (!it.kind.is_set()).then_some(Source::Function(&it.value));
         }

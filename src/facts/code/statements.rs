@@ -3,7 +3,7 @@
 use oxc_ast::ast::*;
 use oxc_semantic::SymbolId;
 
-use super::{Code, Lowering, Source};
+use super::{Code, Lowering, Op, Source, Trust};
 use crate::facts::Name;
 use crate::facts::ast::{is_erased, key_text};
 
@@ -176,7 +176,10 @@ impl<'a> Lowering<'_, 'a> {
                 self.emit(Code::SET_ROOT, root.pack());
                 self.op(Code::POP);
             }
-            None => self.emit(Code::DECLARE, symbol.index() as u32),
+            None => {
+                let count = self.outline.is_reassigned(symbol).into();
+                self.push(Op { code: Code::DECLARE, trust: Trust::NONE, count, operand: symbol.index() as u32 });
+            }
         }
     }
 

@@ -8,7 +8,7 @@ use super::Scanner;
 use crate::facts::ast::{as_member, first_identifier, is_function, last_name, property_text};
 use crate::facts::code::builtins;
 use crate::facts::outline::{Binding, This};
-use crate::facts::{ClassId, Handoff, LocalId, Name, NodeKind, Ref, RequestFlags, Root, Usage};
+use crate::facts::{ClassId, Handoff, LocalId, Name, NodeKind, Ref, RequestFlags, Root, Usage, name_is};
 
 /// How many parameters [`crate::facts::Node::reflects`] tells apart. Later ones share the last bit.
 const TRACKED_PARAMETERS: usize = 4;
@@ -239,12 +239,23 @@ impl<'a> Scanner<'_, 'a> {
         self.escapes.inspected.push((self.node, subject, usage));
     }
 
+    /// Code swaps a function of something imported, so that other modules' calls of it may be observed.
+    pub(super) fn note_replaced(&mut self, target: &Expression<'a>) {
+        let Some((root, path)) = self.outline.chain(target, self.node) else { return };
+        if !matches!(root, Root::Node(node) if self.outline.kind(node) != NodeKind::ALIAS) {
+            self.add_ref(Ref::new(root, &path[..path.len().min(1)], Usage::REPLACE));
+        }
+    }
+
     pub(super) fn note_handoffs(&mut self, callee: &Expression<'a>, arguments: &[Argument<'a>], is_new: bool) {
         let first = first_identifier(callee);
         if arguments.is_empty() || first.is_some_and(|it| matches!(&*it.name, "expect" | "assert" | "expectTypeOf")) {
             return;
         }
         let method = as_member(callee).and_then(|member| member.static_property_name()).map_or(Name::NONE, Name::of);
+        if name_is!(method, "spyOn" | "spy" | "stub" | "replace" | "replaceProperty" | "method") {
+            arguments[0].as_expression().into_iter().for_each(|target| self.note_replaced(target));
+        }
         let binding = first.map(|it| (Name::of(&it.name), self.outline.resolve(it, self.node)));
         if let Some((global, Binding::Root(Root::Global))) = binding {
             let last = last_name(callee).map_or(Name::NONE, Name::of);

@@ -73,7 +73,10 @@ impl<'a> Scanner<'_, 'a> {
                 Some(self.load(&format!("{start}\n{end}"), RequestKind::PARTIAL, at))
             }
             (Some(_), _) => {
-                self.outline.flag(self.node, NodeFlags::LOADS_UNKNOWN);
+                // What a configured loader loads is known from its callers.
+                if !self.outline.options.module_loaders.contains(&self.outline.drafts[self.node.index()].node.name) {
+                    self.outline.flag(self.node, NodeFlags::LOADS_UNKNOWN);
+                }
                 self.note_composed_path(source);
                 None
             }

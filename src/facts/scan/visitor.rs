@@ -7,7 +7,9 @@ use oxc_semantic::SymbolId;
 use oxc_syntax::scope::ScopeFlags;
 
 use super::Scanner;
-use crate::facts::ast::{as_member, decorators_of, first_identifier, is_erased, key_text, last_name, property_text};
+use crate::facts::ast::{
+    as_member, decorators_of, first_identifier, is_erased, is_primitive, key_text, last_name, property_text,
+};
 use crate::facts::outline::{This, stays_with_owner};
 use crate::facts::{ModuleFlags, Name, NodeFlags, Ref, Root, Usage};
 
@@ -132,6 +134,9 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
             Some(target) => {
                 if matches!(target.object().get_inner_expression(), Expression::ThisExpression(_)) {
                     self.note_field(property_text(target).as_deref(), &it.right);
+                }
+                if self.uncertain > 0 && !is_primitive(&it.right) {
+                    self.note_replaced(target.object());
                 }
                 self.use_member(target, Usage::empty(), true);
                 self.visit_expression(&it.right);

@@ -1,0 +1,35 @@
+//! `ripple init`
+
+use std::io::{ErrorKind, Write};
+
+use anyhow::Result;
+
+use super::options::Global;
+use super::{Verdict, answer, json};
+use crate::error::problem;
+use crate::project::{Config, Project};
+
+/// Write a starting ripple.jsonc from what was detected
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ripple init")]
+pub(super) struct Args {}
+
+pub(super) fn run(global: &Global, _: &Args) -> Result<Verdict> {
+    let repository = global.repository()?;
+    let Some(root) = repository.work_dir() else {
+        return Err(problem("a bare repository has no folder for ripple.jsonc", "run `ripple init` in a work tree"));
+    };
+    let text = Project::load(repository.working_snapshot()?, Config::default().into())?.starter_config();
+    let file = root.join("ripple.jsonc");
+    super::budget::stop();
+    match std::fs::File::create_new(&file).and_then(|mut created| created.write_all(text.as_bytes())) {
+        Ok(()) if global.json => answer(&json(&serde_json::json!({ "path": "ripple.jsonc" }))?),
+        Ok(()) => answer("ripple.jsonc\n"),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            Err(problem("ripple.jsonc already exists", "edit it, or move it away and run `ripple init` again"))
+        }
+        Err(error) => {
+            Err(problem(format!("cannot write {}: {error}", file.display()), "check the folder's permissions"))
+        }
+    }
+}

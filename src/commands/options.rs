@@ -1,0 +1,141 @@
+//! The flags that several commands share, and what they open.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::pipeline::{Analysis, Pipeline};
+use crate::project::Config;
+use crate::scope::{Granularity, Settings};
+use crate::snapshot::{Comparison, Head, Repository, Snapshot};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Every command")]
+pub(super) struct Global {
+    /// Any folder of a work tree, or a bare repository [default: the current folder]
+    #[arg(long, global = true, value_name = "PATH")]
+    pub repo: Option<PathBuf>,
+    /// A configuration file on disk [default: the head's ripple.jsonc, else detection]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Print the answer as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Where to keep facts between runs [default: ripple/ in the git directory]
+    #[arg(long, global = true, value_name = "DIR", env = "RIPPLE_CACHE_DIR", hide_env_values = true)]
+    cache_dir: Option<PathBuf>,
+    /// Neither read nor write the cache
+    #[arg(long, global = true)]
+    no_cache: bool,
+    /// Stop with status 2 if there is no answer by then
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    pub budget: Option<Duration>,
+}
+
+pub(super) fn seconds(text: &str) -> Result<Duration, String> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.ok_or_else(|| "expected a number of seconds, such as 30 or 0.5".to_owned())
+}
+
+impl Global {
+    pub(super) fn repository(&self) -> Result<Repository> {
+        Repository::open(self.repo.as_deref())
+    }
+
+    /// The pipeline under the configuration that governs `head`.
+    pub(super) fn pipeline(&self, repository: &Repository, head: &Snapshot) -> Result<Pipeline> {
+        let folder = self.cache_dir.clone().unwrap_or_else(|| repository.common_dir().join("ripple"));
+        Ok(Pipeline::new(Config::load(self.config.as_deref(), head)?, (!self.no_cache).then_some(&folder)))
+    }
+
+    /// Settings for selecting by declaration.
+    pub(super) fn settings(&self, repository: &Repository) -> Settings {
+        Settings {
+            config_path: self.config.as_deref().and_then(|file| path_in(repository, file)),
+            ..Settings::default()
+        }
+    }
+}
+
+/// The repository's path for a file on disk, if it lies in the work tree.
+pub(super) fn path_in(repository: &Repository, file: &Path) -> Option<String> {
+    let file = std::path::absolute(file).ok()?;
+    let (folder, root) = (file.parent()?.canonicalize().ok()?, repository.work_dir()?.canonicalize().ok()?);
+    let inside = folder.strip_prefix(root).ok()?.join(file.file_name()?);
+    Some(inside.iter().map(|segment| segment.to_string_lossy()).collect::<Vec<_>>().join("/"))
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum By {
+    /// Tests that reach a changed declaration
+    #[default]
+    Declaration,
+    /// Tests that load a changed file
+    File,
+    /// All tests of the changed workspaces and their dependents
+    Workspace,
+}
+
+/// Which change to look at, and how cautiously.
+#[derive(clap::Args)]
+#[command(next_help_heading = "The change")]
+pub(super) struct ChangeArgs {
+    /// Compare with exactly this revision [default: the merge base with the default or target branch]
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// The revision that has the change [default: the working tree; for `plan`, HEAD]
+    #[arg(long, value_name = "REV")]
+    head: Option<String>,
+    /// Take the index as the head
+    #[arg(long, conflicts_with = "head")]
+    staged: bool,
+    /// Let caveats widen the selection
+    #[arg(long)]
+    strict: bool,
+    /// How finely to select
+    #[arg(long, value_enum, default_value_t)]
+    by: By,
+}
+
+/// A change that was analyzed, with where it came from.
+pub(super) struct Analyzed<'a> {
+    pub repository: &'a Repository,
+    pub comparison: &'a Comparison,
+    pub analysis: &'a Analysis<'a>,
+}
+
+impl Analyzed<'_> {
+    pub(super) fn notices(&self) -> Vec<String> {
+        [self.comparison.notices.clone(), self.analysis.notices()].concat()
+    }
+}
+
+impl ChangeArgs {
+    /// Runs the pipeline on the change, and lends the result to `report`.
+    pub(super) fn analyze<T>(
+        &self,
+        global: &Global,
+        default_head: Head,
+        report: impl FnOnce(&Analyzed<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let repository = global.repository()?;
+        let head = if self.staged { Head::Staged } else { self.head.clone().map_or(default_head, Head::Revision) };
+        let comparison = repository.compare(self.base.as_deref(), &head)?;
+        let pipeline = global.pipeline(&repository, &comparison.head)?;
+        let modules = pipeline.sides(comparison.base.clone(), comparison.head.clone())?;
+        let by = match self.by {
+            By::Declaration => Granularity::Declaration,
+            By::File => Granularity::File,
+            By::Workspace => Granularity::Workspace,
+        };
+        let settings = Settings { by, strict: self.strict, ..global.settings(&repository) };
+        let analysis = Analysis::of(&modules.base, &modules.head, &settings)?;
+        let result = report(&Analyzed { repository: &repository, comparison: &comparison, analysis: &analysis });
+        pipeline.analyzer.save();
+        // The process is about to end, and freeing all this would only delay that.
+        std::mem::forget(analysis);
+        std::mem::forget((modules, pipeline, comparison, repository));
+        result
+    }
+}

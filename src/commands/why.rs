@@ -1,0 +1,57 @@
+//! `ripple why`
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::options::{ChangeArgs, Global, path_in};
+use super::{Verdict, answer, json};
+use crate::error::problem;
+use crate::project::Project;
+use crate::report::why::Explanation;
+use crate::snapshot::{Head, Repository, path};
+
+/// Explain why a test is selected, or why it is not
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ripple why src/cart.test.ts")]
+#[command(group = clap::ArgGroup::new("which").required(true))]
+pub(super) struct Args {
+    /// The test file, from the current folder or the repository's root
+    #[arg(group = "which", value_name = "TEST")]
+    path: Option<String>,
+    /// The same, as a flag
+    #[arg(long, group = "which", value_name = "TEST")]
+    test: Option<String>,
+    #[command(flatten)]
+    change: ChangeArgs,
+}
+
+pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
+    args.change.analyze(global, Head::WorkingTree, |change| {
+        let given = args.path.as_deref().or(args.test.as_deref()).unwrap_or_default();
+        let test = find_test(change.repository, &change.analysis.head().project, given)?;
+        let explanation = Explanation::of(change.analysis, test);
+        crate::report::print_notices(&change.notices());
+        answer(&if global.json { json(&explanation)? } else { explanation.text() })
+    })
+}
+
+/// The number of the test that a user named.
+pub(super) fn find_test(repository: &Repository, project: &Project, given: &str) -> Result<usize> {
+    let paths: Vec<_> = project.tests().iter().map(|test| project.snapshot().path(test.file)).collect();
+    let meanings = [path_in(repository, Path::new(given)), path::join("", given)];
+    if let Some(test) = meanings.iter().flatten().find_map(|meant| paths.iter().position(|path| path == meant)) {
+        return Ok(test);
+    }
+    let distance = |path: &&str| {
+        (strsim::levenshtein(path::file_name(path), path::file_name(given)), strsim::levenshtein(path, given))
+    };
+    let mut closest = paths;
+    closest.sort_by_cached_key(distance);
+    closest.truncate(3);
+    let remedy = match closest.is_empty() {
+        true => "no tests were found; `ripple stats` shows what was detected".to_owned(),
+        false => format!("the closest are {}", closest.join(", ")),
+    };
+    Err(problem(format!("{given} is not a test file"), remedy))
+}

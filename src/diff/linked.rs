@@ -1,0 +1,121 @@
+//! Differences that only show once both snapshots are linked.
+
+use std::hash::Hasher;
+
+use super::nodes::{Pair, hash_target};
+use super::{CauseKind, Diff, Mark, Side, Sides, loads, order};
+use crate::facts::LocalId;
+use crate::graph::{Graph, ModuleId, Program};
+
+/// The same module in the other snapshot's program.
+pub(super) fn counterpart(from: &Program<'_>, module: ModuleId, other: &Program<'_>) -> Option<ModuleId> {
+    other.module_of(other.modules.snapshot().find(from.path(module))?)
+}
+
+impl Pair {
+    /// The module in both programs, if both link it.
+    pub(super) fn linked(&self, graphs: Sides<&Graph<'_>>) -> Option<Sides<ModuleId>> {
+        let module = |side: Side| graphs[side].program.module_of(self.files[side]?);
+        Some(Sides { base: module(Side::Base)?, head: module(Side::Head)? })
+    }
+}
+
+impl Diff {
+    pub(crate) fn add_linked(&mut self, graphs: Sides<&Graph<'_>>) {
+        let pairs = std::mem::take(&mut self.pairs);
+        let reshaped =
+            || pairs.iter().filter(|pair| !pair.is_same_shape).filter_map(|pair| Some((pair, pair.linked(graphs)?)));
+        self.mark_heritage(graphs, &pairs);
+        self.mark_stars(graphs, reshaped().map(|(_, module)| module));
+        self.find_doubtful_loads(graphs, &pairs);
+        reshaped().for_each(|(pair, module)| order::mark(graphs, pair, module, self));
+        loads::mark(graphs, reshaped().map(|(_, module)| module), self);
+        self.pairs = pairs;
+    }
+
+    /// A class that starts or ceases to descend from something foreign has changed.
+    fn mark_heritage(&mut self, graphs: Sides<&Graph<'_>>, pairs: &[Pair]) {
+        let (base, head) = (&graphs.base.program, &graphs.head.program);
+        let by_file: rustc_hash::FxHashMap<_, _> =
+            pairs.iter().filter_map(|pair| Some((pair.files.head?, pair))).collect();
+        for module in head.ids().filter(|&module| !head[module].facts.classes.is_empty()) {
+            let Some(before) = counterpart(head, module, base) else { continue };
+            let file = head[module].module.file;
+            let old: Vec<_> = base.heritage(before).collect();
+            for (instance, is_foreign) in head.heritage(module) {
+                let same = by_file.get(&file).map_or(Some(instance), |pair| pair.counterparts[instance.index()]);
+                if same.is_some_and(|same| old.binary_search(&(same, !is_foreign)).is_ok()) {
+                    self.mark_declaration(head.modules, Side::Head, file, instance, CauseKind::Rebound);
+                }
+            }
+        }
+    }
+
+    /// `export *` has no node, so a change of its target is put on those who found a name through it.
+    fn mark_stars(&mut self, graphs: Sides<&Graph<'_>>, modules: impl Iterator<Item = Sides<ModuleId>>) {
+        let mut has_changed = false;
+        for module in modules {
+            let digest = |side: Side| {
+                let program = &graphs[side].program;
+                let each = program.star_targets(module[side]).map(|target| {
+                    let mut state = xxhash_rust::xxh3::Xxh3::new();
+                    hash_target(program.modules, target, "", &mut state);
+                    state.finish()
+                });
+                each.fold(0, u64::wrapping_add)
+            };
+            if digest(Side::Base) != digest(Side::Head) {
+                let program = &graphs.head.program;
+                let cause = self.cause(program.path(module.head), CauseKind::Edited, "export *");
+                self.marks.push(Mark {
+                    side: Side::Head,
+                    file: program[module.head].module.file,
+                    node: None,
+                    cause,
+                    is_eager: true,
+                });
+                has_changed = true;
+            }
+        }
+        let (base, head) = (&graphs.base.program, &graphs.head.program);
+        for star in graphs.head.star_uses.iter().filter(|_| has_changed) {
+            let before = counterpart(head, star.barrel, base).map(|barrel| base.star_sources(barrel, star.name));
+            if let Some((module, node)) = head.locate(star.user)
+                && before.is_some_and(|before| before != head.star_sources(star.barrel, star.name))
+            {
+                let cause = self.cause(head.path(star.barrel), CauseKind::Edited, "export *");
+                self.marks.push(Mark { side: Side::Head, file: head[module].module.file, node, cause, is_eager: true });
+            }
+        }
+        for star in graphs.base.star_uses.iter().filter(|_| has_changed) {
+            let after = counterpart(base, star.barrel, head).map(|barrel| head.star_sources(barrel, star.name));
+            if let Some((module, node)) = base.locate(star.user)
+                && after.is_some_and(|after| after != base.star_sources(star.barrel, star.name))
+            {
+                let cause = self.cause(base.path(star.barrel), CauseKind::Edited, "export *");
+                self.marks.push(Mark { side: Side::Base, file: base[module].module.file, node, cause, is_eager: true });
+            }
+        }
+    }
+
+    /// An import of a name that is gone fails its importer's load, and a module that no test loaded may not load.
+    fn find_doubtful_loads(&mut self, graphs: Sides<&Graph<'_>>, pairs: &[Pair]) {
+        let (base, head) = (&graphs.base.program, &graphs.head.program);
+        let is_export = |mark: &Mark| {
+            let facts = base.module_of(mark.file).filter(|_| mark.side == Side::Base).map(|module| &base[module].facts);
+            facts.zip(mark.node).is_some_and(|(facts, node)| facts.node(node).parent == LocalId::INIT)
+                || mark.node.is_none()
+        };
+        let has_lost_exports = self.marks.iter().any(is_export);
+        let touched: rustc_hash::FxHashSet<_> = pairs.iter().filter_map(|pair| pair.files.head).collect();
+        for module in head.ids().filter(|&module| has_lost_exports || touched.contains(&head[module].module.file)) {
+            let missing = head.missing_imports(module);
+            let before =
+                counterpart(head, module, base).filter(|_| !missing.is_empty()).map(|it| base.missing_imports(it));
+            if missing.iter().any(|name| before.as_ref().is_none_or(|before| !before.contains(name))) {
+                let cause = self.cause(head.path(module), CauseKind::Rebound, "(imports)");
+                self.doubtful_loads.push((head[module].module.file, cause));
+            }
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Finds modules whose loading now evaluates other effects, or the same ones in another order.
+
+use fixedbitset::FixedBitSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::linked::counterpart;
+use super::{CauseKind, Diff, Side, Sides};
+use crate::facts::{LocalId, ModuleFlags, RequestKind};
+use crate::graph::{Graph, ModuleId, Program};
+use crate::modules::Follow;
+use crate::project::Target;
+
+/// Something that a load evaluates.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Step<'m> {
+    Module(&'m str),
+    /// A package, unbuilt output or a missing file, by its specifier.
+    Outside(&'m str),
+}
+
+/// What a module loads directly, in order.
+fn imports<'m>(program: &Program<'m>, module: ModuleId) -> Vec<(Step<'m>, Option<ModuleId>)> {
+    let linked = &program[module];
+    let step = |target: &'m Target, specifier: &'m str| match target {
+        Target::File(file) => Some((Step::Module(program.modules.path(*file)), program.module_of(*file))),
+        Target::Builtin | Target::Raw(_) => None,
+        Target::Package(name) if specifier.is_empty() => Some((Step::Outside(name), None)),
+        _ => Some((Step::Outside(specifier), None)),
+    };
+    let mut steps: Vec<_> = linked.module.jsx_runtimes.iter().filter_map(|target| step(target, "")).collect();
+    for id in linked.module.static_requests() {
+        let request = &linked.facts.requests[id.index()];
+        let targets =
+            linked.module.requests[id.index()].targets.iter().filter(|_| request.kind != RequestKind::OPTIONAL);
+        steps.extend(targets.filter_map(|target| step(target, linked.facts.text(request.specifier))));
+    }
+    steps
+}
+
+/// Modules evaluate depth-first, in source order, once.
+fn evaluation<'m>(program: &Program<'m>, start: ModuleId) -> Vec<(Step<'m>, Option<ModuleId>)> {
+    let (mut order, mut seen) = (Vec::new(), FxHashSet::from_iter([Step::Module(program.path(start))]));
+    let mut path = vec![((Step::Module(program.path(start)), Some(start)), imports(program, start).into_iter())];
+    while let Some((done, rest)) = path.last_mut() {
+        match rest.find(|(step, _)| seen.insert(*step)) {
+            Some(next @ (_, Some(module))) => path.push((next, imports(program, module).into_iter())),
+            Some(outside) => order.push(outside),
+            None => {
+                order.push(*done);
+                path.pop();
+            }
+        }
+    }
+    order
+}
+
+/// The modules whose place in a load matters, and the cycles in which it may decide whether the load throws.
+struct Effects {
+    effectful: FixedBitSet,
+    in_fragile_cycle: FixedBitSet,
+}
+
+impl Effects {
+    fn of(graph: &Graph<'_>) -> Self {
+        let program = &graph.program;
+        let empty = FixedBitSet::with_capacity(program.ids().len());
+        let mut effects = Self { effectful: empty.clone(), in_fragile_cycle: empty };
+        for module in program.ids() {
+            let (linked, units) = (&program[module], &graph.units[module.index()]);
+            let has_effect =
+                |unit: &crate::graph::Unit| unit.is_pinned || unit.state.iter().any(|state| state.module != module);
+            if linked.facts.has(ModuleFlags::EFFECTFUL) || units.iter().any(has_effect) {
+                effects.effectful.insert(module.index());
+            }
+            for unit in units.iter().filter(|unit| linked.cycle.len() > 1 && (unit.reads_cycle || unit.is_partial)) {
+                effects.in_fragile_cycle.insert_range(linked.cycle.clone());
+                effects.effectful.insert(module.index());
+                let read = unit.reads.iter().map(|read| read.module.index());
+                effects.effectful.extend(read.filter(|other| linked.cycle.contains(other)));
+            }
+        }
+        effects
+    }
+}
+
+pub(super) fn mark(graphs: Sides<&Graph<'_>>, modules: impl Iterator<Item = Sides<ModuleId>>, diff: &mut Diff) {
+    let (base, head) = (&graphs.base.program, &graphs.head.program);
+    let steps = |side: Side, module| {
+        imports(&graphs[side].program, module).into_iter().map(|(step, _)| step).collect::<Vec<_>>()
+    };
+    let changed: Vec<_> =
+        modules.filter(|module| steps(Side::Base, module.base) != steps(Side::Head, module.head)).collect();
+    if changed.is_empty() {
+        return;
+    }
+    let effects = Sides { base: Effects::of(graphs.base), head: Effects::of(graphs.head) };
+    let paths =
+        |side: Side| effects[side].effectful.ones().map(move |index| graphs[side].program.path(ModuleId::new(index)));
+    // A module that gained its first effect is a change in itself, and not one of order.
+    let effectful: FxHashSet<_> = paths(Side::Base).chain(paths(Side::Head)).collect();
+    let mut compared = FxHashSet::default();
+    for module in changed {
+        let is_fragile = Side::BOTH.iter().any(|&side| effects[side].in_fragile_cycle.contains(module[side].index()));
+        // Where a cycle is entered decides its order, so each of its members is tried as the entry.
+        let before = base[module.base].cycle.clone().filter_map(|index| counterpart(base, ModuleId::new(index), head));
+        let mut entries =
+            head[module.head].cycle.clone().map(ModuleId::new).chain(before).filter(|&it| compared.insert(it));
+        if is_fragile || entries.any(|entry| differs(graphs, entry, &effectful, diff)) {
+            diff.mark_declaration(
+                head.modules,
+                Side::Head,
+                head[module.head].module.file,
+                LocalId::INIT,
+                CauseKind::Edited,
+            );
+            compared.clear();
+        }
+        let is_new = |file: &crate::snapshot::FileId| {
+            head.module_of(*file).is_some_and(|it| counterpart(head, it, base).is_none())
+        };
+        for file in head[module.head].module.dependencies(Follow::Static).filter(is_new).take(1) {
+            let cause = diff.cause(head.path(module.head), CauseKind::Rebound, "(imports)");
+            diff.doubtful_loads.push((file, cause));
+        }
+    }
+}
+
+/// Whether loading `entry` has other effects than before. If not, marks what now reads at another point of them.
+fn differs(graphs: Sides<&Graph<'_>>, entry: ModuleId, effectful: &FxHashSet<&str>, diff: &mut Diff) -> bool {
+    let (base, head) = (&graphs.base.program, &graphs.head.program);
+    let Some(before) = counterpart(head, entry, base) else { return false };
+    let orders = Sides { base: evaluation(base, before), head: evaluation(head, entry) };
+    let has_effect = |step: &Step<'_>| !matches!(step, Step::Module(path) if !effectful.contains(path));
+    let effects = |side: Side| orders[side].iter().map(|(step, _)| step).filter(|step| has_effect(step));
+    if !effects(Side::Base).eq(effects(Side::Head)) {
+        return true;
+    }
+    let places = |side: Side| {
+        orders[side].iter().scan(0, |count, &(step, module)| {
+            *count += usize::from(has_effect(&step));
+            Some((step, module, *count))
+        })
+    };
+    let old: FxHashMap<_, _> = places(Side::Base).map(|(step, _, count)| (step, count)).collect();
+    for (_, module, _) in places(Side::Head).filter(|(step, _, count)| old.get(step).is_some_and(|old| old != count)) {
+        for (module, unit) in
+            module.into_iter().flat_map(|it| graphs.head.units[it.index()].iter().map(move |unit| (it, unit)))
+        {
+            if unit.reads_state {
+                diff.mark_declaration(
+                    head.modules,
+                    Side::Head,
+                    head[module].module.file,
+                    unit.node,
+                    CauseKind::Rebound,
+                );
+            }
+        }
+    }
+    false
+}

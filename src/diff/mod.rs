@@ -1,0 +1,230 @@
+//! Compares two snapshots' modules and marks the nodes that changed, each with its [`Cause`].
+//!
+//! Invariant: a test that runs differently must, up to the first difference, run the same code in both
+//! snapshots, so it reaches a marked node in the graph of one of them. Hence an edited node is marked on
+//! both sides, and the base can be left unlinked only where the two graphs are the same.
+
+mod linked;
+mod loads;
+mod nodes;
+mod order;
+mod readers;
+
+use anyhow::Result;
+use fixedbitset::FixedBitSet;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use self::nodes::Pair;
+pub(crate) use self::readers::readers_of;
+use crate::facts::LocalId;
+use crate::ids::index_type;
+use crate::modules::Modules;
+use crate::project::packages::PackageChanges;
+use crate::snapshot::{Change, FileId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Side {
+    Base,
+    Head,
+}
+
+impl Side {
+    pub(crate) const BOTH: [Self; 2] = [Self::Head, Self::Base];
+
+    pub(crate) fn of(self, change: &Change) -> Option<FileId> {
+        if self == Self::Base { change.base } else { change.head }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Sides<T> {
+    pub base: T,
+    pub head: T,
+}
+
+impl<T> std::ops::Index<Side> for Sides<T> {
+    type Output = T;
+
+    fn index(&self, side: Side) -> &T {
+        if side == Side::Base { &self.base } else { &self.head }
+    }
+}
+
+/// The two snapshots, and what differs between their files.
+pub(crate) struct Versions<'m> {
+    pub modules: Sides<&'m Modules>,
+    /// The files that tests and their runners lead to.
+    pub explored: Sides<FixedBitSet>,
+    pub changes: Vec<Change>,
+    pub packages: PackageChanges,
+}
+
+index_type! {
+    /// An index into [`Diff::causes`].
+    CauseId
+}
+
+/// One thing that changed, as a person would name it.
+#[derive(Clone, Debug)]
+pub(crate) struct Cause {
+    /// The changed file, or for a package its name.
+    pub path: String,
+    pub kind: CauseKind,
+    /// The declaration, for the kinds that have one.
+    pub label: String,
+    /// The first and last line of each part of the declaration, in the snapshot where it exists.
+    pub lines: Sides<Vec<(u32, u32)>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum CauseKind {
+    Added,
+    Removed,
+    Edited,
+    /// Its text is the same, but a name in it refers to something else.
+    Rebound,
+    /// The module's compiler options.
+    Settings,
+    /// The bytes of a file that is no module, or that is read as text.
+    File,
+    Package,
+}
+
+impl Cause {
+    pub(crate) fn is_declaration(&self) -> bool {
+        !matches!(self.kind, CauseKind::Settings | CauseKind::File | CauseKind::Package)
+    }
+
+    pub(crate) fn line(&self) -> u32 {
+        self.lines.head.first().or(self.lines.base.first()).map_or(1, |(first, _)| *first)
+    }
+
+    /// `Cache.evict in src/cache.ts`, `the package left-pad`.
+    pub(crate) fn describe(&self) -> String {
+        match self.kind {
+            CauseKind::Package => format!("the package {}", self.path),
+            CauseKind::Settings => format!("the compiler options of {}", self.path),
+            CauseKind::File => self.path.clone(),
+            _ => format!("{} in {}", self.label, self.path),
+        }
+    }
+}
+
+/// A node that reaching is enough to be affected.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mark {
+    pub side: Side,
+    pub file: FileId,
+    /// `None` for the module's surface.
+    pub node: Option<LocalId>,
+    pub cause: CauseId,
+    /// Whether the change is to what evaluating the node runs, and not only to the bodies of its functions.
+    pub is_eager: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Diff {
+    pub causes: Vec<Cause>,
+    pub marks: Vec<Mark>,
+    /// Modules of the head whose load may now fail though none of their code changed.
+    pub doubtful_loads: Vec<(FileId, CauseId)>,
+    /// Whether the base would link to the same graph as the head.
+    pub is_same_graph: bool,
+    /// The modules that differ, in their bytes or in what their names resolve to.
+    pairs: Vec<Pair>,
+    cause_ids: FxHashMap<(String, String, bool), CauseId>,
+}
+
+impl Diff {
+    /// All that can be told module by module. [`Self::add_linked`] adds the rest.
+    pub(crate) fn between(versions: &Versions<'_>) -> Result<Self> {
+        let pairs: Vec<_> =
+            touched_files(versions).into_par_iter().map(|files| Pair::compare(versions.modules, files)).collect();
+        let pairs = pairs.into_iter().collect::<Result<Vec<_>>>()?;
+        let is_linked = |pair: &&Pair| {
+            Side::BOTH
+                .iter()
+                .any(|&side| pair.files[side].is_some_and(|file| versions.explored[side].contains(file.index())))
+        };
+        let is_same_graph = versions.modules.head.resolves_like(versions.modules.base)
+            && pairs.iter().filter(is_linked).all(|pair| pair.is_same_shape);
+        let mut diff = Self { is_same_graph, ..Self::default() };
+        pairs.iter().for_each(|pair| pair.mark(versions.modules, &mut diff));
+        diff.pairs = pairs;
+        readers::mark(versions, &mut diff);
+        Ok(diff)
+    }
+
+    /// The files of one side from which a walk may come to a difference.
+    pub(crate) fn seeds(&self, side: Side) -> impl Iterator<Item = FileId> {
+        let reshaped = self.pairs.iter().filter(|pair| !pair.is_same_shape).filter_map(move |pair| pair.files[side]);
+        self.marks.iter().filter(move |mark| mark.side == side).map(|mark| mark.file).chain(reshaped)
+    }
+
+    /// The cause with this path and label, which merges the kinds that it is given.
+    fn cause(&mut self, path: &str, kind: CauseKind, label: &str) -> CauseId {
+        let key = (path.to_owned(), label.to_owned(), kind == CauseKind::Settings);
+        let id = *self.cause_ids.entry(key).or_insert(CauseId::new(self.causes.len()));
+        match self.causes.get_mut(id.index()) {
+            Some(cause) if cause.kind != kind && kind != CauseKind::Rebound => cause.kind = CauseKind::Edited,
+            Some(_) => {}
+            None => self.causes.push(Cause {
+                path: path.to_owned(),
+                kind,
+                label: label.to_owned(),
+                lines: Sides::default(),
+            }),
+        }
+        id
+    }
+
+    fn mark(&mut self, side: Side, file: FileId, node: LocalId, cause: CauseId) {
+        self.marks.push(Mark { side, file, node: Some(node), cause, is_eager: true });
+    }
+
+    /// Marks a node for a reason that only linking shows.
+    fn mark_declaration(&mut self, modules: &Modules, side: Side, file: FileId, node: LocalId, kind: CauseKind) {
+        let Some(facts) = modules.get(file).map(|module| module.facts()) else { return };
+        let cause = self.cause(modules.path(file), kind, &facts.label(node));
+        self.causes[cause.index()].add_lines(side, facts.node(node));
+        self.mark(side, file, node, cause);
+    }
+}
+
+impl Cause {
+    fn add_lines(&mut self, side: Side, node: &crate::facts::Node) {
+        let lines = if side == Side::Base { &mut self.lines.base } else { &mut self.lines.head };
+        if lines.last() != Some(&(node.line, node.end_line)) {
+            lines.push((node.line, node.end_line));
+        }
+    }
+}
+
+/// The changed files that are modules or are imported, and the unchanged ones that now resolve differently.
+fn touched_files(versions: &Versions<'_>) -> Vec<Sides<Option<FileId>>> {
+    let Sides { base, head } = versions.modules;
+    let matters = |change: &&Change| {
+        Side::BOTH.into_iter().any(|side| {
+            let project = &versions.modules[side].project;
+            let is_module = |file| project.is_module(file) && !project.is_inert(&change.path);
+            side.of(change).is_some_and(|file| versions.explored[side].contains(file.index()) || is_module(file))
+        })
+    };
+    let mut files: Vec<_> =
+        versions.changes.iter().filter(matters).map(|it| Sides { base: it.base, head: it.head }).collect();
+    if !head.resolves_like(base) {
+        let explored: Vec<_> = head.each(&versions.explored.head).collect();
+        files.par_extend(explored.into_par_iter().filter_map(|module| {
+            let before = base.snapshot().find(head.path(module.file))?;
+            let is_same_file = base.snapshot().blob(before) == head.snapshot().blob(module.file)
+                && base.snapshot().kind(before) == head.snapshot().kind(module.file);
+            let before =
+                base.get(before).filter(|_| is_same_file && versions.explored.base.contains(before.index()))?;
+            let differs = nodes::resolution_digest(base, before) != nodes::resolution_digest(head, module);
+            differs.then_some(Sides { base: Some(before.file), head: Some(module.file) })
+        }));
+    }
+    files
+}

@@ -1,0 +1,306 @@
+//! Matches the nodes of one module's two versions, and finds those that differ.
+
+use std::hash::{Hash, Hasher};
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use super::{CauseKind, Diff, Mark, Side, Sides};
+use crate::facts::{BodyId, Facts, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, RequestId, Root};
+use crate::modules::{Module, Modules, jsx_factories};
+use crate::project::Target;
+use crate::snapshot::FileId;
+
+/// One module in both snapshots.
+pub(super) struct Pair {
+    pub files: Sides<Option<FileId>>,
+    /// For each node of the head, the same node of the base.
+    pub counterparts: Vec<Option<LocalId>>,
+    pub is_same_shape: bool,
+    has_new_settings: bool,
+    differences: Vec<Difference>,
+}
+
+struct Difference {
+    nodes: Sides<Option<LocalId>>,
+    kind: CauseKind,
+    is_eager: bool,
+}
+
+/// What identifies each node across versions: its place, its name, and which one of that name it is.
+fn keys(facts: &Facts<'_>) -> Vec<u64> {
+    let (mut keys, mut counts) = (Vec::<u64>::with_capacity(facts.nodes.len()), FxHashMap::default());
+    for node in facts.nodes {
+        let is_declaration = matches!(
+            node.kind,
+            NodeKind::FUNCTION
+                | NodeKind::VARIABLE
+                | NodeKind::CLASS
+                | NodeKind::ENUM
+                | NodeKind::NAMESPACE
+                | NodeKind::MEMBER
+                | NodeKind::ALIAS
+        );
+        let role = if is_declaration { NodeKind::VARIABLE } else { node.kind };
+        let place = [
+            node.parent.get().map_or(0, |parent| keys[parent.index()]),
+            bytemuck::cast::<_, u8>(role).into(),
+            node.name.bits().into(),
+        ];
+        let count = counts.entry(place).and_modify(|count| *count += 1).or_insert(0u64);
+        keys.push(xxh3_64(bytemuck::bytes_of(&[place[0], place[1], place[2], *count])));
+    }
+    keys
+}
+
+/// Hashes a target so that it compares across snapshots.
+pub(super) fn hash_target(modules: &Modules, target: &Target, specifier: &str, state: &mut impl Hasher) {
+    std::mem::discriminant(target).hash(state);
+    match target {
+        Target::File(file) | Target::Raw(file) => modules.path(*file).hash(state),
+        Target::Folder(folder) => (folder, specifier).hash(state),
+        Target::Package(name) => (name, specifier).hash(state),
+        Target::Builtin | Target::Missing => specifier.trim_start_matches("node:").hash(state),
+    }
+}
+
+fn hash_request(modules: &Modules, module: &Module, facts: &Facts<'_>, id: RequestId, state: &mut impl Hasher) {
+    let request = &facts.requests[id.index()];
+    request.attributes.hash(state);
+    module.requests[id.index()]
+        .targets
+        .iter()
+        .for_each(|it| hash_target(modules, it, facts.text(request.specifier), state));
+    module.mocks.iter().filter(|(mocked, _)| *mocked == id).for_each(|&(_, mock)| modules.path(mock).hash(state));
+}
+
+/// Covers all that a module owes to the project, and not to its own bytes.
+pub(super) fn resolution_digest(modules: &Modules, module: &Module) -> u64 {
+    let (facts, mut state) = (module.facts(), Xxh3::new());
+    for (index, resolved) in module.requests.iter().enumerate() {
+        (resolved.timing as u8).hash(&mut state);
+        hash_request(modules, module, &facts, RequestId::new(index), &mut state);
+    }
+    module.jsx_runtimes.iter().for_each(|target| hash_target(modules, target, "", &mut state));
+    module.entries.iter().for_each(|&(_, entry)| modules.path(entry).hash(&mut state));
+    modules.project.emit(module.file).digest.hash(&mut state);
+    state.finish()
+}
+
+/// For each node, a digest of what its text alone does not fix: the imports that it uses, and its metadata.
+fn link_digests(modules: &Modules, module: &Module) -> Vec<u64> {
+    let (facts, emit) = (module.facts(), modules.project.emit(module.file));
+    let digest = |write: &dyn Fn(&mut Xxh3)| {
+        let mut state = Xxh3::new();
+        write(&mut state);
+        state.finish()
+    };
+    let imports: Vec<_> = facts
+        .imports
+        .iter()
+        .map(|import| {
+            digest(&|state| {
+                (import.name, import.local).hash(state);
+                hash_request(modules, module, &facts, import.request, state);
+            })
+        })
+        .collect();
+    let jsx = digest(&|state| {
+        module.jsx_runtimes.iter().for_each(|target| hash_target(modules, target, "", state));
+        for root in jsx_factories(&facts, emit).filter_map(|factory| factory.split('.').next()).map(Name::of) {
+            facts
+                .imports
+                .iter()
+                .zip(&imports)
+                .filter(|(import, _)| import.local == root)
+                .for_each(|(_, it)| it.hash(state));
+        }
+    });
+    // Sums, since the order of the imports is no concern of one node.
+    let mut digests: Vec<u64> = facts
+        .ids()
+        .map(|id| {
+            let uses = facts
+                .refs_of(id)
+                .iter()
+                .filter(|it| emit.decorator_metadata || !it.usage.contains(crate::facts::Usage::METADATA));
+            let imported = uses.filter_map(|target| match target.root() {
+                Root::Import(import) => Some(digest(&|state| (imports[import.index()], target.path()).hash(state))),
+                _ => None,
+            });
+            let mut imported: Vec<_> = imported.collect();
+            imported.dedup();
+            imported
+                .into_iter()
+                .fold(if facts.node(id).flags.contains(NodeFlags::USES_JSX) { jsx } else { 0 }, u64::wrapping_add)
+        })
+        .collect();
+    for row in facts.metadata.iter().filter(|_| emit.decorator_metadata) {
+        digests[row.node.index()] = digest(&|state| (digests[row.node.index()], row.hash).hash(state));
+    }
+    for &(node, entry) in &module.entries {
+        digests[node.index()] = digests[node.index()].wrapping_add(xxh3_64(modules.path(entry).as_bytes()));
+    }
+    digests
+}
+
+impl Pair {
+    pub(super) fn compare(modules: Sides<&Modules>, files: Sides<Option<FileId>>) -> Result<Self> {
+        let load = |side: Side| files[side].map(|file| modules[side].load(file)).transpose();
+        let mut pair = Self {
+            files,
+            counterparts: Vec::new(),
+            is_same_shape: false,
+            has_new_settings: false,
+            differences: Vec::new(),
+        };
+        match (load(Side::Base)?, load(Side::Head)?) {
+            (Some(base), Some(head)) => pair.compare_nodes(modules, Sides { base, head }),
+            (base, head) => {
+                for facts in base.or(head).map(Module::facts) {
+                    let has_code = |&id: &LocalId| {
+                        id != LocalId::INIT || facts.node(id).hash != 0 || facts.has(ModuleFlags::OPAQUE)
+                    };
+                    pair.differences.extend(facts.ids().filter(has_code).map(|id| Difference {
+                        nodes: Sides { base: base.map(|_| id), head: head.map(|_| id) },
+                        kind: if head.is_some() { CauseKind::Added } else { CauseKind::Removed },
+                        is_eager: true,
+                    }));
+                }
+            }
+        }
+        Ok(pair)
+    }
+
+    fn compare_nodes(&mut self, modules: Sides<&Modules>, module: Sides<&Module>) {
+        let (before, after) = (module.base.facts(), module.head.facts());
+        let emit = |side: Side| modules[side].project.emit(module[side].file).digest;
+        let blob = |side: Side| modules[side].snapshot().blob(module[side].file);
+        let is_opaque = before.has(ModuleFlags::OPAQUE) || after.has(ModuleFlags::OPAQUE);
+        let has_new_bytes = is_opaque && blob(Side::Base) != blob(Side::Head);
+        self.is_same_shape = before.has_same_shape(&after) && modules.head.resolves_like(modules.base);
+        self.has_new_settings =
+            emit(Side::Base) != emit(Side::Head) && modules.head.project.is_module(module.head.file);
+
+        let mut unmatched: FxHashMap<_, _> = keys(&before).into_iter().zip(before.ids()).collect();
+        self.counterparts = keys(&after).iter().map(|key| unmatched.remove(key)).collect();
+        let links = match self.is_same_shape && before.metadata.is_empty() {
+            true => None,
+            false => Some((link_digests(modules.base, module.base), link_digests(modules.head, module.head))),
+        };
+        for (head, &base) in after.ids().zip(&self.counterparts) {
+            let new = after.node(head);
+            let is_rebound =
+                |base: LocalId| links.as_ref().is_some_and(|(old, new)| old[base.index()] != new[head.index()]);
+            let (kind, is_eager) = match base.map(|base| (base, before.node(base))) {
+                None => (CauseKind::Added, true),
+                Some((_, old)) if has_new_bytes || old.kind != new.kind => (CauseKind::Edited, true),
+                Some((base, old)) if old.hash != new.hash => {
+                    (CauseKind::Edited, old.eager_hash != new.eager_hash || is_rebound(base))
+                }
+                Some((base, _)) if is_rebound(base) => (CauseKind::Rebound, true),
+                Some(_) => continue,
+            };
+            let is_eager = is_eager
+                && (base.is_none()
+                    || !new.flags.contains(NodeFlags::CALLABLE)
+                    || base.is_some_and(|it| before.node(it).eager_hash != new.eager_hash));
+            self.differences.push(Difference { nodes: Sides { base, head: Some(head) }, kind, is_eager });
+        }
+        let mut removed: Vec<_> = unmatched.into_values().collect();
+        removed.sort_unstable();
+        let removal = |base| Difference {
+            nodes: Sides { base: Some(base), head: None },
+            kind: CauseKind::Removed,
+            is_eager: true,
+        };
+        self.differences.extend(removed.into_iter().map(removal));
+    }
+
+    pub(super) fn mark(&self, modules: Sides<&Modules>, diff: &mut Diff) {
+        let facts = |side: Side| Some(modules[side].get(self.files[side]?)?.facts());
+        let facts = Sides { base: facts(Side::Base), head: facts(Side::Head) };
+        let Some(path) = Side::BOTH.into_iter().find_map(|side| Some(modules[side].path(self.files[side]?))) else {
+            return;
+        };
+        let is_opaque = [facts.base, facts.head]
+            .iter()
+            .flatten()
+            .all(|it| it.has(ModuleFlags::OPAQUE) && !it.has(ModuleFlags::UNPARSED));
+        let labels = Labels::new(self, &facts);
+        for difference in &self.differences {
+            let side = if difference.nodes.head.is_some() { Side::Head } else { Side::Base };
+            let (Some(own), Some(node)) = (&facts[side], difference.nodes[side]) else { continue };
+            let (label, is_own) = labels.of(side, own, node);
+            let cause = match (is_opaque, is_own) {
+                (true, _) => diff.cause(path, CauseKind::File, ""),
+                (false, true) => diff.cause(path, difference.kind, &label),
+                (false, false) => {
+                    diff.cause(path, labels.kinds.get(&label).copied().unwrap_or(difference.kind), &label)
+                }
+            };
+            for side in Side::BOTH {
+                if let (Some(file), Some(node), Some(facts)) = (self.files[side], difference.nodes[side], &facts[side])
+                {
+                    diff.marks.push(Mark { side, file, node: Some(node), cause, is_eager: difference.is_eager });
+                    if is_own {
+                        diff.causes[cause.index()].add_lines(side, facts.node(node));
+                    }
+                }
+            }
+        }
+        if let Some(file) = self.files.head.filter(|_| self.has_new_settings) {
+            let cause = diff.cause(path, CauseKind::Settings, "");
+            diff.mark(Side::Head, file, LocalId::INIT, cause);
+        }
+    }
+}
+
+/// Names each difference. A node that changed only along with another goes under that one's name.
+struct Labels {
+    /// For each side, the nodes that were added or removed.
+    alone: Sides<rustc_hash::FxHashSet<LocalId>>,
+    /// By the label of a parent, a member that it gained or lost.
+    new_members: FxHashMap<String, String>,
+    kinds: FxHashMap<String, CauseKind>,
+}
+
+impl Labels {
+    fn new(pair: &Pair, facts: &Sides<Option<Facts<'_>>>) -> Self {
+        let mut labels =
+            Self { alone: Sides::default(), new_members: FxHashMap::default(), kinds: FxHashMap::default() };
+        for difference in &pair.differences {
+            let (side, alone, id) = match difference.nodes {
+                Sides { base: Some(id), head: None } => (Side::Base, &mut labels.alone.base, id),
+                Sides { base: None, head: Some(id) } => (Side::Head, &mut labels.alone.head, id),
+                _ => continue,
+            };
+            let Some(facts) = &facts[side] else { continue };
+            alone.insert(id);
+            labels.kinds.insert(facts.label(id), difference.kind);
+            if let Some(parent) =
+                facts.node(id).parent.get().filter(|&it| facts.member(it, facts.node(id).name) == Some(id))
+            {
+                labels.new_members.entry(facts.label(parent)).or_insert_with(|| facts.label(id));
+            }
+        }
+        labels
+    }
+
+    /// The label, and whether it is the node's own.
+    fn of(&self, side: Side, facts: &Facts<'_>, id: LocalId) -> (String, bool) {
+        let (node, is_alone) = (facts.node(id), self.alone[side].contains(&id));
+        let owner = match (node.kind, facts.identity(id).map(|it| it.root())) {
+            (NodeKind::EXPORT, Some(Root::Node(target))) if is_alone && self.alone[side].contains(&target) => {
+                Some(facts.label(target))
+            }
+            (NodeKind::INSTANCE, _) if is_alone && node.body == BodyId::NONE => Some(facts.label(node.parent)),
+            (NodeKind::WHOLE, _) if !is_alone && node.body == BodyId::NONE => {
+                self.new_members.get(&facts.label(id)).cloned()
+            }
+            _ => None,
+        };
+        owner.map_or_else(|| (facts.label(id), true), |label| (label, false))
+    }
+}

@@ -1,0 +1,175 @@
+//! Each class's superclass, and whether it descends from something whose calls cannot be seen.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::lookup::{Entity, Path};
+use super::program::{ClassSite, ModuleId, Program};
+use crate::facts::{ClassFlags, ClassId, ImportId, LocalId, ModuleFlags, Name, Ref, RequestFlags, Root, Usage};
+
+/// No real hierarchy is this deep; one that seems so is circular.
+const DEEPEST_HIERARCHY: usize = 4096;
+
+#[derive(Clone, Default)]
+pub(super) struct ClassInfo {
+    /// Several where resolution leaves several targets possible.
+    pub superclasses: SmallVec<[ClassSite; 1]>,
+    /// True also where it is unsure.
+    pub is_foreign: bool,
+}
+
+/// What a search for a type came upon.
+#[derive(Default)]
+struct TypeSearch {
+    is_declared: bool,
+    is_foreign: bool,
+    passed_foreign_star: bool,
+}
+
+pub(super) fn resolve(
+    program: &Program<'_>,
+    modules: impl IndexedParallelIterator<Item = ModuleId>,
+) -> Vec<Vec<ClassInfo>> {
+    let own = |module| {
+        let classes = 0..program[module].facts.classes.len();
+        classes.map(|index| program.class_info(ClassSite { module, class: ClassId::new(index) })).collect()
+    };
+    let mut infos: Vec<Vec<ClassInfo>> = modules.map(own).collect();
+    // Modules come before what they import, so going backwards settles most chains in one round.
+    loop {
+        let mut has_changed = false;
+        for module in (0..infos.len()).rev() {
+            for class in 0..infos[module].len() {
+                let is_foreign = |parent: &ClassSite| infos[parent.module.index()][parent.class.index()].is_foreign;
+                if !infos[module][class].is_foreign && infos[module][class].superclasses.iter().any(is_foreign) {
+                    (infos[module][class].is_foreign, has_changed) = (true, true);
+                }
+            }
+        }
+        if !has_changed {
+            return infos;
+        }
+    }
+}
+
+impl Program<'_> {
+    pub(super) fn info(&self, class: ClassSite) -> Option<&ClassInfo> {
+        self[class.module].classes.get(class.class.index())
+    }
+
+    /// The class, then its superclasses for as long as each is certain.
+    pub(super) fn lineage(&self, class: ClassSite) -> impl Iterator<Item = ClassSite> {
+        let parent = |class: &ClassSite| match self.info(*class)?.superclasses[..] {
+            [only] => Some(only),
+            _ => None,
+        };
+        std::iter::successors(Some(class), parent).take(DEEPEST_HIERARCHY)
+    }
+
+    fn class_info(&self, site: ClassSite) -> ClassInfo {
+        let (class, mut info) = (self.class(site), ClassInfo::default());
+        if class.flags.contains(ClassFlags::EXTENDS) {
+            self.origins(site.module, &class.superclass, Usage::empty(), &mut |found| match found.entity {
+                Entity::Node(node)
+                    if found.rest.is_empty()
+                        && let Some(parent) = self.class_at(node) =>
+                {
+                    info.superclasses.push(parent)
+                }
+                _ => info.is_foreign = true,
+            });
+            info.is_foreign |= info.superclasses.is_empty();
+        }
+        let heritage = self[site.module].facts.heritage.iter();
+        let mut implemented = heritage.filter(|row| row.name == Name::NONE && row.class == site.class);
+        info.is_foreign = info.is_foreign || implemented.any(|row| self.is_foreign_type(site.module, &row.base));
+        info
+    }
+
+    fn is_foreign_type(&self, module: ModuleId, base: &Ref) -> bool {
+        let search = self.search_type(module, base, true);
+        search.is_foreign || search.passed_foreign_star && !search.is_declared
+    }
+
+    pub(super) fn names_a_type(&self, module: ModuleId, import: ImportId) -> bool {
+        self.search_type(module, &Ref::new(Root::Import(import), &[], Usage::empty()), false).is_declared
+    }
+
+    /// Looks for a type through imports and re-exports, and with `deep` for all that it is built on.
+    fn search_type(&self, module: ModuleId, base: &Ref, deep: bool) -> TypeSearch {
+        let mut search = TypeSearch::default();
+        let (mut pending, mut seen) = (Vec::new(), FxHashSet::default());
+        self.enter_type(module, base.root(), base.path(), &mut pending, &mut search);
+        while let Some((module, path)) = pending.pop() {
+            if path.len() > 4 || !seen.insert((module, path.clone())) {
+                continue;
+            }
+            let (facts, mut is_here) = (&self[module].facts, false);
+            // Types inside a namespace are listed by their own names.
+            for row in facts.heritage.iter().filter(|row| path.contains(&row.name)) {
+                is_here = true;
+                let is_passed_on = matches!(row.base.root(), Root::Import(_));
+                let is_value = facts.member(LocalId::INIT, row.name).is_some();
+                search.is_declared |= deep || !is_value;
+                if deep || is_passed_on {
+                    let rest = if path[0] == row.name { &path[1..] } else { &[] };
+                    self.enter_type(
+                        module,
+                        row.base.root(),
+                        &[row.base.path(), rest].concat(),
+                        &mut pending,
+                        &mut search,
+                    );
+                }
+            }
+            if let Some(identity) = facts.member(LocalId::INIT, path[0]).and_then(|export| facts.identity(export)) {
+                is_here = true;
+                search.is_declared |= deep && matches!(identity.root(), Root::Node(_));
+                self.enter_type(module, identity.root(), &path[1..], &mut pending, &mut search);
+            }
+            let requests = facts.requests.iter().zip(&self[module].module.requests);
+            for (_, resolved) in requests.filter(|(request, _)| !is_here && request.flags.contains(RequestFlags::STAR))
+            {
+                for target in &resolved.targets {
+                    match self.typed_module(self.entity_of(target)) {
+                        Some(module) => pending.push((module, path.clone())),
+                        None => search.passed_foreign_star = true,
+                    }
+                }
+            }
+        }
+        search
+    }
+
+    fn enter_type(
+        &self,
+        module: ModuleId,
+        root: Root,
+        path: &[Name],
+        pending: &mut Vec<(ModuleId, Path)>,
+        search: &mut TypeSearch,
+    ) {
+        let linked = &self[module];
+        let import = match root {
+            Root::Import(import) => linked.facts.imports[import.index()],
+            Root::Global => return search.is_foreign = true,
+            Root::Node(_) => return,
+        };
+        let path: Path = [import.name].iter().chain(path).copied().filter(|&name| name != Name::NONE).collect();
+        for target in &linked.module.requests[import.request.index()].targets {
+            match self.typed_module(self.entity_of(target)) {
+                Some(module) => pending.extend((!path.is_empty()).then(|| (module, path.clone()))),
+                None => search.is_foreign = true,
+            }
+        }
+    }
+
+    /// A declaration file describes code that is not there to be read.
+    fn typed_module(&self, entity: Entity) -> Option<ModuleId> {
+        match entity {
+            Entity::Module(module) if !self[module].facts.has(ModuleFlags::OPAQUE) => Some(module),
+            _ => None,
+        }
+    }
+}

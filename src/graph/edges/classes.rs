@@ -1,0 +1,119 @@
+//! The edges and gates of classes: what comes with an instance, and what an escape opens.
+
+use super::Linker;
+use crate::facts::{ClassFlags, ClassId, Handoff, NodeFlags, Ref, Root, Usage, inspection_by};
+use crate::graph::lookup::Entity;
+use crate::graph::program::{ClassSite, ModuleId, NodeId, Opening};
+
+/// Packages that compare values, and call none of their methods that a test does not name.
+const ASSERTION_PACKAGES: [&str; 4] = ["assert", "assert/strict", "chai", "expect"];
+
+impl Linker<'_, '_> {
+    pub(super) fn link_classes(&mut self) {
+        for index in 0..self.program[self.module].facts.classes.len() {
+            let site = ClassSite { module: self.module, class: ClassId::new(index) };
+            self.link_class(site);
+            self.link_superclasses(site);
+        }
+    }
+
+    fn link_class(&mut self, site: ClassSite) {
+        let (program, facts) = (self.program, &self.program[self.module].facts);
+        let (class, instance) = (program.class(site), program.instance(site));
+        let whole = program.whole(site.site(class.definition));
+        let [methods, fields, itself] = Opening::ALL.map(|opening| program.opening(site, opening, false));
+        self.edge(whole, instance);
+        self.edge(methods, instance);
+        self.edge(itself, whole);
+        for member in facts.members_of(class.instance) {
+            let (flags, method) = (facts.node(member.node).flags, self.id(member.node));
+            self.edge(if flags.contains(NodeFlags::IMPLICIT) { instance } else { methods }, method);
+            if flags.contains(NodeFlags::FIELD) {
+                self.edge(fields, method);
+            }
+        }
+        for opening in Opening::ALL {
+            self.edge(program.opening(site, opening, true), program.opening(site, opening, false));
+        }
+        let is_decorated = class.flags.contains(ClassFlags::DECORATED);
+        if is_decorated {
+            self.edge(self.id(class.definition), whole);
+        }
+        if is_decorated || program.info(site).is_none_or(|info| info.is_foreign) {
+            self.edge(instance, methods);
+        }
+    }
+
+    fn link_superclasses(&mut self, site: ClassSite) {
+        let program = self.program;
+        let (class, instance) = (program.class(site), program.instance(site));
+        if !class.flags.contains(ClassFlags::EXTENDS) {
+            return;
+        }
+        self.link_ref(program.whole(site.site(class.definition)), &class.superclass);
+        for &parent in program.info(site).iter().flat_map(|info| &info.superclasses) {
+            self.edge(instance, program.instance(parent));
+            for opening in Opening::ALL {
+                let subclass = if opening == Opening::Itself { self.id(class.definition) } else { instance };
+                let downward = [parent, site].map(|class| program.opening(class, opening, true));
+                self.links.gates.push((subclass, downward[0], downward[1]));
+                self.edge(program.opening(site, opening, false), program.opening(parent, opening, false));
+            }
+        }
+    }
+
+    pub(super) fn open_classes_of(&mut self, from: NodeId, module: ModuleId) {
+        for class in (0..self.program[module].facts.classes.len()).map(ClassId::new) {
+            self.edge(from, self.program.opening(ClassSite { module, class }, Opening::Methods, false));
+        }
+    }
+
+    /// Opens the class that `value` is, or is an instance of.
+    pub(super) fn link_escape(&mut self, from: NodeId, value: &Ref, usage: Usage) {
+        let program = self.program;
+        program.origins(self.module, value, Usage::NEW, &mut |found| {
+            let Entity::Node(node) = found.entity else { return };
+            let Some(class) = program.class_at(node).filter(|_| found.rest.is_empty()) else { return };
+            let opening = if usage.contains(Usage::ESCAPE) { Opening::Methods } else { Opening::Fields };
+            self.edge(from, program.opening(class, opening, value.usage.contains(Usage::VIA_THIS)));
+        });
+    }
+
+    pub(super) fn link_handoffs(&mut self) {
+        for handoff in self.program[self.module].facts.handoffs {
+            let usage = self.inspection(handoff);
+            if !usage.is_empty() {
+                self.link_escape(self.id(handoff.node), &handoff.value, usage);
+            }
+        }
+    }
+
+    /// What the callee may do to the value that it is handed.
+    fn inspection(&self, handoff: &Handoff) -> Usage {
+        let (program, facts) = (self.program, &self.program[self.module].facts);
+        let by_name = inspection_by(self.names.reflects(handoff.method), handoff.position as u8);
+        match handoff.callee.root() {
+            Root::Global => return by_name,
+            Root::Import(import) => {
+                let specifier = facts.text(facts.requests[facts.imports[import.index()].request.index()].specifier);
+                if ASSERTION_PACKAGES.contains(&specifier.trim_start_matches("node:")) {
+                    return Usage::empty();
+                }
+            }
+            Root::Node(_) => {}
+        }
+        let mut usage = Usage::empty();
+        program.origins(self.module, &handoff.callee, Usage::NEW | Usage::CALL, &mut |found| {
+            usage |= match found.entity {
+                Entity::Node(site) if found.rest.is_empty() && !handoff.callee.usage.contains(Usage::CALL) => {
+                    let function =
+                        program.class_at(site).map_or(site, |class| class.site(program.class(class).instance));
+                    inspection_by(program.node(function).reflects, handoff.position as u8)
+                }
+                Entity::Node(_) | Entity::Module(_) => by_name,
+                Entity::Foreign | Entity::Missing => Usage::ESCAPE,
+            };
+        });
+        usage
+    }
+}

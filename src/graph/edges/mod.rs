@@ -1,0 +1,189 @@
+//! Lowers one module's facts to edges and gates.
+
+mod classes;
+mod references;
+
+use super::StarUse;
+use super::lookup::Entity;
+use super::names::{Names, keys};
+use super::program::{ModuleId, NodeId, Program, Site, Slot};
+use crate::facts::{
+    ImportId, LocalId, MentionKind, ModuleFlags, Name, NodeFlags, NodeKind, Ref, RequestKind, Root, Usage,
+};
+use crate::modules::{Follow, Timing, files_of, jsx_factories};
+
+#[derive(Default)]
+pub(super) struct Links {
+    pub edges: Vec<(NodeId, NodeId)>,
+    /// Two inputs, then the target.
+    pub gates: Vec<(NodeId, NodeId, NodeId)>,
+    pub star_uses: Vec<StarUse>,
+    /// The modules whose [`Slot::Mocked`] something leads to.
+    pub mocked: Vec<ModuleId>,
+}
+
+pub(super) struct Linker<'p, 'm> {
+    pub program: &'p Program<'m>,
+    pub names: &'p Names<'m>,
+    pub module: ModuleId,
+    pub links: Links,
+}
+
+pub(super) fn link_module<'m>(program: &Program<'m>, names: &Names<'m>, module: ModuleId) -> Links {
+    let facts = &program[module].facts;
+    let edges = Vec::with_capacity(facts.nodes.len() + facts.refs.len() * 2 + facts.names.len() / 2);
+    let mut linker = Linker { program, names, module, links: Links { edges, ..Links::default() } };
+    linker.link_loads();
+    facts.ids().for_each(|node| linker.link_node(node));
+    linker.link_slots();
+    linker.link_classes();
+    linker.link_handoffs();
+    linker.link_mentions();
+    linker.links
+}
+
+impl Linker<'_, '_> {
+    fn id(&self, node: LocalId) -> NodeId {
+        self.program.id(Site { module: self.module, node })
+    }
+
+    pub(super) fn edge(&mut self, from: NodeId, to: NodeId) {
+        if from != to && self.links.edges.last() != Some(&(from, to)) {
+            self.links.edges.push((from, to));
+        }
+    }
+
+    fn link_loads(&mut self) {
+        let (program, linked) = (self.program, &self.program[self.module]);
+        let init = program.init(self.module);
+        for loaded in linked.module.dependencies(Follow::Static).filter_map(|file| program.module_of(file)) {
+            self.edge(init, program.init(loaded));
+        }
+        for &(request, mock) in &linked.module.mocks {
+            if linked.module.requests[request.index()].timing == Timing::Static {
+                program.module_of(mock).into_iter().for_each(|mock| self.link_mock(init, mock));
+            }
+        }
+    }
+
+    /// A file in `__mocks__` stands in for code that calls it by the real module's types.
+    fn link_mock(&mut self, from: NodeId, mock: ModuleId) {
+        self.edge(from, self.program.slot(mock, Slot::Everything));
+        self.open_classes_of(from, mock);
+    }
+
+    fn link_node(&mut self, id: LocalId) {
+        let (program, facts) = (self.program, &self.program[self.module].facts);
+        let (node, from) = (facts.node(id), self.id(id));
+        match (node.kind, node.parent.get().map(|parent| (self.id(parent), facts.node(parent)))) {
+            (NodeKind::SINK, Some((collection, holder))) => {
+                self.edge(collection, from);
+                holder.parent.get().into_iter().for_each(|outer| self.edge(from, self.id(outer)));
+            }
+            (NodeKind::DECORATORS, Some((class, _))) => self.edge(class, from),
+            (NodeKind::EXPORT | NodeKind::METHOD, _) | (_, None) => {}
+            (_, Some((parent, _))) => self.edge(from, parent),
+        }
+        if node.kind == NodeKind::WHOLE {
+            for member in facts.members_of(node.parent) {
+                self.link_value(from, Entity::Node(Site { module: self.module, node: member.node }), &[]);
+            }
+        }
+        for key in keys(facts, id).into_iter().flatten().filter_map(|key| self.names.get(key)) {
+            let target = program.whole(Site { module: self.module, node: id });
+            self.links.gates.push((self.id(node.parent), key, target));
+        }
+        for target in facts.refs_of(id).iter().filter(|target| !target.usage.contains(Usage::IDENTITY)) {
+            self.link_ref(from, target);
+        }
+        for name in facts.names_of(id).iter().filter_map(|&name| self.names.get(name)) {
+            self.links.edges.push((from, name));
+        }
+        if node.flags.contains(NodeFlags::USES_JSX) {
+            self.link_jsx(from);
+        }
+    }
+
+    /// Links what a request does besides giving a value. False if it gives none.
+    fn link_request(&mut self, from: NodeId, import: ImportId) -> bool {
+        let (program, linked) = (self.program, &self.program[self.module]);
+        let request = linked.facts.imports[import.index()].request;
+        let resolved = &linked.module.requests[request.index()];
+        if resolved.timing != Timing::Lazy {
+            return true;
+        }
+        let mocks = linked.module.mocks.iter().filter(|(mocked, _)| *mocked == request);
+        mocks.filter_map(|&(_, mock)| program.module_of(mock)).for_each(|mock| self.link_mock(from, mock));
+        let kind = linked.facts.requests[request.index()].kind;
+        if !matches!(kind, RequestKind::MOCK | RequestKind::MOCK_FACTORY) {
+            return true;
+        }
+        for mocked in files_of(&resolved.targets).filter_map(|file| program.module_of(file)) {
+            self.link_mocked(from, mocked);
+            // An automatic mock is made by loading the real module.
+            if kind == RequestKind::MOCK {
+                self.edge(from, program.init(mocked));
+            }
+        }
+        false
+    }
+
+    fn link_mocked(&mut self, from: NodeId, module: ModuleId) {
+        self.edge(from, self.program.slot(module, Slot::Mocked));
+        self.links.mocked.push(module);
+    }
+
+    fn link_jsx(&mut self, from: NodeId) {
+        let (program, linked) = (self.program, &self.program[self.module]);
+        for runtime in files_of(&linked.module.jsx_runtimes).filter_map(|file| program.module_of(file)) {
+            for export in ["jsx", "jsxs", "jsxDEV", "Fragment"] {
+                self.link_value(from, Entity::Module(runtime), &[Name::of(export)]);
+            }
+        }
+        for factory in jsx_factories(&linked.facts, program.modules.project.emit(linked.module.file)) {
+            let path: Vec<_> = factory.split('.').map(Name::of).collect();
+            let import = linked.facts.imports.iter().position(|import| import.local == path[0]).map(ImportId::new);
+            let root = import.map(Root::Import).or_else(|| linked.facts.member(LocalId::NONE, path[0]).map(Root::Node));
+            root.into_iter().for_each(|root| self.link_ref(from, &Ref::new(root, &path[1..], Usage::CALL)));
+            path[1..]
+                .iter()
+                .filter_map(|&name| self.names.get(name))
+                .for_each(|name| self.links.edges.push((from, name)));
+        }
+    }
+
+    fn link_slots(&mut self) {
+        let (program, module) = (self.program, self.module);
+        let facts = &program[module].facts;
+        let (surface, everything) = (program.slot(module, Slot::Surface), program.slot(module, Slot::Everything));
+        for node in facts.members_of(LocalId::INIT).iter().map(|export| export.node).chain(facts.exports_object()) {
+            self.link_value(surface, Entity::Node(Site { module, node }), &[]);
+        }
+        for target in program.star_targets(module) {
+            if let Entity::Module(source) = program.entity_of(target) {
+                self.edge(surface, program.slot(source, Slot::Surface));
+            }
+        }
+        self.edge(everything, surface);
+        if !facts.has(ModuleFlags::OPAQUE) {
+            for node in facts.ids().filter(|&node| facts.node(node).parent == LocalId::NONE) {
+                self.edge(everything, program.whole(Site { module, node }));
+            }
+        }
+        self.edge(everything, program.init(module));
+    }
+
+    fn link_mentions(&mut self) {
+        let (program, linked) = (self.program, &self.program[self.module]);
+        for mention in linked.facts.mentions.iter().filter(|mention| mention.kind == MentionKind::METHOD) {
+            let methods = self.names.matching(linked.facts.text(mention.start), linked.facts.text(mention.end));
+            let from = self.id(mention.node);
+            self.links.edges.extend(methods.iter().map(|&name| (from, name)));
+        }
+        for &(node, entry) in &linked.module.entries {
+            if let Some(entry) = program.module_of(entry) {
+                self.edge(self.id(node), program.slot(entry, Slot::Everything));
+            }
+        }
+    }
+}

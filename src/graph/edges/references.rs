@@ -1,0 +1,113 @@
+//! The edges of one reference, which depend on what it names and on how that is used.
+
+use super::Linker;
+use crate::facts::{LocalId, Name, NodeFlags, NodeKind, Ref, Root, Usage};
+use crate::graph::StarUse;
+use crate::graph::lookup::{Entity, Found, Visitor};
+use crate::graph::program::{ModuleId, NodeId, Opening, Site, Slot};
+
+struct Reference<'l, 'p, 'm> {
+    linker: &'l mut Linker<'p, 'm>,
+    from: NodeId,
+    usage: Usage,
+}
+
+impl Linker<'_, '_> {
+    pub(in crate::graph) fn link_ref(&mut self, from: NodeId, target: &Ref) {
+        let (program, usage) = (self.program, target.usage);
+        if usage.contains(Usage::METADATA)
+            && !program.modules.project.emit(program[self.module].module.file).decorator_metadata
+        {
+            return;
+        }
+        match target.root() {
+            Root::Node(node) if usage.contains(Usage::DIRECT) => self.edge(from, self.id(node)),
+            Root::Node(LocalId::INIT) => self.edge(from, program.slot(self.module, Slot::Everything)),
+            _ if usage.intersects(Usage::ESCAPE | Usage::ENUMERATE) => self.link_escape(from, target, usage),
+            _ if usage.contains(Usage::REPLACE) => program.origins(self.module, target, Usage::empty(), &mut |found| {
+                if let Entity::Module(module) | Entity::Node(Site { module, .. }) = found.entity {
+                    self.link_mocked(from, module);
+                }
+            }),
+            Root::Import(import) if !self.link_request(from, import) => {}
+            _ => program.follow_ref(self.module, target, &mut Reference { linker: self, from, usage }),
+        }
+    }
+
+    /// `from` reads `entity.path`, and may do anything with it.
+    pub(in crate::graph) fn link_value(&mut self, from: NodeId, entity: Entity, path: &[Name]) {
+        self.program.follow_entity(entity, path, &mut Reference { linker: self, from, usage: Usage::empty() });
+    }
+}
+
+impl Visitor for Reference<'_, '_, '_> {
+    fn pass(&mut self, node: NodeId) {
+        self.linker.edge(self.from, node);
+    }
+
+    fn star(&mut self, barrel: ModuleId, name: Name) {
+        self.linker.links.star_uses.push(StarUse { user: self.from, barrel, name });
+    }
+
+    fn found(&mut self, found: Found<'_>) {
+        let program = self.linker.program;
+        // How the value is used says nothing of an object that it was only read from.
+        let usage = if found.rest.is_empty() { self.usage } else { self.usage & Usage::VIA_THIS };
+        let site = match found.entity {
+            Entity::Node(site) => site,
+            Entity::Module(module) if !usage.contains(Usage::DEFINITION) => {
+                return self.pass(program.slot(module, Slot::Surface));
+            }
+            _ => return,
+        };
+        let node = program.node(site);
+        let target = match (program.class_at(site), found.rest) {
+            (Some(class), [Name::PROTOTYPE]) => program.opening(class, Opening::Methods, false),
+            (Some(class), [Name::PROTOTYPE, ..]) => program.instance(class),
+            (Some(class), _)
+                if usage.contains(Usage::VIA_THIS) && found.holder.is_none() && !usage.contains(Usage::DEFINITION) =>
+            {
+                program.opening(class, Opening::Itself, true)
+            }
+            (Some(class), _) if usage.contains(Usage::NEW) => program.instance(class),
+            (None, [_]) if self.usage.contains(Usage::SINK) && node.flags.contains(NodeFlags::HAS_SINK) => {
+                NodeId::new(program.id(site).index() + 1)
+            }
+            _ if usage.contains(Usage::DEFINITION) => program.id(site),
+            _ if usage.contains(Usage::CALL) && node.kind == NodeKind::FUNCTION => program.id(site),
+            _ => program.whole(site),
+        };
+        self.pass(target);
+        if let Some(holder) = found.holder.filter(|_| usage.contains(Usage::CALL)) {
+            self.link_receiver(site, holder);
+        }
+    }
+}
+
+impl Reference<'_, '_, '_> {
+    /// A function that was written elsewhere may do anything with the object that it is called on.
+    fn link_receiver(&mut self, callee: Site, holder: Entity) {
+        let program = self.linker.program;
+        let (mut uses_this, mut is_unsure) = (false, false);
+        let direct = Ref::new(Root::Node(callee.node), &[], Usage::empty());
+        program.origins(callee.module, &direct, Usage::empty(), &mut |found| match found.entity {
+            Entity::Node(site) if found.rest.is_empty() => {
+                let node = program.node(site);
+                uses_this |= node.flags.contains(NodeFlags::USES_THIS);
+                let is_borrowed = site != callee && node.parent != LocalId::NONE;
+                is_unsure |= is_borrowed
+                    || node.flags.contains(NodeFlags::REASSIGNED)
+                    || !node.flags.contains(NodeFlags::CALLABLE);
+            }
+            _ => is_unsure = true,
+        });
+        match holder {
+            Entity::Module(module) if uses_this => self.pass(program.slot(module, Slot::Surface)),
+            Entity::Node(site) if uses_this || is_unsure => match program.class_at(site) {
+                Some(class) => self.pass(program.opening(class, Opening::Itself, true)),
+                None => self.pass(program.whole(site)),
+            },
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Abstract values, and the objects that load-time code makes.
+
+use smallvec::SmallVec;
+
+use crate::facts::{BodyId, Name};
+use crate::graph::program::{ClassSite, ModuleId, Site};
+use crate::ids::index_type;
+
+/// Telling more alternatives apart is not worth the time.
+const MOST_ALTERNATIVES: usize = 24;
+
+index_type! {
+    ObjectId
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Value {
+    /// Holds nothing and does nothing. `undefined` too.
+    Primitive,
+    /// May be a package's or the platform's.
+    Unknown,
+    /// A global, or one of its properties.
+    Global(Name, Name),
+    /// The value of a node, worked out only when it is looked into.
+    Node(Site),
+    Module(ModuleId),
+    Object(ObjectId),
+    /// Whatever other code has put in a place of module state, or anything inside that.
+    /// `true` where it stands beside the place's first value.
+    Stored(u32, bool),
+    /// A range of [`Heap::alternatives`].
+    Either(u32, u32),
+}
+
+/// A slot of module state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Place {
+    pub owner: Site,
+    /// Which of the objects that the owner's code made, or 0 for the owner itself.
+    pub object: u32,
+    /// [`Name::NONE`] for any.
+    pub name: Name,
+}
+
+impl Place {
+    /// The slot that a variable is.
+    pub(super) const VARIABLE: Name = Name::of("(variable)");
+
+    pub(super) fn of_node(owner: Site, name: Name) -> Self {
+        Self { owner, object: 0, name }
+    }
+
+    pub(super) fn overlaps(self, other: Self) -> bool {
+        (self.owner, self.object) == (other.owner, other.object)
+            && (self.name == other.name || self.name == Name::NONE || other.name == Name::NONE)
+    }
+}
+
+bitflags::bitflags! {
+    /// What a stored value may hold besides plain data.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(super) struct Content: u8 {
+        const FUNCTIONS = 1 << 0;
+        /// Objects that can be reached in another way, or that have methods of their own.
+        const SHARED = 1 << 1;
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    Plain,
+    /// An array, a collection or another built-in object. Iterating one with `pairs` gives `[key, value]`.
+    Builtin {
+        pairs: bool,
+    },
+    Function {
+        module: ModuleId,
+        body: BodyId,
+        scope: Option<ObjectId>,
+    },
+    /// A class that stands inside other code.
+    Class {
+        class: ClassSite,
+        scope: Option<ObjectId>,
+        parent: Value,
+    },
+    Instance {
+        class: Value,
+    },
+    /// The variables of one call. `home` is the class whose method it is.
+    Scope {
+        outer: Option<ObjectId>,
+        this: Value,
+        home: Value,
+    },
+}
+
+pub(super) struct Slot {
+    pub name: Name,
+    pub value: Value,
+    pub is_accessor: bool,
+    /// When it was last read, to tell whether a loop must go round again.
+    pub read_at: u32,
+}
+
+pub(super) struct Object {
+    pub kind: Kind,
+    /// The node whose evaluation made it, and its number among those that this made.
+    pub owner: Site,
+    pub ordinal: u32,
+    pub made_at: u32,
+    /// When a slot that it did not have was last looked for.
+    pub searched_at: u32,
+    /// Elements and computed properties are under [`Name::NONE`].
+    pub slots: SmallVec<[Slot; 2]>,
+}
+
+impl Object {
+    pub(super) fn place(&self, name: Name) -> Place {
+        Place { owner: self.owner, object: self.ordinal, name }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Heap {
+    pub objects: Vec<Object>,
+    pub places: Vec<Place>,
+    alternatives: Vec<Value>,
+}
+
+impl Heap {
+    pub(super) fn stored(&mut self, place: Place, has_first_value: bool) -> Value {
+        let recent = self.places.iter().rev().take(8).position(|&it| it == place);
+        if recent.is_none() {
+            self.places.push(place);
+        }
+        Value::Stored((self.places.len() - 1 - recent.unwrap_or(0)) as u32, has_first_value)
+    }
+
+    /// The values that `value` may be. None of them is an `Either`.
+    pub(super) fn each(&self, value: Value) -> SmallVec<[Value; 4]> {
+        match value {
+            Value::Either(start, end) => self.alternatives[start as usize..end as usize].into(),
+            single => SmallVec::from_iter([single]),
+        }
+    }
+
+    /// A value that may be either. It is `first` itself if that already covers `second`.
+    pub(super) fn join(&mut self, first: Value, second: Value) -> Value {
+        match (first, second) {
+            (Value::Primitive, value) | (value, Value::Primitive) => return value,
+            (Value::Unknown, _) | (_, Value::Unknown) => return Value::Unknown,
+            _ if first == second => return first,
+            _ => {}
+        }
+        let mut all = self.each(first);
+        let known = all.len();
+        for value in self.each(second) {
+            if !all[..known].iter().any(|&other| self.is_same(value, other)) {
+                all.push(value);
+            }
+        }
+        match all.len() {
+            count if count == known => first,
+            count if count > MOST_ALTERNATIVES => Value::Unknown,
+            count => {
+                self.alternatives.extend(all);
+                Value::Either((self.alternatives.len() - count) as u32, self.alternatives.len() as u32)
+            }
+        }
+    }
+
+    fn is_same(&self, a: Value, b: Value) -> bool {
+        match (a, b) {
+            (Value::Stored(a, first), Value::Stored(b, second)) => {
+                first == second && self.places[a as usize] == self.places[b as usize]
+            }
+            _ => a == b,
+        }
+    }
+}
+
+impl std::ops::Index<ObjectId> for Heap {
+    type Output = Object;
+
+    fn index(&self, id: ObjectId) -> &Object {
+        &self.objects[id.index()]
+    }
+}
+
+impl std::ops::IndexMut<ObjectId> for Heap {
+    fn index_mut(&mut self, id: ObjectId) -> &mut Object {
+        &mut self.objects[id.index()]
+    }
+}

@@ -1,0 +1,360 @@
+//! Reading and writing properties, and telling when that touches module state.
+
+use super::heap::{Content, Kind, ObjectId, Place, Value};
+use super::machine::{Arguments, Machine, Reliance};
+use crate::facts::code::{Trust, builtins};
+use crate::facts::{ClassFlags, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, name_is};
+use crate::graph::lookup::Entity;
+use crate::graph::program::Site;
+
+/// How many members of an object are told apart when any of them may be read.
+const MOST_MEMBERS: usize = 16;
+/// How many objects of a stored value are looked into.
+const MOST_INSPECTED: usize = 64;
+
+impl Machine<'_, '_> {
+    pub(super) fn map(&mut self, value: Value, mut each: impl FnMut(&mut Self, Value) -> Value) -> Value {
+        if !matches!(value, Value::Either(..)) {
+            return each(self, value);
+        }
+        self.heap.each(value).into_iter().fold(Value::Primitive, |joined, value| {
+            let result = each(self, value);
+            self.heap.join(joined, result)
+        })
+    }
+
+    /// Whether a node is an object in its own right, and not a variable that holds one.
+    pub(super) fn is_object(&self, site: Site) -> bool {
+        let node = self.program.node(site);
+        node.whole != LocalId::NONE || node.flags.contains(NodeFlags::CALLABLE)
+    }
+
+    /// What a variable holds. Under a registrar, one that holds something foreign is taken for its state.
+    pub(super) fn open(&mut self, site: Site) -> Value {
+        if self.program[site.module].facts.has(ModuleFlags::OPAQUE) {
+            // Imported data has no functions, but a component may.
+            return if site.node == LocalId::INIT {
+                Value::Unknown
+            } else {
+                self.heap.stored(Place::of_node(site, Name::NONE), true)
+            };
+        }
+        if self.active.len() >= super::machine::DEEPEST_CALL {
+            return Value::Unknown;
+        }
+        let value = self.evaluate(site);
+        if value == Value::Unknown && self.now.trust == Trust::REGISTRAR {
+            self.write(Place::of_node(site, Name::NONE), Value::Unknown);
+        }
+        value
+    }
+
+    /// Goes on with what a variable holds. Variables can name each other in a circle.
+    pub(super) fn through(&mut self, site: Site, work: impl FnOnce(&mut Self, Value) -> Value) -> Value {
+        let value = self.open(site);
+        self.active.push((site.module, crate::facts::BodyId::NONE));
+        let result = work(self, value);
+        self.active.pop();
+        result
+    }
+
+    pub(super) fn read_node(&mut self, site: Site) -> Value {
+        let node = self.program.node(site);
+        self.now.trace.reads.push(site);
+        let is_primitive = node.flags.contains(NodeFlags::PRIMITIVE);
+        let value = if is_primitive { Value::Primitive } else { Value::Node(site) };
+        if !node.flags.contains(NodeFlags::REASSIGNED) {
+            return value;
+        }
+        let stored = self.heap.stored(self.variable_place(site), false);
+        self.heap.join(value, stored)
+    }
+
+    /// An export of a namespace is a variable inside it, and a property outside.
+    fn variable_place(&self, site: Site) -> Place {
+        let node = self.program.node(site);
+        match node
+            .parent
+            .get()
+            .filter(|&parent| self.program[site.module].facts.member(parent, node.name) == Some(site.node))
+        {
+            Some(parent) => Place::of_node(Site { node: parent, ..site }, node.name),
+            None => Place::of_node(site, Place::VARIABLE),
+        }
+    }
+
+    pub(super) fn set_variable(&mut self, site: Site, value: Value) {
+        self.write(self.variable_place(site), value);
+    }
+
+    pub(super) fn read_state(&mut self, place: Place, has_first_value: bool) -> Value {
+        self.now.trace.reads.push(place.owner);
+        self.heap.stored(place, has_first_value)
+    }
+
+    pub(super) fn global(&mut self, name: Name) -> Value {
+        self.now.trace.reads_global |= !builtins::is_standard(name);
+        Value::Global(name, Name::NONE)
+    }
+
+    pub(super) fn get(&mut self, value: Value, name: Name) -> Value {
+        self.map(value, |machine, value| match value {
+            Value::Primitive | Value::Stored(..) | Value::Either(..) => value,
+            Value::Global(global, member) => global_property(global, member, name),
+            Value::Unknown => {
+                machine.now.trace.reads_global = true;
+                value
+            }
+            Value::Module(_) if name == Name::NONE => {
+                machine.now.trace.is_partial = true;
+                Value::Unknown
+            }
+            Value::Module(module) => {
+                machine.look_up(|program, lookup| program.follow_entity(Entity::Module(module), &[name], lookup))
+            }
+            Value::Node(site) if machine.is_object(site) => machine.get_member(site, name),
+            Value::Node(site) => machine.through(site, |machine, value| machine.get(value, name)),
+            Value::Object(object) => machine.get_slot(object, name),
+        })
+    }
+
+    fn get_member(&mut self, site: Site, name: Name) -> Value {
+        let (program, node) = (self.program, self.program.node(site));
+        let place = Place::of_node(site, name);
+        if let Some(member) = program.member(site, name) {
+            let value = self.read_member(site, member);
+            if node.kind == NodeKind::ENUM {
+                return Value::Primitive;
+            }
+            let owner = Site { node: program.node(member).parent, ..member };
+            let stored = self.heap.stored(Place { owner, ..place }, value != Value::Primitive);
+            return self.heap.join(value, stored);
+        }
+        let mut value = self.heap.stored(place, name == Name::NONE);
+        let Some(whole) = node.whole.get().map(|node| Site { node, ..site }) else { return value };
+        self.now.trace.reads.push(whole);
+        let members = if name == Name::NONE { program[site.module].facts.members_of(site.node) } else { &[] };
+        let is_primitive = |member: &crate::facts::Member| {
+            program[site.module].facts.node(member.node).flags.contains(NodeFlags::PRIMITIVE)
+        };
+        let inherits =
+            program.class_at(site).is_some_and(|class| program.class(class).flags.contains(ClassFlags::EXTENDS));
+        if node.kind == NodeKind::ENUM {
+            return Value::Primitive;
+        } else if inherits && name != Name::PROTOTYPE
+            || members.iter().filter(|it| !is_primitive(it)).nth(MOST_MEMBERS).is_some()
+        {
+            return Value::Unknown;
+        }
+        for member in members.iter().filter(|it| !is_primitive(it)) {
+            let member = self.read_member(site, Site { node: member.node, ..site });
+            value = self.heap.join(value, member);
+        }
+        let spread = self.through(whole, |machine, others| machine.get(others, name));
+        self.heap.join(value, spread)
+    }
+
+    fn read_member(&mut self, holder: Site, member: Site) -> Value {
+        let node = self.program.node(member);
+        match node.kind {
+            NodeKind::ALIAS => self.look_up(|program, lookup| program.follow_entity(Entity::Node(member), &[], lookup)),
+            _ if node.flags.contains(NodeFlags::GETTER) => {
+                self.call(Value::Node(member), Value::Node(holder), &Arguments::default())
+            }
+            _ => self.read_node(member),
+        }
+    }
+
+    fn get_slot(&mut self, object: ObjectId, name: Name) -> Value {
+        let (this, kind) = (Value::Object(object), self.heap[object].kind);
+        let mut joined = Value::Primitive;
+        for (value, is_accessor) in self.slots(object, name) {
+            let value = if is_accessor { self.call(value, this, &Arguments::default()) } else { value };
+            joined = self.heap.join(joined, value);
+        }
+        let inherited = match kind {
+            Kind::Builtin { pairs: true } if name == Name::NONE => this,
+            Kind::Builtin { .. } if name_is!(name, "length" | "size") => {
+                joined = Value::Primitive;
+                Value::Primitive
+            }
+            Kind::Instance { class } if name == Name::CONSTRUCTOR => class,
+            Kind::Instance { class } if joined == Value::Primitive || name == Name::NONE => {
+                self.inherited(class, this, name)
+            }
+            Kind::Class { parent, .. } if joined == Value::Primitive => self.get(parent, name),
+            Kind::Plain if builtins::method(name).is_none() && name_is!(name, "constructor" | "__proto__") => {
+                Value::Unknown
+            }
+            _ => Value::Primitive,
+        };
+        joined = self.heap.join(joined, inherited);
+        if self.heap[object].owner == self.now.site {
+            return joined;
+        }
+        let is_collection = matches!(kind, Kind::Builtin { .. }) || name == Name::NONE;
+        let stored = self.read_state(self.heap[object].place(name), joined != Value::Primitive && !is_collection);
+        self.heap.join(joined, stored)
+    }
+
+    pub(super) fn set(&mut self, target: Value, name: Name, value: Value) {
+        self.map(target, |machine, target| {
+            match target {
+                Value::Primitive | Value::Either(..) => {}
+                Value::Unknown | Value::Global(..) | Value::Module(_) => return machine.effect(),
+                Value::Stored(place, has_first_value) => machine.write_inside(place, has_first_value, value),
+                Value::Node(site) if !machine.is_object(site) => {
+                    return machine.through(site, |machine, target| {
+                        machine.set(target, name, value);
+                        Value::Primitive
+                    });
+                }
+                Value::Node(site) => {
+                    if machine.has_setter(site, name) {
+                        machine.effect();
+                    }
+                    machine.write(Place::of_node(site, name), value);
+                }
+                Value::Object(object) => {
+                    let has_own_setter = machine.heap[object].slots.iter().any(|slot| slot.is_accessor);
+                    let kind = machine.heap[object].kind;
+                    if has_own_setter
+                        || matches!(kind, Kind::Instance { class } if machine.inherits_setter(class, name))
+                    {
+                        machine.effect();
+                    }
+                    machine.set_slot(object, name, value);
+                }
+            }
+            Value::Primitive
+        });
+    }
+
+    fn has_setter(&self, site: Site, name: Name) -> bool {
+        let is_setter = |member: Site| self.program.node(member).flags.contains(NodeFlags::SETTER);
+        match name {
+            Name::NONE => self.program[site.module]
+                .facts
+                .members_of(site.node)
+                .iter()
+                .any(|it| is_setter(Site { node: it.node, ..site })),
+            _ => self.program.member(site, name).is_some_and(is_setter),
+        }
+    }
+
+    pub(super) fn set_slot(&mut self, object: ObjectId, name: Name, value: Value) {
+        match self.heap[object].owner == self.now.site {
+            true => self.put(object, name, value, false),
+            false => self.write(self.heap[object].place(name), value),
+        }
+    }
+
+    /// Copies the properties of `source` into `target`.
+    pub(super) fn copy(&mut self, target: Value, source: Value) {
+        self.map(source, |machine, source| {
+            match source {
+                Value::Primitive => {}
+                Value::Object(object) if machine.heap[object].owner == machine.now.site => {
+                    let names: Vec<_> = machine.heap[object].slots.iter().map(|slot| slot.name).collect();
+                    machine.heap[object].searched_at = u32::MAX;
+                    for name in names {
+                        let value = machine.get(source, name);
+                        machine.set(target, name, value);
+                    }
+                }
+                _ => {
+                    let any = machine.get(source, Name::NONE);
+                    machine.set(target, Name::NONE, any);
+                }
+            }
+            Value::Primitive
+        });
+    }
+
+    /// Writes into whatever other code has put in a place.
+    pub(super) fn write_inside(&mut self, place: u32, has_first_value: bool, value: Value) {
+        let place = self.heap.places[place as usize];
+        self.rely(place, false, has_first_value);
+        if !has_first_value || self.program[place.owner.module].facts.has(ModuleFlags::OPAQUE) {
+            self.write(place, value);
+        }
+    }
+
+    pub(super) fn rely(&mut self, place: Place, is_call: bool, has_first_value: bool) {
+        let reliance = Reliance { place, is_call, has_first_value, is_vouched: self.now.trust != Trust::NONE };
+        if self.now.trust != Trust::PURE && !self.now.trace.reliances.iter().rev().take(16).any(|it| *it == reliance) {
+            self.now.trace.reliances.push(reliance);
+        }
+    }
+
+    pub(super) fn write(&mut self, place: Place, value: Value) {
+        if self.now.trust == Trust::PURE {
+            return;
+        }
+        let (content, functions) = self.content(value);
+        if self.now.trace.writes.last() != Some(&(place, content)) {
+            self.now.trace.writes.push((place, content));
+        }
+        if self.listened.iter().any(|list| list.overlaps(place)) {
+            let lists = std::mem::take(&mut self.listened);
+            for function in functions {
+                self.trusting(Trust::REGISTRAR, |machine| {
+                    machine.call(function, Value::Unknown, &Arguments::spread(Value::Unknown))
+                });
+            }
+            self.listened = lists;
+        }
+    }
+
+    /// What a value holds, to any depth, with the functions among that if listeners are being run.
+    fn content(&self, value: Value) -> (Content, Vec<Value>) {
+        let (mut content, mut functions) = (Content::empty(), Vec::new());
+        let (mut pending, mut inspected) = (self.heap.each(value), 0);
+        while let Some(value) = pending.pop().filter(|_| content != Content::all() || !self.listened.is_empty()) {
+            inspected += 1;
+            let is_function = match value {
+                Value::Node(site) => self.program.node(site).flags.contains(NodeFlags::CALLABLE),
+                Value::Object(object) => matches!(self.heap[object].kind, Kind::Function { .. }),
+                _ => false,
+            };
+            match value {
+                Value::Primitive => {}
+                _ if inspected > MOST_INSPECTED => return (Content::all(), functions),
+                _ if is_function => {
+                    content |= Content::FUNCTIONS;
+                    functions.extend((!self.listened.is_empty()).then_some(value));
+                }
+                Value::Object(object) => {
+                    let object = &self.heap[object];
+                    // What a declaration makes may also be its value.
+                    let is_private =
+                        object.owner == self.now.site && self.program.node(object.owner).kind == NodeKind::STATEMENT;
+                    if !is_private || !matches!(object.kind, Kind::Plain | Kind::Builtin { .. }) {
+                        content = Content::all();
+                    }
+                    pending.extend(object.slots.iter().flat_map(|slot| self.heap.each(slot.value)));
+                }
+                _ => content = Content::all(),
+            }
+        }
+        (content, functions)
+    }
+}
+
+fn global_property(global: Name, member: Name, name: Name) -> Value {
+    match member {
+        Name::NONE if name_is!(global, "globalThis") && builtins::is_standard(name) => Value::Global(name, Name::NONE),
+        Name::NONE if name_is!(global, "import.meta") && name_is!(name, "url" | "dirname" | "filename") => {
+            Value::Primitive
+        }
+        Name::NONE if name_is!(global, "process") && name_is!(name, "platform" | "arch" | "version") => {
+            Value::Primitive
+        }
+        Name::NONE if name != Name::NONE => Value::Global(global, name),
+        _ if name_is!(member, "env") && name_is!(global, "process" | "import.meta") => Value::Primitive,
+        Name::PROTOTYPE if name_is!(global, "Object") && name_is!(name, "hasOwnProperty" | "toString") => {
+            Value::Global(global, Name::of("hasOwn"))
+        }
+        _ => Value::Unknown,
+    }
+}

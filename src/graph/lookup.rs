@@ -1,0 +1,301 @@
+//! Follows a reference through imports, re-exports, aliases and members to what it names.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::program::{ClassSite, ModuleId, NodeId, Program, Site};
+use crate::facts::{ImportId, LocalId, ModuleFlags, Name, NodeKind, Ref, RequestFlags, RequestKind, Root, Usage};
+use crate::modules::Timing;
+use crate::project::Target;
+
+/// Aliases that lengthen a path past this are going round in a circle.
+const LONGEST_PATH: usize = 8;
+/// Most references end within a few steps, and need no record of where they have been.
+const STEPS_BEFORE_CHECKING: usize = 24;
+
+pub(super) type Path = SmallVec<[Name; 4]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Entity {
+    Node(Site),
+    /// A module's namespace.
+    Module(ModuleId),
+    /// A package's, the platform's, or otherwise not analyzed.
+    Foreign,
+    Missing,
+}
+
+/// Where a reference ends.
+pub(super) struct Found<'p> {
+    pub entity: Entity,
+    /// The names after it, which are not tracked.
+    pub rest: &'p [Name],
+    /// What it was read from, and so what `this` is if it is called.
+    pub holder: Option<Entity>,
+}
+
+pub(super) trait Visitor {
+    /// A node that the reference depends on along its way.
+    fn pass(&mut self, _node: NodeId) {}
+    fn star(&mut self, _barrel: ModuleId, _name: Name) {}
+    fn found(&mut self, found: Found<'_>);
+}
+
+impl<F: FnMut(Found<'_>)> Visitor for F {
+    fn found(&mut self, found: Found<'_>) {
+        self(found);
+    }
+}
+
+/// What a module's `export *` declarations bring, to any depth.
+#[derive(Default)]
+pub(super) struct Stars {
+    names: FxHashMap<Name, SmallVec<[Site; 1]>>,
+    /// Those whose names are not known.
+    open: Vec<Entity>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct State {
+    entity: Entity,
+    path: Path,
+    holder: Option<Entity>,
+}
+
+type Pending = SmallVec<[State; 2]>;
+
+impl Program<'_> {
+    pub(super) fn follow_ref(&self, module: ModuleId, target: &Ref, visitor: &mut impl Visitor) {
+        self.follow(module, target.root(), target.path(), visitor);
+    }
+
+    pub(super) fn follow(&self, module: ModuleId, root: Root, path: &[Name], visitor: &mut impl Visitor) {
+        let mut pending = Pending::new();
+        self.start(module, root, Path::from_slice(path), None, &mut pending, visitor);
+        self.finish(pending, visitor);
+    }
+
+    pub(super) fn follow_entity(&self, entity: Entity, path: &[Name], visitor: &mut impl Visitor) {
+        self.finish(Pending::from_iter([State { entity, path: Path::from_slice(path), holder: None }]), visitor);
+    }
+
+    fn finish(&self, mut pending: Pending, visitor: &mut impl Visitor) {
+        let (mut steps, mut seen) = (0, FxHashSet::default());
+        while let Some(state) = pending.pop() {
+            steps += 1;
+            if steps < STEPS_BEFORE_CHECKING || state.path.len() <= LONGEST_PATH && seen.insert(state.clone()) {
+                self.step(state, &mut pending, visitor);
+            }
+        }
+    }
+
+    fn start(
+        &self,
+        module: ModuleId,
+        root: Root,
+        path: Path,
+        holder: Option<Entity>,
+        pending: &mut Pending,
+        visitor: &mut impl Visitor,
+    ) {
+        match root {
+            Root::Node(node) => pending.push(State { entity: Entity::Node(Site { module, node }), path, holder }),
+            Root::Global => pending.push(State { entity: Entity::Foreign, path, holder }),
+            Root::Import(import) => self.start_import(module, import, path, pending, visitor),
+        }
+    }
+
+    fn start_import(
+        &self,
+        module: ModuleId,
+        import: ImportId,
+        mut path: Path,
+        pending: &mut Pending,
+        visitor: &mut impl Visitor,
+    ) {
+        let linked = &self[module];
+        let import = linked.facts.imports[import.index()];
+        let resolved = &linked.module.requests[import.request.index()];
+        if import.name != Name::NONE {
+            path.insert(0, import.name);
+        }
+        for target in &resolved.targets {
+            let entity = self.entity_of(target);
+            if let (Entity::Module(loaded), Timing::Lazy) = (entity, resolved.timing) {
+                visitor.pass(self.init(loaded));
+            }
+            pending.push(State { entity, path: path.clone(), holder: None });
+        }
+    }
+
+    pub(super) fn entity_of(&self, target: &Target) -> Entity {
+        match target {
+            Target::File(file) => self.module_of(*file).map_or(Entity::Foreign, Entity::Module),
+            Target::Missing => Entity::Missing,
+            _ => Entity::Foreign,
+        }
+    }
+
+    fn step(&self, State { entity, mut path, holder }: State, pending: &mut Pending, visitor: &mut impl Visitor) {
+        let site = match (entity, path.first()) {
+            (Entity::Node(site), _) => site,
+            (Entity::Module(module), _) if !path.is_empty() || !self[module].facts.has(ModuleFlags::ESM) => {
+                return self.step_into_module(module, path, pending, visitor);
+            }
+            _ => return visitor.found(Found { entity, rest: &path, holder }),
+        };
+        let (facts, node) = (&self[site.module].facts, self.node(site));
+        if matches!(node.kind, NodeKind::EXPORT | NodeKind::ALIAS)
+            && let Some(identity) = facts.identity(site.node)
+        {
+            visitor.pass(self.id(site));
+            path.insert_from_slice(0, identity.path());
+            return self.start(site.module, identity.root(), path, holder, pending, visitor);
+        }
+        let member = path.first().filter(|_| node.whole != LocalId::NONE).and_then(|&name| self.member(site, name));
+        let Some(member) = member else { return visitor.found(Found { entity, rest: &path, holder }) };
+        if member.module != site.module || self.node(member).parent != site.node {
+            visitor.pass(self.id(site));
+        }
+        path.remove(0);
+        pending.push(State { entity: Entity::Node(member), path, holder: Some(entity) });
+    }
+
+    fn step_into_module(&self, module: ModuleId, mut path: Path, pending: &mut Pending, visitor: &mut impl Visitor) {
+        let facts = &self[module].facts;
+        let holder = Some(Entity::Module(module));
+        let name = path.first().copied().unwrap_or_default();
+        if let Some(node) = facts.member(LocalId::INIT, name).filter(|_| !facts.has(ModuleFlags::OPAQUE)) {
+            path.remove(0);
+            return pending.push(State { entity: Entity::Node(Site { module, node }), path, holder });
+        }
+        if let Some(node) = facts.exports_object() {
+            if name == Name::DEFAULT {
+                // The default import of CommonJS is its exports object, unless a compiler marked that.
+                path.remove(0);
+                if facts.may_be_transpiled() {
+                    path.clear();
+                }
+            }
+            return pending.push(State { entity: Entity::Node(Site { module, node }), path, holder: None });
+        }
+        if path.is_empty() {
+            return visitor.found(Found { entity: Entity::Module(module), rest: &path, holder: None });
+        }
+        let stars = self.stars(module);
+        if !stars.names.is_empty() || !stars.open.is_empty() {
+            visitor.star(module, name);
+        }
+        match stars.names.get(&name) {
+            Some(exports) => {
+                pending.extend(exports.iter().map(|&site| State {
+                    entity: Entity::Node(site),
+                    path: path[1..].into(),
+                    holder,
+                }));
+            }
+            None if stars.open.is_empty() => visitor.found(Found { entity: Entity::Missing, rest: &path[1..], holder }),
+            None => pending.extend(stars.open.iter().map(|&entity| State { entity, path: path.clone(), holder: None })),
+        }
+    }
+
+    /// The targets of the module's own `export *` declarations.
+    pub(crate) fn star_targets(&self, module: ModuleId) -> impl Iterator<Item = &Target> {
+        let linked = &self[module];
+        let requests = linked.facts.requests.iter().zip(&linked.module.requests);
+        let stars =
+            requests.filter(|(it, _)| it.flags.contains(RequestFlags::STAR) && it.kind == RequestKind::DECLARED);
+        stars.flat_map(|(_, resolved)| &resolved.targets)
+    }
+
+    fn stars(&self, barrel: ModuleId) -> &Stars {
+        self[barrel].stars.get_or_init(|| {
+            let mut stars = Stars::default();
+            let (mut pending, mut seen) = (vec![barrel], FxHashSet::from_iter([Entity::Module(barrel)]));
+            while let Some(module) = pending.pop() {
+                for entity in
+                    self.star_targets(module).map(|target| self.entity_of(target)).filter(|&it| seen.insert(it))
+                {
+                    let Entity::Module(module) = entity else {
+                        stars.open.push(entity);
+                        continue;
+                    };
+                    let facts = &self[module].facts;
+                    stars.open.extend(facts.exports_object().map(|node| Entity::Node(Site { module, node })));
+                    for export in facts.members_of(LocalId::INIT).iter().filter(|export| export.name != Name::DEFAULT) {
+                        stars.names.entry(export.name).or_default().push(Site { module, node: export.node });
+                    }
+                    pending.push(module);
+                }
+            }
+            stars
+        })
+    }
+
+    /// The paths of the modules in which a barrel finds a name.
+    pub(crate) fn star_sources(&self, barrel: ModuleId, name: Name) -> Vec<&str> {
+        let stars = self.stars(barrel);
+        let open =
+            stars.open.iter().filter_map(|entity| if let Entity::Node(site) = entity { Some(site) } else { None });
+        let mut paths: Vec<_> = match stars.names.get(&name) {
+            Some(exports) => exports.iter().map(|site| self.path(site.module)).collect(),
+            None => open.map(|site| self.path(site.module)).collect(),
+        };
+        paths.sort_unstable();
+        paths
+    }
+
+    /// A member of an object, a namespace or an enum, or a static member, which may be inherited.
+    pub(super) fn member(&self, site: Site, name: Name) -> Option<Site> {
+        let own = |site: Site| Some(Site { node: self[site.module].facts.member(site.node, name)?, ..site });
+        own(site).or_else(|| {
+            let mut ancestors = self.lineage(self.class_at(site)?).skip(1);
+            ancestors.find_map(|class| own(Site { module: class.module, node: self.class(class).definition }))
+        })
+    }
+
+    /// What a constant's value is, following the names that it was initialised from.
+    /// With `through`, also what it was made by: [`Usage::NEW`], [`Usage::CALL`] or both.
+    pub(super) fn origins(&self, module: ModuleId, target: &Ref, through: Usage, visit: &mut dyn FnMut(Found<'_>)) {
+        let mut pending: SmallVec<[(ModuleId, Ref, bool); 2]> = SmallVec::from_iter([(module, *target, false)]);
+        for _ in 0..STEPS_BEFORE_CHECKING {
+            let Some((module, target, has_rest)) = pending.pop() else { return };
+            self.follow_ref(module, &target, &mut |found: Found<'_>| {
+                let has_rest = has_rest || !found.rest.is_empty();
+                let identity = match found.entity {
+                    Entity::Node(site) => self[site.module].facts.identity(site.node).map(|it| (site.module, *it)),
+                    _ => None,
+                };
+                match identity.filter(|(_, it)| through.contains(it.usage & (Usage::NEW | Usage::CALL))) {
+                    Some((module, identity)) => {
+                        pending.push((module, identity, has_rest || identity.usage.contains(Usage::CALL)));
+                    }
+                    None if has_rest && found.rest.is_empty() => visit(Found { rest: &[Name::NONE], ..found }),
+                    None => visit(found),
+                }
+            });
+        }
+    }
+
+    /// Whether a name that the module imports for its value is missing, which fails its load.
+    pub(crate) fn missing_imports(&self, module: ModuleId) -> Vec<Name> {
+        let linked = &self[module];
+        let mut missing = Vec::new();
+        for (index, import) in linked.facts.imports.iter().enumerate() {
+            let is_loaded = linked.module.requests[import.request.index()].timing == Timing::Static;
+            let root = Root::Import(ImportId::new(index));
+            if is_loaded && import.name != Name::NONE && !self.names_a_type(module, ImportId::new(index)) {
+                self.follow(module, root, &[], &mut |found: Found<'_>| {
+                    missing.extend((found.entity == Entity::Missing).then_some(import.name));
+                });
+            }
+        }
+        missing
+    }
+}
+
+impl ClassSite {
+    pub(super) fn site(self, node: LocalId) -> Site {
+        Site { module: self.module, node }
+    }
+}

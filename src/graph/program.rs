@@ -1,0 +1,197 @@
+//! The linked modules, and the numbering of their nodes.
+
+use std::sync::OnceLock;
+
+use fixedbitset::FixedBitSet;
+use rayon::prelude::*;
+
+use super::classes::{self, ClassInfo};
+use super::cycles;
+use super::lookup::Stars;
+use crate::facts::{self, ClassId, Facts, LocalId, Node};
+use crate::ids::index_type;
+use crate::modules::{Follow, Module, Modules};
+use crate::snapshot::FileId;
+
+index_type! {
+    /// A module of one [`Program`]. Importers come before what they import.
+    ModuleId
+}
+index_type! {
+    /// A node of one graph. It means nothing in another: compare snapshots by path and label.
+    NodeId
+}
+
+/// A node of a module's facts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Site {
+    pub module: ModuleId,
+    pub node: LocalId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct ClassSite {
+    pub module: ModuleId,
+    pub class: ClassId,
+}
+
+/// The nodes that the linker adds to each module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Slot {
+    /// All that it exports.
+    Surface,
+    /// All that it declares, and its initializer.
+    Everything,
+    /// Its functions are replaced by a test, which can then see who calls them.
+    Mocked,
+}
+
+const SLOTS: usize = 3;
+
+/// The ways in which a class can be used without naming what is used.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Opening {
+    Methods,
+    /// The fields that hold functions.
+    Fields,
+    /// The class as a value.
+    Itself,
+}
+
+impl Opening {
+    pub(super) const ALL: [Self; 3] = [Self::Methods, Self::Fields, Self::Itself];
+}
+
+pub(crate) struct Linked<'m> {
+    pub module: &'m Module,
+    pub facts: Facts<'m>,
+    /// The modules of its import cycle, itself included.
+    pub cycle: std::ops::Range<usize>,
+    first_node: usize,
+    pub(super) classes: Vec<ClassInfo>,
+    pub(super) stars: OnceLock<Stars>,
+}
+
+pub(crate) struct Program<'m> {
+    pub modules: &'m Modules,
+    linked: Vec<Linked<'m>>,
+    by_file: Vec<Option<ModuleId>>,
+    len: usize,
+}
+
+impl<'m> Program<'m> {
+    pub(super) fn new(modules: &'m Modules, files: &FixedBitSet) -> Self {
+        let imports = |file: usize| {
+            let module = modules.get(FileId::new(file));
+            module.into_iter().flat_map(|module| module.dependencies(Follow::Static)).map(FileId::index)
+        };
+        let mut program = Self { modules, linked: Vec::new(), by_file: vec![None; files.len()], len: 0 };
+        for component in cycles::components(files.len(), files.ones(), imports).into_iter().rev() {
+            let members: Vec<_> = component.into_iter().filter_map(|file| modules.get(FileId::new(file))).collect();
+            let cycle = program.linked.len()..program.linked.len() + members.len();
+            members.into_iter().for_each(|module| program.add(module, cycle.clone()));
+        }
+        let classes = classes::resolve(&program, program.ids().collect::<Vec<_>>().into_par_iter());
+        program.linked.iter_mut().zip(classes).for_each(|(linked, classes)| linked.classes = classes);
+        program
+    }
+
+    fn add(&mut self, module: &'m Module, cycle: std::ops::Range<usize>) {
+        let facts = module.facts();
+        self.by_file[module.file.index()] = Some(ModuleId::new(self.linked.len()));
+        self.linked.push(Linked {
+            module,
+            facts,
+            cycle,
+            first_node: self.len,
+            classes: Vec::new(),
+            stars: OnceLock::new(),
+        });
+        self.len += facts.nodes.len() + SLOTS + facts.classes.len() * 2 * Opening::ALL.len();
+    }
+
+    /// How many nodes the modules have, the linker's included.
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    pub(crate) fn ids(&self) -> impl ExactSizeIterator<Item = ModuleId> + use<> {
+        (0..self.linked.len()).map(ModuleId::new)
+    }
+
+    pub(crate) fn module_of(&self, file: FileId) -> Option<ModuleId> {
+        self.by_file[file.index()]
+    }
+
+    pub(crate) fn path(&self, module: ModuleId) -> &'m str {
+        self.modules.path(self[module].module.file)
+    }
+
+    pub(crate) fn node(&self, site: Site) -> &'m Node {
+        self[site.module].facts.node(site.node)
+    }
+
+    pub(super) fn class(&self, site: ClassSite) -> &'m facts::Class {
+        &self[site.module].facts.classes[site.class.index()]
+    }
+
+    pub(super) fn class_at(&self, site: Site) -> Option<ClassSite> {
+        Some(ClassSite { module: site.module, class: self[site.module].facts.class_of(site.node)? })
+    }
+
+    pub(crate) fn id(&self, site: Site) -> NodeId {
+        NodeId::new(self[site.module].first_node + site.node.index())
+    }
+
+    pub(crate) fn init(&self, module: ModuleId) -> NodeId {
+        self.id(Site { module, node: LocalId::INIT })
+    }
+
+    /// The node that stands for a site as a value.
+    pub(super) fn whole(&self, site: Site) -> NodeId {
+        self.id(Site { node: self.node(site).whole.get().unwrap_or(site.node), ..site })
+    }
+
+    pub(super) fn instance(&self, class: ClassSite) -> NodeId {
+        self.id(Site { module: class.module, node: self.class(class).instance })
+    }
+
+    pub(crate) fn slot(&self, module: ModuleId, slot: Slot) -> NodeId {
+        let linked = &self[module];
+        NodeId::new(linked.first_node + linked.facts.nodes.len() + slot as usize)
+    }
+
+    /// With `downward`, the opening also holds for each subclass that is reached.
+    pub(super) fn opening(&self, site: ClassSite, opening: Opening, downward: bool) -> NodeId {
+        let linked = &self[site.module];
+        let index = (site.class.index() * Opening::ALL.len() + opening as usize) * 2 + usize::from(downward);
+        NodeId::new(linked.first_node + linked.facts.nodes.len() + SLOTS + index)
+    }
+
+    /// The module that a node belongs to, and its place there unless the linker added it.
+    pub(crate) fn locate(&self, node: NodeId) -> Option<(ModuleId, Option<LocalId>)> {
+        let index = self.linked.partition_point(|linked| linked.first_node <= node.index()).checked_sub(1)?;
+        let (linked, module) = (&self.linked[index], ModuleId::new(index));
+        let local = node.index() - linked.first_node;
+        (node.index() < self.len).then_some((module, (local < linked.facts.nodes.len()).then_some(LocalId::new(local))))
+    }
+
+    pub(crate) fn site(&self, node: NodeId) -> Option<Site> {
+        let (module, node) = self.locate(node)?;
+        Some(Site { module, node: node? })
+    }
+
+    /// The instances of the module's classes, each with whether its class descends from something foreign.
+    pub(crate) fn heritage(&self, module: ModuleId) -> impl Iterator<Item = (LocalId, bool)> {
+        let linked = &self[module];
+        linked.facts.classes.iter().zip(&linked.classes).map(|(class, info)| (class.instance, info.is_foreign))
+    }
+}
+
+impl<'m> std::ops::Index<ModuleId> for Program<'m> {
+    type Output = Linked<'m>;
+
+    fn index(&self, id: ModuleId) -> &Linked<'m> {
+        &self.linked[id.index()]
+    }
+}

@@ -1,0 +1,87 @@
+//! Where walks start: tests with their setup, and the scripts that run them.
+
+use super::edges::{Linker, Links};
+use super::effects::Unit;
+use super::lookup::Entity;
+use super::names::Names;
+use super::program::{ModuleId, NodeId, Program, Site, Slot};
+use crate::facts::{LocalId, Root as Start, Usage};
+use crate::modules::Timing;
+use crate::project::Test;
+use crate::snapshot::FileId;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Root<'t> {
+    Test(&'t Test),
+    /// A script of `tests.runners`.
+    Runner(FileId),
+    /// A test that this snapshot does not have.
+    Absent,
+}
+
+pub(super) fn link_roots<'m>(
+    program: &Program<'m>,
+    names: &Names<'m>,
+    roots: &[Root<'_>],
+    first: usize,
+    units: &[Vec<Unit>],
+) -> Links {
+    let mut linker = Linker { program, names, module: ModuleId::new(0), links: Links::default() };
+    for (index, root) in roots.iter().enumerate() {
+        let from = NodeId::new(first + index);
+        match *root {
+            Root::Test(test) => {
+                for module in program.modules.roots_of(test).filter_map(|file| program.module_of(file)) {
+                    linker.edge(from, program.init(module));
+                    // Whatever a test's own code computes, it may be checking.
+                    for unit in &units[module.index()] {
+                        linker.edge(from, program.id(Site { module, node: unit.node }));
+                    }
+                    linker.edge(from, program.slot(module, Slot::Surface));
+                }
+            }
+            Root::Runner(file) => {
+                program.module_of(file).into_iter().for_each(|script| link_runner(&mut linker, from, script))
+            }
+            Root::Absent => {}
+        }
+    }
+    linker.links
+}
+
+/// A runner depends on the exports that it imports or names, and on the whole of a module where it names none.
+fn link_runner(linker: &mut Linker<'_, '_>, from: NodeId, script: ModuleId) {
+    let program = linker.program;
+    let (module, facts) = (program[script].module, &program[script].facts);
+    linker.module = script;
+    let is_module = |file: &FileId| program.modules.project.is_module(*file);
+    let mut named: Vec<_> = module.entries.iter().map(|&(_, file)| file).filter(is_module).collect();
+    for target in facts.refs.iter().filter(|target| !target.usage.contains(Usage::IDENTITY)) {
+        let Start::Import(import) = target.root() else { continue };
+        let import = facts.imports[import.index()];
+        let resolved = &module.requests[import.request.index()];
+        let mut files = crate::modules::files_of(&resolved.targets).filter(is_module).peekable();
+        if resolved.timing == Timing::Lazy && target.path().is_empty() {
+            named.extend(files);
+        } else if files.peek().is_some() {
+            linker.link_ref(from, target);
+        }
+    }
+    for loaded in
+        module.dependencies(crate::modules::Follow::Static).filter(is_module).filter_map(|file| program.module_of(file))
+    {
+        linker.edge(from, program.init(loaded));
+    }
+    for name in facts.names.iter().filter_map(|&name| linker.names.get(name)) {
+        linker.links.edges.push((from, name));
+    }
+    for target in named.into_iter().filter_map(|file| program.module_of(file)) {
+        linker.edge(from, program.init(target));
+        let exports = program[target].facts.members_of(LocalId::INIT).iter().map(|export| export.name);
+        let used: Vec<_> = exports.filter(|name| facts.names.contains(name)).collect();
+        if used.is_empty() {
+            linker.edge(from, program.slot(target, Slot::Surface));
+        }
+        used.into_iter().for_each(|name| linker.link_value(from, Entity::Module(target), &[name]));
+    }
+}

@@ -1,0 +1,71 @@
+//! A file's facts, from the cache or by analyzing its bytes.
+
+use std::hash::{Hash, Hasher};
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::Result;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128_with_seed};
+
+use crate::cache::{Cache, Key, Record};
+use crate::facts::{self, Format, Name, Options};
+use crate::project::Config;
+use crate::snapshot::{FileId, FileKind, Snapshot, path};
+use crate::syntax;
+
+pub(crate) struct Analyzer {
+    cache: Cache,
+    options: Options,
+    options_digest: u64,
+    parsed: AtomicUsize,
+}
+
+impl Analyzer {
+    /// Without a folder, nothing is kept on disk.
+    pub(crate) fn new(config: &Config, cache_folder: Option<&Path>) -> Self {
+        let names = |texts: &[String]| texts.iter().map(|text| Name::of(text)).collect::<Vec<_>>();
+        let options = Options {
+            pure: [names(&config.pure.functions), names(&config.pure.objects)].concat(),
+            registrars: names(&config.registrars),
+            implicit_methods: names(&config.implicit_methods),
+            module_loaders: names(&config.module_loaders),
+            injected_globals: config.injected_globals.keys().map(|name| Name::of(name)).collect(),
+        };
+        let mut digest = Xxh3::new();
+        options.hash(&mut digest);
+        let cache = Cache::open(cache_folder, env!("RIPPLE_ANALYZER").as_bytes());
+        Self { cache, options, options_digest: digest.finish(), parsed: AtomicUsize::new(0) }
+    }
+
+    pub(super) fn facts(&self, snapshot: &Snapshot, file: FileId) -> Result<Record> {
+        let format = match snapshot.kind(file) {
+            FileKind::Link | FileKind::Submodule => Format::Other,
+            FileKind::Regular | FileKind::Executable => Format::of_file_name(path::file_name(snapshot.path(file))),
+        };
+        let mut seed = rustc_hash::FxHasher::default();
+        (format, self.options_digest).hash(&mut seed);
+        let key = Key(xxh3_128_with_seed(&snapshot.blob(file).0, seed.finish()).to_le_bytes());
+        if let Some(record) = self.cache.get(key) {
+            return Ok(record);
+        }
+        let words = if format == Format::Other {
+            facts::analyze(&[], format, &self.options)
+        } else if let Err(error) = syntax::check_size(snapshot.size(file)?) {
+            facts::too_large(format, &error)
+        } else {
+            self.parsed.fetch_add(1, Ordering::Relaxed);
+            facts::analyze(&snapshot.read(file)?, format, &self.options)
+        };
+        Ok(self.cache.insert(key, words))
+    }
+
+    /// How many files were read and analyzed, rather than found in the cache.
+    pub(crate) fn parsed(&self) -> usize {
+        self.parsed.load(Ordering::Relaxed)
+    }
+
+    /// Keeps the new facts for later runs, if it can. Gives the bytes written.
+    pub(crate) fn save(&self) -> u64 {
+        self.cache.save()
+    }
+}

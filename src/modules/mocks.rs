@@ -1,0 +1,43 @@
+//! The files in `__mocks__` that a runner may load in place of a module or a package.
+
+use super::{Resolved, Timing};
+use crate::facts::{Facts, RequestId, RequestKind};
+use crate::project::{Project, RunnerKind, Target};
+use crate::snapshot::{FileId, path};
+
+pub(super) fn find(project: &Project, facts: &Facts<'_>, requests: &[Resolved]) -> Vec<(RequestId, FileId)> {
+    let suites = project.suites();
+    let automocks = suites.iter().any(|suite| suite.automock);
+    let mut mocks = Vec::new();
+    for (index, (request, resolved)) in facts.requests.iter().zip(requests).enumerate() {
+        let is_asked = request.kind == RequestKind::MOCK;
+        if !matches!(resolved.timing, Timing::Static | Timing::Lazy) || request.kind == RequestKind::MOCK_FACTORY {
+            continue;
+        }
+        let mut add = |folder: &str, name: &str| {
+            let mock = path::join(folder, &format!("__mocks__/{name}")).and_then(|at| {
+                project.find_with_extensions(&at).or_else(|| project.find_with_extensions(&format!("{at}/index")))
+            });
+            let entry = mock.map(|mock| (RequestId::new(index), mock));
+            mocks.extend(entry.filter(|entry| !mocks.contains(entry)));
+        };
+        if is_asked || automocks {
+            for file in super::files_of(&resolved.targets) {
+                let real = project.snapshot().path(file);
+                let name = path::file_name(real);
+                add(path::parent(real), name);
+                add(path::parent(real), name.rsplit_once('.').map_or(name, |(stem, _)| stem));
+            }
+        }
+        let specifier = facts.text(request.specifier);
+        // Jest gives a package's mock to all who load the package, but not that of a Node.js module.
+        let is_unasked = !specifier.starts_with('.') && resolved.targets.first() != Some(&Target::Builtin);
+        for suite in suites.iter().filter(|suite| is_asked || is_unasked && suite.runner == Some(RunnerKind::Jest)) {
+            let root = is_asked.then_some(&suite.root);
+            for folder in suite.mock_folders.iter().chain(root).filter(|_| !specifier.starts_with('.')) {
+                add(folder, specifier.trim_start_matches("node:"));
+            }
+        }
+    }
+    mocks
+}

@@ -1,0 +1,270 @@
+//! Finds the modules that tests can load, with their facts and what each of their specifiers names.
+//!
+//! Invariant: a [`Module`] depends on its own bytes and on the project's paths and settings, never on
+//! another module. So it is made on first use, and shared between snapshots that differ only elsewhere.
+
+mod analyzer;
+mod mocks;
+mod patterns;
+mod reads;
+mod resolve;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use anyhow::Result;
+use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
+
+pub(crate) use self::analyzer::Analyzer;
+pub(crate) use self::reads::Read;
+pub(crate) use self::resolve::jsx_factories;
+use crate::cache::Record;
+use crate::facts::{Facts, LocalId, RequestId};
+use crate::project::{Project, Target, Test};
+use crate::snapshot::{FileId, Snapshot};
+
+/// When a request's target is loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Timing {
+    /// With the module that names it.
+    Static,
+    /// When the code that names it runs.
+    Lazy,
+    /// Never, but a class's heritage may be declared there.
+    Heritage,
+    /// Never. It is not even resolved.
+    Never,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Resolved {
+    pub timing: Timing,
+    pub targets: SmallVec<[Target; 1]>,
+}
+
+pub(crate) struct Module {
+    pub file: FileId,
+    record: Record,
+    /// By request.
+    pub requests: Vec<Resolved>,
+    /// Files in `__mocks__` that may stand in for a request's target.
+    pub mocks: Vec<(RequestId, FileId)>,
+    /// The JSX runtimes that its elements may call.
+    pub jsx_runtimes: Vec<Target>,
+    /// Modules that a node names by path, to run them.
+    pub entries: Vec<(LocalId, FileId)>,
+    pub reads: Vec<Read>,
+    /// The files of other modules, by how this one needs them.
+    edges: Vec<(FileId, Follow)>,
+}
+
+/// Which edges between modules to take. Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Follow {
+    Static,
+    /// Loads of any timing, and mocks.
+    Imports,
+    /// Entry points too: all that may run.
+    Runtime,
+    /// Heritage too: all that the linker needs.
+    Link,
+    /// All type imports too.
+    Types,
+}
+
+impl Module {
+    pub(crate) fn facts(&self) -> Facts<'_> {
+        Facts::decode(&self.record)
+    }
+
+    /// Static ones come first, in the order in which they load. Type imports need [`Modules::type_imports`].
+    pub(crate) fn dependencies(&self, follow: Follow) -> impl Iterator<Item = FileId> + '_ {
+        self.edges.iter().filter(move |(_, needed)| *needed <= follow).map(|(file, _)| *file)
+    }
+
+    /// The requests that load with the module, in that order: declarations are hoisted above any `require`.
+    pub(crate) fn static_requests(&self) -> Vec<RequestId> {
+        resolve::static_order(&self.facts(), &self.requests)
+    }
+}
+
+/// The modules of one snapshot.
+pub(crate) struct Modules {
+    pub project: Project,
+    analyzer: Arc<Analyzer>,
+    slots: Vec<OnceLock<Arc<Module>>>,
+    type_imports: Vec<OnceLock<Arc<[Target]>>>,
+    /// Shared by the snapshots that resolve alike.
+    lineage: Arc<()>,
+}
+
+impl Modules {
+    pub(crate) fn new(project: Project, analyzer: Arc<Analyzer>) -> Self {
+        let files = project.snapshot().len();
+        let (slots, type_imports) = (vec![OnceLock::new(); files], vec![OnceLock::new(); files]);
+        Self { project, analyzer, slots, type_imports, lineage: Arc::new(()) }
+    }
+
+    /// The modules of another snapshot, keeping all that its differences cannot have changed.
+    pub(crate) fn moved_to(&self, snapshot: Arc<Snapshot>) -> Result<Self> {
+        let Some(project) = self.project.reuse_for(snapshot.clone()) else {
+            return Ok(Self::new(Project::load(snapshot, self.project.config().clone())?, self.analyzer.clone()));
+        };
+        let (mut slots, mut type_imports) = (self.slots.clone(), self.type_imports.clone());
+        for file in snapshot.files().filter(|&file| snapshot.blob(file) != self.snapshot().blob(file)) {
+            (slots[file.index()], type_imports[file.index()]) = (OnceLock::new(), OnceLock::new());
+        }
+        Ok(Self { project, analyzer: self.analyzer.clone(), slots, type_imports, lineage: self.lineage.clone() })
+    }
+
+    /// Whether the two have the same paths and settings, so that equal bytes make equal modules.
+    pub(crate) fn resolves_like(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.lineage, &other.lineage)
+    }
+
+    pub(crate) fn snapshot(&self) -> &Snapshot {
+        self.project.snapshot()
+    }
+
+    pub(crate) fn path(&self, file: FileId) -> &str {
+        self.snapshot().path(file)
+    }
+
+    /// A module that was loaded or explored before.
+    pub(crate) fn get(&self, file: FileId) -> Option<&Module> {
+        self.slots[file.index()].get().map(|module| &**module)
+    }
+
+    /// The modules of `files`, which must have been explored.
+    pub(crate) fn each<'m>(&'m self, files: &FixedBitSet) -> impl Iterator<Item = &'m Module> {
+        files.ones().filter_map(|index| self.get(FileId::new(index)))
+    }
+
+    pub(crate) fn load(&self, file: FileId) -> Result<&Module> {
+        if let Some(module) = self.get(file) {
+            return Ok(module);
+        }
+        let module = resolve::resolve_module(&self.project, file, self.analyzer.facts(self.snapshot(), file)?);
+        Ok(self.slots[file.index()].get_or_init(|| Arc::new(module)))
+    }
+
+    /// What the module's requests name for the type checker.
+    pub(crate) fn type_imports(&self, module: &Module) -> &[Target] {
+        self.type_imports[module.file.index()].get_or_init(|| resolve::type_imports(&self.project, module).into())
+    }
+
+    fn for_each_dependency(&self, module: &Module, follow: Follow, mut visit: impl FnMut(FileId)) {
+        module.dependencies(follow).for_each(&mut visit);
+        if follow == Follow::Types {
+            files_of(self.type_imports(module)).for_each(visit);
+        }
+    }
+
+    /// The files that a test starts from: its own, and its setup.
+    pub(crate) fn roots_of<'m>(&'m self, test: &'m Test) -> impl Iterator<Item = FileId> + 'm {
+        let setup = test.suites.iter().flat_map(|suite| files_of(&self.project.suites()[suite.index()].setup));
+        setup.chain([test.file])
+    }
+
+    /// Loads, in parallel, every module that `roots` lead to.
+    pub(crate) fn explore(&self, roots: impl IntoIterator<Item = FileId>, follow: Follow) -> Result<FixedBitSet> {
+        let seen: Vec<_> = self.snapshot().files().map(|_| AtomicBool::new(false)).collect();
+        let search = Search { modules: self, follow, seen, failures: Mutex::default() };
+        let roots: Vec<_> = roots.into_iter().filter(|&file| search.is_new(file)).collect();
+        rayon::scope(|scope| search.visit(roots, scope));
+        let failures = search.failures.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
+        if let Some((_, failure)) = failures.into_iter().min_by_key(|(file, _)| *file) {
+            return Err(failure);
+        }
+        self.project.check()?;
+        let mut files = FixedBitSet::with_capacity(search.seen.len());
+        files.extend((0..search.seen.len()).filter(|&index| search.seen[index].load(Ordering::Relaxed)));
+        Ok(files)
+    }
+
+    /// The explored files that `roots` lead to, never entering those in `cut`.
+    pub(crate) fn closure(
+        &self,
+        roots: impl IntoIterator<Item = FileId>,
+        follow: Follow,
+        cut: &[FileId],
+    ) -> FixedBitSet {
+        let mut seen = FixedBitSet::with_capacity(self.slots.len());
+        seen.extend(cut.iter().map(|file| file.index()));
+        let mut pending: Vec<_> = roots.into_iter().filter(|file| !seen.put(file.index())).collect();
+        while let Some(file) = pending.pop() {
+            if let Some(module) = self.get(file) {
+                self.for_each_dependency(module, follow, |next| {
+                    pending.extend((!seen.put(next.index())).then_some(next))
+                });
+            }
+        }
+        cut.iter().for_each(|file| seen.remove(file.index()));
+        seen
+    }
+
+    /// The files among `within` that lead to any of `seeds`, and the seeds.
+    pub(crate) fn dependents(
+        &self,
+        within: &FixedBitSet,
+        seeds: impl IntoIterator<Item = FileId>,
+        follow: Follow,
+    ) -> FixedBitSet {
+        let mut seen = FixedBitSet::with_capacity(self.slots.len());
+        let mut pending: Vec<_> = seeds.into_iter().filter(|file| !seen.put(file.index())).collect();
+        if !pending.iter().any(|file| within.contains(file.index())) {
+            return seen;
+        }
+        // Each file's importers, as linked lists in one array.
+        let (mut first, mut links) = (vec![u32::MAX; self.slots.len()], Vec::new());
+        for module in self.each(within) {
+            self.for_each_dependency(module, follow, |target| {
+                links.push((module.file, std::mem::replace(&mut first[target.index()], links.len() as u32)));
+            });
+        }
+        while let Some(file) = pending.pop() {
+            let mut next = first[file.index()];
+            while let Some(&(importer, after)) = links.get(next as usize) {
+                pending.extend((!seen.put(importer.index())).then_some(importer));
+                next = after;
+            }
+        }
+        seen
+    }
+}
+
+/// The targets that are modules or assets of the repository.
+pub(crate) fn files_of(targets: &[Target]) -> impl Iterator<Item = FileId> + '_ {
+    targets.iter().filter_map(|target| if let Target::File(file) = target { Some(*file) } else { None })
+}
+
+struct Search<'m> {
+    modules: &'m Modules,
+    follow: Follow,
+    seen: Vec<AtomicBool>,
+    failures: Mutex<Vec<(FileId, anyhow::Error)>>,
+}
+
+impl Search<'_> {
+    fn is_new(&self, file: FileId) -> bool {
+        let seen = &self.seen[file.index()];
+        !seen.load(Ordering::Relaxed) && !seen.swap(true, Ordering::Relaxed)
+    }
+
+    /// Works through `pending`, handing each module that is still to be made to another task.
+    fn visit<'s>(&'s self, mut pending: Vec<FileId>, scope: &rayon::Scope<'s>) {
+        while let Some(file) = pending.pop() {
+            if !pending.is_empty() && self.modules.get(file).is_none() {
+                scope.spawn(move |scope| self.visit(vec![file], scope));
+                continue;
+            }
+            match self.modules.load(file) {
+                Ok(module) => self.modules.for_each_dependency(module, self.follow, |next| {
+                    pending.extend(self.is_new(next).then_some(next));
+                }),
+                Err(failure) => self.failures.lock().unwrap_or_else(|it| it.into_inner()).push((file, failure)),
+            }
+        }
+    }
+}

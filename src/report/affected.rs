@@ -1,0 +1,118 @@
+//! The answer of `ripple affected`, and the summary that goes with any selection.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{STRONG, count, print_caveats, print_notices, printable, tell};
+use crate::diff::CauseKind;
+use crate::pipeline::Analysis;
+use crate::scope::Caveat;
+
+/// How many modules, and declarations of each, are listed for people. `--json` has them all.
+const MOST_MODULES: usize = 20;
+const MOST_DECLARATIONS: usize = 8;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Affected {
+    /// False when every test runs.
+    select: bool,
+    /// Why every test runs, or every integration test.
+    reasons: Vec<String>,
+    pub tests: Vec<String>,
+    pub workspaces: Vec<String>,
+    total_tests: usize,
+    /// How many tests selecting by file would run.
+    by_file: usize,
+    changed_files: Vec<String>,
+    changed_declarations: Vec<Declaration>,
+    caveats: Vec<Caveat>,
+    notices: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Declaration {
+    path: String,
+    declaration: String,
+    line: u32,
+    change: CauseKind,
+    /// How many of the selected tests it accounts for.
+    tests: usize,
+}
+
+impl Affected {
+    pub(crate) fn of(analysis: &Analysis<'_>, notices: Vec<String>) -> Result<Self> {
+        let scope = &analysis.scope;
+        let causes =
+            analysis.diff.causes.iter().zip(&analysis.selection.by_cause).filter(|(cause, _)| cause.is_declaration());
+        let mut changed_declarations: Vec<_> = causes
+            .map(|(cause, tests)| Declaration {
+                path: cause.path.clone(),
+                declaration: cause.label.clone(),
+                line: cause.line(),
+                change: cause.kind,
+                tests: tests.count_ones(..),
+            })
+            .collect();
+        changed_declarations.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+        let reasons = if scope.selects() { &scope.every_integration_test } else { &scope.everything };
+        Ok(Self {
+            select: scope.selects(),
+            reasons: reasons.iter().map(ToString::to_string).collect(),
+            tests: scope.tests.ones().map(|test| analysis.test_path(test).to_owned()).collect(),
+            workspaces: scope.workspaces(&analysis.versions),
+            total_tests: analysis.head().project.tests().iter().filter(|test| !test.excluded).count(),
+            by_file: scope.by_file.count_ones(..),
+            changed_files: analysis.versions.changes.iter().map(|change| change.path.clone()).collect(),
+            changed_declarations,
+            caveats: analysis.caveats()?,
+            notices,
+        })
+    }
+
+    pub(crate) fn print_changes(&self) {
+        let modules: Vec<_> = self.changed_declarations.chunk_by(|a, b| a.path == b.path).collect();
+        for declarations in modules.iter().take(MOST_MODULES) {
+            let label = |it: &Declaration| match it.change {
+                CauseKind::Added => format!("+{}", it.declaration),
+                CauseKind::Removed => format!("-{}", it.declaration),
+                _ => it.declaration.clone(),
+            };
+            let mut labels: Vec<_> = declarations.iter().take(MOST_DECLARATIONS).map(label).collect();
+            labels.extend(
+                declarations.len().checked_sub(MOST_DECLARATIONS + 1).map(|more| format!("and {} more", more + 1)),
+            );
+            tell(format_args!("changed {}: {}", printable(&declarations[0].path), printable(&labels.join(", "))));
+        }
+        if modules.len() > MOST_MODULES {
+            tell(format_args!("changed {}", count(modules.len() - MOST_MODULES, "more module")));
+        }
+    }
+
+    pub(crate) fn print_summary(&self) {
+        print_notices(&self.notices);
+        if self.total_tests == 0 {
+            print_notices(&["no test files were found; `ripple stats` shows what was detected".to_owned()]);
+        }
+        print_caveats(&self.caveats);
+        let (tests, all) = (self.tests.len(), count(self.total_tests, "test file"));
+        let more = self.reasons.len().checked_sub(2).map(|more| format!(", and {}", count(more + 1, "more reason")));
+        let reason = self.reasons.first().map(|first| printable(first) + &more.unwrap_or_default());
+        match (self.select, reason) {
+            (false, reason) => {
+                return tell(format_args!("{STRONG}all {all}{STRONG:#} ({})", reason.unwrap_or_default()));
+            }
+            (true, Some(reason)) => tell(format_args!("every integration test runs ({reason})")),
+            (true, None) => {}
+        }
+        let changes = format!(
+            "{} in {}",
+            count(self.changed_declarations.len(), "changed declaration"),
+            count(self.changed_files.len(), "file")
+        );
+        tell(format_args!(
+            "{STRONG}{tests} of {all}{STRONG:#} for {changes}; selecting by file would run {}",
+            self.by_file
+        ));
+    }
+}

@@ -1,0 +1,66 @@
+//! Turns answers into text, JSON, Markdown and HTML.
+//!
+//! Invariant: paths, names and messages come from a repository that may be hostile, and stay text in every
+//! output. On a terminal that means [`printable`].
+
+pub(crate) mod affected;
+pub(crate) mod plan;
+pub(crate) mod stats;
+pub(crate) mod why;
+
+use std::io::Write;
+
+use anstyle::{AnsiColor, Style};
+use anyhow::Result;
+
+use crate::error::{Problem, problem};
+use crate::scope::Caveat;
+
+const ERROR: Style = AnsiColor::Red.on_default().bold();
+const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+const HINT: Style = AnsiColor::Cyan.on_default().bold();
+const STRONG: Style = Style::new().bold();
+
+/// Escapes what a terminal, or a log that reads commands from lines, would act on.
+pub(crate) fn printable(text: &str) -> String {
+    let is_active = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars().flat_map(|c| if is_active(c) { c.escape_default().collect() } else { vec![c] }).collect()
+}
+
+/// `1 file`, `2 files`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Writes a line to stderr. Nothing can be done if that fails.
+pub(crate) fn tell(line: std::fmt::Arguments<'_>) {
+    _ = writeln!(anstream::stderr(), "{line}");
+}
+
+pub(crate) fn print_error(error: &anyhow::Error) {
+    tell(format_args!("{ERROR}error:{ERROR:#} {}", printable(&format!("{error:#}"))));
+    if let Some(problem) = error.chain().find_map(|cause| cause.downcast_ref::<Problem>()) {
+        tell(format_args!("{HINT}hint:{HINT:#} {}", printable(&problem.remedy)));
+    }
+}
+
+pub(crate) fn print_notices(notices: &[String]) {
+    notices.iter().for_each(|notice| tell(format_args!("{HINT}notice:{HINT:#} {}", printable(notice))));
+}
+
+pub(crate) fn print_caveats(caveats: &[Caveat]) {
+    for caveat in caveats {
+        tell(format_args!("{WARNING}caveat ({}):{WARNING:#} {}", caveat.kind, printable(&caveat.message)));
+    }
+}
+
+/// Paths for another program, one a line or each ended by NUL.
+pub(crate) fn path_list(paths: &[String], null: bool) -> Result<String> {
+    if let Some(path) = paths.iter().find(|path| !null && path.contains(char::is_control)) {
+        return Err(problem(
+            format!("the path {path} cannot be written as a line"),
+            "rename it, or use `ripple affected -0` or `--json`",
+        ));
+    }
+    Ok(paths.iter().flat_map(|path| [path.as_str(), if null { "\0" } else { "\n" }]).collect())
+}

@@ -1,0 +1,93 @@
+//! Selection by workspace, and the workspaces whose `test` script must run.
+
+use super::{Reason, Rules, TestScope};
+use crate::diff::Versions;
+use crate::project::{Project, Test, WorkspaceId};
+use crate::snapshot::path;
+
+pub(super) const ROOT: WorkspaceId = WorkspaceId::new(0);
+
+pub(super) fn workspace_of(project: &Project, test: &Test) -> WorkspaceId {
+    project.workspaces().of(project.snapshot().path(test.file))
+}
+
+impl Rules<'_, '_> {
+    /// Runs the whole of some workspaces, and of those that declare a dependency on them.
+    pub(super) fn add_workspaces(&mut self, seeds: &[WorkspaceId], reason: Reason) {
+        let project = &self.versions.modules.head.project;
+        let closure = project.workspaces().with_dependents(seeds);
+        self.add(self.tests_where(|test| closure.contains(&workspace_of(project, test))), reason);
+        self.scope.whole_workspaces.extend(closure);
+    }
+
+    pub(super) fn add_changed_workspaces(&mut self) {
+        let project = &self.versions.modules.head.project;
+        let holders = self.versions.changes.iter().map(|change| (project.workspaces().of(&change.path), change));
+        let counts = |(workspace, change): &(WorkspaceId, &crate::snapshot::Change)| {
+            *workspace != ROOT || !project.is_inert(&change.path)
+        };
+        let seeds: Vec<_> = holders.filter(counts).map(|(workspace, _)| workspace).collect();
+        self.add_workspaces(
+            &seeds,
+            Reason::new("--by workspace", "its workspace changed, or one that it depends on".to_owned()),
+        );
+    }
+}
+
+impl TestScope {
+    /// The folders of the workspaces whose `test` script must run, the root as `.`.
+    pub(crate) fn workspaces(&self, versions: &Versions<'_>) -> Vec<String> {
+        let all = versions.modules.head.project.workspaces().all();
+        let due = self.due_workspaces(versions).into_iter().filter(|&id| id != ROOT || !all[0].fans_out);
+        let mut folders: Vec<_> =
+            due.map(|id| if id == ROOT { "." } else { &all[id.index()].folder }.to_owned()).collect();
+        folders.sort_unstable();
+        folders
+    }
+
+    pub(super) fn due_workspaces(&self, versions: &Versions<'_>) -> Vec<WorkspaceId> {
+        let project = &versions.modules.head.project;
+        let (workspaces, tests) = (project.workspaces(), project.tests());
+        let all = workspaces.all();
+        // A workspace without a script of its own has its tests run from above.
+        let runs = |test: &Test| {
+            let holder = workspace_of(project, test);
+            let launch = &project.suites()[test.suites[0].index()].launch.folder;
+            if all[holder.index()].has_test_script {
+                holder
+            } else {
+                workspaces.of(&path::join(launch, "package.json").unwrap_or_default())
+            }
+        };
+        let (mut has_tests, mut is_due) = (vec![false; all.len()], vec![!self.selects(); all.len()]);
+        for (index, test) in tests.iter().enumerate() {
+            has_tests[runs(test).index()] = true;
+            is_due[runs(test).index()] |= self.tests.contains(index);
+        }
+        let live = versions
+            .changes
+            .iter()
+            .filter(|change| self.claimed.contains(&change.path) || !project.is_inert(&change.path));
+        let mut changed: Vec<_> = live.map(|change| workspaces.of(&change.path)).collect();
+        changed.extend(
+            (0..all.len()).map(WorkspaceId::new).filter(|id| uses_changed_package(versions, &all[id.index()].folder)),
+        );
+        workspaces.with_dependents(&changed).into_iter().for_each(|id| is_due[id.index()] |= !has_tests[id.index()]);
+        self.whole_workspaces.iter().for_each(|id| is_due[id.index()] = true);
+        (0..all.len())
+            .filter(|&index| is_due[index] && all[index].has_test_script && !all[index].excluded)
+            .map(WorkspaceId::new)
+            .collect()
+    }
+}
+
+fn uses_changed_package(versions: &Versions<'_>, folder: &str) -> bool {
+    !versions.packages.is_empty()
+        && versions
+            .modules
+            .head
+            .project
+            .declared_packages(folder)
+            .iter()
+            .any(|name| versions.packages.affects(folder, name))
+}

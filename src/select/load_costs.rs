@@ -1,0 +1,58 @@
+//! Which calls made on load keep the most code pinned.
+
+use rustc_hash::FxHashMap;
+
+use super::walk::reaching;
+use crate::facts::NodeKind;
+use crate::graph::{Graph, Site};
+
+/// The pinned load-time code that starts with calls of one function or object.
+pub(crate) struct LoadCost {
+    /// The name to put in the configuration.
+    pub name: String,
+    /// Whether its methods are called, and not the thing itself.
+    pub is_object: bool,
+    /// Whether it was seen to write module state, or is called only for what it does.
+    pub stores: bool,
+    pub calls: usize,
+    /// The sum, over the calls, of the tests that load them.
+    pub test_loads: usize,
+    pub example: Site,
+    /// Where the example first does something that cannot be followed.
+    pub pinned_by: Site,
+}
+
+/// The costliest first. Calls in test files, and direct calls of globals and packages, are left out.
+pub(crate) fn load_costs(graph: &Graph<'_>, roots: usize) -> Vec<LoadCost> {
+    let program = &graph.program;
+    let inits: Vec<_> = program.ids().map(|module| (program.init(module), module.index())).collect();
+    let loaders = reaching(graph, roots, &inits, inits.len());
+    let tests = program.modules.project.tests();
+    let mut costs: FxHashMap<String, LoadCost> = FxHashMap::default();
+    for module in program.ids() {
+        let (linked, loaders) = (&program[module], loaders[module.index()].count_ones(..));
+        if loaders == 0 || tests.binary_search_by_key(&linked.module.file, |test| test.file).is_ok() {
+            continue;
+        }
+        for (unit, pinned_by) in graph.units[module.index()].iter().filter_map(|unit| Some((unit, unit.pinned_by?))) {
+            let site = Site { module, node: unit.node };
+            let Some((callee, is_object)) = unit.pinning_call else { continue };
+            let name = program[callee.module].facts.text(program.node(callee).label).to_owned();
+            let cost = costs.entry(name.clone()).or_insert(LoadCost {
+                name,
+                is_object,
+                stores: false,
+                calls: 0,
+                test_loads: 0,
+                example: site,
+                pinned_by,
+            });
+            cost.stores |= !unit.state.is_empty() || program.node(site).kind == NodeKind::STATEMENT;
+            cost.calls += 1;
+            cost.test_loads += loaders;
+        }
+    }
+    let mut costs: Vec<_> = costs.into_values().collect();
+    costs.sort_by(|a, b| b.test_loads.cmp(&a.test_loads).then_with(|| a.name.cmp(&b.name)));
+    costs
+}

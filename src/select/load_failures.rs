@@ -1,0 +1,159 @@
+//! Changed load-time code can throw though no test uses its result, so one test must load its module.
+
+use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
+
+use crate::diff::{CauseId, Diff, Side};
+use crate::facts::{LocalId, ModuleFlags, NodeKind, RequestKind};
+use crate::graph::{Graph, ModuleId, Site};
+use crate::modules::{Follow, Modules, files_of};
+use crate::project::Test;
+use crate::snapshot::FileId;
+
+/// A module whose load may now fail.
+pub(super) struct Risk {
+    pub module: ModuleId,
+    pub cause: CauseId,
+    /// Whether it fails depends on where its import cycle is entered, so one loader does not speak for all.
+    pub fails_for_some: bool,
+}
+
+/// The units that a change comes to while modules load, and the values that it has changed by then.
+struct Spread<'g, 'm> {
+    graph: &'g Graph<'m>,
+    /// Nodes whose value may differ, still to be followed to their readers.
+    pending: Vec<(Site, CauseId)>,
+    changed_values: FxHashMap<Site, CauseId>,
+    risks: FxHashMap<ModuleId, Risk>,
+}
+
+impl Spread<'_, '_> {
+    fn change_value(&mut self, site: Site, cause: CauseId) {
+        if !self.changed_values.contains_key(&site) {
+            self.changed_values.insert(site, cause);
+            self.pending.push((site, cause));
+        }
+    }
+
+    fn add_risk(&mut self, module: ModuleId, cause: CauseId, fails_for_some: bool) {
+        let risk = self.risks.entry(module).or_insert(Risk { module, cause, fails_for_some });
+        if fails_for_some && !risk.fails_for_some {
+            *risk = Risk { module, cause, fails_for_some };
+        }
+    }
+
+    fn follow(&mut self, site: Site, cause: CauseId) {
+        let (program, units) = (&self.graph.program, &self.graph.units[site.module.index()]);
+        if let Ok(index) = units.binary_search_by_key(&site.node, |unit| unit.node) {
+            let unit = &units[index];
+            if !unit.is_pinned {
+                self.add_risk(site.module, cause, unit.reads_cycle);
+            }
+            unit.state.iter().for_each(|&state| self.change_value(state, cause));
+        } else if site.node != LocalId::INIT && program[site.module].facts.has(ModuleFlags::OPAQUE) {
+            // Data that no longer parses fails whoever imports it.
+            self.add_risk(site.module, cause, false);
+        }
+        let node = program.node(site);
+        if let Some(parent) =
+            node.parent.get().filter(|_| !matches!(node.kind, NodeKind::METHOD | NodeKind::EXPORT | NodeKind::INSTANCE))
+        {
+            let whole = program.node(Site { node: parent, ..site }).whole.get();
+            whole.into_iter().for_each(|node| self.change_value(Site { node, ..site }, cause));
+        }
+    }
+}
+
+pub(super) fn find(graph: &Graph<'_>, diff: &Diff) -> Vec<Risk> {
+    let program = &graph.program;
+    let mut spread =
+        Spread { graph, pending: Vec::new(), changed_values: FxHashMap::default(), risks: FxHashMap::default() };
+    let mut changed_code = FxHashMap::default();
+    for mark in diff.marks.iter().filter(|mark| mark.side == Side::Head) {
+        let Some(site) = program.module_of(mark.file).zip(mark.node).map(|(module, node)| Site { module, node }) else {
+            continue;
+        };
+        changed_code.entry(site).or_insert(mark.cause);
+        if mark.is_eager {
+            spread.change_value(site, mark.cause);
+        }
+    }
+    let mut is_touched = FixedBitSet::with_capacity(program.ids().len());
+    is_touched.extend(changed_code.keys().map(|site| site.module.index()));
+    let units = || {
+        program.ids().flat_map(|module| {
+            graph.units[module.index()].iter().map(move |unit| (Site { module, node: unit.node }, unit))
+        })
+    };
+    for (site, unit) in units() {
+        let mut runs = unit.runs.iter().filter(|run| is_touched.contains(run.module.index()));
+        runs.find_map(|run| changed_code.get(run)).into_iter().for_each(|&cause| spread.change_value(site, cause));
+    }
+    if !spread.pending.is_empty() {
+        let readers = crate::graph::Adjacency::new(program.len(), || {
+            units().flat_map(|(site, unit)| unit.reads.iter().map(move |&read| (program.id(read), program.id(site))))
+        });
+        while let Some((site, cause)) = spread.pending.pop() {
+            spread.follow(site, cause);
+            readers
+                .of(program.id(site))
+                .iter()
+                .filter_map(|&reader| program.site(reader))
+                .for_each(|reader| spread.change_value(reader, cause));
+        }
+    }
+    for &(file, cause) in &diff.doubtful_loads {
+        program.module_of(file).into_iter().for_each(|module| spread.add_risk(module, cause, false));
+    }
+    let mut risks: Vec<_> = spread.risks.into_values().collect();
+    risks.sort_unstable_by_key(|risk| program[risk.module].module.file);
+    risks
+}
+
+/// The files that a test surely loads: by static imports that it does not mock.
+fn surely_loaded(modules: &Modules, test: &Test) -> FixedBitSet {
+    let mut mocked = Vec::new();
+    for module in modules.roots_of(test).filter_map(|file| modules.get(file)) {
+        let requests = module.facts().requests.iter().zip(&module.requests);
+        let mocks =
+            requests.filter(|(request, _)| matches!(request.kind, RequestKind::MOCK | RequestKind::MOCK_FACTORY));
+        mocked.extend(mocks.flat_map(|(_, resolved)| files_of(&resolved.targets)));
+    }
+    modules.closure(modules.roots_of(test), Follow::Static, &mocked)
+}
+
+/// The fewest and smallest tests to add, so that some selected test loads each risky module.
+/// Each risk comes with the tests that may load it.
+pub(super) fn choose_loaders(
+    modules: &Modules,
+    risks: &[(FileId, &Risk, Vec<usize>)],
+    selected: &FixedBitSet,
+) -> Vec<(usize, FileId, CauseId)> {
+    let tests = modules.project.tests();
+    let mut chosen = Vec::new();
+    let mut open: Vec<_> = risks.iter().collect();
+    for (file, risk, loaders) in open.extract_if(.., |(_, risk, _)| risk.fails_for_some) {
+        chosen.extend(loaders.iter().map(|&test| (test, *file, risk.cause)));
+    }
+    let size = |&test: &usize| {
+        (!selected.contains(test), modules.get(tests[test].file).map_or(0, |it| it.facts().header.test_count), test)
+    };
+    let mut loaders = FixedBitSet::with_capacity(tests.len());
+    loaders.extend(open.iter().flat_map(|(_, _, loaders)| loaders.iter().copied()));
+    let mut loaders: Vec<_> = loaders.ones().collect();
+    loaders.sort_by_cached_key(size);
+    for test in loaders {
+        if open.iter().any(|(_, _, loaders)| loaders.binary_search(&test).is_ok()) {
+            let loaded = surely_loaded(modules, &tests[test]);
+            let covered: Vec<_> = open.extract_if(.., |(file, ..)| loaded.contains(file.index())).collect();
+            chosen.extend(
+                covered.first().filter(|_| !selected.contains(test)).map(|(file, risk, _)| (test, *file, risk.cause)),
+            );
+        }
+    }
+    // What is loaded only lazily, or always mocked, may not load in any one test.
+    for (file, risk, loaders) in open {
+        chosen.extend(loaders.iter().filter(|&&test| !selected.contains(test)).map(|&test| (test, *file, risk.cause)));
+    }
+    chosen
+}

@@ -1,0 +1,107 @@
+//! Walks a graph from its roots: many at once as bits, or one alone with the way that it took.
+
+use std::collections::VecDeque;
+
+use fixedbitset::FixedBitSet;
+use rayon::prelude::*;
+
+use crate::graph::{Graph, NodeId};
+
+type Lanes = u128;
+
+/// For each group, the roots that reach any of its `watched` nodes.
+pub(super) fn reaching(
+    graph: &Graph<'_>,
+    roots: usize,
+    watched: &[(NodeId, usize)],
+    groups: usize,
+) -> Vec<FixedBitSet> {
+    let mut found = vec![FixedBitSet::with_capacity(roots); groups];
+    let firsts: Vec<_> = (0..roots).step_by(Lanes::BITS as usize).filter(|_| !watched.is_empty()).collect();
+    let batches: Vec<Vec<Lanes>> = firsts
+        .par_iter()
+        .map(|&first| {
+            let reached = spread(graph, (first..roots.min(first + Lanes::BITS as usize)).enumerate());
+            let mut by_group = vec![0; groups];
+            watched.iter().for_each(|&(node, group)| by_group[group] |= reached[node.index()]);
+            by_group
+        })
+        .collect();
+    for (first, batch) in firsts.into_iter().zip(batches) {
+        for (roots, mut lanes) in found.iter_mut().zip(batch) {
+            while lanes != 0 {
+                roots.insert(first + lanes.trailing_zeros() as usize);
+                lanes &= lanes - 1;
+            }
+        }
+    }
+    found
+}
+
+/// Whether a node is reached when the first `roots` roots count as one. That includes what any of them reaches.
+pub(crate) fn reached_together(graph: &Graph<'_>, roots: usize) -> impl Fn(NodeId) -> bool + use<> {
+    let reached = spread(graph, (0..roots).map(|root| (0, root)));
+    move |node| reached[node.index()] != 0
+}
+
+/// Spreads each root's lane to a fixpoint. Nodes are numbered from importers to imports, so sweeping
+/// them in order settles most in one pass.
+fn spread(graph: &Graph<'_>, roots: impl Iterator<Item = (usize, usize)>) -> Vec<Lanes> {
+    let mut reached: Vec<Lanes> = vec![0; graph.len()];
+    let mut stale = vec![0u64; graph.len().div_ceil(64)];
+    let add = |reached: &mut [Lanes], stale: &mut [u64], node: NodeId, lanes: Lanes| {
+        let known = &mut reached[node.index()];
+        if lanes & !*known != 0 {
+            *known |= lanes;
+            stale[node.index() / 64] |= 1 << (node.index() % 64);
+        }
+    };
+    roots.for_each(|(lane, root)| add(&mut reached, &mut stale, graph.root(root), 1 << lane));
+    let mut is_settled = false;
+    while !is_settled {
+        is_settled = true;
+        for word in 0..stale.len() {
+            while stale[word] != 0 {
+                let node = NodeId::new(word * 64 + stale[word].trailing_zeros() as usize);
+                stale[word] &= stale[word] - 1;
+                is_settled = false;
+                let lanes = reached[node.index()];
+                graph.edges(node).iter().for_each(|&next| add(&mut reached, &mut stale, next, lanes));
+                for gate in graph.gates(node) {
+                    let both = lanes & reached[gate.other.index()];
+                    add(&mut reached, &mut stale, gate.target, both);
+                }
+            }
+        }
+    }
+    reached
+}
+
+/// How the plain walk came to a node.
+#[derive(Clone, Copy)]
+pub(super) struct Arrival {
+    pub from: NodeId,
+    /// The input of a gate that was there first.
+    pub with: Option<NodeId>,
+    pub order: u32,
+}
+
+/// The breadth-first walk from one root. It is the reference that [`reaching`] is tested against.
+pub(super) fn trace(graph: &Graph<'_>, root: NodeId) -> Vec<Option<Arrival>> {
+    let mut arrivals = vec![None; graph.len()];
+    arrivals[root.index()] = Some(Arrival { from: root, with: None, order: 0 });
+    let (mut queue, mut visited, mut order) = (VecDeque::from([root]), FixedBitSet::with_capacity(graph.len()), 0);
+    while let Some(node) = queue.pop_front() {
+        visited.insert(node.index());
+        let open = graph.gates(node).iter().filter(|gate| visited.contains(gate.other.index()));
+        let plain = graph.edges(node).iter().map(|&next| (next, None));
+        for (next, with) in plain.chain(open.map(|gate| (gate.target, Some(gate.other)))) {
+            if arrivals[next.index()].is_none() {
+                order += 1;
+                arrivals[next.index()] = Some(Arrival { from: node, with, order });
+                queue.push_back(next);
+            }
+        }
+    }
+    arrivals
+}
