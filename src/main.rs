@@ -17,10 +17,7 @@ mod select;
 mod snapshot;
 mod syntax;
 
-use std::io::ErrorKind;
 use std::process::ExitCode;
-
-use clap::Parser;
 
 use crate::commands::{Cli, Verdict};
 
@@ -31,7 +28,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const NO_ANSWER: u8 = 2;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::from_args();
     let threads = rayon::ThreadPoolBuilder::new().stack_size(syntax::limits::THREAD_STACK_BYTES).build_global();
     // On a worker, the command has the deep stack that parsing needs.
     let outcome = threads.map_err(anyhow::Error::from).and_then(|()| {
@@ -46,9 +43,7 @@ fn main() -> ExitCode {
     match outcome {
         Ok(Verdict::Answered) => ExitCode::SUCCESS,
         Ok(Verdict::FoundFailures) => ExitCode::FAILURE,
-        Err(error) if error.downcast_ref::<std::io::Error>().is_some_and(|it| it.kind() == ErrorKind::BrokenPipe) => {
-            ExitCode::SUCCESS
-        }
+        Err(error) if commands::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             report::print_error(&error);
             ExitCode::from(NO_ANSWER)

@@ -1,10 +1,13 @@
 //! One short module for each subcommand: it calls the pipeline and hands the result to `report`.
 
 mod affected;
+mod audit;
 mod budget;
+mod completions;
 mod init;
 mod options;
 mod plan;
+mod run;
 mod stats;
 mod why;
 
@@ -29,9 +32,12 @@ pub(crate) struct Cli {
 enum Command {
     Affected(affected::Args),
     Why(why::Args),
+    Run(run::Args),
     Plan(plan::Args),
+    Audit(audit::Args),
     Stats(stats::Args),
     Init(init::Args),
+    Completions(completions::Args),
 }
 
 /// How a command ended, if it gave an answer.
@@ -41,15 +47,34 @@ pub(crate) enum Verdict {
 }
 
 impl Cli {
+    /// Ends the process on a usage error, and after `--help`.
+    pub(crate) fn from_args() -> Self {
+        let words: Vec<_> = std::env::args_os().collect();
+        Self::try_parse_from(&words).unwrap_or_else(|mistake| {
+            if mistake.use_stderr()
+                && let Err(error) = plan::remove_earlier_plan(&words)
+            {
+                crate::report::print_error(&error);
+            }
+            mistake.exit()
+        })
+    }
+
     pub(crate) fn run(&self) -> Result<Verdict> {
         let global = &self.global;
+        if let Command::Plan(args) = &self.command {
+            args.remove_earlier_plan()?;
+        }
         global.budget.into_iter().for_each(budget::start);
         match &self.command {
             Command::Affected(args) => affected::run(global, args),
             Command::Why(args) => why::run(global, args),
+            Command::Run(args) => run::run(global, args),
             Command::Plan(args) => plan::run(global, args),
+            Command::Audit(args) => audit::run(global, args),
             Command::Stats(args) => stats::run(global, args),
             Command::Init(args) => init::run(global, args),
+            Command::Completions(args) => completions::run(args),
         }
     }
 }
@@ -61,6 +86,16 @@ fn answer(text: &str) -> Result<Verdict> {
     stdout.write_all(text.as_bytes())?;
     stdout.flush()?;
     Ok(Verdict::Answered)
+}
+
+/// Prints the answer of a command that can find failures. A closed pipe must not hide them.
+fn conclude(text: &str, passed: bool) -> Result<Verdict> {
+    let verdict = answer(text);
+    if passed { verdict } else { Ok(Verdict::FoundFailures) }
+}
+
+pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<std::io::Error>().is_some_and(|it| it.kind() == std::io::ErrorKind::BrokenPipe)
 }
 
 fn json(value: &impl serde::Serialize) -> Result<String> {

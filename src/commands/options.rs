@@ -1,12 +1,13 @@
 //! The flags that several commands share, and what they open.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 
 use crate::pipeline::{Analysis, Pipeline};
-use crate::project::Config;
+use crate::project::{Config, Project};
 use crate::scope::{Granularity, Settings};
 use crate::snapshot::{Comparison, Head, Repository, Snapshot};
 
@@ -47,6 +48,14 @@ impl Global {
     pub(super) fn pipeline(&self, repository: &Repository, head: &Snapshot) -> Result<Pipeline> {
         let folder = self.cache_dir.clone().unwrap_or_else(|| repository.common_dir().join("ripple"));
         Ok(Pipeline::new(Config::load(self.config.as_deref(), head)?, (!self.no_cache).then_some(&folder)))
+    }
+
+    /// The tests and runners of one snapshot, for a command that reads no code.
+    pub(super) fn project(&self, snapshot: Arc<Snapshot>) -> Result<Project> {
+        let config = Config::load(self.config.as_deref(), &snapshot)?;
+        let project = Project::load(snapshot, Arc::new(config))?;
+        project.check()?;
+        Ok(project)
     }
 
     /// Settings for selecting by declaration.

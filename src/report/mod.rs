@@ -4,7 +4,9 @@
 //! output. On a terminal that means [`printable`].
 
 pub(crate) mod affected;
+pub(crate) mod audit;
 pub(crate) mod plan;
+pub(crate) mod run;
 pub(crate) mod stats;
 pub(crate) mod why;
 

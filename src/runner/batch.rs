@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::error::problem;
 use crate::project::{Launch, Project, RunnerKind};
+use crate::snapshot::path;
 
 /// Files that one process runs.
 #[derive(Debug)]
@@ -13,6 +14,18 @@ pub(crate) struct Batch {
     pub launch: Launch,
     /// Repository paths, in the order to run them.
     pub files: Vec<String>,
+}
+
+/// Every test file that can be selected.
+pub(crate) fn test_paths(project: &Project) -> Vec<&str> {
+    project.tests().iter().filter(|test| !test.excluded).map(|test| project.snapshot().path(test.file)).collect()
+}
+
+/// Those of the `workspaces`, by folder, whose `test` script runs no file that is known as a test.
+pub(crate) fn without_known_tests<'a>(project: &Project, workspaces: &'a [String]) -> Vec<&'a str> {
+    let tests = test_paths(project);
+    let holds_none = |folder: &&str| !tests.iter().any(|test| *folder == "." || path::is_within(test, folder));
+    workspaces.iter().map(String::as_str).filter(holds_none).collect()
 }
 
 /// Keeps the order of `files`, within batches and between them. A file that several launches hold is in each.

@@ -3,16 +3,17 @@
 //! Drivers are written to a temporary folder. They read `job.json` there, which spares the command line
 //! a long list, and add each file that the runner confirms to `ran.jsonl`.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::{env, fs};
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use tempfile::TempDir;
 
-use super::{Batch, RunOptions};
+use super::variables::Variables;
+use super::{Batch, Output, RunOptions};
 use crate::error::problem;
 
 const RECEIPTS: &str = "ran.jsonl";
@@ -45,6 +46,7 @@ pub(super) struct Invocation<'a> {
     /// Where the runner starts.
     pub folder: PathBuf,
     root: PathBuf,
+    variables: Variables,
     options: RunOptions<'a>,
     scratch: TempDir,
 }
@@ -56,7 +58,9 @@ impl<'a> Invocation<'a> {
             .with_context(|| format!("cannot open {}", options.work_dir.display()))?;
         let scratch = TempDir::with_prefix("ripple-").context("cannot make a temporary folder for the runner")?;
         let files = batch.files.iter().map(|file| on_disk(&root, file)).filter(|file| file.is_file()).collect();
-        let invocation = Self { batch, files, folder: on_disk(&root, &batch.launch.folder), root, options, scratch };
+        let folder = on_disk(&root, &batch.launch.folder);
+        let variables = Variables::of(&batch.launch.env, &folder, &root);
+        let invocation = Self { batch, files, folder, root, variables, options, scratch };
         invocation.write(&driver!("job.cjs"))?;
         invocation.write(&Driver { name: RECEIPTS, source: "" })?;
         Ok(invocation)
@@ -67,7 +71,7 @@ impl<'a> Invocation<'a> {
         let launch = &self.batch.launch;
         let config = launch.config.iter().map(|config| format!("--config={}", on_disk(&self.root, config).display()));
         let own = launch.args.iter().filter(|arg| !["--watch", "--watchAll", "--ui"].contains(&arg.as_str()));
-        config.chain(own.chain(self.options.extra_args).cloned()).collect()
+        config.chain(own.map(|arg| self.variables.fill(arg))).chain(self.options.extra_args.iter().cloned()).collect()
     }
 
     /// The first of `packages` that is installed.
@@ -102,12 +106,8 @@ impl<'a> Invocation<'a> {
 
     /// `node` in the launch's folder and environment, with installed programs on the path as in an npm script.
     pub(super) fn node(&self) -> Command {
-        let programs = self.folder.ancestors().take_while(|folder| folder.starts_with(&self.root));
-        let programs = programs.map(|folder| folder.join("node_modules").join(".bin"));
-        let inherited = env::var_os("PATH").unwrap_or_default();
-        let path = env::join_paths(programs.chain(env::split_paths(&inherited))).unwrap_or(inherited);
         let mut command = Command::new("node");
-        command.current_dir(&self.folder).env("PATH", path).envs(self.batch.launch.env.iter().cloned());
+        command.current_dir(&self.folder).envs(self.variables.all());
         // Under this variable, `node --test` takes itself for a test file and runs nothing.
         command.env_remove("NODE_TEST_CONTEXT");
         command
@@ -126,8 +126,14 @@ impl<'a> Invocation<'a> {
 
     /// Runs the runner, and gives its exit status.
     pub(super) fn wait(&self, command: &mut Command) -> Result<i32> {
-        if let Some(output) = self.options.output {
-            command.stdout(output.try_clone()?).stderr(output.try_clone()?);
+        match self.options.output {
+            Output::Inherited => {}
+            Output::Stderr => _ = command.stdout(std::io::stderr()),
+            #[cfg(test)]
+            Output::Log => {
+                let log = fs::File::options().create(true).append(true).open(self.folder.join("output.log"))?;
+                command.stdout(log.try_clone()?).stderr(log);
+            }
         }
         command.status().map(exit_code).map_err(cannot_start)
     }

@@ -14,14 +14,14 @@ mod node_test;
 mod playwright;
 #[cfg(test)]
 mod tests;
+mod variables;
 mod vitest;
 
-use std::fs::File;
 use std::path::Path;
 
 use anyhow::Result;
 
-pub(crate) use self::batch::{Batch, batches};
+pub(crate) use self::batch::{Batch, batches, test_paths, without_known_tests};
 use self::invocation::Invocation;
 use crate::project::RunnerKind;
 
@@ -32,8 +32,18 @@ pub(crate) struct RunOptions<'a> {
     pub work_dir: &'a Path,
     /// For the runner, after the script's own options.
     pub extra_args: &'a [String],
-    /// Where the runner's stdout and stderr go instead of ripple's.
-    pub output: Option<&'a File>,
+    pub output: Output,
+}
+
+/// Where a runner prints.
+#[derive(Clone, Copy)]
+pub(crate) enum Output {
+    Inherited,
+    /// All to stderr, which leaves stdout to ripple's answer.
+    Stderr,
+    /// To `output.log` in the runner's folder.
+    #[cfg(test)]
+    Log,
 }
 
 #[derive(Debug, Default, PartialEq)]

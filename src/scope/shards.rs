@@ -27,12 +27,14 @@ pub(crate) enum Split {
     Seconds(f64),
 }
 
-#[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+/// The files of one CI job.
+#[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 pub(crate) struct Shard {
     /// From 1.
     pub index: usize,
     /// Nearest to the change first.
     pub files: Vec<String>,
+    /// An estimate of how long they take.
     pub seconds: f64,
 }
 

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use tempfile::TempDir;
 
 use crate::project::{Launch, RunnerKind};
-use crate::runner::{Batch, Outcome, RunOptions, run};
+use crate::runner::{Batch, Outcome, Output, RunOptions, run};
 
 /// Holds the `node_modules` of `tests/runners`, or of the folder that `RIPPLE_TEST_RUNNERS` names to try other versions.
 static INSTALLED: LazyLock<PathBuf> =
@@ -87,9 +87,9 @@ impl Sandbox {
         let files = files.iter().map(|file| format!("app/{file}")).collect();
         let batch = Batch { runner: self.runner, launch: self.launch.clone(), files };
         let extra_args: Vec<_> = extra_args.iter().map(|&arg| arg.to_owned()).collect();
-        let output = File::create(self.path("output.log")).unwrap();
+        self.write("output.log", "");
         let outcome =
-            run(&batch, RunOptions { work_dir: self.root.path(), extra_args: &extra_args, output: Some(&output) });
+            run(&batch, RunOptions { work_dir: self.root.path(), extra_args: &extra_args, output: Output::Log });
         println!("{}", self.output());
         outcome.unwrap()
     }

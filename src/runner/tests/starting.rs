@@ -4,7 +4,7 @@ use super::sandbox::Sandbox;
 use crate::error::Problem;
 use crate::project::RunnerKind::{self, Jest, Mocha, NodeTest, Playwright, Vitest};
 use crate::project::{Config, Launch, Project};
-use crate::runner::{Batch, Outcome, RunOptions, batches, run};
+use crate::runner::{Batch, Outcome, Output, RunOptions, batches, run};
 use crate::snapshot::Snapshot;
 
 const FAIL: &str = "throw new Error('expected');";
@@ -191,7 +191,8 @@ fn a_runner_that_is_not_installed_is_an_error_with_a_remedy() {
     for runner in [Vitest, Jest, Mocha, Playwright] {
         let launch = Launch { env: vec![("NODE_PATH".into(), String::new())], ..Launch::default() };
         let batch = Batch { runner, launch, files: vec!["a.test.js".into()] };
-        let error = run(&batch, RunOptions { work_dir: root.path(), extra_args: &[], output: None }).unwrap_err();
+        let error =
+            run(&batch, RunOptions { work_dir: root.path(), extra_args: &[], output: Output::Inherited }).unwrap_err();
         let problem: Problem = error.downcast().unwrap();
         assert!(problem.cause.contains("is not installed") && problem.remedy.contains("npm ci"));
     }

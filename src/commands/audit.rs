@@ -1,0 +1,49 @@
+//! `ripple audit`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::options::Global;
+use super::{Verdict, conclude, json};
+use crate::error::problem;
+use crate::report::plan::Plan;
+use crate::report::{audit, print_notices};
+use crate::runner::audit::Audit;
+use crate::runner::junit::Results;
+use crate::runner::test_paths;
+
+/// Hold a plan against a full run: the failures it would have missed, and the time it would have saved
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ripple audit --plan ripple-plan/plan.json junit.xml")]
+pub(super) struct Args {
+    /// The output of `ripple plan`
+    #[arg(long, value_name = "FILE")]
+    plan: PathBuf,
+    /// JUnit reports of a run of every test, on the plan's commit
+    #[arg(required = true, value_name = "JUNIT")]
+    reports: Vec<PathBuf>,
+}
+
+pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
+    let plan = Plan::read(&args.plan)?;
+    // Reports name files loosely, so it takes the list of all tests to tell which is meant.
+    let repository = global.repository()?;
+    let snapshot = match plan.head.as_deref().and_then(|head| repository.resolve(head).ok()) {
+        Some(commit) => repository.snapshot(commit)?,
+        None => repository.working_snapshot()?,
+    };
+    let project = global.project(snapshot)?;
+    let mut tests = test_paths(&project);
+    tests.extend(plan.files().chain(plan.not_run.iter().map(String::as_str)));
+    tests.sort_unstable();
+    tests.dedup();
+
+    let results = Results::read(&args.reports, &tests)?;
+    if results.files.is_empty() && results.unattributed.is_empty() {
+        return Err(problem("the reports hold no tests, so they prove nothing", "give the reports of a full run"));
+    }
+    let audit = Audit::of(&plan.files().collect::<Vec<_>>(), !plan.select, &results);
+    print_notices(&audit::notices(&audit, tests.len()));
+    conclude(&if global.json { json(&audit)? } else { audit::text(&audit) }, audit.holds())
+}

@@ -1,0 +1,137 @@
+//! `ripple run`
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::options::{ChangeArgs, Global};
+use super::{Verdict, budget, conclude, json};
+use crate::error::problem;
+use crate::project::Project;
+use crate::report::affected::Affected;
+use crate::report::plan::{Plan, nearest_first};
+use crate::report::run::{Run, print_start};
+use crate::report::{count, print_notices};
+use crate::runner::{self, Batch, Output, RunOptions};
+use crate::snapshot::{Head, Repository};
+
+/// Run the tests that a change can affect, with the repository's own runners
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  ripple run                                          What the working tree changes
+  ripple run -- --reporter=dot                        With options for the runner
+  ripple run --plan ripple-plan/plan.json --shard 2   One job of a CI matrix")]
+pub(super) struct Args {
+    /// Run what `ripple plan` wrote instead of selecting
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["base", "head", "staged", "strict", "by"])]
+    plan: Option<PathBuf>,
+    /// Run one shard of the plan, from 1. K/N also checks that N jobs are enough for the plan
+    #[arg(long, value_name = "K", requires = "plan", value_parser = job)]
+    shard: Option<Job>,
+    /// Options for the runner
+    #[arg(last = true, value_name = "ARGS")]
+    runner_args: Vec<String>,
+    #[command(flatten)]
+    change: ChangeArgs,
+}
+
+#[derive(Clone, Copy)]
+struct Job {
+    index: usize,
+    of: Option<usize>,
+}
+
+fn job(text: &str) -> Result<Job, &'static str> {
+    let number = |text: &str| text.parse().map(NonZeroUsize::get).map_err(|_| "expected a number from 1, or K/N");
+    let (index, of) = text.split_once('/').map_or((text, None), |(index, of)| (index, Some(of)));
+    Ok(Job { index: number(index)?, of: of.map(number).transpose()? })
+}
+
+pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
+    let repository = global.repository()?;
+    let work_dir = repository
+        .work_dir()
+        .ok_or_else(|| problem("a bare repository has no files to run", "run this in a checkout"))?;
+    let batches = match &args.plan {
+        Some(file) => planned(global, &repository, file, args.shard)?,
+        None => selected(global, &args.change)?,
+    };
+    budget::stop();
+    let output = if global.json { Output::Stderr } else { Output::Inherited };
+    let options = RunOptions { work_dir, extra_args: &args.runner_args, output };
+    let mut outcomes = Vec::new();
+    for batch in batches {
+        print_start(&batch);
+        let outcome = runner::run(&batch, options)?;
+        outcomes.push((batch, outcome));
+    }
+    let run = Run::of(outcomes);
+    run.print_summary();
+    conclude(&if global.json { json(&run)? } else { String::new() }, run.passed)
+}
+
+fn selected(global: &Global, change: &ChangeArgs) -> Result<Vec<Batch>> {
+    change.analyze(global, Head::WorkingTree, |change| {
+        let (analysis, project) = (change.analysis, &change.analysis.head().project);
+        let affected = Affected::of(analysis, change.notices())?;
+        affected.print_changes();
+        affected.print_summary();
+        note_other_commit(change.repository, change.comparison.head_commit.map(|id| id.to_string()).as_deref());
+        let files = nearest_first(analysis);
+        check_reach(project, &files, analysis.scope.selects(), &affected.workspaces)?;
+        runner::batches(project, &files)
+    })
+}
+
+fn planned(global: &Global, repository: &Repository, file: &Path, job: Option<Job>) -> Result<Vec<Batch>> {
+    let plan = Plan::read(file)?;
+    let project = global.project(repository.working_snapshot()?)?;
+    note_other_commit(repository, plan.head.as_deref());
+    if !plan.not_run.is_empty() {
+        print_notices(&[format!("the plan's time limit leaves out {}", count(plan.not_run.len(), "test file"))]);
+    }
+    let all: Vec<_> = match (job, plan.select) {
+        // Tests that came after the plan are among "every test" too.
+        (None, false) => runner::test_paths(&project).into_iter().map(str::to_owned).collect(),
+        _ if plan.has_whole_shards() => plan.shards.iter().flat_map(|shard| shard.files.clone()).collect(),
+        _ => plan.files().map(str::to_owned).collect(),
+    };
+    check_reach(&project, &all, plan.select, &plan.workspaces)?;
+    runner::batches(&project, job.map_or(Ok(&all[..]), |job| shard(&plan, job))?)
+}
+
+/// A job past the last shard has no files.
+fn shard(plan: &Plan, job: Job) -> Result<&[String]> {
+    if !plan.has_whole_shards() {
+        return Err(problem("the plan's shards do not hold the files that it lists", "plan again, or omit --shard"));
+    }
+    if let Some(jobs) = job.of.filter(|&jobs| jobs < plan.shards.len()) {
+        let cause = format!("the plan has {} shards, too many for {}", plan.shards.len(), count(jobs, "job"));
+        return Err(problem(cause, format!("plan with `--shards {jobs}`")));
+    }
+    Ok(plan.shards.get(job.index - 1).map_or(&[], |shard| &shard.files))
+}
+
+fn note_other_commit(repository: &Repository, head: Option<&str>) {
+    if let Some(head) = head.filter(|head| repository.resolve("HEAD").is_ok_and(|ours| ours.to_string() != *head)) {
+        print_notices(&[format!("the tests were selected for {head}, but run on the checkout of another commit")]);
+    }
+}
+
+/// Speaks up where tests are due that no list of files can stand for.
+fn check_reach(project: &Project, files: &[String], selects: bool, workspaces: &[String]) -> Result<()> {
+    if !selects && files.is_empty() {
+        return Err(problem(
+            "every test must run, but no test files were found",
+            "run your `test` script; `ripple stats` shows what was detected",
+        ));
+    }
+    let unknown = runner::without_known_tests(project, workspaces);
+    if !unknown.is_empty() {
+        let folders = unknown.join(", ");
+        print_notices(&[format!("also run the `test` script in {folders}, where ripple knows no test files")]);
+    }
+    Ok(())
+}
