@@ -78,6 +78,12 @@ impl Cache {
         record
     }
 
+    /// Drops the unsaved records that nobody else holds, which would pile up where nothing can be saved.
+    pub(crate) fn drop_unused(&self) {
+        let is_held = |record: &Record| matches!(&record.0, Bytes::Owned(words) if Arc::strong_count(words) > 1);
+        self.unsaved.write().unwrap_or_else(PoisonError::into_inner).retain(|_, record| is_held(record));
+    }
+
     /// Writes the new records if it can, and gives the number of bytes written.
     pub(crate) fn save(&self) -> u64 {
         let Some(folder) = &self.folder else { return 0 };

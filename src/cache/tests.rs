@@ -174,3 +174,13 @@ fn sixteen_writers_share_one_folder_and_store_each_record_once() {
     assert_eq!(hits(&open(&dir), 0..1700), 1700);
     assert!(size(&dir) < run(&open(&tempdir().unwrap()), 0..1700) + 1000);
 }
+
+#[test]
+fn without_a_folder_only_the_records_in_use_need_be_kept() {
+    let cache = Cache::open(None, b"identity");
+    let (held, dropped) = (Key([1; 16]), Key([2; 16]));
+    let _record = cache.insert(held, vec![1]);
+    cache.insert(dropped, vec![2]);
+    cache.drop_unused();
+    assert_eq!((cache.get(held).is_some(), cache.get(dropped).is_some()), (true, false));
+}

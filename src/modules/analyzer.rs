@@ -64,6 +64,12 @@ impl Analyzer {
         self.parsed.load(Ordering::Relaxed)
     }
 
+    /// Frees the facts that no module uses any more, after saving them if it can.
+    pub(crate) fn release(&self) {
+        self.cache.save();
+        self.cache.drop_unused();
+    }
+
     /// Keeps the new facts for later runs, if it can. Gives the bytes written.
     pub(crate) fn save(&self) -> u64 {
         self.cache.save()
