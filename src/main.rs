@@ -6,6 +6,7 @@ mod diff;
 mod error;
 mod facts;
 mod graph;
+mod history;
 mod ids;
 mod modules;
 mod pipeline;

@@ -11,6 +11,7 @@ pub struct Sample {
     pub time: Duration,
     pub peak_bytes: Option<u64>,
     pub stdout: String,
+    pub stderr: String,
 }
 
 /// Runs a command, which must succeed.
@@ -25,7 +26,7 @@ pub fn once(command: &mut Command) -> Result<Sample> {
     let time = start.elapsed();
     let args: Vec<_> = command.get_args().take(8).collect();
     ensure!(succeeded, "{:?} {args:?} failed: {}", command.get_program(), text(stderr)?);
-    Ok(Sample { time, peak_bytes, stdout: text(stdout)? })
+    Ok(Sample { time, peak_bytes, stdout: text(stdout)?, stderr: text(stderr)? })
 }
 
 /// The run with the median time, and the highest peak of all.

@@ -181,8 +181,10 @@ impl Bench {
 
     fn replay(&self) -> Result<()> {
         let mut sample = self.history(REPLAY_COMMITS, &["replay"])?;
-        let note = format!("the mean of {REPLAY_COMMITS} commits, {:.1} s in all", sample.time.as_secs_f64());
-        sample.time /= REPLAY_COMMITS as u32;
+        let note = format!("the median of {REPLAY_COMMITS} commits, {:.1} s in all", sample.time.as_secs_f64());
+        let median = sample.stderr.rsplit_once("a median of ").and_then(|(_, rest)| rest.split_once(" ms"));
+        let milliseconds: f64 = median.context("replay gave no median")?.0.parse()?;
+        sample.time = Duration::from_secs_f64(milliseconds / 1e3);
         self.print("replay, each commit", &sample, &note);
         Ok(())
     }

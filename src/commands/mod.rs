@@ -2,11 +2,14 @@
 
 mod affected;
 mod audit;
+mod blame;
 mod budget;
 mod completions;
 mod init;
 mod options;
 mod plan;
+mod range;
+mod replay;
 mod run;
 mod stats;
 mod why;
@@ -36,6 +39,8 @@ enum Command {
     Plan(plan::Args),
     Audit(audit::Args),
     Stats(stats::Args),
+    Replay(replay::Args),
+    Blame(blame::Args),
     Init(init::Args),
     Completions(completions::Args),
 }
@@ -73,6 +78,8 @@ impl Cli {
             Command::Plan(args) => plan::run(global, args),
             Command::Audit(args) => audit::run(global, args),
             Command::Stats(args) => stats::run(global, args),
+            Command::Replay(args) => replay::run(global, args),
+            Command::Blame(args) => blame::run(global, args),
             Command::Init(args) => init::run(global, args),
             Command::Completions(args) => completions::run(args),
         }

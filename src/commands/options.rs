@@ -46,8 +46,11 @@ impl Global {
 
     /// The pipeline under the configuration that governs `head`.
     pub(super) fn pipeline(&self, repository: &Repository, head: &Snapshot) -> Result<Pipeline> {
-        let folder = self.cache_dir.clone().unwrap_or_else(|| repository.common_dir().join("ripple"));
-        Ok(Pipeline::new(Config::load(self.config.as_deref(), head)?, (!self.no_cache).then_some(&folder)))
+        Ok(Pipeline::new(Config::load(self.config.as_deref(), head)?, self.cache_folder(repository).as_deref()))
+    }
+
+    pub(super) fn cache_folder(&self, repository: &Repository) -> Option<PathBuf> {
+        (!self.no_cache).then(|| self.cache_dir.clone().unwrap_or_else(|| repository.common_dir().join("ripple")))
     }
 
     /// The tests and runners of one snapshot, for a command that reads no code.

@@ -5,7 +5,9 @@
 
 pub(crate) mod affected;
 pub(crate) mod audit;
+pub(crate) mod blame;
 pub(crate) mod plan;
+pub(crate) mod replay;
 pub(crate) mod run;
 pub(crate) mod stats;
 pub(crate) mod why;

@@ -17,6 +17,13 @@ pub(crate) struct Commit {
     pub time: i64,
 }
 
+impl Commit {
+    /// The day of [`Self::time`] in UTC, as `2025-01-31`.
+    pub(crate) fn date(&self) -> String {
+        gix::date::Time::new(self.time, 0).format_or_unix(gix::date::time::format::SHORT)
+    }
+}
+
 impl Repository {
     /// The first-parent commits up to `until`, oldest first: those that the revision `since` does not
     /// hold, or those made at or after the date `since`. A shallow clone that ends within them is an error.

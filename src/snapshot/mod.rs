@@ -13,6 +13,7 @@ mod index;
 mod lines;
 mod objects;
 pub(crate) mod path;
+mod renames;
 mod repository;
 #[cfg(test)]
 mod tests;
@@ -23,4 +24,5 @@ pub(crate) use comparison::{Comparison, Head};
 pub(crate) use files::{BlobId, Change, FileId, FileKind, Snapshot};
 pub(crate) use history::Commit;
 pub(crate) use lines::{Hunk, line_diff};
+pub(crate) use renames::renames;
 pub(crate) use repository::{CommitId, Repository};

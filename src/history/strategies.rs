@@ -1,0 +1,105 @@
+//! What four ways of choosing tests would run for one commit.
+
+use anyhow::Result;
+use fixedbitset::FixedBitSet;
+use serde::Serialize;
+
+use crate::diff::Side;
+use crate::modules::Follow;
+use crate::pipeline::Analysis;
+use crate::scope::Reason;
+use crate::select::{runtime_tests, same_test};
+
+/// A value for each strategy. Each strategy runs all that the next one does.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Strategies<T> {
+    pub everything: T,
+    /// The tests that import a changed file, for its types or its values.
+    pub file_imports: T,
+    /// The tests that load a changed file.
+    pub file_loads: T,
+    pub ripple: T,
+}
+
+impl<T> Strategies<T> {
+    pub(crate) fn from_fn(value: impl FnMut(usize) -> T) -> Self {
+        let [everything, file_imports, file_loads, ripple] = std::array::from_fn(value);
+        Self { everything, file_imports, file_loads, ripple }
+    }
+
+    /// Widest first.
+    pub(crate) fn each(&self) -> [&T; 4] {
+        [&self.everything, &self.file_imports, &self.file_loads, &self.ripple]
+    }
+}
+
+/// What one commit costs.
+pub(crate) struct Outcome {
+    /// Of all test cases, from 0 to 1.
+    pub shares: Strategies<f64>,
+    pub files: Strategies<usize>,
+    /// Why every test runs. Empty while selection is on.
+    pub everything: Vec<Reason>,
+    pub tests: Vec<String>,
+    pub changed_files: usize,
+    pub declarations: Vec<Declaration>,
+}
+
+pub(crate) struct Declaration {
+    pub path: String,
+    pub label: String,
+    /// What it alone would select.
+    pub share: f64,
+}
+
+impl Outcome {
+    pub(crate) fn of(analysis: &Analysis<'_>) -> Result<Self> {
+        let (scope, tests) = (&analysis.scope, analysis.head().project.tests());
+        let mut all = FixedBitSet::with_capacity(tests.len());
+        all.extend((0..tests.len()).filter(|&test| !tests[test].excluded));
+        let mut importers = scope.by_file.clone();
+        if !all.is_subset(&importers) {
+            importers.union_with(&type_importers(analysis)?);
+        }
+        let weights: Vec<_> = (0..tests.len()).map(|test| u64::from(analysis.test_count(test))).collect();
+        let work = |tests: &FixedBitSet| tests.ones().map(|test| weights[test]).sum::<u64>() as f64;
+        let total = work(&all).max(1.0);
+        let sets = [&all, &importers, &scope.by_file, &scope.tests];
+        let share = |index: usize| if index == 0 || !scope.selects() { 1.0 } else { work(sets[index]) / total };
+        let causes = analysis.diff.causes.iter().zip(&analysis.selection.by_cause);
+        let declarations = causes.filter(|(cause, _)| cause.is_declaration()).map(|(cause, tests)| Declaration {
+            path: cause.path.clone(),
+            label: cause.label.clone(),
+            share: work(tests) / total,
+        });
+        Ok(Self {
+            shares: Strategies::from_fn(share),
+            files: Strategies::from_fn(|index| sets[index].count_ones(..)),
+            everything: scope.everything.clone(),
+            tests: scope.tests.ones().map(|test| analysis.test_path(test).to_owned()).collect(),
+            changed_files: analysis.versions.changes.len(),
+            declarations: declarations.collect(),
+        })
+    }
+}
+
+/// The tests that lead to a changed file when imports of types count too.
+fn type_importers(analysis: &Analysis<'_>) -> Result<FixedBitSet> {
+    let versions = &analysis.versions;
+    let mut tests = FixedBitSet::with_capacity(analysis.head().project.tests().len());
+    // The first changed file on a path of the base is on a path of the head too, unless it is gone.
+    let has_removal = versions.changes.iter().any(|change| change.head.is_none());
+    for side in Side::BOTH.into_iter().filter(|&side| side == Side::Head || has_removal) {
+        let modules = versions.modules[side];
+        let imported =
+            modules.explore(runtime_tests(modules).flat_map(|(_, it)| modules.roots_of(it)), Follow::Types)?;
+        let marked = analysis.diff.marks.iter().filter(|mark| mark.side == side).map(|mark| mark.file);
+        let seeds = versions.changes.iter().filter_map(|change| side.of(change)).chain(marked);
+        let files = modules.dependents(&imported, seeds, Follow::Types);
+        let leads = |test| modules.roots_of(test).any(|file| files.contains(file.index()));
+        let leading = runtime_tests(analysis.head()).filter(|(_, it)| same_test(versions, side, it).is_some_and(leads));
+        tests.extend(leading.map(|(index, _)| index));
+    }
+    Ok(tests)
+}

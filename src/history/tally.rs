@@ -1,0 +1,118 @@
+//! Sums up the outcomes of a range of commits, keeping four numbers of each.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::{Outcome, Strategies};
+
+/// The reason under which a commit that gave no answer counts as running everything.
+const NO_ANSWER: &str = "could not be analyzed";
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    /// One for each commit, in order.
+    pub points: Vec<Point>,
+    reasons: BTreeMap<String, usize>,
+    /// By path and label: the commits that changed it, and the sum of its shares.
+    costs: FxHashMap<(String, String), (usize, f64)>,
+}
+
+pub(crate) struct Point {
+    pub shares: Strategies<f64>,
+    pub runs_everything: bool,
+}
+
+/// Of the shares that one strategy runs, each from 0 to 1.
+#[derive(Debug, Default, PartialEq, Serialize)]
+pub(crate) struct Distribution {
+    pub mean: f64,
+    pub median: f64,
+    pub p90: f64,
+    /// The share of commits that run nothing.
+    pub empty: f64,
+}
+
+/// A declaration whose changes select much.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Hub {
+    pub path: String,
+    pub declaration: String,
+    pub commits: usize,
+    /// All that its changes selected, in runs of the whole suite.
+    pub full_runs: f64,
+}
+
+impl Distribution {
+    fn of(mut shares: Vec<f64>) -> Self {
+        if shares.is_empty() {
+            return Self::default();
+        }
+        shares.sort_by(f64::total_cmp);
+        let len = shares.len();
+        Self {
+            mean: shares.iter().sum::<f64>() / len as f64,
+            median: shares[(len - 1) / 2].midpoint(shares[len / 2]),
+            p90: shares[(len * 9).div_ceil(10) - 1],
+            empty: shares.partition_point(|&share| share == 0.0) as f64 / len as f64,
+        }
+    }
+}
+
+impl Tally {
+    pub(crate) fn add(&mut self, outcome: Outcome) {
+        let groups: BTreeSet<_> = outcome.everything.into_iter().map(|reason| reason.group).collect();
+        self.points.push(Point { shares: outcome.shares, runs_everything: !groups.is_empty() });
+        // Where everything runs anyway, no declaration costs anything.
+        for declaration in outcome.declarations.into_iter().filter(|it| groups.is_empty() && it.share > 0.0) {
+            let (commits, cost) = self.costs.entry((declaration.path, declaration.label)).or_default();
+            *commits += 1;
+            *cost += declaration.share;
+        }
+        groups.into_iter().for_each(|group| *self.reasons.entry(group).or_default() += 1);
+    }
+
+    /// Without an answer, CI runs everything.
+    pub(crate) fn add_failure(&mut self) {
+        self.points.push(Point { shares: Strategies::from_fn(|_| 1.0), runs_everything: true });
+        *self.reasons.entry(NO_ANSWER.to_owned()).or_default() += 1;
+    }
+
+    pub(crate) fn distributions(&self) -> Strategies<Distribution> {
+        Strategies::from_fn(|index| Distribution::of(self.points.iter().map(|it| *it.shares.each()[index]).collect()))
+    }
+
+    /// Why commits ran everything, commonest first. A commit may have several reasons.
+    pub(crate) fn reasons(&self) -> Vec<(&str, usize)> {
+        let mut reasons: Vec<_> = self.reasons.iter().map(|(reason, commits)| (reason.as_str(), *commits)).collect();
+        reasons.sort_by_key(|&(_, commits)| std::cmp::Reverse(commits));
+        reasons
+    }
+
+    /// Dearest first.
+    pub(crate) fn hubs(&self, most: usize) -> Vec<Hub> {
+        let mut costs: Vec<_> = self.costs.iter().collect();
+        costs.sort_by(|(a, (_, a_cost)), (b, (_, b_cost))| b_cost.total_cmp(a_cost).then_with(|| a.cmp(b)));
+        let hubs = costs.into_iter().take(most).map(|((path, label), &(commits, full_runs))| Hub {
+            path: path.clone(),
+            declaration: label.clone(),
+            commits,
+            full_runs,
+        });
+        hubs.collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_median_lies_between_the_middle_two_and_p90_is_the_nearest_rank() {
+        let shares = [1.0, 0.0, 0.25, 0.0, 0.5, 0.125, 0.0, 0.75, 0.125, 0.25];
+        assert_eq!(Distribution::of(shares.into()), Distribution { mean: 0.3, median: 0.1875, p90: 0.75, empty: 0.3 });
+        assert_eq!(Distribution::of(vec![0.5]), Distribution { mean: 0.5, median: 0.5, p90: 0.5, empty: 0.0 });
+    }
+}
