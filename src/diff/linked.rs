@@ -102,7 +102,7 @@ impl Diff {
     fn find_doubtful_loads(&mut self, graphs: Sides<&Graph<'_>>, pairs: &[Pair]) {
         let (base, head) = (&graphs.base.program, &graphs.head.program);
         let is_export = |mark: &Mark| {
-            let facts = base.module_of(mark.file).filter(|_| mark.side == Side::Base).map(|module| &base[module].facts);
+            let facts = (mark.side == Side::Base).then(|| Some(&base[base.module_of(mark.file)?].facts)).flatten();
             facts.zip(mark.node).is_some_and(|(facts, node)| facts.node(node).parent == LocalId::INIT)
                 || mark.node.is_none()
         };
