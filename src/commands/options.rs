@@ -135,7 +135,10 @@ impl ChangeArgs {
         let head = if self.staged { Head::Staged } else { self.head.clone().map_or(default_head, Head::Revision) };
         let comparison = repository.compare(self.base.as_deref(), &head)?;
         let pipeline = global.pipeline(&repository, &comparison.head)?;
-        let modules = pipeline.sides(comparison.base.clone(), comparison.head.clone())?;
+        // What was parsed is worth keeping even if the command fails.
+        let modules = pipeline
+            .sides(comparison.base.clone(), comparison.head.clone())
+            .inspect_err(|_| _ = pipeline.analyzer.save())?;
         let by = match self.by {
             By::Declaration => Granularity::Declaration,
             By::File => Granularity::File,

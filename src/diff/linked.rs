@@ -101,10 +101,11 @@ impl Diff {
     /// An import of a name that is gone fails its importer's load, and a module that no test loaded may not load.
     fn find_doubtful_loads(&mut self, graphs: Sides<&Graph<'_>>, pairs: &[Pair]) {
         let (base, head) = (&graphs.base.program, &graphs.head.program);
-        let is_export = |mark: &Mark| {
-            let facts = (mark.side == Side::Base).then(|| Some(&base[base.module_of(mark.file)?].facts)).flatten();
-            facts.zip(mark.node).is_some_and(|(facts, node)| facts.node(node).parent == LocalId::INIT)
-                || mark.node.is_none()
+        let is_export = |mark: &Mark| match (mark.side, mark.node) {
+            (Side::Base, Some(node)) => {
+                base.module_of(mark.file).is_some_and(|module| base[module].facts.node(node).parent == LocalId::INIT)
+            }
+            (_, node) => node.is_none(),
         };
         let has_lost_exports = self.marks.iter().any(is_export);
         let touched: rustc_hash::FxHashSet<_> = pairs.iter().filter_map(|pair| pair.files.head).collect();

@@ -158,7 +158,7 @@ impl Pair {
         match (load(Side::Base)?, load(Side::Head)?) {
             (Some(base), Some(head)) => pair.compare_nodes(modules, Sides { base, head }),
             (base, head) => {
-                for facts in base.or(head).map(Module::facts) {
+                if let Some(facts) = base.or(head).map(Module::facts) {
                     let has_code = |&id: &LocalId| {
                         id != LocalId::INIT || facts.node(id).hash != 0 || facts.has(ModuleFlags::OPAQUE)
                     };

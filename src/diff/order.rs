@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::nodes::Pair;
 use super::{CauseKind, Diff, Side, Sides};
 use crate::facts::{Facts, LocalId, NodeFlags, NodeKind};
-use crate::graph::{Graph, ModuleId, Unit};
+use crate::graph::{Graph, ModuleId, Site, Unit};
 
 /// Whether the unit's place among others of its kind matters to all who load the module.
 fn is_active(facts: &Facts<'_>, module: ModuleId, unit: &Unit) -> bool {
@@ -17,7 +17,8 @@ fn is_active(facts: &Facts<'_>, module: ModuleId, unit: &Unit) -> bool {
 /// Whether a node has no value until its own place in the module is come to.
 fn is_late(facts: &Facts<'_>, id: LocalId) -> bool {
     let node = facts.node(id);
-    let is_method = node.flags.contains(NodeFlags::CALLABLE) && node.kind == NodeKind::MEMBER;
+    let is_static = node.parent.get().is_some_and(|parent| facts.node(parent).kind == NodeKind::CLASS);
+    let is_method = is_static && node.flags.contains(NodeFlags::CALLABLE);
     !is_method
         && matches!(
             node.kind,
@@ -66,38 +67,61 @@ pub(super) fn mark(graphs: Sides<&Graph<'_>>, pair: &Pair, module: Sides<ModuleI
     if !active.is_sorted_by_key(|(_, before)| *before) {
         return changed(LocalId::INIT);
     }
+    let loads = |&(after, _): &(LocalId, LocalId)| facts.head.node(after).flags.contains(NodeFlags::REQUIRES);
+    let loaders: Vec<_> = common.iter().copied().filter(loads).collect();
+    let is_in_cycle = graphs.head.program[module.head].cycle.len() > 1;
+    // Code that was not followed may read anything that it refers to, and so may a module of the same cycle.
     let partial: Vec<_> = active.iter().copied().filter(|&it| either(it, &|_, unit| unit.is_partial)).collect();
+    let places = Sides {
+        base: common.iter().map(|&it| (it.1, it)).collect::<FxHashMap<_, _>>(),
+        head: common.iter().map(|&it| (it.0, it)).collect(),
+    };
     for &(after, before) in &common {
-        let passed = |units: &[(LocalId, LocalId)]| {
-            units.partition_point(|it| it.0 < after).cmp(&units.partition_point(|it| it.1 < before))
+        let passed = |others: &[(LocalId, LocalId)]| {
+            others.partition_point(|it| it.0 < after) != others.partition_point(|it| it.1 < before)
         };
-        let reads_early = units.head.get(&after).is_some_and(|unit| {
-            let own = unit
-                .reads
-                .iter()
-                .filter(|read| read.module == module.head && read.node > after && is_late(facts.head, read.node));
-            { own }.any(|read| pair.counterparts[read.node.index()].is_some_and(|was| was < before))
-        });
-        let read_early = units.base.get(&before).is_some_and(|unit| {
-            let own = unit
-                .reads
-                .iter()
-                .filter(|read| read.module == module.base && read.node > before && is_late(facts.base, read.node));
-            { own }.any(|read| common.iter().any(|&(now, was)| was == read.node && now < after))
-        });
-        let loads = facts.head.node(after).flags.contains(NodeFlags::REQUIRES);
-        let is_member = facts.head.node(after).kind == NodeKind::MEMBER;
-        if (reads_early || read_early) && !is_member || loads && passed(&active).is_ne() {
+        let node = facts.head.node(after);
+        let is_loader = node.flags.contains(NodeFlags::REQUIRES);
+        if is_loader && passed(&active) {
             return changed(LocalId::INIT);
         }
-        // Code that was not followed may read anything that it refers to.
-        let is_now_unready = is_late(facts.head, after) && passed(&partial).is_ne();
-        if reads_early
-            || read_early
-            || is_now_unready
-            || passed(&active).is_ne() && either((after, before), &|_, unit| unit.reads_state)
+        let passed_loader =
+            (is_loader || is_in_cycle) && !loaders.is_sorted_by_key(|it| it.1) || is_in_cycle && passed(&loaders);
+        let reads_state = either((after, before), &|_, unit| unit.reads_state);
+        let takes_value = !is_loader || facts.head.identity(after).is_none_or(|it| !it.path().is_empty());
+        if is_late(facts.head, after) && (passed(&partial) || passed_loader && takes_value)
+            || reads_state && (passed(&active) || passed(&loaders))
         {
             changed(after);
         }
+        for (side, unit) in [(Side::Head, units.head.get(&after)), (Side::Base, units.base.get(&before))] {
+            let touched = unit.into_iter().flat_map(|unit| touched(facts[side], module[side], unit));
+            for (other, _) in
+                touched.filter_map(|it| places[side].get(&it)).filter(|it| (it.0 < after) != (it.1 < before))
+            {
+                // Only a member can be used before its place without throwing.
+                if facts.head.node(*other).kind != NodeKind::MEMBER && node.kind != NodeKind::MEMBER {
+                    return changed(LocalId::INIT);
+                }
+                [after, *other].into_iter().for_each(&mut changed);
+            }
+        }
     }
+}
+
+/// The module's own nodes whose values a unit reads or writes.
+fn touched(facts: &Facts<'_>, module: ModuleId, unit: &Unit) -> Vec<LocalId> {
+    let own =
+        |sites: &[Site]| sites.iter().filter(|site| site.module == module).map(|site| site.node).collect::<Vec<_>>();
+    let (mut nodes, written) = (own(&unit.reads), own(&unit.state));
+    let wholes = nodes
+        .iter()
+        .chain(&written)
+        .filter(|&&id| facts.node(id).kind == NodeKind::WHOLE)
+        .map(|&id| facts.node(id).parent);
+    let members: Vec<_> =
+        wholes.chain(written.iter().copied()).flat_map(|parent| facts.members_of(parent)).map(|it| it.node).collect();
+    nodes.extend(written.into_iter().chain(members));
+    nodes.retain(|&id| is_late(facts, id));
+    nodes
 }

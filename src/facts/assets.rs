@@ -9,7 +9,7 @@ use super::{
     BodyId, Grain, Import, ImportId, LocalId, ModuleFlags, Name, Node, NodeKind, Options, Ref, Request, RequestFlags,
     RequestId, RequestKind, Root, Tables, Usage,
 };
-use crate::syntax::Dialect;
+use crate::syntax::{Dialect, SyntaxError};
 
 /// How a file is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,9 +28,8 @@ pub(crate) enum Format {
 
 impl Format {
     pub(crate) fn of_file_name(name: &str) -> Self {
-        let (stem, extension) = name.rsplit_once('.').unwrap_or_default();
-        match (Dialect::of_extension(extension), extension) {
-            (Some(Dialect::TypeScript), _) if stem.ends_with(".d") => Self::Declarations,
+        match (Dialect::of_path(name), name.rsplit_once('.').unwrap_or_default().1) {
+            (Some(Dialect::Declarations), _) => Self::Declarations,
             (Some(dialect), _) => Self::Script(dialect),
             (_, "json" | "json5" | "jsonc") => Self::Json,
             (_, "css" | "scss" | "sass" | "less" | "styl" | "pcss") => Self::Stylesheet,
@@ -124,8 +123,9 @@ fn one_node(script: &str, dialect: Dialect, options: &Options) -> Tables {
 }
 
 fn add_style_imports(tables: &mut Tables, text: &str) {
+    let mut seen = rustc_hash::FxHashSet::default();
     for path in captures(&STYLE_RULE, text).flat_map(|rule| captures(&STYLE_PATH, rule)) {
-        if !path.contains(':') && !path.starts_with("//") {
+        if !path.contains(':') && !path.starts_with("//") && seen.insert(path) {
             add_dependency(tables, path, RequestKind::STYLE);
         }
     }
@@ -157,9 +157,10 @@ fn empty() -> Tables {
     tables
 }
 
-pub(super) fn unparsed(line: u32, message: &str) -> Tables {
+pub(super) fn unparsed(error: &SyntaxError) -> Tables {
     let mut tables = empty();
     tables.header.flags |= ModuleFlags::UNPARSED | ModuleFlags::EFFECTFUL;
-    (tables.header.error_line, tables.header.error) = (line, tables.text(message));
+    (tables.header.error_line, tables.header.error) = (error.line, tables.text(&error.message));
+    tables.header.flags.set(ModuleFlags::TRANSIENT, error.is_panic);
     tables
 }

@@ -154,9 +154,12 @@ pub(super) fn last_name<'a>(expression: &Expression<'a>) -> Option<&'a str> {
     }
 }
 
+/// Each link of a chain of calls asks where it starts, so the search is bounded.
+pub(super) const LONGEST_CHAIN: usize = 256;
+
 /// The first name in `a.b().c`.
 pub(super) fn first_identifier<'s, 'a>(mut expression: &'s Expression<'a>) -> Option<&'s IdentifierReference<'a>> {
-    loop {
+    for _ in 0..LONGEST_CHAIN {
         expression = match expression.get_inner_expression() {
             Expression::Identifier(it) => return Some(it),
             Expression::CallExpression(call) => &call.callee,
@@ -164,6 +167,7 @@ pub(super) fn first_identifier<'s, 'a>(mut expression: &'s Expression<'a>) -> Op
             other => as_member(other)?.object(),
         };
     }
+    None
 }
 
 /// Whether the expression is `object.property`, by those very names.

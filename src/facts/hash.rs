@@ -143,7 +143,7 @@ impl<'a> Hasher<'_, 'a> {
             AstKind::CallExpression(it) => self.flags([it.optional]),
             AstKind::YieldExpression(it) => self.flags([it.delegate]),
             AstKind::ImportExpression(it) => self.bytes.push(it.phase.map_or(0, |phase| phase as u8 + 1)),
-            AstKind::Function(it) => self.flags([it.r#async, it.generator, it.is_expression()]),
+            AstKind::Function(it) => self.flags([it.is_expression()]),
             AstKind::ArrowFunctionExpression(it) => self.flags([it.r#async]),
             AstKind::FormalParameter(it) => self.flags([it.has_modifier()]),
             AstKind::ObjectProperty(it) => {
@@ -206,6 +206,8 @@ impl<'a> VisitJs<'a> for Hasher<'_, 'a> {
     }
 
     fn visit_function(&mut self, it: &Function<'a>, flags: ScopeFlags) {
+        // What sort of function it is counts on load too: not all can be extended.
+        self.flags([it.r#async, it.generator]);
         self.function(|hasher| walk_js::walk_function(hasher, it, flags));
     }
 

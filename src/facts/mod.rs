@@ -52,7 +52,7 @@ pub(crate) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Vec<u6
 pub(crate) fn too_large(format: Format, error: &SyntaxError) -> Vec<u64> {
     match format {
         Format::Json | Format::Declarations => analyze(&[], format, &Options::default()),
-        _ => assets::unparsed(error.line, &error.message).encode(),
+        _ => assets::unparsed(error).encode(),
     }
 }
 
@@ -65,7 +65,7 @@ enum Grain {
 
 fn analyze_script(bytes: &[u8], dialect: Dialect, options: &Options, grain: Grain) -> Tables {
     syntax::parse(bytes, dialect, |program| summarize(program, options, grain))
-        .unwrap_or_else(|error| assets::unparsed(error.line, &error.message))
+        .unwrap_or_else(|error| assets::unparsed(&error))
 }
 
 fn summarize<'a>(program: &'a Program<'a>, options: &Options, grain: Grain) -> Tables {

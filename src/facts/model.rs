@@ -403,6 +403,8 @@ flags! {
         const EFFECTFUL = 1 << 3;
         /// It has `import` or `export` declarations.
         const ESM = 1 << 4;
+ /// The analysis panicked, which may be the machine's doing, so the result is not to be kept.
+ const TRANSIENT = 1 << 5;
     }
 }
 

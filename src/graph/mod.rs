@@ -67,7 +67,9 @@ impl<'m> Graph<'m> {
             .collect();
         let (first_name, first_root) = (program.len(), program.len() + names.len());
         links.push(roots::link_roots(&program, &names, roots, first_root, &units.by_module));
-        links.push(effects::link_units(&program, &units, &links));
+        let slots = edges::link_slots(&program, &names, &links);
+        links.push(effects::link_units(&program, &units, &slots.slots));
+        links.push(slots);
 
         let len = first_root + roots.len();
         let (edges, gates) = rayon::join(

@@ -36,7 +36,7 @@ pub(super) struct ClassSite {
 }
 
 /// The nodes that the linker adds to each module.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Slot {
     /// All that it exports.
     Surface,

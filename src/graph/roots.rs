@@ -37,7 +37,7 @@ pub(super) fn link_roots<'m>(
                     for unit in &units[module.index()] {
                         linker.edge(from, program.id(Site { module, node: unit.node }));
                     }
-                    linker.edge(from, program.slot(module, Slot::Surface));
+                    linker.link_slot(from, module, Slot::Surface);
                 }
             }
             Root::Runner(file) => {
@@ -80,7 +80,7 @@ fn link_runner(linker: &mut Linker<'_, '_>, from: NodeId, script: ModuleId) {
         let exports = program[target].facts.members_of(LocalId::INIT).iter().map(|export| export.name);
         let used: Vec<_> = exports.filter(|name| facts.names.contains(name)).collect();
         if used.is_empty() {
-            linker.edge(from, program.slot(target, Slot::Surface));
+            linker.link_slot(from, target, Slot::Surface);
         }
         used.into_iter().for_each(|name| linker.link_value(from, Entity::Module(target), &[name]));
     }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128_with_seed};
 
 use crate::cache::{Cache, Key, Record};
-use crate::facts::{self, Format, Name, Options};
+use crate::facts::{self, Facts, Format, ModuleFlags, Name, Options};
 use crate::project::Config;
 use crate::snapshot::{FileId, FileKind, Snapshot, path};
 use crate::syntax;
@@ -56,7 +56,10 @@ impl Analyzer {
             self.parsed.fetch_add(1, Ordering::Relaxed);
             facts::analyze(&snapshot.read(file)?, format, &self.options)
         };
-        Ok(self.cache.insert(key, words))
+        match Facts::decode(bytemuck::cast_slice(&words)).has(ModuleFlags::TRANSIENT) {
+            true => Ok(Cache::open(None, &[]).insert(key, words)),
+            false => Ok(self.cache.insert(key, words)),
+        }
     }
 
     /// How many files were read and analyzed, rather than found in the cache.

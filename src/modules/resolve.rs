@@ -74,6 +74,8 @@ fn targets(
     match request.kind {
         RequestKind::GLOB => patterns::glob(project, file, specifier),
         RequestKind::CONTEXT => patterns::context(project, file, specifier),
+        // That is how a runner loads the tests themselves.
+        RequestKind::PARTIAL if project.runner_scripts().contains(&file) => SmallVec::new(),
         RequestKind::PARTIAL => patterns::partial(project, file, specifier),
         RequestKind::STYLE => stylesheet(project, file, specifier),
         RequestKind::OPTIONAL => {

@@ -72,6 +72,12 @@ impl TestScope {
         changed.extend(
             (0..all.len()).map(WorkspaceId::new).filter(|id| uses_changed_package(versions, &all[id.index()].folder)),
         );
+        // A root that only fans out runs nothing of its own, so its own files make only its dependents due.
+        let root_dependents = workspaces.with_dependents(&[ROOT]).into_iter().filter(|&id| id != ROOT);
+        if all[ROOT.index()].fans_out && changed.contains(&ROOT) {
+            changed.retain(|&id| id != ROOT);
+            changed.extend(root_dependents);
+        }
         workspaces.with_dependents(&changed).into_iter().for_each(|id| is_due[id.index()] |= !has_tests[id.index()]);
         self.whole_workspaces.iter().for_each(|id| is_due[id.index()] = true);
         (0..all.len())

@@ -1,7 +1,7 @@
 //! Changed load-time code can throw though no test uses its result, so one test must load its module.
 
 use fixedbitset::FixedBitSet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diff::{CauseId, Diff, Side};
 use crate::facts::{LocalId, ModuleFlags, NodeKind, RequestKind};
@@ -24,6 +24,8 @@ struct Spread<'g, 'm> {
     /// Nodes whose value may differ, still to be followed to their readers.
     pending: Vec<(Site, CauseId)>,
     changed_values: FxHashMap<Site, CauseId>,
+    /// In the base, the nodes that the head does not have as they are.
+    removed: FxHashSet<Site>,
     risks: FxHashMap<ModuleId, Risk>,
 }
 
@@ -46,7 +48,8 @@ impl Spread<'_, '_> {
         let (program, units) = (&self.graph.program, &self.graph.units[site.module.index()]);
         if let Ok(index) = units.binary_search_by_key(&site.node, |unit| unit.node) {
             let unit = &units[index];
-            if !unit.is_pinned {
+            // Code that is gone cannot throw.
+            if !unit.is_pinned && !self.removed.contains(&site) {
                 self.add_risk(site.module, cause, unit.reads_cycle);
             }
             unit.state.iter().for_each(|&state| self.change_value(state, cause));
@@ -64,16 +67,45 @@ impl Spread<'_, '_> {
     }
 }
 
-pub(super) fn find(graph: &Graph<'_>, diff: &Diff) -> Vec<Risk> {
+/// The head's modules whose load is at risk. Code that is gone is found through its users in the base.
+pub(super) fn find(head: &Graph<'_>, base: Option<&Graph<'_>>, diff: &Diff) -> Vec<Risk> {
+    let (mut risks, in_base) =
+        rayon::join(|| find_in(head, diff, Side::Head), || base.map(|base| (base, find_in(base, diff, Side::Base))));
+    let program = &head.program;
+    for (base, risk) in in_base.into_iter().flat_map(|(base, risks)| risks.into_values().map(move |risk| (base, risk)))
+    {
+        if let Some(module) =
+            program.modules.snapshot().find(base.program.path(risk.module)).and_then(|file| program.module_of(file))
+        {
+            risks.entry(module).or_insert(Risk { module, ..risk });
+        }
+    }
+    for (module, cause) in
+        diff.doubtful_loads.iter().filter_map(|&(file, cause)| Some((program.module_of(file)?, cause)))
+    {
+        risks.entry(module).or_insert(Risk { module, cause, fails_for_some: false });
+    }
+    let mut risks: Vec<_> = risks.into_values().collect();
+    risks.sort_unstable_by_key(|risk| program[risk.module].module.file);
+    risks
+}
+
+fn find_in(graph: &Graph<'_>, diff: &Diff, side: Side) -> FxHashMap<ModuleId, Risk> {
     let program = &graph.program;
-    let mut spread =
-        Spread { graph, pending: Vec::new(), changed_values: FxHashMap::default(), risks: FxHashMap::default() };
+    let mut spread = Spread {
+        graph,
+        pending: Vec::new(),
+        changed_values: FxHashMap::default(),
+        removed: FxHashSet::default(),
+        risks: FxHashMap::default(),
+    };
     let mut changed_code = FxHashMap::default();
-    for mark in diff.marks.iter().filter(|mark| mark.side == Side::Head) {
+    for mark in diff.marks.iter().filter(|mark| mark.side == side) {
         let Some(site) = program.module_of(mark.file).zip(mark.node).map(|(module, node)| Site { module, node }) else {
             continue;
         };
         changed_code.entry(site).or_insert(mark.cause);
+        spread.removed.extend((side == Side::Base).then_some(site));
         if mark.is_eager {
             spread.change_value(site, mark.cause);
         }
@@ -102,12 +134,7 @@ pub(super) fn find(graph: &Graph<'_>, diff: &Diff) -> Vec<Risk> {
                 .for_each(|reader| spread.change_value(reader, cause));
         }
     }
-    for &(file, cause) in &diff.doubtful_loads {
-        program.module_of(file).into_iter().for_each(|module| spread.add_risk(module, cause, false));
-    }
-    let mut risks: Vec<_> = spread.risks.into_values().collect();
-    risks.sort_unstable_by_key(|risk| program[risk.module].module.file);
-    risks
+    spread.risks
 }
 
 /// The files that a test surely loads: by static imports that it does not mock.

@@ -149,7 +149,7 @@ impl<'m> Selection<'m> {
         let Some(head) = &self.graphs.head else {
             return self.by_cause.iter().for_each(|tests| self.tests.union_with(tests));
         };
-        let risks = load_failures::find(head, diff);
+        let risks = load_failures::find(head, self.graphs.base.as_ref(), diff);
         let roots = self.candidates.len() + runners.len();
         let walk = |side: Side| {
             let Some(graph) = &self.graphs[side] else { return Vec::new() };

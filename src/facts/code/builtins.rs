@@ -39,9 +39,15 @@ fn is_computing_function(global: Name) -> bool {
         "Number" | "String" | "Boolean" | "Symbol" | "BigInt" | "Date" | "RegExp" | "URL" | "atob" | "btoa"
     ) || name_is!(global, "parseInt" | "parseFloat" | "isNaN" | "isFinite" | "encodeURI" | "encodeURIComponent")
         || name_is!(global, "decodeURI" | "decodeURIComponent" | "TextEncoder" | "TextDecoder" | "URLSearchParams")
-        || name_is!(global, "Error" | "TypeError" | "RangeError" | "SyntaxError" | "ArrayBuffer" | "DataView")
-        || name_is!(global, "Uint8Array" | "Uint16Array" | "Uint32Array" | "Int8Array" | "Int16Array" | "Int32Array")
+        || name_is!(global, "Error" | "TypeError" | "RangeError" | "SyntaxError" | "ArrayBuffer")
+        || is_view(global)
+}
+
+/// A typed array or a `DataView`, which may share its bytes with its argument.
+pub(crate) fn is_view(global: Name) -> bool {
+    name_is!(global, "Uint8Array" | "Uint16Array" | "Uint32Array" | "Int8Array" | "Int16Array" | "Int32Array")
         || name_is!(global, "Uint8ClampedArray" | "Float32Array" | "Float64Array" | "BigInt64Array" | "BigUint64Array")
+        || name_is!(global, "DataView")
 }
 
 fn is_collection(global: Name) -> bool {

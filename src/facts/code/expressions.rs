@@ -4,7 +4,8 @@ use oxc_ast::ast::*;
 
 use super::{Code, Lowering, Op, Source, Trust, builtins};
 use crate::facts::ast::{
-    as_member, first_identifier, is_function, is_primitive, key_text, last_name, literal_key, property_text,
+    LONGEST_CHAIN, as_member, first_identifier, is_function, is_primitive, key_text, last_name, literal_key,
+    property_text,
 };
 use crate::facts::outline::Binding;
 use crate::facts::{Name, Root};
@@ -16,12 +17,18 @@ impl<'a> Lowering<'_, 'a> {
             inner if self.is_spent() || is_primitive(inner) || is_function(inner) => {}
             Expression::Identifier(it) if matches!(self.outline.resolve(it, self.node), Binding::Local(_)) => {}
             Expression::ThisExpression(_) => {}
-            Expression::BinaryExpression(it) => [&it.left, &it.right].into_iter().for_each(|side| self.discard(side)),
+            Expression::BinaryExpression(it) => {
+                let only_compares = it.operator.is_equality() || it.operator.is_instance_of();
+                [&it.left, &it.right]
+                    .into_iter()
+                    .for_each(|side| if only_compares { self.discard(side) } else { self.coerce(side) });
+            }
             Expression::LogicalExpression(it) if it.operator.is_and() && self.is_false(&it.left) => {
                 self.discard(&it.left)
             }
             Expression::LogicalExpression(it) => [&it.left, &it.right].into_iter().for_each(|side| self.discard(side)),
-            Expression::TemplateLiteral(it) => it.expressions.iter().for_each(|part| self.discard(part)),
+            Expression::TemplateLiteral(it) => it.expressions.iter().for_each(|part| self.coerce(part)),
+            Expression::UnaryExpression(it) if it.operator.is_arithmetic() => self.coerce(&it.argument),
             Expression::UnaryExpression(it) if !it.operator.is_delete() => self.discard(&it.argument),
             inner => {
                 self.value(inner);
@@ -30,9 +37,26 @@ impl<'a> Lowering<'_, 'a> {
         }
     }
 
+    fn coerce(&mut self, operand: &'a Expression<'a>) {
+        match operand.get_inner_expression() {
+            inner if is_primitive(inner) => {}
+            inner @ (Expression::BinaryExpression(_)
+            | Expression::TemplateLiteral(_)
+            | Expression::UnaryExpression(_)) => self.discard(inner),
+            inner => {
+                self.value(inner);
+                self.op(Code::COERCE);
+            }
+        }
+    }
+
     pub(super) fn value(&mut self, expression: &'a Expression<'a>) {
         match expression.get_inner_expression() {
             inner if self.is_spent() || is_primitive(inner) => self.op(Code::PRIMITIVE),
+            // Only these keep a position between matches.
+            Expression::RegExpLiteral(it) if it.regex.flags.intersects(RegExpFlags::G | RegExpFlags::Y) => {
+                self.op(Code::ARRAY)
+            }
             Expression::RegExpLiteral(_) => self.op(Code::PRIMITIVE),
             Expression::ImportMeta(_) => self.emit(Code::GLOBAL, Name::of("import.meta").bits()),
             Expression::Identifier(it) => self.load(it),
@@ -191,7 +215,7 @@ impl<'a> Lowering<'_, 'a> {
 
     fn spread(&mut self, spread: &'a SpreadElement<'a>) {
         self.value(&spread.argument);
-        self.op(Code::GET);
+        self.op(Code::ITERATE);
     }
 
     /// Adds a property to the object on the stack. One that holds a primitive need not be there.
@@ -223,7 +247,7 @@ impl<'a> Lowering<'_, 'a> {
             if assignment.operator.is_assign() || assignment.operator.is_logical() {
                 this.value(&assignment.right);
             } else {
-                this.discard(&assignment.right);
+                this.coerce(&assignment.right);
                 this.op(Code::PRIMITIVE);
             }
         });
@@ -347,15 +371,16 @@ impl<'a> Lowering<'_, 'a> {
         if options.pure.is_empty() && options.registrars.is_empty() {
             return Trust::NONE;
         }
-        loop {
+        for _ in 0..LONGEST_CHAIN {
             let name = last_name(callee).map_or(Name::NONE, Name::of);
             callee = match (as_member(callee), callee.get_inner_expression()) {
                 _ if options.registrars.contains(&name) => return Trust::REGISTRAR,
                 _ if options.pure.contains(&name) => return Trust::PURE,
                 (Some(member), _) => member.object(),
                 (None, Expression::CallExpression(call)) => &call.callee,
-                (None, _) => return Trust::NONE,
+                (None, _) => break,
             };
         }
+        Trust::NONE
     }
 }

@@ -76,6 +76,10 @@ byte_enum! {
         LOOP = 28,
         /// object, getter → object
         INIT_GETTER = 29,
+        /// value →, as an operator converts it or looks into it
+        COERCE = 30,
+        /// iterable → any element
+        ITERATE = 31,
     }
 }
 
@@ -276,8 +280,12 @@ impl<'a> Lowering<'_, 'a> {
             Part::Value(it) | Part::Superclass(it) => self.returned(it),
             Part::Key(it) => self.discard(it),
             Part::Declarator(it) => {
-                it.init.iter().for_each(|value| self.returned(value));
-                self.op(Code::PRIMITIVE);
+                match &it.init {
+                    Some(value) => self.value(value),
+                    None => self.op(Code::PRIMITIVE),
+                }
+                self.op(Code::DUPLICATE);
+                self.op(Code::RETURN);
                 self.bind(&it.id);
             }
             Part::Destructured(source, pattern, symbol) => {

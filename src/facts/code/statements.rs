@@ -71,7 +71,8 @@ impl<'a> Lowering<'_, 'a> {
                 self.repeat(it.test.as_ref(), &it.body, it.update.as_ref());
             }
             Statement::ForInStatement(it) => {
-                self.discard(&it.right);
+                self.value(&it.right);
+                self.op(Code::COERCE);
                 self.looped(|this| {
                     this.op(Code::PRIMITIVE);
                     this.iteration(&it.left, &it.body);
@@ -79,7 +80,7 @@ impl<'a> Lowering<'_, 'a> {
             }
             Statement::ForOfStatement(it) if !it.r#await => self.looped(|this| {
                 this.value(&it.right);
-                this.op(Code::GET);
+                this.op(Code::ITERATE);
                 this.iteration(&it.left, &it.body);
             }),
             Statement::ClassDeclaration(class) => {
@@ -204,7 +205,7 @@ impl<'a> Lowering<'_, 'a> {
             BindingPattern::ArrayPattern(it) => {
                 for element in it.elements.iter().flatten() {
                     self.op(Code::DUPLICATE);
-                    self.op(Code::GET);
+                    self.op(Code::ITERATE);
                     self.bind(element);
                 }
                 &it.rest
@@ -212,7 +213,12 @@ impl<'a> Lowering<'_, 'a> {
         };
         // A rest element holds what its source holds, so the source stands for it.
         match rest {
-            Some(rest) => self.bind(&rest.argument),
+            Some(rest) => {
+                self.op(Code::DUPLICATE);
+                self.op(if pattern.is_array_pattern() { Code::ITERATE } else { Code::GET });
+                self.op(Code::POP);
+                self.bind(&rest.argument);
+            }
             None => self.op(Code::POP),
         }
     }

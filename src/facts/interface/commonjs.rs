@@ -36,7 +36,9 @@ impl<'a> Outline<'a> {
         let by_name = program.body.iter().filter(|it| self.named_export(it).is_some());
         let through_module = by_name.filter(|it| it.span().source_text(self.source).starts_with("module")).count();
         // Any other mention of `module` may replace the object out of sight.
-        let is_regular = count("module") + usize::from(assigns) == replaced + through_module;
+        let mut uses = unresolved.iter().filter(|(key, _)| **key == "exports").flat_map(|(_, uses)| uses);
+        let is_rebound = uses.any(|&reference| self.scoping.get_reference(reference).is_write());
+        let is_regular = !is_rebound && count("module") + usize::from(assigns) == replaced + through_module;
         match replaced {
             0 if is_regular => {
                 self.whole_of(id, oxc_span::Span::default());

@@ -20,6 +20,8 @@ impl Scope {
 }
 
 const LONGEST_LABEL: usize = 60;
+/// The values of a wider pattern's variables are unknown, since each would have to search it.
+const WIDEST_PATTERN: usize = 256;
 
 impl<'a> Outline<'a> {
     pub(in crate::facts) fn declare_module(&mut self, program: &'a Program<'a>, grain: Grain, early_errors: usize) {
@@ -214,10 +216,11 @@ impl<'a> Outline<'a> {
         if scope.parent != LocalId::NONE {
             self.flag(source, NodeFlags::MERGES);
         }
+        let is_followed = identifiers.len() <= WIDEST_PATTERN;
         for identifier in identifiers {
             let id = self.add_named(NodeKind::VARIABLE, Some(identifier), scope, declarator.span);
             self.depend(id, source);
-            if let Some(symbol) = identifier.symbol_id.get() {
+            if let Some(symbol) = identifier.symbol_id.get().filter(|_| is_followed) {
                 self.push(id, Part::Destructured(source, pattern, symbol));
             }
         }

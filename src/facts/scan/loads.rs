@@ -6,7 +6,7 @@ use oxc_span::GetSpan;
 
 use super::Scanner;
 use super::strings::HOLE;
-use crate::facts::ast::{argument, as_member, is_function, is_member_of, last_name, string_value};
+use crate::facts::ast::{argument, as_member, first_identifier, is_function, is_member_of, last_name, string_value};
 use crate::facts::{ImportId, Name, NodeFlags, Ref, RequestFlags, RequestKind, Root, Usage};
 
 impl<'a> Scanner<'_, 'a> {
@@ -177,7 +177,7 @@ fn test_helper<'a>(callee: &Expression<'a>) -> Option<&'a str> {
     let member = as_member(callee)?;
     let method = member.static_property_name()?;
     let is_helper = match member.object().get_inner_expression() {
-        Expression::CallExpression(chained) => test_helper(&chained.callee).is_some(),
+        Expression::CallExpression(chained) => first_identifier(&chained.callee).is_some_and(|it| it.name == "jest"),
         object => match last_name(object)? {
             "vi" | "vitest" | "jest" => true,
             name => name == "mock" && method == "module",

@@ -8,7 +8,7 @@ mod references;
 mod strings;
 mod visitor;
 
-use oxc_ast::ast::{ClassElement, Expression, TSType, TSTypeAnnotation, TSTypeName};
+use oxc_ast::ast::{ClassElement, Expression, IdentifierReference, TSType, TSTypeAnnotation, TSTypeName};
 use oxc_ast_visit::VisitJs;
 use oxc_span::GetSpan;
 use oxc_syntax::scope::ScopeFlags;
@@ -17,7 +17,7 @@ use self::escapes::Escapes;
 pub(crate) use self::escapes::inspection_by;
 pub(super) use self::strings::names_in;
 use super::ast::is_function;
-use super::outline::{Outline, Part, This};
+use super::outline::{Binding, Outline, Part, This};
 use super::{ClassId, LocalId, Metadata, Name, NodeKind, Ref, RequestFlags, Root, Usage};
 
 pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
@@ -129,6 +129,15 @@ impl<'a> Scanner<'_, 'a> {
                 self.visit_expression(value);
             }
             (_, None) => {}
+        }
+    }
+
+    /// The value of a variable that is never reassigned.
+    fn constant(&self, name: &IdentifierReference<'a>) -> Option<&'a Expression<'a>> {
+        match self.outline.resolve(name, self.node) {
+            Binding::Local(symbol) => self.constants[symbol.index()],
+            Binding::Root(Root::Node(node)) => self.outline.drafts[node.index()].alias,
+            Binding::Root(_) => None,
         }
     }
 

@@ -48,9 +48,10 @@ impl<'a> Scanner<'_, 'a> {
         };
         let name = self.outline.property_name(&text, self.class);
         self.names.push(name);
-        if name == Name::CONSTRUCTOR {
-            self.names.extend(reversed.last().map(|next| next.as_static()));
-        } else if name_is!(name, "__proto__") || name == Name::PROTOTYPE && reversed.is_empty() {
+        if self.is_constructor(member.object()) {
+            self.names.push(name.as_static());
+        }
+        if name_is!(name, "__proto__") || name == Name::PROTOTYPE && reversed.is_empty() {
             self.note_inspected(member.object(), Usage::ESCAPE);
         }
         reversed.push(name);
@@ -144,10 +145,39 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
+    /// `target = value`, where the value may be a function.
+    pub(super) fn note_assigned(&mut self, target: &MemberExpression<'a>, value: &Expression<'a>) {
+        if self.uncertain > 0 {
+            self.note_replaced(target.object());
+        }
+        let Some((root, path)) = self.outline.chain(target.object(), self.node) else { return };
+        let may_use_this = match value.get_inner_expression() {
+            Expression::Identifier(it) => matches!(self.outline.resolve(it, self.node), Binding::Root(_)),
+            other => matches!(other, Expression::FunctionExpression(_)),
+        };
+        if may_use_this && path.last() != Some(&Name::PROTOTYPE) {
+            self.add_ref(Ref::new(root, &path, Usage::empty()));
+        }
+        if let (Root::Node(parent), [], Some(name)) = (root, &path[..], target.static_property_name()) {
+            let member = self.outline.member(parent, Name::of(name));
+            let function = member.filter(|&it| self.outline.node(it).flags.contains(NodeFlags::CALLABLE));
+            function.into_iter().for_each(|member| self.outline.flag(member, NodeFlags::REASSIGNED));
+        }
+    }
+
+    /// Whether the value is `x.constructor`, or a constant that holds that.
+    pub(super) fn is_constructor(&self, value: &Expression<'a>) -> bool {
+        let held = value.get_inner_expression().get_identifier_reference().and_then(|it| self.constant(it));
+        as_member(held.unwrap_or(value)).is_some_and(|member| member.static_property_name() == Some("constructor"))
+    }
+
     /// `const { a, b } = value` uses `value.a` and `value.b`. False where the pattern may read more.
     pub(super) fn use_destructured(&mut self, pattern: &BindingPattern<'a>, value: &Expression<'a>) -> bool {
         let BindingPattern::ObjectPattern(object) = pattern else { return false };
         let Some(keys) = static_keys(object) else { return false };
+        if self.is_constructor(value) {
+            self.names.extend(keys.iter().map(|key| key.as_static()));
+        }
         let root = match self.load_in(value.get_inner_expression()) {
             Some(import) => Some((Root::Import(import), Path::new())),
             None => self.outline.chain(value, self.node).filter(|(root, _)| *root != Root::Global),

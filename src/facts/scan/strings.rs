@@ -4,8 +4,8 @@ use oxc_ast::ast::{Argument, BinaryExpression, BinaryOperator, Expression, Templ
 
 use super::Scanner;
 use crate::facts::ast::{argument, as_member, last_name, string_value};
-use crate::facts::outline::Binding;
-use crate::facts::{Mention, MentionFlags, MentionKind, Name, Root};
+
+use crate::facts::{Mention, MentionFlags, MentionKind, Name};
 
 /// Stands for the unknown part of a string.
 pub(super) const HOLE: char = '\0';
@@ -203,12 +203,7 @@ impl<'a> Scanner<'_, 'a> {
             Expression::Identifier(it) if it.name == "__filename" => anchor("./module"),
             Expression::Identifier(it) if it.name == "sep" => shape.text.push('/'),
             Expression::Identifier(it) => {
-                let constant = match self.outline.resolve(it, self.node) {
-                    Binding::Local(symbol) => self.constants[symbol.index()],
-                    Binding::Root(Root::Node(node)) => self.outline.drafts[node.index()].alias,
-                    Binding::Root(_) => None,
-                };
-                return constant.map(|constant| self.append(constant, shape, depth)).is_some();
+                return self.constant(it).map(|value| self.append(value, shape, depth)).is_some();
             }
             Expression::StaticMemberExpression(member) => match (&member.object, member.property.name.as_str()) {
                 (Expression::ImportMeta(_), "dirname") => anchor("."),

@@ -135,8 +135,8 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
                 if matches!(target.object().get_inner_expression(), Expression::ThisExpression(_)) {
                     self.note_field(property_text(target).as_deref(), &it.right);
                 }
-                if self.uncertain > 0 && !is_primitive(&it.right) {
-                    self.note_replaced(target.object());
+                if !is_primitive(&it.right) {
+                    self.note_assigned(target, &it.right);
                 }
                 self.use_member(target, Usage::empty(), true);
                 self.visit_expression(&it.right);

@@ -2,14 +2,15 @@
 
 mod classes;
 mod references;
+mod slots;
+
+pub(super) use self::slots::link_slots;
 
 use super::StarUse;
 use super::lookup::Entity;
 use super::names::{Names, keys};
 use super::program::{ModuleId, NodeId, Program, Site, Slot};
-use crate::facts::{
-    ImportId, LocalId, MentionKind, ModuleFlags, Name, NodeFlags, NodeKind, Ref, RequestKind, Root, Usage,
-};
+use crate::facts::{ImportId, LocalId, MentionKind, Name, NodeFlags, NodeKind, Ref, RequestKind, Root, Usage};
 use crate::modules::{Follow, Timing, files_of, jsx_factories};
 
 #[derive(Default)]
@@ -18,8 +19,8 @@ pub(super) struct Links {
     /// Two inputs, then the target.
     pub gates: Vec<(NodeId, NodeId, NodeId)>,
     pub star_uses: Vec<StarUse>,
-    /// The modules whose [`Slot::Mocked`] something leads to.
-    pub mocked: Vec<ModuleId>,
+    /// The slots that an edge leads to. Only these get edges of their own.
+    pub slots: Vec<(ModuleId, Slot)>,
 }
 
 pub(super) struct Linker<'p, 'm> {
@@ -35,7 +36,7 @@ pub(super) fn link_module<'m>(program: &Program<'m>, names: &Names<'m>, module: 
     let mut linker = Linker { program, names, module, links: Links { edges, ..Links::default() } };
     linker.link_loads();
     facts.ids().for_each(|node| linker.link_node(node));
-    linker.link_slots();
+
     linker.link_classes();
     linker.link_handoffs();
     linker.link_mentions();
@@ -68,7 +69,7 @@ impl Linker<'_, '_> {
 
     /// A file in `__mocks__` stands in for code that calls it by the real module's types.
     fn link_mock(&mut self, from: NodeId, mock: ModuleId) {
-        self.edge(from, self.program.slot(mock, Slot::Everything));
+        self.link_slot(from, mock, Slot::Everything);
         self.open_classes_of(from, mock);
     }
 
@@ -116,10 +117,16 @@ impl Linker<'_, '_> {
         mocks.filter_map(|&(_, mock)| program.module_of(mock)).for_each(|mock| self.link_mock(from, mock));
         let kind = linked.facts.requests[request.index()].kind;
         if !matches!(kind, RequestKind::MOCK | RequestKind::MOCK_FACTORY) {
+            // Awaiting a module calls its `then`.
+            let then = Name::of("then");
+            let loaded = files_of(&resolved.targets).filter_map(|file| program.module_of(file));
+            for module in loaded.filter(|&module| program[module].facts.member(LocalId::INIT, then).is_some()) {
+                self.link_value(from, Entity::Module(module), &[then]);
+            }
             return true;
         }
         for mocked in files_of(&resolved.targets).filter_map(|file| program.module_of(file)) {
-            self.link_mocked(from, mocked);
+            self.link_slot(from, mocked, Slot::Mocked);
             // An automatic mock is made by loading the real module.
             if kind == RequestKind::MOCK {
                 self.edge(from, program.init(mocked));
@@ -128,9 +135,9 @@ impl Linker<'_, '_> {
         false
     }
 
-    fn link_mocked(&mut self, from: NodeId, module: ModuleId) {
-        self.edge(from, self.program.slot(module, Slot::Mocked));
-        self.links.mocked.push(module);
+    pub(super) fn link_slot(&mut self, from: NodeId, module: ModuleId, slot: Slot) {
+        self.edge(from, self.program.slot(module, slot));
+        self.links.slots.push((module, slot));
     }
 
     fn link_jsx(&mut self, from: NodeId) {
@@ -152,27 +159,6 @@ impl Linker<'_, '_> {
         }
     }
 
-    fn link_slots(&mut self) {
-        let (program, module) = (self.program, self.module);
-        let facts = &program[module].facts;
-        let (surface, everything) = (program.slot(module, Slot::Surface), program.slot(module, Slot::Everything));
-        for node in facts.members_of(LocalId::INIT).iter().map(|export| export.node).chain(facts.exports_object()) {
-            self.link_value(surface, Entity::Node(Site { module, node }), &[]);
-        }
-        for target in program.star_targets(module) {
-            if let Entity::Module(source) = program.entity_of(target) {
-                self.edge(surface, program.slot(source, Slot::Surface));
-            }
-        }
-        self.edge(everything, surface);
-        if !facts.has(ModuleFlags::OPAQUE) {
-            for node in facts.ids().filter(|&node| facts.node(node).parent == LocalId::NONE) {
-                self.edge(everything, program.whole(Site { module, node }));
-            }
-        }
-        self.edge(everything, program.init(module));
-    }
-
     fn link_mentions(&mut self) {
         let (program, linked) = (self.program, &self.program[self.module]);
         for mention in linked.facts.mentions.iter().filter(|mention| mention.kind == MentionKind::METHOD) {
@@ -182,7 +168,7 @@ impl Linker<'_, '_> {
         }
         for &(node, entry) in &linked.module.entries {
             if let Some(entry) = program.module_of(entry) {
-                self.edge(self.id(node), program.slot(entry, Slot::Everything));
+                self.link_slot(self.id(node), entry, Slot::Everything);
             }
         }
     }

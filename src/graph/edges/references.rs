@@ -22,11 +22,11 @@ impl Linker<'_, '_> {
         }
         match target.root() {
             Root::Node(node) if usage.contains(Usage::DIRECT) => self.edge(from, self.id(node)),
-            Root::Node(LocalId::INIT) => self.edge(from, program.slot(self.module, Slot::Everything)),
+            Root::Node(LocalId::INIT) => self.link_slot(from, self.module, Slot::Everything),
             _ if usage.intersects(Usage::ESCAPE | Usage::ENUMERATE) => self.link_escape(from, target, usage),
             _ if usage.contains(Usage::REPLACE) => program.origins(self.module, target, Usage::empty(), &mut |found| {
                 if let Entity::Module(module) | Entity::Node(Site { module, .. }) = found.entity {
-                    self.link_mocked(from, module);
+                    self.link_slot(from, module, Slot::Mocked);
                 }
             }),
             Root::Import(import) if !self.link_request(from, import) => {}
@@ -56,7 +56,7 @@ impl Visitor for Reference<'_, '_, '_> {
         let site = match found.entity {
             Entity::Node(site) => site,
             Entity::Module(module) if !usage.contains(Usage::DEFINITION) => {
-                return self.pass(program.slot(module, Slot::Surface));
+                return self.linker.link_slot(self.from, module, Slot::Surface);
             }
             _ => return,
         };
@@ -102,7 +102,7 @@ impl Reference<'_, '_, '_> {
             _ => is_unsure = true,
         });
         match holder {
-            Entity::Module(module) if uses_this => self.pass(program.slot(module, Slot::Surface)),
+            Entity::Module(module) if uses_this => self.linker.link_slot(self.from, module, Slot::Surface),
             Entity::Node(site) if uses_this || is_unsure => match program.class_at(site) {
                 Some(class) => self.pass(program.opening(class, Opening::Itself, true)),
                 None => self.pass(program.whole(site)),

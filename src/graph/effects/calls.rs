@@ -13,10 +13,10 @@ use crate::graph::program::{ClassSite, ModuleId, Site};
 const MOST_SEARCHED: usize = 256;
 
 /// A class, with the variables around it and its superclass.
-struct ClassValue {
-    site: ClassSite,
-    scope: Option<ObjectId>,
-    parent: Value,
+pub(super) struct ClassValue {
+    pub site: ClassSite,
+    pub scope: Option<ObjectId>,
+    pub parent: Value,
 }
 
 impl Machine<'_, '_> {
@@ -173,7 +173,8 @@ impl Machine<'_, '_> {
                 })
             }
             Value::Object(object)
-                if matches!(machine.heap[object].kind, Kind::Builtin { .. }) && name != Name::NONE =>
+                if matches!(machine.heap[object].kind, Kind::Builtin { .. } | Kind::Iterator { .. })
+                    && name != Name::NONE =>
             {
                 machine.invoke_builtin(receiver, name, arguments)
             }
@@ -227,7 +228,7 @@ impl Machine<'_, '_> {
         }
     }
 
-    fn class_value(&mut self, value: Value) -> Option<ClassValue> {
+    pub(super) fn class_value(&mut self, value: Value) -> Option<ClassValue> {
         match value {
             Value::Object(object) => match self.heap[object].kind {
                 Kind::Class { class, scope, parent } => Some(ClassValue { site: class, scope, parent }),
@@ -273,7 +274,10 @@ impl Machine<'_, '_> {
         let Some(ClassValue { site, scope, .. }) = self.class_value(class) else {
             return match class {
                 Value::Primitive => class,
-                Value::Global(..) if self.call(class, instance, arguments) != Value::Unknown => Value::Primitive,
+                // Other built-in constructors call methods that a subclass may override.
+                Value::Global(global, Name::NONE) if name_is!(global, "Error" | "TypeError" | "RangeError") => {
+                    Value::Primitive
+                }
                 _ => self.call_unknown(arguments),
             };
         };
@@ -309,70 +313,7 @@ impl Machine<'_, '_> {
                 _ => self.effect(),
             };
         }
-        let method = self.inherited(parent, this, name);
+        let method = self.inherited(parent, this, name, false);
         self.call(method, this, arguments)
-    }
-
-    /// Walks up from `class`, giving each class to `find` until that answers. `Err` where the chain is lost.
-    fn search<T>(
-        &mut self,
-        mut class: Value,
-        mut find: impl FnMut(&Self, ClassSite) -> Option<T>,
-    ) -> Result<Option<(T, Value)>, ()> {
-        for _ in 0..DEEPEST_CALL {
-            if class == Value::Primitive
-                || matches!(class, Value::Global(global, Name::NONE) if name_is!(global, "Error"))
-            {
-                return Ok(None);
-            }
-            let value = self.class_value(class).ok_or(())?;
-            if let Some(found) = find(self, value.site) {
-                return Ok(Some((found, class)));
-            }
-            class = value.parent;
-        }
-        Err(())
-    }
-
-    /// The method `name` of an instance of `class`, or what its getter gives.
-    pub(super) fn inherited(&mut self, class: Value, this: Value, name: Name) -> Value {
-        let method_of = |machine: &Self, class: ClassSite| {
-            Some(class.site(machine.program[class.module].facts.member(machine.program.class(class).instance, name)?))
-        };
-        let (method, home) = match self.search(class, method_of) {
-            _ if name == Name::NONE => return Value::Unknown,
-            Ok(Some(found)) => found,
-            // Load-time code may have added it to the prototype.
-            Ok(None) => {
-                return if let Value::Node(site) = class {
-                    self.heap.stored(Place::of_node(site, Name::PROTOTYPE), true)
-                } else {
-                    Value::Primitive
-                };
-            }
-            Err(()) => return Value::Unknown,
-        };
-        let (node, outer) = (self.program.node(method), self.class_value(home).and_then(|class| class.scope));
-        let scope = Some(self.make(Kind::Scope { outer, this, home }));
-        let function = Value::Object(self.make(Kind::Function { module: method.module, body: node.body, scope }));
-        match node.flags {
-            flags if flags.contains(NodeFlags::GETTER) => self.call(function, this, &Arguments::default()),
-            flags if flags.contains(NodeFlags::SETTER) => Value::Primitive,
-            _ => function,
-        }
-    }
-
-    pub(super) fn inherits_setter(&mut self, class: Value, name: Name) -> bool {
-        let setter_of = |machine: &Self, class: ClassSite| {
-            let facts = &machine.program[class.module].facts;
-            let instance = machine.program.class(class).instance;
-            let is_setter = |node| facts.node(node).flags.contains(NodeFlags::SETTER);
-            match name {
-                Name::NONE => facts.members_of(instance).iter().any(|member| is_setter(member.node)),
-                _ => facts.member(instance, name).is_some_and(is_setter),
-            }
-            .then_some(())
-        };
-        matches!(self.search(class, setter_of), Ok(Some(_)))
     }
 }

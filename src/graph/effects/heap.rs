@@ -32,6 +32,11 @@ pub(super) enum Value {
     Either(u32, u32),
 }
 
+impl Value {
+    /// A proxy that the repository made: any use of it runs its handler.
+    pub(super) const PROXY: Self = Self::Global(Name::of("Proxy"), Name::of("(instance)"));
+}
+
 /// A slot of module state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Place {
@@ -45,6 +50,9 @@ pub(super) struct Place {
 impl Place {
     /// The slot that a variable is.
     pub(super) const VARIABLE: Name = Name::of("(variable)");
+
+    /// Written when an object ceases to accept additions.
+    pub(super) const LOCK: Name = Name::of("(lock)");
 
     pub(super) fn of_node(owner: Site, name: Name) -> Self {
         Self { owner, object: 0, name }
@@ -63,6 +71,9 @@ bitflags::bitflags! {
         const FUNCTIONS = 1 << 0;
         /// Objects that can be reached in another way, or that have methods of their own.
         const SHARED = 1 << 1;
+        /// The object that is written to gains getters or setters.
+        const ACCESSORS = 1 << 2;
+        const ANY_VALUE = Self::FUNCTIONS.bits() | Self::SHARED.bits();
     }
 }
 
@@ -71,6 +82,10 @@ pub(super) enum Kind {
     Plain,
     /// An array, a collection or another built-in object. Iterating one with `pairs` gives `[key, value]`.
     Builtin {
+        pairs: bool,
+    },
+    /// What `values()` and its like give. Going through it uses it up.
+    Iterator {
         pairs: bool,
     },
     Function {

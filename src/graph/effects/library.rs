@@ -1,14 +1,22 @@
 //! What the language's built-in functions and methods do to abstract values.
 
-use super::heap::{Kind, Value};
+use super::heap::{Kind, Place, Value};
 use super::machine::{Arguments, Machine};
 use crate::facts::code::builtins::{self, Builtin, Method};
 use crate::facts::{Name, NodeFlags, name_is};
+
+/// How far `JSON.stringify` and its like are followed into their arguments, and `flat` into its receiver.
+const CONVERTED_DEPTH: u32 = 2;
+const DEEPEST_FLATTENING: usize = 6;
 
 impl Machine<'_, '_> {
     pub(super) fn call_global(&mut self, global: Name, member: Name, arguments: &Arguments) -> Value {
         let first = arguments.get(0);
         match builtins::function(global, member) {
+            None if name_is!(global, "Proxy") => {
+                self.call_unknown(arguments);
+                Value::PROXY
+            }
             None => self.call_unknown(arguments),
             Some(Builtin::Passes) => first,
             Some(Builtin::Promises) => {
@@ -16,21 +24,40 @@ impl Machine<'_, '_> {
                 self.collection(Value::Primitive, false)
             }
             Some(Builtin::Computes) => {
-                // What is printed or parsed is read, to the depth that matters for what may throw.
-                arguments.all().for_each(|value| self.read_whole(value));
-                self.call_functions(arguments, Value::Primitive);
-                let is_primitive = name_is!(global, "Math" | "Symbol" | "String" | "Number" | "Boolean" | "console");
-                if is_primitive { Value::Primitive } else { self.collection(Value::Primitive, false) }
+                arguments.all().for_each(|value| self.coerce(value, CONVERTED_DEPTH));
+                if name_is!(global, "JSON") {
+                    self.call_functions(&arguments.after_first(), Value::Primitive);
+                }
+                if name_is!(global, "Math" | "Symbol" | "String" | "Number" | "Boolean" | "console") {
+                    return Value::Primitive;
+                }
+                let made = self.collection(Value::Primitive, false);
+                // A view of a buffer writes to that buffer.
+                if builtins::is_view(global) { self.heap.join(made, first) } else { made }
             }
             Some(Builtin::Collects) => self.collect(global, member, arguments),
             Some(Builtin::Assigns) => {
                 arguments.after_first().all().for_each(|source| self.copy(first, source));
                 self.touch(first);
+                if !name_is!(member, "assign") {
+                    self.set(first, Place::LOCK, Value::Primitive);
+                }
                 first
             }
             Some(Builtin::Defines) => {
-                // Accessors and prototypes are not followed, so nothing is known of what it holds now.
-                self.set(first, Name::NONE, Value::Unknown);
+                let described = self.join_all(arguments.after_first().all());
+                let inner = self.get(described, Name::NONE);
+                let is_accessor = |value: &Value| match *value {
+                    Value::Object(it) => self.heap[it].slots.iter().any(|slot| name_is!(slot.name, "get" | "set")),
+                    other => other != Value::Primitive && other == described,
+                };
+                let has_accessors =
+                    [described, inner].into_iter().any(|values| self.heap.each(values).iter().any(is_accessor));
+                // Descriptors are not followed, so nothing is known of what it holds now.
+                self.set(first, Name::NONE, if has_accessors { Value::PROXY } else { Value::Unknown });
+                if has_accessors {
+                    self.effect();
+                }
                 first
             }
         }
@@ -41,20 +68,6 @@ impl Machine<'_, '_> {
         self.set(target, Name::NONE, Value::Primitive);
     }
 
-    fn read_whole(&mut self, value: Value) {
-        for value in self.heap.each(value) {
-            match value {
-                Value::Node(site) => self
-                    .now
-                    .trace
-                    .reads
-                    .extend(self.program.node(site).whole.get().map(|node| crate::graph::Site { node, ..site })),
-                Value::Object(_) => _ = self.get(value, Name::NONE),
-                _ => {}
-            }
-        }
-    }
-
     fn collect(&mut self, global: Name, member: Name, arguments: &Arguments) -> Value {
         let all = self.join_all(arguments.all());
         let mut elements = match member {
@@ -63,8 +76,18 @@ impl Machine<'_, '_> {
             {
                 all
             }
-            _ => self.get(arguments.get(0), Name::NONE),
+            _ if name_is!(member, "values" | "entries" | "create") || name_is!(global, "structuredClone") => {
+                self.get(arguments.get(0), Name::NONE)
+            }
+            // `Array.from({ length })` iterates nothing.
+            _ if matches!(arguments.get(0), Value::Object(it) if matches!(self.heap[it].kind, Kind::Plain) && self.heap[it].slots.iter().all(|slot| slot.name != Name::NONE)) => {
+                Value::Primitive
+            }
+            _ => self.iterate(arguments.get(0)),
         };
+        if name_is!(member, "resolve") {
+            self.coerce(all, 0);
+        }
         let is_map = name_is!(global, "Map" | "WeakMap");
         if is_map || name_is!(member, "fromEntries") {
             elements = self.get(elements, Name::NONE);
@@ -89,14 +112,19 @@ impl Machine<'_, '_> {
     /// Calls those arguments that surely are functions.
     fn call_functions(&mut self, arguments: &Arguments, with: Value) {
         for value in arguments.all().flat_map(|value| self.heap.each(value)).collect::<Vec<_>>() {
-            let is_function = match value {
-                Value::Node(site) => self.program.node(site).flags.contains(NodeFlags::CALLABLE),
-                Value::Object(object) => matches!(self.heap[object].kind, Kind::Function { .. }),
-                _ => false,
+            match value {
+                Value::Node(site) if !self.is_object(site) => self.through(site, |machine, held| {
+                    machine.call_functions(&Arguments::spread(held), with);
+                    Value::Primitive
+                }),
+                Value::Node(site) if self.program.node(site).flags.contains(NodeFlags::CALLABLE) => {
+                    self.call_back(value, with)
+                }
+                Value::Object(object) if matches!(self.heap[object].kind, Kind::Function { .. }) => {
+                    self.call_back(value, with)
+                }
+                _ => continue,
             };
-            if is_function {
-                self.call_back(value, with);
-            }
         }
     }
 
@@ -117,7 +145,11 @@ impl Machine<'_, '_> {
         let all = self.join_all(arguments.all());
         match builtins::method(name) {
             Some(Method::Tests) => {
-                self.get(receiver, Name::of("size"));
+                self.coerce(receiver, u32::from(name_is!(name, "join" | "toString")));
+                // A regular expression remembers where it matched.
+                if name_is!(name, "test" | "exec") && matches!(receiver, Value::Object(_)) {
+                    self.touch(receiver);
+                }
                 let gives_array = name_is!(name, "split" | "match" | "matchAll" | "exec");
                 if gives_array { self.collection(Value::Primitive, false) } else { Value::Primitive }
             }
@@ -136,6 +168,7 @@ impl Machine<'_, '_> {
             }
             // It is `undefined`, or has no method that could reach anything.
             None if receiver == Value::Primitive => {
+                self.now.trace.calls_added_method = true;
                 self.call_functions(arguments, Value::Primitive);
                 Value::Primitive
             }
@@ -160,7 +193,7 @@ impl Machine<'_, '_> {
             self.call_functions(arguments, Value::Primitive);
             return Value::Primitive;
         }
-        let is_pairs = matches!(receiver, Value::Object(object) if matches!(self.heap[object].kind, Kind::Builtin { pairs: true }));
+        let is_pairs = matches!(receiver, Value::Object(object) if matches!(self.heap[object].kind, Kind::Builtin { pairs: true } | Kind::Iterator { pairs: true }));
         let is_lookup = name_is!(name, "get" | "values" | "keys");
         let mut elements =
             if is_pairs && !is_lookup { self.get(receiver, Name::NONE) } else { self.elements(receiver) };
@@ -182,12 +215,16 @@ impl Machine<'_, '_> {
             return self.get(Value::Object(cell), Name::NONE);
         }
         if name_is!(name, "concat" | "with" | "toSpliced" | "flat") {
-            let added = self.join_all(arguments.all().chain([elements]));
-            let inner = self.get(added, Name::NONE);
-            elements = self.heap.join(added, inner);
+            elements = self.join_all(arguments.all().chain([elements]));
+            for _ in 0..if arguments.values.is_empty() || !name_is!(name, "flat") { 1 } else { DEEPEST_FLATTENING } {
+                let inner = self.get(elements, Name::NONE);
+                elements = self.heap.join(elements, inner);
+            }
         } else if !name_is!(name, "slice" | "keys" | "values" | "entries" | "toReversed") {
             let mut results = Value::Primitive;
-            let values = [elements, if is_pairs { elements } else { Value::Primitive }, receiver].into_iter().collect();
+            let values = [elements, if name_is!(name, "forEach") { elements } else { Value::Primitive }, receiver]
+                .into_iter()
+                .collect();
             let each = Arguments { values, rest: None };
             self.repeat(|machine| {
                 let result = machine.call(arguments.get(0), arguments.get(1), &each);
@@ -204,6 +241,11 @@ impl Machine<'_, '_> {
                 _ => return Value::Primitive,
             }
         }
-        self.collection(elements, name_is!(name, "entries"))
+        if name_is!(name, "keys" | "values" | "entries") {
+            let iterator = self.make(Kind::Iterator { pairs: name_is!(name, "entries") });
+            self.put(iterator, Name::NONE, elements, false);
+            return Value::Object(iterator);
+        }
+        self.collection(elements, false)
     }
 }

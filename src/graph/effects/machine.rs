@@ -27,7 +27,11 @@ pub(super) struct Trace {
     /// The last node that the unit's own code called before that, with whether it called a method of it.
     pub outermost_call: Option<(Site, bool)>,
     pub is_partial: bool,
-    pub reads_global: bool,
+    /// It reads a global, or looks into something that other code can change.
+    pub reads_state: bool,
+    /// It calls a method that primitives have only if code adds it.
+    pub calls_added_method: bool,
+    pub adds_to_built_in: bool,
     pub calls_registrar: bool,
     pub writes: Vec<(Place, Content)>,
     pub reliances: Vec<Reliance>,
@@ -317,6 +321,10 @@ impl<'p, 'm> Machine<'p, 'm> {
                 let object = self.pop();
                 self.get(object, op.name())
             }
+            Code::ITERATE => {
+                let iterable = self.pop();
+                self.iterate(iterable)
+            }
             Code::CALL | Code::INVOKE | Code::NEW | Code::SUPER => self.step_call(frame, op),
             _ => return self.step_store(frame, op),
         })
@@ -359,6 +367,7 @@ impl<'p, 'm> Machine<'p, 'm> {
         let value = self.pop();
         match op.code {
             Code::POP => {}
+            Code::COERCE => self.coerce(value, 0),
             Code::RETURN => frame.result = self.heap.join(frame.result, value),
             Code::DECLARE => self.declare(frame.scope, op, value),
             Code::SET_LOCAL => {

@@ -9,6 +9,7 @@ mod heap;
 mod library;
 mod machine;
 mod properties;
+mod protocols;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -35,7 +36,7 @@ pub(crate) struct Unit {
     pub runs: Vec<Site>,
     /// It runs code that was not followed, so `reads` and `runs` are not all.
     pub is_partial: bool,
-    /// It reads a global, or state that load-time code writes.
+    /// It reads a global, or looks into something that other code can change.
     pub reads_state: bool,
     /// It reads from its own import cycle, so that whether it throws depends on where that is entered.
     pub reads_cycle: bool,
@@ -48,11 +49,41 @@ pub(super) struct Units {
 }
 
 /// What load-time code may have put where.
-struct Stores(FxHashMap<(Site, u32), FxHashMap<Name, Content>>);
+#[derive(Default)]
+struct Stores {
+    slots: FxHashMap<(Site, u32), FxHashMap<Name, Content>>,
+    /// State that was given getters or setters, so that any use of it may run them.
+    with_accessors: FxHashSet<Site>,
+    has_added_methods: bool,
+}
 
 impl Stores {
+    fn of<'t>(traces: impl Iterator<Item = &'t Trace>) -> Self {
+        let mut stores = Self::default();
+        for trace in traces {
+            stores.has_added_methods |= trace.adds_to_built_in;
+            for &(place, content) in trace.writes.iter().filter(|(_, content)| !content.is_empty()) {
+                *stores.slots.entry((place.owner, place.object)).or_default().entry(place.name).or_default() |= content;
+                stores.with_accessors.extend(content.contains(Content::ACCESSORS).then_some(place.owner));
+            }
+        }
+        stores
+    }
+
+    /// The state that holds more than the trace took it to.
+    fn surprise(&self, site: Site, trace: &Trace) -> Option<Site> {
+        let broken = trace.reliances.iter().find(|reliance| !reliance.is_vouched && self.breaks(reliance));
+        let mut used =
+            trace.reads.iter().copied().filter(|_| !self.with_accessors.is_empty() && !trace.calls_registrar);
+        let added = (self.has_added_methods && trace.calls_added_method).then_some(site);
+        broken
+            .map(|reliance| reliance.place.owner)
+            .or_else(|| used.find(|it| self.with_accessors.contains(it)))
+            .or(added)
+    }
+
     fn content(&self, place: Place) -> Content {
-        let Some(slots) = self.0.get(&(place.owner, place.object)) else { return Content::empty() };
+        let Some(slots) = self.slots.get(&(place.owner, place.object)) else { return Content::empty() };
         match place.name {
             Name::NONE => slots.values().copied().collect(),
             name => [name, Name::NONE].iter().filter_map(|name| slots.get(name)).copied().collect(),
@@ -72,17 +103,10 @@ fn is_unit(node: &crate::facts::Node) -> bool {
 pub(super) fn analyze(program: &Program<'_>) -> Units {
     let modules: Vec<_> = program.ids().collect();
     let traces: Vec<_> = modules.par_iter().map(|&module| Machine::new(program, module).run_module()).collect();
-    let (mut stores, mut written) = (Stores(FxHashMap::default()), FxHashSet::default());
-    for &(place, content) in traces.iter().flatten().flat_map(|(_, trace)| &trace.writes) {
-        *stores.0.entry((place.owner, place.object)).or_default().entry(place.name).or_default() |= content;
-        written.insert(state_of(program, place));
-    }
+    let stores = Stores::of(traces.iter().flatten().map(|(_, trace)| trace));
     let copies = copies_by_listeners(program, &traces, &stores);
     let settle = |(traces, module): (Vec<(LocalId, Trace)>, ModuleId)| {
-        traces
-            .into_iter()
-            .map(|(node, trace)| settle(program, Site { module, node }, trace, &stores, &written))
-            .collect()
+        traces.into_iter().map(|(node, trace)| settle(program, Site { module, node }, trace, &stores)).collect()
     };
     Units { by_module: traces.into_par_iter().zip(modules).map(settle).collect(), copies }
 }
@@ -98,14 +122,15 @@ fn state_of(program: &Program<'_>, place: Place) -> Site {
     Site { node: program[owner.module].facts.member(owner.node, place.name).unwrap_or(undeclared), ..owner }
 }
 
-fn settle(program: &Program<'_>, site: Site, mut trace: Trace, stores: &Stores, written: &FxHashSet<Site>) -> Unit {
-    let broken = trace.reliances.iter().find(|reliance| !reliance.is_vouched && stores.breaks(reliance));
+fn settle(program: &Program<'_>, site: Site, mut trace: Trace, stores: &Stores) -> Unit {
+    let surprise = stores.surprise(site, &trace);
     let mut state: Vec<_> = trace.writes.iter().map(|&(place, _)| state_of(program, place)).collect();
     // A statement that stores nothing is there for something else, such as to throw.
     let is_idle = state.is_empty() && (trace.calls_registrar || program.node(site).kind == NodeKind::STATEMENT);
-    // Whoever adds to an empty list of listeners can see who calls them.
-    for reliance in trace.reliances.iter().filter(|reliance| reliance.is_call && !reliance.has_first_value) {
-        let list = state_of(program, reliance.place);
+    // Whoever adds to a list can see who calls what is in it, and who locks it.
+    let called = trace.reliances.iter().filter(|it| it.is_call && !it.has_first_value).map(|it| it.place);
+    for place in called.chain(trace.writes.iter().map(|(place, _)| *place).filter(|place| place.name == Place::LOCK)) {
+        let list = state_of(program, place);
         let has_sink = program.node(list).flags.contains(NodeFlags::HAS_SINK);
         state.push(Site { node: LocalId::new(list.node.index() + usize::from(has_sink)), ..list });
     }
@@ -114,15 +139,15 @@ fn settle(program: &Program<'_>, site: Site, mut trace: Trace, stores: &Stores, 
         sites.dedup();
     }
     let cycle = &program[site.module].cycle;
-    let pinned_by = trace.effect.or(broken.map(|reliance| reliance.place.owner)).or(is_idle.then_some(site));
+    let pinned_by = trace.effect.or(surprise).or(is_idle.then_some(site));
     Unit {
         node: site.node,
         is_pinned: pinned_by.is_some(),
         pinned_by,
         pinning_call: trace.outermost_call,
         state,
-        is_partial: trace.is_partial || broken.is_some(),
-        reads_state: trace.reads_global || trace.reads.iter().any(|read| written.contains(read)),
+        is_partial: trace.is_partial || surprise.is_some(),
+        reads_state: trace.reads_state,
         reads_cycle: trace.reads.iter().any(|read| read.module != site.module && cycle.contains(&read.module.index())),
         reads: trace.reads,
         runs: trace.runs,
@@ -152,9 +177,10 @@ fn copies_by_listeners(program: &Program<'_>, traces: &[Vec<(LocalId, Trace)>], 
     copies
 }
 
-pub(super) fn link_units(program: &Program<'_>, units: &Units, others: &[Links]) -> Links {
+pub(super) fn link_units(program: &Program<'_>, units: &Units, slots: &[(ModuleId, Slot)]) -> Links {
     let mut links = Links::default();
-    let mocked = mocked_sources(program, others, &mut links);
+    let mocked: FxHashSet<_> =
+        slots.iter().filter(|(_, slot)| *slot == Slot::Mocked).map(|(module, _)| *module).collect();
     for (module, units) in program.ids().zip(&units.by_module) {
         let init = program.init(module);
         for unit in units {
@@ -178,23 +204,6 @@ pub(super) fn link_units(program: &Program<'_>, units: &Units, others: &[Links])
     }
     links.edges.extend(units.copies.iter().map(|&(copy, list)| (program.id(copy), program.id(list))));
     links
-}
-
-/// The modules that tests mock, and those whose functions these pass on.
-fn mocked_sources(program: &Program<'_>, others: &[Links], links: &mut Links) -> FxHashSet<ModuleId> {
-    let mut mocked: FxHashSet<_> = others.iter().flat_map(|links| links.mocked.iter().copied()).collect();
-    let mut pending: Vec<_> = program.ids().filter(|module| mocked.contains(module)).collect();
-    while let Some(barrel) = pending.pop() {
-        let linked = &program[barrel];
-        let requests = linked.facts.requests.iter().zip(&linked.module.requests);
-        let passed_on = requests.filter(|(request, _)| request.flags.contains(crate::facts::RequestFlags::HERITAGE));
-        let sources = passed_on.flat_map(|(_, resolved)| crate::modules::files_of(&resolved.targets));
-        for source in sources.filter_map(|file| program.module_of(file)) {
-            links.edges.push((program.slot(barrel, Slot::Mocked), program.slot(source, Slot::Mocked)));
-            pending.extend(mocked.insert(source).then_some(source));
-        }
-    }
-    mocked
 }
 
 /// What depending on a unit means. Decorators are handed their whole class.

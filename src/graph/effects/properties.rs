@@ -66,7 +66,7 @@ impl Machine<'_, '_> {
         if !node.flags.contains(NodeFlags::REASSIGNED) {
             return value;
         }
-        let stored = self.heap.stored(self.variable_place(site), false);
+        let stored = self.read_state(self.variable_place(site), false);
         self.heap.join(value, stored)
     }
 
@@ -89,20 +89,27 @@ impl Machine<'_, '_> {
 
     pub(super) fn read_state(&mut self, place: Place, has_first_value: bool) -> Value {
         self.now.trace.reads.push(place.owner);
+        self.now.trace.reads_state = true;
         self.heap.stored(place, has_first_value)
     }
 
     pub(super) fn global(&mut self, name: Name) -> Value {
-        self.now.trace.reads_global |= !builtins::is_standard(name);
+        self.now.trace.reads_state |= !builtins::is_standard(name);
         Value::Global(name, Name::NONE)
     }
 
     pub(super) fn get(&mut self, value: Value, name: Name) -> Value {
         self.map(value, |machine, value| match value {
+            Value::PROXY => machine.effect(),
+            // What other code stores may have getters.
+            Value::Stored(place, false) => {
+                machine.rely(machine.heap.places[place as usize], false, false);
+                value
+            }
             Value::Primitive | Value::Stored(..) | Value::Either(..) => value,
             Value::Global(global, member) => global_property(global, member, name),
             Value::Unknown => {
-                machine.now.trace.reads_global = true;
+                machine.now.trace.reads_state = true;
                 value
             }
             Value::Module(_) if name == Name::NONE => {
@@ -121,6 +128,7 @@ impl Machine<'_, '_> {
     fn get_member(&mut self, site: Site, name: Name) -> Value {
         let (program, node) = (self.program, self.program.node(site));
         let place = Place::of_node(site, name);
+        self.now.trace.reads_state |= node.kind != NodeKind::ENUM;
         if let Some(member) = program.member(site, name) {
             let value = self.read_member(site, member);
             if node.kind == NodeKind::ENUM {
@@ -173,15 +181,13 @@ impl Machine<'_, '_> {
             joined = self.heap.join(joined, value);
         }
         let inherited = match kind {
-            Kind::Builtin { pairs: true } if name == Name::NONE => this,
+            Kind::Builtin { pairs: true } | Kind::Iterator { pairs: true } if name == Name::NONE => this,
             Kind::Builtin { .. } if name_is!(name, "length" | "size") => {
                 joined = Value::Primitive;
                 Value::Primitive
             }
             Kind::Instance { class } if name == Name::CONSTRUCTOR => class,
-            Kind::Instance { class } if joined == Value::Primitive || name == Name::NONE => {
-                self.inherited(class, this, name)
-            }
+            Kind::Instance { class } => self.inherited(class, this, name, joined != Value::Primitive),
             Kind::Class { parent, .. } if joined == Value::Primitive => self.get(parent, name),
             Kind::Plain if builtins::method(name).is_none() && name_is!(name, "constructor" | "__proto__") => {
                 Value::Unknown
@@ -201,7 +207,10 @@ impl Machine<'_, '_> {
         self.map(target, |machine, target| {
             match target {
                 Value::Primitive | Value::Either(..) => {}
-                Value::Unknown | Value::Global(..) | Value::Module(_) => return machine.effect(),
+                Value::Unknown | Value::Global(..) | Value::Module(_) => {
+                    machine.now.trace.adds_to_built_in |= matches!(target, Value::Global(_, Name::PROTOTYPE));
+                    return machine.effect();
+                }
                 Value::Stored(place, has_first_value) => machine.write_inside(place, has_first_value, value),
                 Value::Node(site) if !machine.is_object(site) => {
                     return machine.through(site, |machine, target| {
@@ -219,7 +228,7 @@ impl Machine<'_, '_> {
                     let has_own_setter = machine.heap[object].slots.iter().any(|slot| slot.is_accessor);
                     let kind = machine.heap[object].kind;
                     if has_own_setter
-                        || matches!(kind, Kind::Instance { class } if machine.inherits_setter(class, name))
+                        || matches!(kind, Kind::Instance { class } if machine.inherits(class, name, NodeFlags::SETTER))
                     {
                         machine.effect();
                     }
@@ -230,7 +239,13 @@ impl Machine<'_, '_> {
         });
     }
 
-    fn has_setter(&self, site: Site, name: Name) -> bool {
+    fn has_setter(&mut self, site: Site, name: Name) -> bool {
+        let others =
+            self.program.node(site).whole.get().map_or(Value::Primitive, |node| self.open(Site { node, ..site }));
+        let has_accessor = |value: &Value| matches!(value, Value::Object(it) if self.heap[*it].slots.iter().any(|slot| slot.is_accessor));
+        if self.heap.each(others).iter().any(has_accessor) {
+            return true;
+        }
         let is_setter = |member: Site| self.program.node(member).flags.contains(NodeFlags::SETTER);
         match name {
             Name::NONE => self.program[site.module]
@@ -274,6 +289,10 @@ impl Machine<'_, '_> {
     /// Writes into whatever other code has put in a place.
     pub(super) fn write_inside(&mut self, place: u32, has_first_value: bool, value: Value) {
         let place = self.heap.places[place as usize];
+        if place.name == Name::PROTOTYPE {
+            // Every instance shares what is put here.
+            return self.write(place, if value == Value::Primitive { value } else { Value::Unknown });
+        }
         self.rely(place, false, has_first_value);
         if !has_first_value || self.program[place.owner.module].facts.has(ModuleFlags::OPAQUE) {
             self.write(place, value);
@@ -291,7 +310,8 @@ impl Machine<'_, '_> {
         if self.now.trust == Trust::PURE {
             return;
         }
-        let (content, functions) = self.content(value);
+        let (mut content, functions) = self.content(value);
+        content.set(Content::ACCESSORS, value == Value::PROXY);
         if self.now.trace.writes.last() != Some(&(place, content)) {
             self.now.trace.writes.push((place, content));
         }
@@ -310,7 +330,7 @@ impl Machine<'_, '_> {
     fn content(&self, value: Value) -> (Content, Vec<Value>) {
         let (mut content, mut functions) = (Content::empty(), Vec::new());
         let (mut pending, mut inspected) = (self.heap.each(value), 0);
-        while let Some(value) = pending.pop().filter(|_| content != Content::all() || !self.listened.is_empty()) {
+        while let Some(value) = pending.pop().filter(|_| content != Content::ANY_VALUE || !self.listened.is_empty()) {
             inspected += 1;
             let is_function = match value {
                 Value::Node(site) => self.program.node(site).flags.contains(NodeFlags::CALLABLE),
@@ -319,7 +339,7 @@ impl Machine<'_, '_> {
             };
             match value {
                 Value::Primitive => {}
-                _ if inspected > MOST_INSPECTED => return (Content::all(), functions),
+                _ if inspected > MOST_INSPECTED => return (Content::ANY_VALUE, functions),
                 _ if is_function => {
                     content |= Content::FUNCTIONS;
                     functions.extend((!self.listened.is_empty()).then_some(value));
@@ -329,12 +349,14 @@ impl Machine<'_, '_> {
                     // What a declaration makes may also be its value.
                     let is_private =
                         object.owner == self.now.site && self.program.node(object.owner).kind == NodeKind::STATEMENT;
-                    if !is_private || !matches!(object.kind, Kind::Plain | Kind::Builtin { .. }) {
-                        content = Content::all();
+                    let has_behaviour =
+                        object.slots.iter().any(|slot| slot.is_accessor || builtins::method(slot.name).is_some());
+                    if !is_private || has_behaviour || !matches!(object.kind, Kind::Plain | Kind::Builtin { .. }) {
+                        content = Content::ANY_VALUE;
                     }
                     pending.extend(object.slots.iter().flat_map(|slot| self.heap.each(slot.value)));
                 }
-                _ => content = Content::all(),
+                _ => content = Content::ANY_VALUE,
             }
         }
         (content, functions)

@@ -1,0 +1,150 @@
+//! What an object inherits, and the calls that the language makes unasked: conversion and iteration.
+
+use smallvec::SmallVec;
+
+use super::calls::ClassValue;
+use super::heap::{Kind, Place, Value};
+use super::machine::{Arguments, DEEPEST_CALL, Machine};
+use crate::facts::{Name, NodeFlags, NodeKind, name_is};
+use crate::graph::program::Site;
+
+const CONVERSIONS: [Name; 4] = [Name::of("toString"), Name::of("valueOf"), Name::of("toJSON"), Name::of("then")];
+/// The name that all of a class's computed methods share.
+const COMPUTED: Name = Name::of("[computed]");
+
+impl Machine<'_, '_> {
+    /// A class and its superclasses, and whether that is all of them.
+    fn ancestry(&mut self, mut class: Value) -> (SmallVec<[(Value, ClassValue); 4]>, bool) {
+        let mut chain = SmallVec::new();
+        while chain.len() < DEEPEST_CALL {
+            if class == Value::Primitive
+                || matches!(class, Value::Global(global, Name::NONE) if name_is!(global, "Error"))
+            {
+                return (chain, true);
+            }
+            let Some(value) = self.class_value(class) else { break };
+            let parent = value.parent;
+            chain.push((std::mem::replace(&mut class, parent), value));
+        }
+        (chain, false)
+    }
+
+    fn method(&self, class: &ClassValue, name: Name) -> Option<Site> {
+        let instance = self.program.class(class.site).instance;
+        Some(class.site.site(self.program[class.site.module].facts.member(instance, name)?))
+    }
+
+    /// The method `name` of an instance of `class`, or what its getter gives.
+    /// `has_own` says that the instance may hold something of that name itself.
+    pub(super) fn inherited(&mut self, class: Value, this: Value, name: Name, has_own: bool) -> Value {
+        if name == Name::NONE {
+            return if self.inherits(class, name, NodeFlags::GETTER) { self.effect() } else { Value::Unknown };
+        }
+        let (chain, is_complete) = self.ancestry(class);
+        let methods = chain.iter().filter_map(|(home, class)| Some((self.method(class, name)?, *home, class.scope)));
+        // A field of any superclass is the instance's own, and hides every method.
+        let found = methods.min_by_key(|(method, ..)| !self.program.node(*method).flags.contains(NodeFlags::FIELD));
+        let mut value = match found {
+            None if is_complete || has_own => Value::Primitive,
+            None => Value::Unknown,
+            Some((method, home, outer)) => {
+                let node = self.program.node(method);
+                let scope = Some(self.make(Kind::Scope { outer, this, home }));
+                let function =
+                    Value::Object(self.make(Kind::Function { module: method.module, body: node.body, scope }));
+                match node.flags {
+                    flags if flags.contains(NodeFlags::GETTER) => self.call(function, this, &Arguments::default()),
+                    flags if flags.contains(NodeFlags::SETTER) => Value::Primitive,
+                    _ => function,
+                }
+            }
+        };
+        // Load-time code may have put something else on a prototype.
+        for (home, _) in chain.iter().filter(|_| !has_own) {
+            if let Value::Node(site) = *home {
+                let stored = self.heap.stored(Place::of_node(site, Name::PROTOTYPE), true);
+                value = self.heap.join(value, stored);
+            }
+        }
+        value
+    }
+
+    /// Whether instances have an accessor of this kind called `name`, or any if that is none.
+    pub(super) fn inherits(&mut self, class: Value, name: Name, accessor: NodeFlags) -> bool {
+        let is_accessor = |machine: &Self, method: Site| machine.program.node(method).flags.contains(accessor);
+        self.ancestry(class).0.iter().any(|(_, class)| {
+            let members = self.program[class.site.module].facts.members_of(self.program.class(class.site).instance);
+            match name {
+                Name::NONE => members.iter().any(|member| is_accessor(self, class.site.site(member.node))),
+                _ => self.method(class, name).is_some_and(|method| is_accessor(self, method)),
+            }
+        })
+    }
+
+    /// An operator or a built-in converts a value, and looks `depth` levels into it.
+    pub(super) fn coerce(&mut self, value: Value, depth: u32) {
+        self.map(value, |machine, value| {
+            let mut hooks: SmallVec<[Name; 4]> = SmallVec::new();
+            match value {
+                Value::PROXY => return machine.effect(),
+                Value::Unknown | Value::Module(_) => machine.now.trace.reads_state = true,
+                Value::Node(site) if !machine.is_object(site) => {
+                    return machine.through(site, |machine, value| {
+                        machine.coerce(value, depth);
+                        Value::Primitive
+                    });
+                }
+                Value::Node(site) => {
+                    let node = machine.program.node(site);
+                    machine.now.trace.reads.extend(node.whole.get().map(|node| Site { node, ..site }));
+                    machine.now.trace.reads_state |= node.kind != NodeKind::ENUM;
+                    hooks.extend(CONVERSIONS.into_iter().filter(|&name| machine.program.member(site, name).is_some()));
+                }
+                Value::Object(object) => {
+                    let chain = match machine.heap[object].kind {
+                        Kind::Instance { class } => machine.ancestry(class).0,
+                        _ => SmallVec::new(),
+                    };
+                    let has = |name: &Name| {
+                        machine.heap[object].slots.iter().any(|slot| slot.name == *name)
+                            || chain.iter().any(|(_, class)| machine.method(class, *name).is_some())
+                    };
+                    hooks.extend(CONVERSIONS.into_iter().chain([COMPUTED]).filter(has));
+                    if machine.heap[object].owner != machine.now.site {
+                        machine.read_state(machine.heap[object].place(Name::NONE), true);
+                    }
+                    if depth > 0 && hooks.is_empty() {
+                        let held = machine.slots(object, Name::NONE);
+                        for (inner, is_getter) in held {
+                            let inner =
+                                if is_getter { machine.call(inner, value, &Arguments::default()) } else { inner };
+                            machine.coerce(inner, depth - 1);
+                        }
+                    }
+                }
+                _ => {}
+            }
+            hooks.into_iter().for_each(|name| _ = machine.invoke(value, name, &Arguments::default()));
+            Value::Primitive
+        });
+    }
+
+    /// Any element of an iterable. Only the built-in ones are followed.
+    pub(super) fn iterate(&mut self, value: Value) -> Value {
+        self.map(value, |machine, value| match value {
+            Value::Primitive | Value::Stored(..) => machine.get(value, Name::NONE),
+            Value::Node(site) if !machine.is_object(site) => {
+                machine.through(site, |machine, value| machine.iterate(value))
+            }
+            Value::Object(object)
+                if matches!(machine.heap[object].kind, Kind::Builtin { .. } | Kind::Iterator { .. }) =>
+            {
+                if matches!(machine.heap[object].kind, Kind::Iterator { .. }) {
+                    machine.set(value, Name::NONE, Value::Primitive);
+                }
+                machine.get(value, Name::NONE)
+            }
+            _ => machine.effect(),
+        })
+    }
+}
