@@ -13,6 +13,7 @@ use super::options::{Analyzed, ChangeArgs, Global, seconds};
 use super::{Verdict, answer, budget, is_closed_pipe, json};
 use crate::error::problem;
 use crate::report::plan::{Layout, Plan, folder, github};
+use crate::report::run::unknown_tests_notice;
 use crate::runner::junit::Results;
 use crate::runner::test_paths;
 use crate::scope::shards::Split;
@@ -91,6 +92,7 @@ fn publish(args: &Args, change: &Analyzed<'_>) -> Result<Verdict> {
     ];
     let mut notices = change.notices();
     notices.extend(doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, notice)| notice.to_owned()));
+    notices.extend(unknown_tests_notice(&change.analysis.head().project, &plan.workspaces));
     let text = json(&plan)?;
 
     budget::stop();

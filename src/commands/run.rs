@@ -11,7 +11,7 @@ use crate::error::problem;
 use crate::project::Project;
 use crate::report::affected::Affected;
 use crate::report::plan::{Plan, nearest_first};
-use crate::report::run::{Run, print_start};
+use crate::report::run::{Run, print_start, unknown_tests_notice};
 use crate::report::{count, print_notices};
 use crate::runner::{self, Batch, Output, RunOptions};
 use crate::snapshot::{Head, Repository};
@@ -122,16 +122,13 @@ fn note_other_commit(repository: &Repository, head: Option<&str>) {
 
 /// Speaks up where tests are due that no list of files can stand for.
 fn check_reach(project: &Project, files: &[String], selects: bool, workspaces: &[String]) -> Result<()> {
-    if !selects && files.is_empty() {
+    let is_blind = !workspaces.is_empty() && project.tests().is_empty();
+    if files.is_empty() && (!selects || is_blind) {
         return Err(problem(
-            "every test must run, but no test files were found",
+            "tests must run, but no test files were found",
             "run your `test` script; `ripple stats` shows what was detected",
         ));
     }
-    let unknown = runner::without_known_tests(project, workspaces);
-    if !unknown.is_empty() {
-        let folders = unknown.join(", ");
-        print_notices(&[format!("also run the `test` script in {folders}, where ripple knows no test files")]);
-    }
+    print_notices(unknown_tests_notice(project, workspaces).as_slice());
     Ok(())
 }

@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::{ERROR, STRONG, count, printable, tell};
-use crate::runner::{Batch, Outcome};
+use crate::project::Project;
+use crate::runner::{Batch, Outcome, without_known_tests};
 
 #[derive(Serialize)]
 pub(crate) struct Run {
@@ -30,6 +31,12 @@ fn folder_of(batch: &Batch) -> &str {
 pub(crate) fn print_start(batch: &Batch) {
     let (files, runner) = (count(batch.files.len(), "test file"), batch.runner.name());
     tell(format_args!("{STRONG}running {files}{STRONG:#} with {runner} in {}", printable(folder_of(batch))));
+}
+
+/// For the due `workspaces` that no list of files stands for.
+pub(crate) fn unknown_tests_notice(project: &Project, workspaces: &[String]) -> Option<String> {
+    let folders = without_known_tests(project, workspaces).join(", ");
+    (!folders.is_empty()).then(|| format!("also run the `test` script in {folders}, where ripple knows no test files"))
 }
 
 impl Run {

@@ -1,8 +1,23 @@
 //! The command line as a user meets it. One binary with a module for each subject keeps linking short.
 
+mod audit;
+#[cfg(unix)]
+mod before_push;
 mod blame;
 mod case_format;
+#[cfg(unix)]
+mod ci_examples;
+mod help;
+#[path = "../runners/installed.rs"]
+mod installed;
+#[cfg(unix)]
+mod npm_package;
+mod plan;
+mod plan_files;
 mod replay;
 mod repositories;
+#[cfg(unix)]
+mod run;
+mod shop;
 #[path = "../support/mod.rs"]
 mod support;

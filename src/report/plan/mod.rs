@@ -123,7 +123,7 @@ impl Plan {
         if !self.untested.is_empty() {
             tell(format_args!("no test reaches {}", count(self.untested.len(), "changed declaration")));
         }
-        tell(format_args!("{STRONG}{}{STRONG:#} ({})", self.headline(), printable(&self.reason)));
+        tell(format_args!("{STRONG}{} to run{STRONG:#} ({})", self.headline(), printable(&self.reason)));
     }
 
     /// `3 test files in 2 shards`. It holds no text from the repository.

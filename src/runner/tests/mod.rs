@@ -1,5 +1,7 @@
-//! Starts the real runners, which `sandbox` installs, on small projects.
+//! Starts the real runners, on small projects.
 
+#[path = "../../../tests/runners/installed.rs"]
+mod installed;
 mod reports;
 mod sandbox;
 mod starting;
