@@ -17,6 +17,7 @@ mod scope;
 mod select;
 mod snapshot;
 mod syntax;
+mod units;
 
 use std::process::ExitCode;
 

@@ -12,6 +12,7 @@ mod range;
 mod replay;
 mod run;
 mod stats;
+mod units;
 mod why;
 
 use std::io::Write;
@@ -41,6 +42,7 @@ enum Command {
     Stats(stats::Args),
     Replay(replay::Args),
     Blame(blame::Args),
+    Units(units::Args),
     Init(init::Args),
     Completions(completions::Args),
 }
@@ -80,6 +82,7 @@ impl Cli {
             Command::Stats(args) => stats::run(global, args),
             Command::Replay(args) => replay::run(global, args),
             Command::Blame(args) => blame::run(global, args),
+            Command::Units(args) => units::run(global, args),
             Command::Init(args) => init::run(global, args),
             Command::Completions(args) => completions::run(args),
         }

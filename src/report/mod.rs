@@ -10,6 +10,7 @@ pub(crate) mod plan;
 pub(crate) mod replay;
 pub(crate) mod run;
 pub(crate) mod stats;
+pub(crate) mod units;
 pub(crate) mod why;
 
 use std::io::Write;

@@ -21,3 +21,4 @@ mod run;
 mod shop;
 #[path = "../support/mod.rs"]
 mod support;
+mod units;

@@ -1,0 +1,182 @@
+//! The answer of `ripple units`, for people.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use super::{Unit, Units};
+use crate::report::{STRONG, count, print_caveats, print_notices, printable, tell};
+use crate::units::{Bound, ChangedFile, Fragment, Kind, Rule, Status};
+
+/// How much is listed for people. `--json` has it all.
+const MOST_ROWS: usize = 12;
+const MOST_NAMES: usize = 3;
+const MOST_REASONS: usize = 4;
+const MOST_TESTS: usize = 3;
+
+/// The first few, and how many more there are. Leaving out just one would save nothing.
+fn shortened(mut items: Vec<String>, most: usize) -> Vec<String> {
+    if items.len() > most + 1 {
+        let more = items.drain(most..).len();
+        items.push(format!("and {more} more"));
+    }
+    items
+}
+
+fn distinct(items: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen = BTreeSet::new();
+    items.filter(|item| seen.insert(item.clone())).collect()
+}
+
+fn size(added: usize, removed: usize) -> String {
+    let parts = [("+", added), ("-", removed)].into_iter().filter(|(_, lines)| *lines > 0);
+    parts.map(|(sign, lines)| format!("{sign}{lines}")).collect::<Vec<_>>().join(" ")
+}
+
+fn flag(bound: Bound) -> &'static str {
+    match bound {
+        Bound::Files => "--max-files",
+        Bound::Lines => "--max-lines",
+        Bound::Bytes => "--max-bytes",
+    }
+}
+
+fn file_line(file: &ChangedFile) -> String {
+    let status = match file.status() {
+        Status::Added => " (new)".to_owned(),
+        Status::Deleted => " (deleted)".to_owned(),
+        Status::Renamed => format!(" (was {})", file.old_path().unwrap_or_default()),
+        Status::Modified => String::new(),
+    };
+    let tags = file.tags.iter().map(String::as_str).chain(file.is_binary.then_some("binary"));
+    format!("  {}{status}{}", file.path, tags.map(|tag| format!(" [{tag}]")).collect::<String>())
+}
+
+/// A row for each run of fragments that touch the same declarations: its lines, its size and their names.
+fn rows(file: &ChangedFile, fragments: &[&Fragment]) -> Vec<String> {
+    let names = |it: &Fragment| if it.is_import(file) { vec!["imports".to_owned()] } else { it.declarations(file) };
+    let named: Vec<_> = fragments.iter().filter(|it| it.size() > 0).map(|&it| (names(it), &it.lines)).collect();
+    let rows = named.chunk_by(|a, b| a.0 == b.0).map(|run| {
+        let (added, removed) = run.iter().fold((0, 0), |sum, (_, it)| (sum.0 + it.head.len(), sum.1 + it.base.len()));
+        let (first, last) = (run[0].1, run[run.len() - 1].1);
+        let (side, start, end) = match added {
+            0 => ("old ", first.base.start + 1, last.base.end),
+            _ => ("", first.head.start + 1, last.head.end),
+        };
+        let lines = if start < end { format!("{side}{start}-{end}") } else { format!("{side}{start}") };
+        format!("{lines:<13} {:<10} {}", size(added, removed), shortened(run[0].0.clone(), MOST_NAMES).join(", "))
+    });
+    shortened(rows.collect(), MOST_ROWS).iter().map(|row| format!("    {}", row.trim_end())).collect()
+}
+
+/// On the side that has more of each kind.
+fn elements(unit: &Unit<'_>) -> String {
+    let kinds: BTreeSet<_> = unit.old_elements.keys().chain(unit.new_elements.keys()).collect();
+    let counts = kinds.into_iter().map(|kind| {
+        let number = unit.old_elements.get(kind).max(unit.new_elements.get(kind)).copied().unwrap_or_default();
+        match kind {
+            Kind::Class if number > 1 => format!("{number} classes"),
+            Kind::Unknown => count(number, "unknown edit"),
+            _ => count(number, &format!("{kind:?}").to_lowercase()),
+        }
+    });
+    counts.collect::<Vec<_>>().join(", ")
+}
+
+fn tests(unit: &Unit<'_>) -> Vec<String> {
+    if unit.tests.is_empty() {
+        return vec![
+            if unit.untested { "NONE: no test reaches it" } else { "none: it changes no code that runs" }.to_owned(),
+        ];
+    }
+    // Those nearest to the unit's files are the likeliest to be about it.
+    let shared = |test: &str, file: &str| test.bytes().zip(file.bytes()).take_while(|(a, b)| a == b).count();
+    let mut tests = unit.tests.clone();
+    tests.sort_by_cached_key(|test| {
+        Reverse((unit.files.contains(test), unit.files.iter().map(|it| shared(test, it)).max()))
+    });
+    let reasons = shortened(unit.reasons.iter().map(|reason| format!("({reason})")).collect(), 1);
+    [shortened(tests.into_iter().map(str::to_owned).collect(), MOST_TESTS), reasons].concat()
+}
+
+impl Units<'_> {
+    pub(crate) fn text(&self) -> String {
+        let block = |number| self.lines_of(number).iter().map(|line| printable(line) + "\n").collect::<String>();
+        (0..self.units.len()).map(block).collect::<Vec<_>>().join("\n")
+    }
+
+    fn lines_of(&self, number: usize) -> Vec<String> {
+        let (review, unit) = (self.review, &self.units[number]);
+        let fragments: Vec<_> = review.units[number].fragments.iter().map(|&index| &review.fragments[index]).collect();
+        let mut facts = vec![count(unit.files.len(), "file"), size(unit.added, unit.removed)];
+        facts.extend(unit.exceeds.map(|bound| format!("over {}", flag(bound))));
+        facts.retain(|fact| !fact.is_empty());
+        let mut lines = vec![format!("unit {}: {} ({})", number + 1, self.title(&fragments), facts.join(", "))];
+        for fragments in fragments.chunk_by(|a, b| a.file == b.file) {
+            let file = &review.files[fragments[0].file];
+            lines.push(file_line(file));
+            lines.extend(rows(file, fragments));
+        }
+        let mut field = |name: &str, values: Vec<String>| {
+            let names = [name].into_iter().chain(std::iter::repeat(""));
+            lines.extend(names.zip(values).map(|(name, value)| format!("  {name:<10}{value}")));
+        };
+        field("touches:", vec![elements(unit)]);
+        // The rows already show which edits share a declaration, so what links those comes first.
+        let mut merges: Vec<_> = unit.merges.iter().collect();
+        merges.sort_by_key(|it| matches!(it.reason, Rule::SameDeclaration | Rule::Import | Rule::UnknownEdits));
+        field("together:", shortened(distinct(merges.iter().map(|merge| merge.evidence.to_owned())), MOST_REASONS));
+        field("see also:", shortened(self.cuts_of(number), MOST_REASONS));
+        field("tests:", tests(unit));
+        lines
+    }
+
+    /// The declaration with the largest edit, preferring untagged files; else that edit's file.
+    fn title(&self, fragments: &[&Fragment]) -> String {
+        let file = |fragment: &Fragment| &self.review.files[fragment.file];
+        let rank = |it: &&&Fragment| (it.is_import(file(it)), !file(it).tags.is_empty(), Reverse(it.size()));
+        let Some(largest) = fragments.iter().min_by_key(rank) else { return String::new() };
+        match largest.declarations(file(largest)).into_iter().next() {
+            Some(_) if largest.is_import(file(largest)) => format!("imports of {}", file(largest).path),
+            Some(label) => label,
+            None => file(largest).path.clone(),
+        }
+    }
+
+    /// For each other unit that a bound keeps apart from this one, the strongest relation between them.
+    fn cuts_of(&self, number: usize) -> Vec<String> {
+        let mut seen = BTreeSet::new();
+        let cuts = self.review.cuts.iter().filter(|cut| cut.units.contains(&number)).filter_map(|cut| {
+            let other = cut.units.into_iter().find(|&unit| unit != number).filter(|&unit| seen.insert(unit))?;
+            Some(format!("unit {}: {} (cut by {})", other + 1, cut.relation.evidence, flag(cut.bound)))
+        });
+        cuts.collect()
+    }
+
+    pub(crate) fn print_summary(&self) {
+        let mut notices = self.notices.clone();
+        let errors = self.changes.iter().filter_map(|change| change.parse_error);
+        notices.extend(errors.map(|error| format!("{error}; the edits of this file are kept as unknown")));
+        if let Some(most) = self.max_units.filter(|_| self.limit_exceeded) {
+            notices.push(format!("--max-units {most} is not met: fewer would break a bound, or --per-file"));
+        }
+        if !self.omitted.is_empty() {
+            notices.push(format!(
+                "{} left out, with the tests that only they select",
+                count(self.omitted.len(), "changed file")
+            ));
+        }
+        print_notices(&notices);
+        print_caveats(&self.caveats);
+        let tests: BTreeSet<_> = self.units.iter().flat_map(|unit| &unit.tests).collect();
+        let untested = self.units.iter().filter(|unit| unit.untested).count();
+        let untested =
+            if untested > 0 { format!("; no test reaches {}", count(untested, "unit")) } else { String::new() };
+        tell(format_args!(
+            "{STRONG}{}{STRONG:#} from {} in {}, selecting {}{untested}",
+            count(self.units.len(), "unit"),
+            count(self.fragments.len(), "fragment"),
+            count(self.changes.len(), "file"),
+            count(tests.len(), "test file")
+        ));
+    }
+}

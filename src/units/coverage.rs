@@ -1,0 +1,132 @@
+//! Shares the selected tests out among the fragments that account for them.
+//!
+//! Invariant: every selected test lands on a fragment. Where the cause has no changed line, it lands on all
+//! that can be behind it.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
+
+use super::{ChangedFile, Fragment, Status};
+use crate::diff::{Cause, CauseKind, Side};
+use crate::pipeline::Analysis;
+use crate::project::TestKind;
+use crate::scope::Reason;
+
+#[derive(Clone, Default)]
+pub(crate) struct Coverage {
+    pub tests: FixedBitSet,
+    /// The rules that add tests beyond those that reach it.
+    pub reasons: BTreeSet<String>,
+    /// False for types, comments and files that no code is known to read.
+    pub changes_code: bool,
+}
+
+impl Coverage {
+    pub(super) fn add(&mut self, other: &Self) {
+        self.tests.union_with(&other.tests);
+        self.reasons.extend(other.reasons.iter().cloned());
+        self.changes_code |= other.changes_code;
+    }
+}
+
+struct Places<'a> {
+    analysis: &'a Analysis<'a>,
+    files: &'a [ChangedFile],
+    fragments: &'a [Fragment],
+    /// Each changed file's fragments, under both of its paths.
+    by_path: FxHashMap<&'a str, Range<usize>>,
+}
+
+pub(super) fn attach(analysis: &Analysis<'_>, files: &[ChangedFile], fragments: &[Fragment]) -> Vec<Coverage> {
+    let mut places = Places { analysis, files, fragments, by_path: FxHashMap::default() };
+    for (index, fragment) in fragments.iter().enumerate() {
+        for path in files[fragment.file].paths() {
+            places.by_path.entry(path).or_insert(index..index).end = index + 1;
+        }
+    }
+    let (scope, all) = (&analysis.scope, analysis.head().project.tests());
+    let (mut coverage, mut unplaced) = (vec![Coverage::default(); fragments.len()], scope.tests.clone());
+    let mut give = |to: Vec<usize>, tests: &FixedBitSet, reason: Option<&Reason>| {
+        let tests = tests & &scope.tests;
+        unplaced.difference_with(&tests);
+        let reasons = reason.iter().map(ToString::to_string).collect();
+        let share = Coverage { tests, reasons, changes_code: reason.is_none() };
+        to.into_iter().for_each(|fragment| coverage[fragment].add(&share));
+    };
+    for (cause, tests) in analysis.diff.causes.iter().zip(&analysis.selection.by_cause) {
+        give(places.of_cause(cause), tests, None);
+    }
+    let integration = (0..all.len()).filter(|&test| all[test].kind == TestKind::Integration).collect();
+    let everything = scope.everything.iter().map(|reason| (&scope.tests, reason));
+    let rules = everything.chain(scope.every_integration_test.iter().map(|reason| (&integration, reason)));
+    for (tests, reason) in rules.chain(scope.added.iter().map(|(tests, reason)| (tests, reason))) {
+        give(places.of_rule(tests, reason), tests, Some(reason));
+    }
+    coverage.iter_mut().for_each(|it| it.tests.union_with(&unplaced));
+    coverage
+}
+
+impl Places<'_> {
+    fn in_file(&self, path: &str) -> Range<usize> {
+        self.by_path.get(path).cloned().unwrap_or_default()
+    }
+
+    fn in_files(&self, holds: impl Fn(&ChangedFile) -> bool) -> Vec<usize> {
+        self.files.iter().filter(|file| holds(file)).flat_map(|file| self.in_file(&file.path)).collect()
+    }
+
+    fn of_cause(&self, cause: &Cause) -> Vec<usize> {
+        let own = self.in_file(&cause.path);
+        let overlaps = |&index: &usize| {
+            Side::BOTH.into_iter().any(|side| {
+                let lines = &self.fragments[index].lines[side];
+                !lines.is_empty()
+                    && cause.lines[side].iter().any(|&(first, last)| lines.start < last && first <= lines.end)
+            })
+        };
+        let is_import = |&index: &usize| self.fragments[index].is_import(&self.files[self.fragments[index].file]);
+        let is_moved = |&index: &usize| self.files[self.fragments[index].file].status() == Status::Renamed;
+        match cause.kind {
+            CauseKind::Package => self.first_of([&|| self.in_files(|file| self.is_about_packages(file))]),
+            CauseKind::Settings => self.first_of([&|| self.in_files(|file| self.is_setting(file))]),
+            CauseKind::File => self.first_of([&|| own.clone().collect()]),
+            // Its text is the same, so an import changed, or what one resolves to.
+            _ => self.first_of([
+                &|| own.clone().filter(overlaps).collect(),
+                &|| own.clone().filter(|it| is_import(it) || is_moved(it)).collect(),
+                &|| own.clone().collect(),
+                &|| self.in_files(|file| file.status() != Status::Modified || self.is_setting(file)),
+            ]),
+        }
+    }
+
+    fn of_rule(&self, tests: &FixedBitSet, reason: &Reason) -> Vec<usize> {
+        let names =
+            |file: &ChangedFile| file.paths().any(|path| reason.detail.split([' ', ':', ',']).any(|it| it == path));
+        let own_files = || tests.ones().map(|test| self.by_path.get(self.analysis.test_path(test)).cloned());
+        self.first_of([
+            &|| reason.path.iter().flat_map(|path| self.in_file(path)).collect(),
+            &|| self.in_files(names),
+            &|| self.in_files(|file| self.is_about_packages(file) || self.is_setting(file)),
+            &|| own_files().collect::<Option<Vec<_>>>().into_iter().flatten().flatten().collect(),
+        ])
+    }
+
+    /// The first choice that has any fragments, else all.
+    fn first_of<const N: usize>(&self, choices: [&dyn Fn() -> Vec<usize>; N]) -> Vec<usize> {
+        let found = choices.into_iter().map(|choice| choice()).find(|fragments| !fragments.is_empty());
+        found.unwrap_or_else(|| (0..self.fragments.len()).collect())
+    }
+
+    fn is_about_packages(&self, file: &ChangedFile) -> bool {
+        file.paths().any(|path| self.analysis.versions.packages.claims(path))
+    }
+
+    fn is_setting(&self, file: &ChangedFile) -> bool {
+        let modules = self.analysis.versions.modules;
+        file.paths().any(|path| modules.head.project.is_setting(path) || modules.base.project.is_setting(path))
+    }
+}

@@ -1,0 +1,90 @@
+//! Cuts a change into fragments, and groups those into units that can be reviewed alone, each with its tests.
+//!
+//! Invariant: every edit is in exactly one fragment, every fragment is in a unit, and the units' tests
+//! together are the scope's. Splitting sees one file at a time; only merging looks at what refers to what.
+
+mod coverage;
+mod exports;
+mod files;
+mod merge;
+mod outline;
+mod relations;
+mod split;
+mod tags;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+pub(crate) use self::coverage::Coverage;
+pub(crate) use self::files::{ChangedFile, Status};
+pub(crate) use self::merge::{Bound, Bounds, Cut, Grouping, Unit};
+pub(crate) use self::outline::Kind;
+pub(crate) use self::relations::{Relation, Rule};
+pub(crate) use self::split::{Fragment, count_kinds};
+use self::tags::Tagger;
+use crate::pipeline::Analysis;
+use crate::snapshot::path;
+
+#[derive(Default)]
+pub(crate) struct Options {
+    pub grouping: Grouping,
+    /// Files and folders to keep. Empty for all.
+    pub paths: Vec<String>,
+    pub excluded_tags: Vec<String>,
+}
+
+pub(crate) struct Review {
+    /// All changed files in path order, those left out too.
+    pub files: Vec<ChangedFile>,
+    /// By file, then from top to bottom.
+    pub fragments: Vec<Fragment>,
+    /// By fragment.
+    pub coverage: Vec<Coverage>,
+    /// By file: whether the options leave it out of the units.
+    pub is_omitted: Vec<bool>,
+    pub units: Vec<Unit>,
+    pub cuts: Vec<Cut>,
+}
+
+impl Review {
+    pub(crate) fn of(analysis: &Analysis<'_>, options: &Options) -> Result<Self> {
+        let versions = &analysis.versions;
+        let tagger = Tagger::new(versions.modules)?;
+        tagger.check(&options.excluded_tags)?;
+        let (files, fragments): (Vec<_>, Vec<_>) = files::pair_up(versions)?
+            .into_par_iter()
+            .enumerate()
+            .map(|(index, ids)| {
+                let (file, texts) = ChangedFile::read(versions.modules, ids, &tagger)?;
+                let fragments = split::split(index, &file, &texts)?;
+                Ok((file, fragments))
+            })
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .unzip();
+        let fragments: Vec<_> = fragments.into_iter().flatten().collect();
+        let is_omitted: Vec<_> = files.iter().map(|file| options.omits(file)).collect();
+        let kept: Vec<_> = (0..fragments.len()).filter(|&index| !is_omitted[fragments[index].file]).collect();
+        let relations = match options.grouping.per_file {
+            true => Vec::new(),
+            false => relations::find(versions.modules, &files, &fragments, &kept)?,
+        };
+        let (units, cuts) = merge::merge(&files, &fragments, &kept, relations, &options.grouping);
+        let coverage = coverage::attach(analysis, &files, &fragments);
+        Ok(Self { files, fragments, coverage, is_omitted, units, cuts })
+    }
+
+    pub(crate) fn coverage_of(&self, unit: &Unit) -> Coverage {
+        let mut all = Coverage::default();
+        unit.fragments.iter().for_each(|&fragment| all.add(&self.coverage[fragment]));
+        all
+    }
+}
+
+impl Options {
+    fn omits(&self, file: &ChangedFile) -> bool {
+        let is_named = |own: &str| self.paths.iter().any(|named| path::is_within(own, named));
+        file.tags.iter().any(|tag| self.excluded_tags.contains(tag))
+            || !(self.paths.is_empty() || file.paths().any(is_named))
+    }
+}
