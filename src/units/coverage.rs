@@ -9,7 +9,7 @@ use std::ops::Range;
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::{ChangedFile, Fragment, Status};
+use super::{ChangedFile, Fragment, Kind, Status};
 use crate::diff::{Cause, CauseKind, Side};
 use crate::pipeline::Analysis;
 use crate::project::TestKind;
@@ -93,14 +93,26 @@ impl Places<'_> {
             CauseKind::Package => self.first_of([&|| self.in_files(|file| self.is_about_packages(file))]),
             CauseKind::Settings => self.first_of([&|| self.in_files(|file| self.is_setting(file))]),
             CauseKind::File => self.first_of([&|| own.clone().collect()]),
-            // Its text is the same, so an import changed, or what one resolves to.
+            // Where no changed line is in it, an import changed, or what one resolves to.
             _ => self.first_of([
+                &|| own.clone().filter(|&index| self.is_in_instance(index, &cause.label)).collect(),
                 &|| own.clone().filter(overlaps).collect(),
                 &|| own.clone().filter(|it| is_import(it) || is_moved(it)).collect(),
                 &|| own.clone().collect(),
                 &|| self.in_files(|file| file.status() != Status::Modified || self.is_setting(file)),
             ]),
         }
+    }
+
+    /// A constructor and the fields are one declaration, which may have methods between its parts.
+    fn is_in_instance(&self, index: usize, label: &str) -> bool {
+        let Some(class) = label.strip_suffix(".constructor") else { return false };
+        self.fragments[index].each_element().any(|(side, index_in_outline)| {
+            let outline = &self.files[self.fragments[index].file].outlines[side];
+            let element = &outline.elements[index_in_outline];
+            (element.kind == Kind::Field || element.name == "constructor")
+                && element.parent.is_some_and(|parent| outline.label(parent) == class)
+        })
     }
 
     fn of_rule(&self, tests: &FixedBitSet, reason: &Reason) -> Vec<usize> {

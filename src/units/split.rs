@@ -136,6 +136,13 @@ impl Fragment {
             && self.each_element().all(|(side, it)| file.outlines[side].elements[it].kind == Kind::Import)
     }
 
+    /// The title of the top-level suite that it lies in.
+    pub(super) fn suite<'f>(&self, file: &'f ChangedFile) -> Option<&'f str> {
+        let (side, element) = self.each_element().next()?;
+        let root = &file.outlines[side].elements[file.outlines[side].lineage(element).last()?];
+        (root.kind == Kind::Suite).then_some(&root.name)
+    }
+
     /// The labels of what it touches, leaving out the insides of what it holds whole.
     pub(crate) fn declarations(&self, file: &ChangedFile) -> Vec<String> {
         let mut labels = Vec::new();

@@ -8,7 +8,7 @@ use crate::report::{STRONG, count, print_caveats, print_notices, printable, tell
 use crate::units::{Bound, ChangedFile, Fragment, Kind, Rule, Status};
 
 /// How much is listed for people. `--json` has it all.
-const MOST_ROWS: usize = 12;
+const MOST_ROWS: usize = 16;
 const MOST_NAMES: usize = 3;
 const MOST_REASONS: usize = 4;
 const MOST_TESTS: usize = 3;
@@ -63,7 +63,10 @@ fn rows(file: &ChangedFile, fragments: &[&Fragment]) -> Vec<String> {
             _ => ("", first.head.start + 1, last.head.end),
         };
         let lines = if start < end { format!("{side}{start}-{end}") } else { format!("{side}{start}") };
-        format!("{lines:<13} {:<10} {}", size(added, removed), shortened(run[0].0.clone(), MOST_NAMES).join(", "))
+        let names = shortened(run[0].0.clone(), MOST_NAMES).join(", ");
+        let is_scattered = run.windows(2).any(|pair| pair[0].1.head.end < pair[1].1.head.start);
+        let places = if is_scattered { format!(" (in {} places)", run.len()) } else { String::new() };
+        format!("{lines:<13} {:<10} {}", size(added, removed), (names + &places).trim_start())
     });
     shortened(rows.collect(), MOST_ROWS).iter().map(|row| format!("    {}", row.trim_end())).collect()
 }
@@ -82,22 +85,6 @@ fn elements(unit: &Unit<'_>) -> String {
     counts.collect::<Vec<_>>().join(", ")
 }
 
-fn tests(unit: &Unit<'_>) -> Vec<String> {
-    if unit.tests.is_empty() {
-        return vec![
-            if unit.untested { "NONE: no test reaches it" } else { "none: it changes no code that runs" }.to_owned(),
-        ];
-    }
-    // Those nearest to the unit's files are the likeliest to be about it.
-    let shared = |test: &str, file: &str| test.bytes().zip(file.bytes()).take_while(|(a, b)| a == b).count();
-    let mut tests = unit.tests.clone();
-    tests.sort_by_cached_key(|test| {
-        Reverse((unit.files.contains(test), unit.files.iter().map(|it| shared(test, it)).max()))
-    });
-    let reasons = shortened(unit.reasons.iter().map(|reason| format!("({reason})")).collect(), 1);
-    [shortened(tests.into_iter().map(str::to_owned).collect(), MOST_TESTS), reasons].concat()
-}
-
 impl Units<'_> {
     pub(crate) fn text(&self) -> String {
         let block = |number| self.lines_of(number).iter().map(|line| printable(line) + "\n").collect::<String>();
@@ -110,7 +97,7 @@ impl Units<'_> {
         let mut facts = vec![count(unit.files.len(), "file"), size(unit.added, unit.removed)];
         facts.extend(unit.exceeds.map(|bound| format!("over {}", flag(bound))));
         facts.retain(|fact| !fact.is_empty());
-        let mut lines = vec![format!("unit {}: {} ({})", number + 1, self.title(&fragments), facts.join(", "))];
+        let mut lines = vec![format!("unit {}: {} ({})", number + 1, self.title(unit, &fragments), facts.join(", "))];
         for fragments in fragments.chunk_by(|a, b| a.file == b.file) {
             let file = &review.files[fragments[0].file];
             lines.push(file_line(file));
@@ -121,24 +108,49 @@ impl Units<'_> {
             lines.extend(names.zip(values).map(|(name, value)| format!("  {name:<10}{value}")));
         };
         field("touches:", vec![elements(unit)]);
-        // The rows already show which edits share a declaration, so what links those comes first.
-        let mut merges: Vec<_> = unit.merges.iter().collect();
-        merges.sort_by_key(|it| matches!(it.reason, Rule::SameDeclaration | Rule::Import | Rule::UnknownEdits));
-        field("together:", shortened(distinct(merges.iter().map(|merge| merge.evidence.to_owned())), MOST_REASONS));
+        // The rows already show the edits of one declaration and the imports, so what links more comes first.
+        let is_plain = |rule| matches!(rule, Rule::SameDeclaration | Rule::Import);
+        let has_more = unit.merges.iter().any(|merge| !is_plain(merge.reason));
+        let merges = unit.merges.iter().filter(|merge| !has_more || !is_plain(merge.reason));
+        field("together:", shortened(distinct(merges.map(|merge| merge.evidence.to_owned())), MOST_REASONS));
         field("see also:", shortened(self.cuts_of(number), MOST_REASONS));
-        field("tests:", tests(unit));
+        field("tests:", self.tests_of(unit));
         lines
     }
 
-    /// The declaration with the largest edit, preferring untagged files; else that edit's file.
-    fn title(&self, fragments: &[&Fragment]) -> String {
+    fn tests_of(&self, unit: &Unit<'_>) -> Vec<String> {
+        match (unit.tests.is_empty(), unit.untested) {
+            (true, true) => return vec!["NONE: no test reaches it".to_owned()],
+            (true, false) => return vec!["none (only types, comments, or what no test runs or reads)".to_owned()],
+            (false, _) => {}
+        }
+        // Those that changed too, then those nearest to the unit's files, are the likeliest to be about it.
+        let is_changed = |test: &str| self.changes.binary_search_by_key(&test, |change| change.path).is_ok();
+        let shared = |test: &str, file: &str| test.bytes().zip(file.bytes()).take_while(|(a, b)| a == b).count();
+        let mut tests = unit.tests.clone();
+        tests
+            .sort_by_cached_key(|test| Reverse((is_changed(test), unit.files.iter().map(|it| shared(test, it)).max())));
+        let lines = tests.into_iter().map(|test| match is_changed(test) && !unit.files.contains(&test) {
+            true => format!("{test} (changed in another unit)"),
+            false => test.to_owned(),
+        });
+        let reasons = shortened(unit.reasons.iter().map(|reason| format!("({reason})")).collect(), 1);
+        [shortened(lines.collect(), MOST_TESTS), reasons].concat()
+    }
+
+    /// The declaration that most others refer to, else the largest edit's, preferring untagged files.
+    fn title(&self, unit: &Unit<'_>, fragments: &[&Fragment]) -> String {
         let file = |fragment: &Fragment| &self.review.files[fragment.file];
-        let rank = |it: &&&Fragment| (it.is_import(file(it)), !file(it).tags.is_empty(), Reverse(it.size()));
-        let Some(largest) = fragments.iter().min_by_key(rank) else { return String::new() };
-        match largest.declarations(file(largest)).into_iter().next() {
-            Some(_) if largest.is_import(file(largest)) => format!("imports of {}", file(largest).path),
+        let users =
+            |id: &str| unit.merges.iter().filter(|it| it.reason == Rule::Reference && it.fragments[1] == id).count();
+        let rank = |it: &&&Fragment| {
+            (it.is_import(file(it)), !file(it).tags.is_empty(), Reverse((users(&it.id).max(1), it.size())))
+        };
+        let Some(chief) = fragments.iter().min_by_key(rank) else { return String::new() };
+        match chief.declarations(file(chief)).into_iter().next() {
+            Some(_) if chief.is_import(file(chief)) => format!("imports of {}", file(chief).path),
             Some(label) => label,
-            None => file(largest).path.clone(),
+            None => file(chief).path.clone(),
         }
     }
 

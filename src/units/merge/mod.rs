@@ -88,9 +88,9 @@ pub(super) fn merge(
     }
     for relation in relations {
         match relation.rule {
-            // Half of a function, like half of a lockfile, is no easier to review: only a given bound cuts it.
+            // A function is no easier to review in halves, or without its imports: only a given bound cuts these.
             Rule::SameDeclaration => partition.merge(relation, given),
-            Rule::Import => partition.share(relation, bounds),
+            Rule::Import => partition.share(relation, given),
             _ => partition.merge(relation, bounds),
         }
     }
@@ -100,6 +100,7 @@ pub(super) fn merge(
     partition.merge_all(neighbours(Rule::UnknownEdits, "unknown edits of", only(&Fragment::is_unknown)), given);
     let imports = only(&|fragment| fragment.is_import(&files[fragment.file]));
     partition.merge_all(neighbours(Rule::LooseImports, "loose imports of", imports), bounds);
+    merge_loose_tests(&mut partition, files, fragments, &unshared, bounds);
     if let Some(most) = grouping.max_units {
         let mut pairs = neighbours(Rule::SameFile, "edits of", unshared);
         pairs.sort_by_key(|pair| {
@@ -109,6 +110,23 @@ pub(super) fn merge(
         merge_by_folder(&mut partition, files, most, bounds);
     }
     partition.finish(files, bounds)
+}
+
+/// A suite is one statement. Its cases go with the code that they refer to, and those that are left stay together.
+fn merge_loose_tests(
+    partition: &mut Partition<'_>,
+    files: &[ChangedFile],
+    fragments: &[Fragment],
+    among: &[usize],
+    bounds: Bounds,
+) {
+    let loose = among.iter().filter(|&&index| partition.group_of(index).files.len() == 1);
+    let suite = |index: usize| Some((fragments[index].file, fragments[index].suite(&files[fragments[index].file])?));
+    let cases: Vec<_> = loose.filter_map(|&index| Some((index, suite(index)?))).collect();
+    for pair in cases.windows(2).filter(|pair| pair[0].1 == pair[1].1) {
+        let evidence = format!("cases of suite \"{}\"", pair[0].1.1);
+        partition.merge(Relation { rule: Rule::SameSuite, between: [pair[0].0, pair[1].0], evidence }, bounds);
+    }
 }
 
 /// While there are too many units, merges the smallest ones under the deepest folder that holds several.

@@ -67,7 +67,7 @@ impl<'f> Partition<'f> {
         (self.group_of(fragment).lines, self.homes[fragment])
     }
 
-    fn group_of(&self, fragment: usize) -> &Group {
+    pub(super) fn group_of(&self, fragment: usize) -> &Group {
         &self.groups[&self.homes[fragment]]
     }
 

@@ -77,6 +77,11 @@ impl Builder<'_> {
         self.current = parent;
     }
 
+    /// What a test case declares for itself is part of it.
+    fn is_in_test(&self) -> bool {
+        self.current.is_some_and(|current| self.outline.elements[current].kind == Kind::Test)
+    }
+
     fn outer_statement(&mut self, statement: &Statement<'_>) {
         self.element(statements::outer(statement, self.source), statement.span(), |this| match statement {
             Statement::ImportDeclaration(it) => this.import(it),
@@ -184,7 +189,7 @@ impl Builder<'_> {
 
 impl<'a> Visit<'a> for Builder<'_> {
     fn visit_statement(&mut self, statement: &Statement<'a>) {
-        match statements::inner(statement, self.source) {
+        match statements::inner(statement, self.source).filter(|_| !self.is_in_test()) {
             Some(it) => self.element(it, statement.span(), |this| walk::walk_statement(this, statement)),
             None => walk::walk_statement(self, statement),
         }
@@ -209,7 +214,7 @@ impl<'a> Visit<'a> for Builder<'_> {
 
     fn visit_class_element(&mut self, element: &ClassElement<'a>) {
         self.is_method_next = matches!(element, ClassElement::MethodDefinition(_));
-        match statements::member(element, self.source) {
+        match statements::member(element, self.source).filter(|_| !self.is_in_test()) {
             Some(it) => self.element(it, element.span(), |this| walk::walk_class_element(this, element)),
             None => walk::walk_class_element(self, element),
         }

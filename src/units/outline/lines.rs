@@ -23,8 +23,12 @@ impl Lines {
             let before = text[..span.start as usize].trim_end_matches(is_space);
             let after = text[span.end as usize..].trim_start_matches(is_space);
             if (before.is_empty() || before.ends_with('\n')) && after.starts_with('\n') {
-                let range = lines.spanned_by(span);
-                lines.is_comment[range.start as usize..range.end as usize].fill(true);
+                let Range { start, end } = lines.spanned_by(span);
+                // Documentation belongs to what follows even across a gap, unless it is the file's own.
+                let is_documentation = !before.is_empty() && span.source_text(text).starts_with("/**");
+                let gap =
+                    lines.is_blank[end as usize..].iter().take_while(|&&is_blank| is_documentation && is_blank).count();
+                lines.is_comment[start as usize..end as usize + gap].fill(true);
             }
         }
         lines

@@ -25,6 +25,7 @@ pub(crate) enum Rule {
     Import,
     UnknownEdits,
     LooseImports,
+    SameSuite,
     SameFile,
     SameFolder,
 }

@@ -15,8 +15,8 @@ use crate::snapshot::FileId;
 use crate::units::exports::{Origin, origins};
 use crate::units::outline::{Binding, Kind, Mention, Target};
 
-/// Where a bound allows only some merges, references on changed lines go first, and values before types.
-type Weakness = (bool, bool);
+/// Where a bound allows only some merges, code goes before its tests, then changed lines and values go first.
+type Weakness = (bool, bool, bool);
 
 struct Resolver<'a> {
     modules: &'a Modules,
@@ -87,7 +87,8 @@ impl Resolver<'_> {
                     let Some(fragment) = declarations.fragment_of(target) else { continue };
                     let between = [edit.unwrap_or(changed.fragments[0]), fragment];
                     let evidence = format!("{} refers to {}", declarations.label(site), declarations.label(target));
-                    let weakness = (edit.is_none(), declarations.element(target).kind == Kind::Type);
+                    let is_tagged = !declarations.files[self.file].tags.is_empty();
+                    let weakness = (is_tagged, edit.is_none(), declarations.element(target).kind == Kind::Type);
                     found.push((weakness, Relation { rule: Rule::Reference, between, evidence }));
                 }
             }

@@ -86,6 +86,21 @@ fn a_test_case_goes_with_the_code_that_it_or_its_setup_refers_to() {
 }
 
 #[test]
+fn the_cases_of_a_suite_that_refer_to_no_change_stay_together() {
+    let tests = "import { f } from './f';\ndescribe('s', () => {\n«|  it('a', () => 1);\n  it('b', f);\n  it('c', () => 1);\n»});\n";
+    check(
+        &[("a.test.ts", tests), ("f.ts", F)],
+        &[],
+        &["test \"b\", f [reference]", "test \"a\", test \"c\" [same-suite]"],
+    );
+}
+
+#[test]
+fn documentation_is_part_of_its_declaration() {
+    check(&[("a.ts", &format!("let a;\n\n/** «Old|New». */\n\n{F}"))], &[], &["f, f [same-declaration]"]);
+}
+
+#[test]
 fn an_import_joins_each_of_its_users_and_never_merges_them() {
     let text = "import { x«|, y» } from 'p';\n\nconst f = () => «1|y»;\n\nconst g = () => «2|y»;\n\nconst h = () => x(«|3»);\n";
     check(&[("a.ts", text)], &[], &["import from p, f [import]", "import from p, g [import]", "h"]);

@@ -38,7 +38,7 @@ fn the_text_gives_each_units_parts_reasons_and_tests() {
       README.md (new) [docs]
         1             +1
       touches:  1 unknown edit
-      tests:    none: it changes no code that runs
+      tests:    none (only types, comments, or what no test runs or reads)
     --- stderr
     3 units from 4 fragments in 3 files, selecting 1 test file; no test reaches 1 unit
     "#);
@@ -104,6 +104,13 @@ fn tests_of_a_rebound_declaration_go_with_the_import() {
         ("lib.test.ts", test),
     ]);
     assert_eq!(each(&json(&repo, "units", &[]), "tests")[0], ["lib.test.ts"]);
+}
+
+#[test]
+fn tests_of_a_constructor_go_with_its_fields_and_not_the_methods_between() {
+    let class = "export class A {\n  a = «1|2»;\n\n  m() { return «1|2»; }\n\n  constructor() {}\n\n  z = 0;\n}\n";
+    let repo = changed(&[("a.ts", class), ("a.test.ts", "import { A } from './a';\ntest('a', () => new A());\n")]);
+    assert_eq!(each(&json(&repo, "units", &[]), "tests"), [&["a.test.ts"][..], &[]]);
 }
 
 #[test]
