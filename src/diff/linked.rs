@@ -101,18 +101,19 @@ impl Diff {
     /// An import of a name that is gone fails its importer's load, and a module that no test loaded may not load.
     fn find_doubtful_loads(&mut self, graphs: Sides<&Graph<'_>>, pairs: &[Pair]) {
         let (base, head) = (&graphs.base.program, &graphs.head.program);
-        let is_export = |mark: &Mark| match (mark.side, mark.node) {
-            (Side::Base, Some(node)) => {
-                base.module_of(mark.file).is_some_and(|module| base[module].facts.node(node).parent == LocalId::INIT)
-            }
-            (_, node) => node.is_none(),
+        let is_export = |mark: &Mark| {
+            let program = &graphs[mark.side].program;
+            let facts = program.module_of(mark.file).map(|module| &program[module].facts);
+            facts.zip(mark.node).is_none_or(|(facts, node)| {
+                facts.node(node).parent == LocalId::INIT || facts.exports_object().is_some()
+            })
         };
-        let has_lost_exports = self.marks.iter().any(is_export);
+        let has_other_exports = self.marks.iter().any(is_export);
         let touched: rustc_hash::FxHashSet<_> = pairs.iter().filter_map(|pair| pair.files.head).collect();
-        for module in head.ids().filter(|&module| has_lost_exports || touched.contains(&head[module].module.file)) {
-            let missing = head.missing_imports(module);
+        for module in head.ids().filter(|&module| has_other_exports || touched.contains(&head[module].module.file)) {
+            let missing = head.doubtful_imports(module);
             let before =
-                counterpart(head, module, base).filter(|_| !missing.is_empty()).map(|it| base.missing_imports(it));
+                counterpart(head, module, base).filter(|_| !missing.is_empty()).map(|it| base.doubtful_imports(it));
             if missing.iter().any(|name| before.as_ref().is_none_or(|before| !before.contains(name))) {
                 let cause = self.cause(head.path(module), CauseKind::Rebound, "(imports)");
                 self.doubtful_loads.push((head[module].module.file, cause));

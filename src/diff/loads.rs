@@ -67,8 +67,9 @@ impl Effects {
         let mut effects = Self { effectful: empty.clone(), in_fragile_cycle: empty };
         for module in program.ids() {
             let (linked, units) = (&program[module], &graph.units[module.index()]);
-            let has_effect =
-                |unit: &crate::graph::Unit| unit.is_pinned || unit.state.iter().any(|state| state.module != module);
+            let has_effect = |unit: &crate::graph::Unit| {
+                unit.is_pinned || unit.state.iter().any(|state| state.module != module) || unit.reads_shared
+            };
             if linked.facts.has(ModuleFlags::EFFECTFUL) || units.iter().any(has_effect) {
                 effects.effectful.insert(module.index());
             }
@@ -105,7 +106,16 @@ pub(super) fn mark(graphs: Sides<&Graph<'_>>, modules: impl Iterator<Item = Side
         let before = base[module.base].cycle.clone().filter_map(|index| counterpart(base, ModuleId::new(index), head));
         let mut entries =
             head[module.head].cycle.clone().map(ModuleId::new).chain(before).filter(|&it| compared.insert(it));
-        if is_fragile || entries.any(|entry| differs(graphs, entry, &effectful, diff)) {
+        // Of two `require`s of one module, only the place of the first counts among the module's own effects.
+        let requires_twice = Side::BOTH.into_iter().any(|side| {
+            let (steps, units) = (steps(side, module[side]), &graphs[side].units[module[side].index()]);
+            let requires =
+                graphs[side].program[module[side]].facts.requests.iter().any(|it| it.kind == RequestKind::REQUIRED);
+            requires
+                && units.iter().any(|unit| unit.is_pinned)
+                && steps.iter().collect::<FxHashSet<_>>().len() < steps.len()
+        });
+        if is_fragile || requires_twice || entries.any(|entry| differs(graphs, entry, &effectful, diff)) {
             diff.mark_declaration(
                 head.modules,
                 Side::Head,

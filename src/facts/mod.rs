@@ -69,7 +69,8 @@ fn analyze_script(bytes: &[u8], dialect: Dialect, options: &Options, grain: Grai
 }
 
 fn summarize<'a>(program: &'a Program<'a>, options: &Options, grain: Grain) -> Tables {
-    let built = SemanticBuilder::new().build(program);
+    // In TypeScript the compiler reports early errors, and checking for them here would be dear.
+    let built = SemanticBuilder::new().with_check_syntax_error(program.source_type.is_javascript()).build(program);
     let mut outline = Outline::new(program, built.semantic.scoping(), options);
     outline.declare_module(program, grain, built.diagnostics.len());
     hash::hash_nodes(&mut outline);

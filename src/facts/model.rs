@@ -267,6 +267,9 @@ flags! {
         const EXTENDS = 1 << 0;
         const NESTED = 1 << 1;
         const DECORATED = 1 << 2;
+        const COMPUTED_STATICS = 1 << 3;
+        /// A static member uses `super`.
+        const STATIC_SUPER = 1 << 4;
     }
 }
 
@@ -337,6 +340,15 @@ pub(crate) struct Handoff {
     pub method: Name,
     /// The argument's bit in [`Node::reflects`], or 0 for a value inside a literal.
     pub position: u32,
+}
+
+/// A field that holds an instance, which escapes if any code reads that field by a computed key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct HeldInstance {
+    pub node: LocalId,
+    pub field: Name,
+    pub class: Ref,
 }
 
 /// A type that an exported type, or a class, is built on. An exported type with none has a row with no `base`.

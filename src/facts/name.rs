@@ -10,6 +10,8 @@ pub(crate) struct Name(u32);
 impl Name {
     pub(crate) const NONE: Self = Self(0);
     pub(crate) const DEFAULT: Self = Self::of("default");
+    /// All of a class's computed methods share this name.
+    pub(crate) const COMPUTED: Self = Self::of("[computed]");
     pub(crate) const PROTOTYPE: Self = Self::of("prototype");
     pub(crate) const CONSTRUCTOR: Self = Self::of("constructor");
 
@@ -31,6 +33,11 @@ impl Name {
     /// This name read from `this` in a static member, or from a `constructor`.
     pub(crate) const fn as_static(self) -> Self {
         self.within(Self(2))
+    }
+
+    /// This name as a field whose value is read by a computed key.
+    pub(crate) const fn as_indexed(self) -> Self {
+        self.within(Self(3))
     }
 
     /// A name that is equal only in the same `scope`.

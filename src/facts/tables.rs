@@ -62,6 +62,7 @@ tables! {
     /// Property names and strings, by node.
     names: Name,
     handoffs: Handoff,
+    held_instances: HeldInstance,
     heritage: Heritage,
     mentions: Mention,
     /// Each path segment of each string, sorted.
@@ -179,6 +180,7 @@ impl<'a> Facts<'a> {
             && same(self.requests, other.requests, |request| Request { line: 0, ..request })
             && (self.members, self.refs, self.names) == (other.members, other.refs, other.names)
             && (self.handoffs, self.segments, self.texts) == (other.handoffs, other.segments, other.texts)
+            && self.held_instances == other.held_instances
             && same(self.classes, other.classes, whole)
             && same(self.imports, other.imports, whole)
             && same(self.heritage, other.heritage, whole)

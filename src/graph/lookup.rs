@@ -58,8 +58,30 @@ pub(super) struct Stars {
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct State {
     entity: Entity,
+    /// The names still to be read.
     path: Path,
+    /// How many of those the code itself spells. The ones before them come from imports and aliases.
+    spelled: usize,
     holder: Option<Entity>,
+}
+
+impl State {
+    fn new(entity: Entity, path: &[Name]) -> Self {
+        Self { entity, path: Path::from_slice(path), spelled: path.len(), holder: None }
+    }
+
+    /// Moves on to `next`, which the first name of the path gives.
+    fn advance(mut self, next: Site) -> Self {
+        if self.path.len() <= self.spelled {
+            (self.holder, self.spelled) = (Some(self.entity), self.path.len() - 1);
+        }
+        self.path.remove(0);
+        Self { entity: Entity::Node(next), ..self }
+    }
+
+    fn end(&self, visitor: &mut impl Visitor) {
+        visitor.found(Found { entity: self.entity, rest: &self.path, holder: self.holder });
+    }
 }
 
 type Pending = SmallVec<[State; 2]>;
@@ -71,20 +93,21 @@ impl Program<'_> {
 
     pub(super) fn follow(&self, module: ModuleId, root: Root, path: &[Name], visitor: &mut impl Visitor) {
         let mut pending = Pending::new();
-        self.start(module, root, Path::from_slice(path), None, &mut pending, visitor);
-        self.finish(pending, visitor);
+        let next = self.start(module, root, State::new(Entity::Foreign, path), &mut pending, visitor);
+        self.finish(next, pending, visitor);
     }
 
     pub(super) fn follow_entity(&self, entity: Entity, path: &[Name], visitor: &mut impl Visitor) {
-        self.finish(Pending::from_iter([State { entity, path: Path::from_slice(path), holder: None }]), visitor);
+        self.finish(Some(State::new(entity, path)), Pending::new(), visitor);
     }
 
-    fn finish(&self, mut pending: Pending, visitor: &mut impl Visitor) {
+    /// Each step gives the next one. Only where there are several do the others wait in `pending`.
+    fn finish(&self, mut next: Option<State>, mut pending: Pending, visitor: &mut impl Visitor) {
         let (mut steps, mut seen) = (0, FxHashSet::default());
-        while let Some(state) = pending.pop() {
+        while let Some(state) = next.take().or_else(|| pending.pop()) {
             steps += 1;
             if steps < STEPS_BEFORE_CHECKING || state.path.len() <= LONGEST_PATH && seen.insert(state.clone()) {
-                self.step(state, &mut pending, visitor);
+                next = self.step(state, &mut pending, visitor);
             }
         }
     }
@@ -93,39 +116,28 @@ impl Program<'_> {
         &self,
         module: ModuleId,
         root: Root,
-        path: Path,
-        holder: Option<Entity>,
+        mut state: State,
         pending: &mut Pending,
         visitor: &mut impl Visitor,
-    ) {
-        match root {
-            Root::Node(node) => pending.push(State { entity: Entity::Node(Site { module, node }), path, holder }),
-            Root::Global => pending.push(State { entity: Entity::Foreign, path, holder }),
-            Root::Import(import) => self.start_import(module, import, path, pending, visitor),
-        }
-    }
-
-    fn start_import(
-        &self,
-        module: ModuleId,
-        import: ImportId,
-        mut path: Path,
-        pending: &mut Pending,
-        visitor: &mut impl Visitor,
-    ) {
+    ) -> Option<State> {
         let linked = &self[module];
-        let import = linked.facts.imports[import.index()];
+        let import = match root {
+            Root::Node(node) => return Some(State { entity: Entity::Node(Site { module, node }), ..state }),
+            Root::Global => return Some(State { entity: Entity::Foreign, ..state }),
+            Root::Import(import) => linked.facts.imports[import.index()],
+        };
         let resolved = &linked.module.requests[import.request.index()];
         if import.name != Name::NONE {
-            path.insert(0, import.name);
+            state.path.insert(0, import.name);
         }
-        for target in &resolved.targets {
-            let entity = self.entity_of(target);
+        let mut entities = resolved.targets.iter().map(|target| self.entity_of(target)).inspect(|entity| {
             if let (Entity::Module(loaded), Timing::Lazy) = (entity, resolved.timing) {
-                visitor.pass(self.init(loaded));
+                visitor.pass(self.init(*loaded));
             }
-            pending.push(State { entity, path: path.clone(), holder: None });
-        }
+        });
+        state.entity = entities.next()?;
+        entities.for_each(|entity| pending.push(State { entity, ..state.clone() }));
+        Some(state)
     }
 
     pub(super) fn entity_of(&self, target: &Target) -> Entity {
@@ -136,67 +148,66 @@ impl Program<'_> {
         }
     }
 
-    fn step(&self, State { entity, mut path, holder }: State, pending: &mut Pending, visitor: &mut impl Visitor) {
-        let site = match (entity, path.first()) {
-            (Entity::Node(site), _) => site,
-            (Entity::Module(module), _) if !path.is_empty() || !self[module].facts.has(ModuleFlags::ESM) => {
-                return self.step_into_module(module, path, pending, visitor);
-            }
-            _ => return visitor.found(Found { entity, rest: &path, holder }),
-        };
-        let (facts, node) = (&self[site.module].facts, self.node(site));
-        if matches!(node.kind, NodeKind::EXPORT | NodeKind::ALIAS)
-            && let Some(identity) = facts.identity(site.node)
-        {
-            visitor.pass(self.id(site));
-            path.insert_from_slice(0, identity.path());
-            return self.start(site.module, identity.root(), path, holder, pending, visitor);
-        }
-        let member = path.first().filter(|_| node.whole != LocalId::NONE).and_then(|&name| self.member(site, name));
-        let Some(member) = member else { return visitor.found(Found { entity, rest: &path, holder }) };
-        if member.module != site.module || self.node(member).parent != site.node {
-            visitor.pass(self.id(site));
-        }
-        path.remove(0);
-        pending.push(State { entity: Entity::Node(member), path, holder: Some(entity) });
-    }
-
-    fn step_into_module(&self, module: ModuleId, mut path: Path, pending: &mut Pending, visitor: &mut impl Visitor) {
-        let facts = &self[module].facts;
-        let holder = Some(Entity::Module(module));
-        let name = path.first().copied().unwrap_or_default();
-        if let Some(node) = facts.member(LocalId::INIT, name).filter(|_| !facts.has(ModuleFlags::OPAQUE)) {
-            path.remove(0);
-            return pending.push(State { entity: Entity::Node(Site { module, node }), path, holder });
-        }
-        if let Some(node) = facts.exports_object() {
-            if name == Name::DEFAULT {
-                // The default import of CommonJS is its exports object, unless a compiler marked that.
-                path.remove(0);
-                if facts.may_be_transpiled() {
-                    path.clear();
+    fn step(&self, mut state: State, pending: &mut Pending, visitor: &mut impl Visitor) -> Option<State> {
+        match state.entity {
+            Entity::Module(module) => return self.step_into_module(module, state, pending, visitor),
+            Entity::Node(site) => {
+                let node = self.node(site);
+                if matches!(node.kind, NodeKind::EXPORT | NodeKind::ALIAS)
+                    && let Some(identity) = self[site.module].facts.identity(site.node)
+                {
+                    visitor.pass(self.id(site));
+                    identity.path().iter().rev().for_each(|&name| state.path.insert(0, name));
+                    return self.start(site.module, identity.root(), state, pending, visitor);
+                }
+                if let Some(member) =
+                    state.path.first().filter(|_| node.whole != LocalId::NONE).and_then(|&name| self.member(site, name))
+                {
+                    if member.module != site.module || self.node(member).parent != site.node {
+                        visitor.pass(self.id(site));
+                    }
+                    return Some(state.advance(member));
                 }
             }
-            return pending.push(State { entity: Entity::Node(Site { module, node }), path, holder: None });
+            Entity::Foreign | Entity::Missing => {}
         }
-        if path.is_empty() {
-            return visitor.found(Found { entity: Entity::Module(module), rest: &path, holder: None });
+        state.end(visitor);
+        None
+    }
+
+    fn step_into_module(
+        &self,
+        module: ModuleId,
+        mut state: State,
+        pending: &mut Pending,
+        visitor: &mut impl Visitor,
+    ) -> Option<State> {
+        let facts = &self[module].facts;
+        let name = state.path.first().copied().unwrap_or_default();
+        if let Some(node) = facts.member(LocalId::INIT, name).filter(|_| !facts.has(ModuleFlags::OPAQUE)) {
+            return Some(state.advance(Site { module, node }));
+        }
+        if let Some(node) = facts.exports_object().filter(|_| name != Name::NONE || !facts.has(ModuleFlags::ESM)) {
+            // The default import of CommonJS is its exports object, unless a compiler marked that.
+            if name == Name::DEFAULT {
+                state.path.drain(..if facts.may_be_transpiled() { state.path.len() } else { 1 });
+            }
+            return Some(State { entity: Entity::Node(Site { module, node }), ..state });
+        }
+        if name == Name::NONE {
+            state.end(visitor);
+            return None;
         }
         let stars = self.stars(module);
         if !stars.names.is_empty() || !stars.open.is_empty() {
             visitor.star(module, name);
         }
         match stars.names.get(&name) {
-            Some(exports) => {
-                pending.extend(exports.iter().map(|&site| State {
-                    entity: Entity::Node(site),
-                    path: path[1..].into(),
-                    holder,
-                }));
-            }
-            None if stars.open.is_empty() => visitor.found(Found { entity: Entity::Missing, rest: &path[1..], holder }),
-            None => pending.extend(stars.open.iter().map(|&entity| State { entity, path: path.clone(), holder: None })),
+            Some(exports) => pending.extend(exports.iter().map(|&export| state.clone().advance(export))),
+            None if stars.open.is_empty() => State { entity: Entity::Missing, ..state }.end(visitor),
+            None => pending.extend(stars.open.iter().map(|&entity| State { entity, ..state.clone() })),
         }
+        None
     }
 
     /// The targets of the module's own `export *` declarations.
@@ -277,20 +288,30 @@ impl Program<'_> {
         }
     }
 
-    /// Whether a name that the module imports for its value is missing, which fails its load.
-    pub(crate) fn missing_imports(&self, module: ModuleId) -> Vec<Name> {
+    /// The imported names that may fail the module's load, each with its import attributes: those that are
+    /// missing or ambiguous, and those that cannot be checked.
+    pub(crate) fn doubtful_imports(&self, module: ModuleId) -> Vec<(Name, u16, bool)> {
         let linked = &self[module];
-        let mut missing = Vec::new();
-        for (index, import) in linked.facts.imports.iter().enumerate() {
-            let is_loaded = linked.module.requests[import.request.index()].timing == Timing::Static;
-            let root = Root::Import(ImportId::new(index));
-            if is_loaded && import.name != Name::NONE && !self.names_a_type(module, ImportId::new(index)) {
-                self.follow(module, root, &[], &mut |found: Found<'_>| {
-                    missing.extend((found.entity == Entity::Missing).then_some(import.name));
-                });
+        let mut doubtful = Vec::new();
+        for (index, import) in linked.facts.imports.iter().enumerate().filter(|(_, import)| import.name != Name::NONE) {
+            if linked.module.requests[import.request.index()].timing != Timing::Static {
+                continue;
+            }
+            let (mut sites, mut is_missing, mut is_unchecked) = (SmallVec::<[Site; 2]>::new(), false, false);
+            self.follow(module, Root::Import(ImportId::new(index)), &[], &mut |found: Found<'_>| match found.entity {
+                Entity::Node(site) if found.rest.is_empty() && !self[site.module].facts.has(ModuleFlags::OPAQUE) => {
+                    sites.extend((!sites.contains(&site)).then_some(site))
+                }
+                Entity::Missing => is_missing = true,
+                Entity::Module(_) => {}
+                _ => is_unchecked = true,
+            });
+            is_missing = is_missing && !self.names_a_type(module, ImportId::new(index));
+            if is_missing || is_unchecked || sites.len() > 1 {
+                doubtful.push((import.name, linked.facts.requests[import.request.index()].attributes, is_missing));
             }
         }
-        missing
+        doubtful
     }
 }
 

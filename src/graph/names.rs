@@ -46,6 +46,11 @@ impl<'m> Names<'m> {
                     *names.reflects.entry(node.name).or_default() |= node.reflects;
                 }
             }
+            let indexed = facts.held_instances.iter().map(|held| held.field).chain([Name::CONSTRUCTOR]);
+            for key in indexed.map(Name::as_indexed) {
+                let next = NodeId::new(program.len() + names.ids.len());
+                names.ids.entry(key).or_insert(next);
+            }
             for mention in facts.mentions.iter().filter(|mention| mention.kind == MentionKind::METHOD) {
                 names.patterns.entry((facts.text(mention.start), facts.text(mention.end))).or_default();
             }

@@ -7,7 +7,7 @@ use fixedbitset::FixedBitSet;
 
 use super::{Reason, Rules, Settings};
 use crate::diff::Side;
-use crate::facts::{Format, ModuleFlags};
+use crate::facts::{Format, ModuleFlags, RequestKind};
 use crate::modules::{Follow, Modules, Timing, files_of};
 use crate::project::{Globs, Target};
 use crate::select::{Selection, tests_leading_to};
@@ -38,7 +38,11 @@ pub(super) fn loaded_by(
         for (request, resolved) in
             facts.requests.iter().zip(&module.requests).filter(|(_, it)| it.timing != Timing::Heritage)
         {
-            let followed = files_of(&resolved.targets).filter(|_| follows(facts.text(request.specifier)));
+            let specifier = facts.text(request.specifier);
+            // `${root}/${file}` is how a tool loads whatever it is given, and names no script.
+            let start = specifier.lines().next().unwrap_or_default();
+            let is_anything = request.kind == RequestKind::PARTIAL && start.ends_with("../");
+            let followed = files_of(&resolved.targets).filter(|_| !is_anything && follows(specifier));
             pending.extend(followed.filter(|file| !loaded.files.put(file.index())));
             let outside = resolved.targets.iter().filter(|it| matches!(it, Target::Package(_) | Target::Folder(_)));
             loaded.outside.extend(outside.map(|target| (file, target.clone())));

@@ -30,7 +30,7 @@ pub(crate) fn is_standard(global: Name) -> bool {
 /// All its methods only compute.
 fn is_computing_object(global: Name) -> bool {
     name_is!(global, "Math" | "JSON" | "Number" | "String" | "Symbol" | "BigInt" | "Date" | "Intl" | "console")
-        || name_is!(global, "Buffer" | "ArrayBuffer" | "URL" | "performance")
+        || name_is!(global, "Buffer" | "ArrayBuffer" | "URL")
 }
 
 fn is_computing_function(global: Name) -> bool {
@@ -68,6 +68,7 @@ pub(crate) fn function(global: Name, member: Name) -> Option<Builtin> {
             Builtin::Collects
         }
         _ if name_is!(global, "Promise") && name_is!(member, "resolve") => Builtin::Collects,
+        _ if name_is!(global, "performance") && name_is!(member, "now") => Builtin::Computes,
         _ if name_is!(global, "Error") && name_is!(member, "captureStackTrace") => Builtin::Computes,
         _ if !is_object && !name_is!(global, "Reflect") => return None,
         _ if name_is!(member, "keys" | "is" | "hasOwn" | "has" | "ownKeys" | "isFrozen" | "getOwnPropertyNames") => {

@@ -18,10 +18,12 @@ impl<'a> Lowering<'_, 'a> {
             Expression::Identifier(it) if matches!(self.outline.resolve(it, self.node), Binding::Local(_)) => {}
             Expression::ThisExpression(_) => {}
             Expression::BinaryExpression(it) => {
-                let only_compares = it.operator.is_equality() || it.operator.is_instance_of();
-                [&it.left, &it.right]
-                    .into_iter()
-                    .for_each(|side| if only_compares { self.discard(side) } else { self.coerce(side) });
+                if it.operator.is_equality() || it.operator.is_instance_of() {
+                    self.discard(&it.left)
+                } else {
+                    self.coerce(&it.left)
+                }
+                if it.operator.is_equality() { self.discard(&it.right) } else { self.coerce(&it.right) }
             }
             Expression::LogicalExpression(it) if it.operator.is_and() && self.is_false(&it.left) => {
                 self.discard(&it.left)

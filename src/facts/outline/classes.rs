@@ -4,7 +4,9 @@ use oxc_ast::ast::{Class, ClassElement, MethodDefinitionKind};
 use oxc_span::GetSpan;
 
 use super::{ClassDraft, Decorated, Outline, Part, This};
-use crate::facts::ast::{decorators_of, field_value, is_erased_element, is_function, is_static, key_text};
+use crate::facts::ast::{
+    decorators_of, field_value, first_identifier, is_erased_element, is_function, is_static, key_text,
+};
 use crate::facts::{self, ClassFlags, ClassId, LocalId, Name, NodeFlags, NodeKind, Ref, Root, Usage, name_is};
 
 /// Whether an element of a nested class is part of the node around the class.
@@ -94,6 +96,12 @@ impl<'a> Outline<'a> {
         self.tables.classes.push(facts::Class { definition: owner, instance, superclass, flags });
         for element in syntax.body.body.iter().filter(|element| !is_erased_element(element) && !is_static(element)) {
             self.declare_instance_element(instance, class, element);
+            // A computed key replaces any earlier method that has its name.
+            let key = element.property_key().filter(|key| key_text(key).is_none()).and_then(|key| key.as_expression());
+            if key.is_some_and(|key| !first_identifier(key).is_some_and(|first| first.name == "Symbol")) {
+                (instance.index() + 1..self.drafts.len())
+                    .for_each(|earlier| self.mark(LocalId::new(earlier), "may be replaced"));
+            }
         }
         class
     }
@@ -135,7 +143,10 @@ impl<'a> Outline<'a> {
         let member = match element.property_key().map(key_text) {
             None => self.add(NodeKind::STATEMENT, id, "static {}", element.span()),
             // The language calls these unnamed, as `instanceof` does `Symbol.hasInstance`.
-            Some(None) => return self.push(id, Part::Element(element)),
+            Some(None) => {
+                self.tables.classes[class.index()].flags |= ClassFlags::COMPUTED_STATICS;
+                return self.push(id, Part::Element(element));
+            }
             Some(Some(key)) => {
                 let member = self.add_member(NodeKind::MEMBER, id, &key, element.span());
                 if !matches!(element, ClassElement::MethodDefinition(_)) {

@@ -1,6 +1,8 @@
 //! Finds where an instance gets into the hands of code that may call any of its methods.
 
-use oxc_ast::ast::{Argument, ArrayExpressionElement, Class, Expression, FormalParameters, ObjectPropertyKind};
+use oxc_ast::ast::{
+    Argument, ArrayExpressionElement, BindingIdentifier, Expression, FormalParameters, ObjectPropertyKind,
+};
 use oxc_semantic::SymbolId;
 use rustc_hash::FxHashMap;
 
@@ -8,7 +10,7 @@ use super::Scanner;
 use crate::facts::ast::{as_member, first_identifier, is_function, last_name, property_text};
 use crate::facts::code::builtins;
 use crate::facts::outline::{Binding, This};
-use crate::facts::{ClassId, Handoff, LocalId, Name, NodeKind, Ref, RequestFlags, Root, Usage, name_is};
+use crate::facts::{ClassId, Handoff, HeldInstance, LocalId, Name, NodeKind, Ref, RequestFlags, Root, Usage, name_is};
 
 /// How many parameters [`crate::facts::Node::reflects`] tells apart. Later ones share the last bit.
 const TRACKED_PARAMETERS: usize = 4;
@@ -46,7 +48,13 @@ struct Function {
     reflects: u8,
 }
 
+#[derive(Default)]
 pub(super) struct Escapes {
+    /// How often a `this` that is no class's was read by a computed key.
+    pub computed_receivers: usize,
+    held: Vec<(LocalId, Name, Subject)>,
+    /// Classes that extend a parameter: the instance, the function and the position.
+    mixins: Vec<(LocalId, usize, usize)>,
     locals: Vec<Local>,
     fields: FxHashMap<Name, Vec<Subject>>,
     functions: Vec<Function>,
@@ -56,14 +64,7 @@ pub(super) struct Escapes {
 
 impl Escapes {
     pub(super) fn new(symbols: usize) -> Self {
-        let locals = vec![Local::Other; symbols];
-        Self {
-            locals,
-            fields: FxHashMap::default(),
-            functions: Vec::new(),
-            inspected: Vec::new(),
-            handoffs: Vec::new(),
-        }
+        Self { locals: vec![Local::Other; symbols], ..Self::default() }
     }
 
     pub(super) fn next_function(&self) -> usize {
@@ -96,7 +97,7 @@ impl<'a> Scanner<'_, 'a> {
             Subject::Known(Ref::new(Root::Node(self.outline.tables.classes[class.index()].instance), &[], usage))
         };
         match value.get_inner_expression() {
-            Expression::ThisExpression(_) => match self.this {
+            Expression::ThisExpression(_) | Expression::Super(_) => match self.this {
                 This::Instance(class) | This::Static(class) => Some(instance(class, Usage::VIA_THIS)),
                 _ => None,
             },
@@ -114,6 +115,16 @@ impl<'a> Scanner<'_, 'a> {
                 let member = as_member(other)?;
                 if matches!(member.object().get_inner_expression(), Expression::ThisExpression(_)) {
                     return Some(Subject::Field(Name::of(&property_text(member)?)));
+                }
+                if let Some(Subject::Local(symbol)) =
+                    member.object().get_identifier_reference().and_then(|_| self.subject(member.object()))
+                    && let Local::Holds(Subject::Known(module)) = self.escapes.locals[symbol.index()]
+                {
+                    return Some(Subject::Known(Ref::new(
+                        module.root(),
+                        &[module.path(), &[Name::of(&property_text(member)?)]].concat(),
+                        Usage::empty(),
+                    )));
                 }
                 let (root, path) = self.outline.chain(other, self.node)?;
                 (root != Root::Global).then(|| Subject::Known(Ref::new(root, &path, Usage::empty())))
@@ -175,9 +186,9 @@ impl<'a> Scanner<'_, 'a> {
         };
     }
 
-    pub(super) fn note_class(&mut self, class: &Class<'a>, instance: LocalId) {
-        if let Some(symbol) = class.id.as_ref().and_then(|id| id.symbol_id.get()) {
-            let held = Ref::new(Root::Node(instance), &[], Usage::empty());
+    /// A local variable is another name for `held`.
+    pub(super) fn note_held(&mut self, name: Option<&BindingIdentifier<'a>>, held: Ref) {
+        if let Some(symbol) = name.and_then(|name| name.symbol_id.get()) {
             self.escapes.locals[symbol.index()] = Local::Holds(Subject::Known(held));
         }
     }
@@ -193,15 +204,30 @@ impl<'a> Scanner<'_, 'a> {
             }
             _ => {}
         }
+        if let Some(Subject::Local(symbol)) = self.subject(superclass)
+            && let Local::Parameter { function, position } = self.escapes.locals[symbol.index()]
+        {
+            self.escapes.mixins.push((self.outline.tables.classes[class.index()].instance, function, position));
+        }
         if let Some(&target) = found.first() {
             self.outline.tables.classes[class.index()].superclass = target;
         }
     }
 
-    pub(super) fn note_field(&mut self, name: Option<&str>, value: &Expression<'a>) {
-        if let (Some(name), Expression::NewExpression(_)) = (name, value.get_inner_expression()) {
-            let subject = self.subject(value);
-            self.escapes.fields.entry(Name::of(name)).or_default().extend(subject);
+    pub(super) fn note_field(&mut self, name: Name, value: &Expression<'a>) {
+        match value.get_inner_expression() {
+            Expression::LogicalExpression(it) => {
+                [&it.left, &it.right].into_iter().for_each(|side| self.note_field(name, side))
+            }
+            Expression::ConditionalExpression(it) => {
+                [&it.consequent, &it.alternate].into_iter().for_each(|side| self.note_field(name, side))
+            }
+            Expression::NewExpression(_) => {
+                let subject = self.subject(value);
+                self.escapes.fields.entry(name).or_default().extend(subject);
+                self.escapes.held.extend(subject.map(|subject| (self.node, name, subject)));
+            }
+            _ => {}
         }
     }
 
@@ -220,6 +246,14 @@ impl<'a> Scanner<'_, 'a> {
 
     /// `object[key]`, where the key can be any name.
     pub(super) fn note_computed_member(&mut self, object: &Expression<'a>, is_called: bool) {
+        self.names.extend(as_member(object).and_then(property_text).map(|field| Name::of(&field).as_indexed()));
+        if matches!(object.get_inner_expression(), Expression::ThisExpression(_))
+            && matches!(self.this, This::Unknown | This::Receiver)
+        {
+            self.escapes.computed_receivers += 1;
+            // `f.call(x)` hands `x` over as if it were any argument.
+            self.outline.node(self.node).reflects |= u8::from(self.this == This::Receiver);
+        }
         match self.subject(object) {
             Some(Subject::Local(symbol))
                 if !is_called && matches!(self.escapes.locals[symbol.index()], Local::Parameter { .. }) => {}
@@ -268,6 +302,10 @@ impl<'a> Scanner<'_, 'a> {
                 None => {}
             }
         }
+        let borrowed = as_member(callee).filter(|_| name_is!(method, "call" | "apply" | "bind")).map(|it| it.object());
+        let callee = borrowed.unwrap_or(callee);
+        let position_bit =
+            |position| if borrowed.is_some() { (1 << TRACKED_PARAMETERS) - 1 } else { position_bit(position) };
         let mut subjects = Vec::new();
         for (position, argument) in arguments.iter().enumerate() {
             match argument {
@@ -329,6 +367,14 @@ impl<'a> Scanner<'_, 'a> {
 
     pub(super) fn resolve_escapes(&mut self) {
         let mut escapes = std::mem::replace(&mut self.escapes, Escapes::new(0));
+        for &(instance, function, position) in &escapes.mixins {
+            let escapes_this = |(_, subject, usage): &(LocalId, Subject, Usage)| {
+                *usage == Usage::ESCAPE && matches!(subject, Subject::Known(it) if it.root() == Root::Node(instance))
+            };
+            if escapes.inspected.iter().any(escapes_this) {
+                escapes.functions[function].reflects |= position_bit(position);
+            }
+        }
         for function in &escapes.functions {
             function.node.into_iter().for_each(|node| self.outline.node(node).reflects |= function.reflects);
         }
@@ -359,6 +405,14 @@ impl<'a> Scanner<'_, 'a> {
                     values.drain(..).map(|value| Handoff { node, value, callee, method, position: position.into() });
                 self.outline.tables.handoffs.extend(handoffs);
             }
+        }
+        for &(node, field, subject) in &escapes.held {
+            escapes.resolve(subject, &mut values, 0);
+            self.outline.tables.held_instances.extend(values.drain(..).map(|class| HeldInstance {
+                node,
+                field,
+                class,
+            }));
         }
         for &(node, subject, usage) in &escapes.inspected {
             escapes.resolve(subject, &mut values, 0);

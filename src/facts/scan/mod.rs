@@ -93,6 +93,10 @@ impl<'a> Scanner<'_, 'a> {
             Part::Value(it) => {
                 self.own_function = is_function(it);
                 self.visit_expression(it);
+                if self.outline.kind(self.node) == NodeKind::MEMBER {
+                    let name = self.outline.node(self.node).name;
+                    self.note_field(name, it);
+                }
             }
             Part::Key(it) => self.visit_expression(it),
             Part::Declarator(it) => self.visit_variable_declarator(it),
@@ -125,7 +129,8 @@ impl<'a> Scanner<'_, 'a> {
             (ClassElement::StaticBlock(block), _) => self.visit_statements(&block.body),
             (_, Some(value)) => {
                 self.own_function = is_function(value);
-                self.note_field(element.property_key().and_then(super::ast::key_text).as_deref(), value);
+                let key = element.property_key().and_then(super::ast::key_text);
+                key.into_iter().for_each(|key| self.note_field(Name::of(&key), value));
                 self.visit_expression(value);
             }
             (_, None) => {}

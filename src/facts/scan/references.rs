@@ -73,6 +73,7 @@ impl<'a> Scanner<'_, 'a> {
             Expression::ThisExpression(_) => self.use_this(&path, usage),
             Expression::Super(_) => self.use_super(&path, usage),
             Expression::NewTarget(_) if !path.first().is_some_and(|&name| name_is!(name, "name")) => {
+                self.names.extend(path.first().map(|name| name.as_static()));
                 self.use_this(&[Name::CONSTRUCTOR], Usage::empty());
             }
             other => match self.load_in(other) {
@@ -138,6 +139,7 @@ impl<'a> Scanner<'_, 'a> {
         match self.this {
             This::Object(parent) => self.add_ref(Ref::new(Root::Node(parent), &[], Usage::empty())),
             This::Static(class) => {
+                self.outline.tables.classes[class.index()].flags |= ClassFlags::STATIC_SUPER;
                 let superclass = self.outline.tables.classes[class.index()].superclass;
                 self.add_ref(Ref::new(superclass.root(), &[superclass.path(), path].concat(), usage));
             }
@@ -165,6 +167,19 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
+    /// `const step = steps[name]; step()` calls a computed member, as `steps[name]()` does.
+    pub(super) fn note_held_callee(&mut self, callee: &Expression<'a>) {
+        let borrowed =
+            as_member(callee).filter(|it| matches!(it.static_property_name(), Some("call" | "apply" | "bind")));
+        let name = borrowed.map_or(callee, |it| it.object()).get_identifier_reference();
+        if let Some(MemberExpression::ComputedMemberExpression(it)) =
+            name.and_then(|name| as_member(self.constant(name)?))
+            && !self.note_method_pattern(&it.expression)
+        {
+            self.note_computed_member(&it.object, true);
+        }
+    }
+
     /// Whether the value is `x.constructor`, or a constant that holds that.
     pub(super) fn is_constructor(&self, value: &Expression<'a>) -> bool {
         let held = value.get_inner_expression().get_identifier_reference().and_then(|it| self.constant(it));
@@ -174,6 +189,13 @@ impl<'a> Scanner<'_, 'a> {
     /// `const { a, b } = value` uses `value.a` and `value.b`. False where the pattern may read more.
     pub(super) fn use_destructured(&mut self, pattern: &BindingPattern<'a>, value: &Expression<'a>) -> bool {
         let BindingPattern::ObjectPattern(object) = pattern else { return false };
+        for key in
+            object.properties.iter().filter(|it| key_text(&it.key).is_none()).filter_map(|it| it.key.as_expression())
+        {
+            if !self.note_method_pattern(key) {
+                self.note_computed_member(value, true);
+            }
+        }
         let Some(keys) = static_keys(object) else { return false };
         if self.is_constructor(value) {
             self.names.extend(keys.iter().map(|key| key.as_static()));
@@ -185,8 +207,10 @@ impl<'a> Scanner<'_, 'a> {
         let Some((root, path)) = root else { return false };
         self.names.extend(&path);
         self.add_ref(Ref::new(root, &path, Usage::DEFINITION));
-        for key in keys {
-            self.add_ref(Ref::new(root, &[&path[..], &[key]].concat(), Usage::empty()));
+        for (key, property) in keys.into_iter().zip(&object.properties) {
+            let target = Ref::new(root, &[&path[..], &[key]].concat(), Usage::empty());
+            self.add_ref(target);
+            self.note_held(property.value.get_binding_identifier(), target);
         }
         true
     }

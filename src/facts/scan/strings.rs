@@ -5,7 +5,8 @@ use oxc_ast::ast::{Argument, BinaryExpression, BinaryOperator, Expression, Templ
 use super::Scanner;
 use crate::facts::ast::{argument, as_member, last_name, string_value};
 
-use crate::facts::{Mention, MentionFlags, MentionKind, Name};
+use crate::facts::outline::Binding;
+use crate::facts::{Mention, MentionFlags, MentionKind, Name, Root};
 
 /// Stands for the unknown part of a string.
 pub(super) const HOLE: char = '\0';
@@ -201,14 +202,19 @@ impl<'a> Scanner<'_, 'a> {
             }
             Expression::Identifier(it) if it.name == "__dirname" => anchor("."),
             Expression::Identifier(it) if it.name == "__filename" => anchor("./module"),
-            Expression::Identifier(it) if it.name == "sep" => shape.text.push('/'),
+            Expression::Identifier(it)
+                if it.name == "sep"
+                    && matches!(self.outline.resolve(it, self.node), Binding::Root(Root::Import(_))) =>
+            {
+                shape.text.push('/')
+            }
             Expression::Identifier(it) => {
                 return self.constant(it).map(|value| self.append(value, shape, depth)).is_some();
             }
             Expression::StaticMemberExpression(member) => match (&member.object, member.property.name.as_str()) {
                 (Expression::ImportMeta(_), "dirname") => anchor("."),
                 (Expression::ImportMeta(_), "url" | "filename") => anchor("./module"),
-                (_, "sep") => shape.text.push('/'),
+                (object, "sep") if last_name(object).is_some_and(|name| name.contains("path")) => shape.text.push('/'),
                 (url @ Expression::NewExpression(_), "href" | "pathname") => self.append(url, shape, depth),
                 _ => return false,
             },

@@ -11,7 +11,7 @@ use crate::facts::ast::{
     as_member, decorators_of, first_identifier, is_erased, is_primitive, key_text, last_name, property_text,
 };
 use crate::facts::outline::{This, stays_with_owner};
-use crate::facts::{ModuleFlags, Name, NodeFlags, Ref, Root, Usage};
+use crate::facts::{ImportId, LocalId, ModuleFlags, Name, NodeFlags, Ref, Root, Usage};
 
 /// Whether what is inside may run later, or not at all.
 #[inline(always)]
@@ -51,6 +51,7 @@ impl<'a> Scanner<'_, 'a> {
         if is_test && call.arguments.len() >= 2 && !matches!(last_name(&call.callee), Some("describe" | "step")) {
             self.outline.tables.header.test_count += 1;
         }
+        self.note_held_callee(&call.callee);
         self.use_value(&call.callee, usage);
         self.arguments(&call.callee, &call.arguments, false);
     }
@@ -133,13 +134,18 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         match it.left.as_member_expression().filter(|_| it.operator.is_assign()) {
             Some(target) => {
                 if matches!(target.object().get_inner_expression(), Expression::ThisExpression(_)) {
-                    self.note_field(property_text(target).as_deref(), &it.right);
+                    property_text(target).into_iter().for_each(|field| self.note_field(Name::of(&field), &it.right));
                 }
                 if !is_primitive(&it.right) {
                     self.note_assigned(target, &it.right);
                 }
                 self.use_member(target, Usage::empty(), true);
+                let computed_receivers = self.escapes.computed_receivers;
                 self.visit_expression(&it.right);
+                // A method that is added to a prototype, and calls its siblings unnamed.
+                if self.escapes.computed_receivers > computed_receivers {
+                    self.visit_expression(target.object());
+                }
             }
             None => {
                 self.uncertain += u32::from(it.operator.is_logical());
@@ -192,6 +198,9 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         if it.operator == BinaryOperator::Addition {
             self.note_concatenation(it);
         }
+        if it.operator.is_in() {
+            self.note_method_pattern(&it.left);
+        }
         // Comparing a value with another shows only which one it is.
         let compared = if it.operator.is_equality() && it.operator.as_str().len() == 3 {
             Usage::DEFINITION
@@ -214,6 +223,19 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         self.strings = outer;
     }
 
+    /// An invalid pattern fails the load of its whole module.
+    fn visit_reg_exp_literal(&mut self, it: &RegExpLiteral<'a>) {
+        let (allocator, flags) = (oxc_allocator::Allocator::default(), it.regex.flags.to_inline_string());
+        let options = oxc_regular_expression::Options::default();
+        if oxc_regular_expression::LiteralParser::new(&allocator, &it.regex.pattern.text, Some(&flags), options)
+            .parse()
+            .is_err()
+        {
+            let init = self.outline.node(LocalId::INIT);
+            init.hash = init.hash.wrapping_add(Name::of(&it.regex.pattern.text).bits().into());
+        }
+    }
+
     fn visit_directive(&mut self, _: &Directive<'a>) {}
 
     fn visit_variable_declarator(&mut self, it: &VariableDeclarator<'a>) {
@@ -223,12 +245,21 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         let symbol = it.id.get_binding_identifier().and_then(|id| id.symbol_id.get());
         let constant = symbol.filter(|&symbol| !self.outline.is_reassigned(symbol));
         let function = self.escapes.next_function();
+        let imports = self.outline.tables.imports.len();
         if !self.use_destructured(&it.id, value) {
             self.visit_expression(value);
         }
         if let Some(symbol) = symbol {
             self.constants[symbol.index()] = constant.map(|_| value);
             self.note_variable(symbol, value, function);
+            let is_load =
+                matches!(value.get_inner_expression(), Expression::AwaitExpression(_) | Expression::CallExpression(_));
+            if is_load && self.outline.tables.imports.len() == imports + 1 {
+                self.note_held(
+                    it.id.get_binding_identifier(),
+                    Ref::new(Root::Import(ImportId::new(imports)), &[], Usage::empty()),
+                );
+            }
         }
     }
 
@@ -254,7 +285,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         let Some(&class) = self.outline.nested_classes.get(&it.span.start) else { return };
         let instance = self.outline.tables.classes[class.index()].instance;
         self.add_ref(Ref::new(Root::Node(instance), &[], Usage::DIRECT));
-        self.note_class(it, instance);
+        self.note_held(it.id.as_ref(), Ref::new(Root::Node(instance), &[], Usage::empty()));
         self.visit_decorators(&it.decorators);
         if let Some(heritage) = &it.heritage {
             self.visit_expression(&heritage.expression);

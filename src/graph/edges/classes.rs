@@ -1,7 +1,7 @@
 //! The edges and gates of classes: what comes with an instance, and what an escape opens.
 
 use super::Linker;
-use crate::facts::{ClassFlags, ClassId, Handoff, NodeFlags, Ref, Root, Usage, inspection_by};
+use crate::facts::{ClassFlags, ClassId, Handoff, Name, NodeFlags, Ref, Root, Usage, inspection_by};
 use crate::graph::lookup::Entity;
 use crate::graph::program::{ClassSite, ModuleId, NodeId, Opening};
 
@@ -39,7 +39,14 @@ impl Linker<'_, '_> {
         if is_decorated {
             self.edge(self.id(class.definition), whole);
         }
-        if is_decorated || program.info(site).is_none_or(|info| info.is_foreign) {
+        let is_foreign = program.info(site).is_none_or(|info| info.is_foreign);
+        if is_foreign && class.flags.contains(ClassFlags::STATIC_SUPER) {
+            self.edge(self.id(class.definition), program.opening(site, Opening::Itself, true));
+        }
+        if !facts.members_of(class.definition).is_empty() {
+            self.links.gates.extend(self.names.get(Name::CONSTRUCTOR.as_indexed()).map(|key| (instance, key, whole)));
+        }
+        if is_decorated || is_foreign {
             self.edge(instance, methods);
         }
     }
@@ -80,6 +87,19 @@ impl Linker<'_, '_> {
     }
 
     pub(super) fn link_handoffs(&mut self) {
+        let program = self.program;
+        for held in program[self.module].facts.held_instances {
+            let (holder, key) = (self.id(held.node), self.names.get(held.field.as_indexed()));
+            program.origins(self.module, &held.class, Usage::empty(), &mut |found| {
+                if let (Entity::Node(node), Some(key)) = (found.entity, key) {
+                    self.links.gates.extend(
+                        program
+                            .class_at(node)
+                            .map(|class| (holder, key, program.opening(class, Opening::Methods, false))),
+                    );
+                }
+            });
+        }
         for handoff in self.program[self.module].facts.handoffs {
             let usage = self.inspection(handoff);
             if !usage.is_empty() {

@@ -4,7 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::heap::{Kind, ObjectId, Place, Value};
 use super::machine::{Arguments, DEEPEST_CALL, Frame, Machine};
-use crate::facts::code::{BodyKind, Trust, builtins};
+use super::trace::Action;
+use crate::facts::code::{BodyKind, Code, Trust, builtins};
 use crate::facts::{BodyId, ClassFlags, Name, NodeFlags, NodeKind, name_is};
 use crate::graph::lookup::{Entity, Found};
 use crate::graph::program::{ClassSite, ModuleId, Site};
@@ -77,7 +78,7 @@ impl Machine<'_, '_> {
         self.effect()
     }
 
-    fn assume_written(&mut self, value: Value, is_receiver: bool) {
+    pub(super) fn assume_written(&mut self, value: Value, is_receiver: bool) {
         for value in self.heap.each(value) {
             let place = match value {
                 Value::Node(site) if is_receiver || self.program.node(site).flags.contains(NodeFlags::HAS_SINK) => {
@@ -86,7 +87,11 @@ impl Machine<'_, '_> {
                 Value::Object(object) if self.heap[object].owner != self.now.site => {
                     self.heap[object].place(Name::NONE)
                 }
-                Value::Stored(place, false) if is_receiver => self.heap.places[place as usize],
+                Value::Argument(position, of_instance) if is_receiver => {
+                    self.use_argument(position, of_instance, Code::SET, Name::NONE);
+                    continue;
+                }
+                Value::Stored(place) if is_receiver => self.heap.places[place as usize],
                 _ => continue,
             };
             self.write(place, Value::Primitive);
@@ -122,7 +127,11 @@ impl Machine<'_, '_> {
         self.map(callee, |machine, callee| match callee {
             Value::Primitive => callee,
             Value::Global(global, member) => machine.call_global(global, member, arguments),
-            Value::Stored(place, has_first_value) => machine.call_stored(place, has_first_value, arguments),
+            Value::Stored(place) => machine.call_stored(place, arguments),
+            Value::Argument(position, of_instance) => {
+                machine.call_unknown(arguments);
+                machine.use_argument(position, of_instance, Code::CALL, Name::NONE)
+            }
             Value::Node(site) => {
                 let node = machine.program.node(site);
                 let trust = if node.flags.contains(NodeFlags::REGISTRAR) { Trust::REGISTRAR } else { Trust::NONE };
@@ -145,22 +154,32 @@ impl Machine<'_, '_> {
         })
     }
 
-    fn call_stored(&mut self, index: u32, has_first_value: bool, arguments: &Arguments) -> Value {
-        let place = self.heap.places[index as usize];
-        self.rely(place, true, has_first_value);
-        if has_first_value {
-            return Value::Primitive;
-        }
+    fn call_stored(&mut self, index: u32, arguments: &Arguments) -> Value {
+        self.rely(self.heap.places[index as usize], Action::Call, false);
         if self.now.trust == Trust::REGISTRAR {
             self.call_unknown(arguments);
         }
-        Value::Stored(index, false)
+        Value::Stored(index)
     }
 
     pub(super) fn invoke(&mut self, receiver: Value, name: Name, arguments: &Arguments) -> Value {
         self.map(receiver, |machine, receiver| match receiver {
             Value::Primitive => machine.invoke_builtin(receiver, name, arguments),
-            Value::Stored(index, has_first_value) => machine.invoke_stored(index, has_first_value, name, arguments),
+            Value::Stored(index) => machine.invoke_stored(index, name, arguments),
+            Value::Argument(position, of_instance) => {
+                machine.call_unknown(arguments);
+                // `items.forEach(item => table.push(item))` stores, whatever `items` is.
+                if builtins::method(name) == Some(builtins::Method::Reads) {
+                    machine.call_functions(arguments, Value::Unknown);
+                }
+                machine.use_argument(position, of_instance, Code::INVOKE, name)
+            }
+            Value::Unknown
+                if machine.now.trust != Trust::NONE && builtins::method(name) == Some(builtins::Method::Reads) =>
+            {
+                machine.call_functions(arguments, Value::Unknown);
+                machine.call_unknown(arguments)
+            }
             Value::Node(site) => {
                 let trust = if machine.program.node(site).flags.contains(NodeFlags::REGISTRAR) {
                     Trust::REGISTRAR
@@ -176,25 +195,31 @@ impl Machine<'_, '_> {
                 if matches!(machine.heap[object].kind, Kind::Builtin { .. } | Kind::Iterator { .. })
                     && name != Name::NONE =>
             {
+                if machine.heap[object].slots.iter().any(|slot| slot.name == name) {
+                    return machine.call_unknown(arguments);
+                }
+                if machine.heap[object].owner != machine.now.site {
+                    machine.rely(machine.heap[object].place(name), Action::Inherit, true);
+                }
                 machine.invoke_builtin(receiver, name, arguments)
             }
             _ => machine.invoke_property(receiver, name, arguments),
         })
     }
 
-    fn invoke_stored(&mut self, index: u32, has_first_value: bool, name: Name, arguments: &Arguments) -> Value {
-        let (receiver, owner) = (Value::Stored(index, has_first_value), self.heap.places[index as usize].owner);
+    fn invoke_stored(&mut self, index: u32, name: Name, arguments: &Arguments) -> Value {
+        let (receiver, owner) = (Value::Stored(index), self.heap.places[index as usize].owner);
         let trust =
             if self.program.node(owner).flags.contains(NodeFlags::REGISTRAR) { Trust::REGISTRAR } else { Trust::NONE };
         self.trusting(trust, |machine| {
             if builtins::method(name).is_some() {
-                machine.rely(machine.heap.places[index as usize], false, has_first_value);
+                machine.rely(machine.heap.places[index as usize], Action::Read, false);
                 return machine.invoke_builtin(receiver, name, arguments);
             }
             if machine.now.trust == Trust::REGISTRAR {
                 machine.assume_written(receiver, true);
             }
-            machine.call_stored(index, has_first_value, arguments)
+            machine.call_stored(index, arguments)
         })
     }
 
@@ -253,6 +278,9 @@ impl Machine<'_, '_> {
         self.map(callee, |machine, callee| match callee {
             Value::Node(site) if !machine.is_object(site) => {
                 machine.through(site, |machine, callee| machine.construct(callee, arguments))
+            }
+            Value::Argument(position, of_instance) => {
+                machine.use_argument(position, of_instance, Code::NEW, Name::NONE)
             }
             _ if machine.class_value(callee).is_some() => {
                 let instance = Value::Object(machine.make(Kind::Instance { class: callee }));

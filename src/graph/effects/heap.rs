@@ -7,7 +7,7 @@ use crate::graph::program::{ClassSite, ModuleId, Site};
 use crate::ids::index_type;
 
 /// Telling more alternatives apart is not worth the time.
-const MOST_ALTERNATIVES: usize = 24;
+const MOST_ALTERNATIVES: usize = 12;
 
 index_type! {
     ObjectId
@@ -26,8 +26,11 @@ pub(super) enum Value {
     Module(ModuleId),
     Object(ObjectId),
     /// Whatever other code has put in a place of module state, or anything inside that.
-    /// `true` where it stands beside the place's first value.
-    Stored(u32, bool),
+    Stored(u32),
+    /// In a summary, the argument at this position, or with `true` an instance made of it.
+    Argument(u8, bool),
+    /// The result of a vouched call, by its number.
+    Deferred(u32),
     /// A range of [`Heap::alternatives`].
     Either(u32, u32),
 }
@@ -66,7 +69,7 @@ impl Place {
 
 bitflags::bitflags! {
     /// What a stored value may hold besides plain data.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
     pub(super) struct Content: u8 {
         const FUNCTIONS = 1 << 0;
         /// Objects that can be reached in another way, or that have methods of their own.
@@ -140,23 +143,24 @@ impl Object {
 pub(super) struct Heap {
     pub objects: Vec<Object>,
     pub places: Vec<Place>,
+    place_numbers: rustc_hash::FxHashMap<Place, u32>,
     alternatives: Vec<Value>,
 }
 
 impl Heap {
-    pub(super) fn stored(&mut self, place: Place, has_first_value: bool) -> Value {
-        let recent = self.places.iter().rev().take(8).position(|&it| it == place);
-        if recent.is_none() {
+    pub(super) fn stored(&mut self, place: Place) -> Value {
+        let index = *self.place_numbers.entry(place).or_insert(self.places.len() as u32);
+        if index as usize == self.places.len() {
             self.places.push(place);
         }
-        Value::Stored((self.places.len() - 1 - recent.unwrap_or(0)) as u32, has_first_value)
+        Value::Stored(index)
     }
 
     /// The values that `value` may be. None of them is an `Either`.
-    pub(super) fn each(&self, value: Value) -> SmallVec<[Value; 4]> {
+    pub(super) fn each(&self, value: Value) -> SmallVec<[Value; MOST_ALTERNATIVES]> {
         match value {
-            Value::Either(start, end) => self.alternatives[start as usize..end as usize].into(),
-            single => SmallVec::from_iter([single]),
+            Value::Either(start, end) => SmallVec::from_slice(&self.alternatives[start as usize..end as usize]),
+            single => SmallVec::from_slice(&[single]),
         }
     }
 
@@ -164,33 +168,25 @@ impl Heap {
     pub(super) fn join(&mut self, first: Value, second: Value) -> Value {
         match (first, second) {
             (Value::Primitive, value) | (value, Value::Primitive) => return value,
-            (Value::Unknown, _) | (_, Value::Unknown) => return Value::Unknown,
             _ if first == second => return first,
             _ => {}
         }
         let mut all = self.each(first);
         let known = all.len();
         for value in self.each(second) {
-            if !all[..known].iter().any(|&other| self.is_same(value, other)) {
+            if !all[..known].contains(&value) {
                 all.push(value);
             }
         }
         match all.len() {
             count if count == known => first,
+            // Unknown stands for the rest, and keeps a loop from growing the value for ever.
+            count if count > MOST_ALTERNATIVES && all[..known].contains(&Value::Unknown) => first,
             count if count > MOST_ALTERNATIVES => Value::Unknown,
             count => {
-                self.alternatives.extend(all);
+                self.alternatives.extend_from_slice(&all);
                 Value::Either((self.alternatives.len() - count) as u32, self.alternatives.len() as u32)
             }
-        }
-    }
-
-    fn is_same(&self, a: Value, b: Value) -> bool {
-        match (a, b) {
-            (Value::Stored(a, first), Value::Stored(b, second)) => {
-                first == second && self.places[a as usize] == self.places[b as usize]
-            }
-            _ => a == b,
         }
     }
 }

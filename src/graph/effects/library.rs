@@ -2,6 +2,8 @@
 
 use super::heap::{Kind, Place, Value};
 use super::machine::{Arguments, Machine};
+use super::trace::global_bit;
+use crate::facts::code::Trust;
 use crate::facts::code::builtins::{self, Builtin, Method};
 use crate::facts::{Name, NodeFlags, name_is};
 
@@ -12,6 +14,7 @@ const DEEPEST_FLATTENING: usize = 6;
 impl Machine<'_, '_> {
     pub(super) fn call_global(&mut self, global: Name, member: Name, arguments: &Arguments) -> Value {
         let first = arguments.get(0);
+        self.now.trace.built_ins_called |= if self.now.trust == Trust::NONE { global_bit(global) } else { 0 };
         match builtins::function(global, member) {
             None if name_is!(global, "Proxy") => {
                 self.call_unknown(arguments);
@@ -110,7 +113,7 @@ impl Machine<'_, '_> {
     }
 
     /// Calls those arguments that surely are functions.
-    fn call_functions(&mut self, arguments: &Arguments, with: Value) {
+    pub(super) fn call_functions(&mut self, arguments: &Arguments, with: Value) {
         for value in arguments.all().flat_map(|value| self.heap.each(value)).collect::<Vec<_>>() {
             match value {
                 Value::Node(site) if !self.is_object(site) => self.through(site, |machine, held| {
@@ -143,6 +146,8 @@ impl Machine<'_, '_> {
     /// A method of a primitive, a built-in object, or plain data in module state.
     pub(super) fn invoke_builtin(&mut self, receiver: Value, name: Name, arguments: &Arguments) -> Value {
         let all = self.join_all(arguments.all());
+        self.now.trace.built_ins_called |=
+            if builtins::method(name).is_none() { global_bit(Name::PROTOTYPE) } else { 0 };
         match builtins::method(name) {
             Some(Method::Tests) => {
                 self.coerce(receiver, u32::from(name_is!(name, "join" | "toString")));
@@ -168,7 +173,6 @@ impl Machine<'_, '_> {
             }
             // It is `undefined`, or has no method that could reach anything.
             None if receiver == Value::Primitive => {
-                self.now.trace.calls_added_method = true;
                 self.call_functions(arguments, Value::Primitive);
                 Value::Primitive
             }

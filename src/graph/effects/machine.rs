@@ -3,50 +3,23 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::heap::{Content, Heap, Kind, Object, ObjectId, Place, Slot, Value};
+use super::heap::{Heap, Kind, Object, ObjectId, Place, Slot, Value};
 use super::is_unit;
+use super::trace::Trace;
+use super::vouched::{ArgumentUse, Call, Deferred, Summaries};
 use crate::facts::code::{Code, Op, Trust};
 use crate::facts::{BodyId, ClassId, LocalId, Name, NodeFlags, NodeKind, Root};
 use crate::graph::lookup::{Entity, Found, Visitor};
 use crate::graph::program::{ClassSite, ModuleId, NodeId, Program, Site};
 
 /// Instructions that the calls of one unit may take. Past that it is taken to do anything.
-const MOST_STEPS: u32 = 20_000;
+const MOST_STEPS: u32 = 2_500;
 /// Once a unit is known to be pinned, going on only finds more of the state that it writes.
-const MOST_STEPS_AFTER_EFFECT: u32 = 500;
+const MOST_STEPS_AFTER_EFFECT: u32 = 100;
 /// Calls and evaluations inside one another, which take real stack.
 pub(super) const DEEPEST_CALL: usize = 32;
 /// A loop whose values still grow after this many rounds is taken to do anything.
 const MOST_ROUNDS: usize = 3;
-
-/// What one unit was seen to do.
-#[derive(Default)]
-pub(super) struct Trace {
-    /// The node whose code first did something that is not understood.
-    pub effect: Option<Site>,
-    /// The last node that the unit's own code called before that, with whether it called a method of it.
-    pub outermost_call: Option<(Site, bool)>,
-    pub is_partial: bool,
-    /// It reads a global, or looks into something that other code can change.
-    pub reads_state: bool,
-    /// It calls a method that primitives have only if code adds it.
-    pub calls_added_method: bool,
-    pub adds_to_built_in: bool,
-    pub calls_registrar: bool,
-    pub writes: Vec<(Place, Content)>,
-    pub reliances: Vec<Reliance>,
-    pub reads: Vec<Site>,
-    pub runs: Vec<Site>,
-}
-
-/// Code called, or wrote into, whatever was in a place. That is harmless unless something else fills it.
-#[derive(PartialEq)]
-pub(super) struct Reliance {
-    pub place: Place,
-    pub is_call: bool,
-    pub has_first_value: bool,
-    pub is_vouched: bool,
-}
 
 /// The evaluation of one node.
 pub(super) struct Evaluation {
@@ -56,7 +29,9 @@ pub(super) struct Evaluation {
     pub trace: Trace,
     pub trust: Trust,
     pub steps_left: u32,
-    objects: u32,
+    pub objects: u32,
+    /// The vouched calls whose summaries are in the trace.
+    pub summarized: SmallVec<[Call; 2]>,
 }
 
 pub(super) struct Machine<'p, 'm> {
@@ -67,6 +42,10 @@ pub(super) struct Machine<'p, 'm> {
     pub active: Vec<(ModuleId, BodyId)>,
     /// Places whose functions are called as they are stored.
     pub listened: Vec<Place>,
+    pub deferred: Vec<Deferred>,
+    pub argument_uses: Vec<ArgumentUse>,
+    /// Without them, vouched calls are run like any other.
+    summaries: Option<&'p Summaries>,
     module: ModuleId,
     values: FxHashMap<Site, Value>,
     traces: Vec<(LocalId, Trace)>,
@@ -111,19 +90,30 @@ pub(super) struct Frame<'a> {
 }
 
 impl Evaluation {
-    fn of(site: Site) -> Self {
-        Self { site, running: site, trace: Trace::default(), trust: Trust::NONE, steps_left: MOST_STEPS, objects: 0 }
+    pub(super) fn of(site: Site) -> Self {
+        Self {
+            site,
+            running: site,
+            trace: Trace::default(),
+            trust: Trust::NONE,
+            steps_left: MOST_STEPS,
+            objects: 0,
+            summarized: SmallVec::new(),
+        }
     }
 }
 
 impl<'p, 'm> Machine<'p, 'm> {
-    pub(super) fn new(program: &'p Program<'m>, module: ModuleId) -> Self {
+    pub(super) fn new(program: &'p Program<'m>, module: ModuleId, summaries: Option<&'p Summaries>) -> Self {
         Self {
             program,
             heap: Heap::default(),
             now: Evaluation::of(Site { module, node: LocalId::INIT }),
             active: Vec::new(),
             listened: Vec::new(),
+            deferred: Vec::new(),
+            argument_uses: Vec::new(),
+            summaries,
             module,
             values: FxHashMap::default(),
             traces: Vec::new(),
@@ -171,8 +161,9 @@ impl<'p, 'm> Machine<'p, 'm> {
         let value = self.run_body(site.module, node.body, None, (this, Value::Unknown), &Arguments::default());
         self.active.pop();
         self.loops = loops;
-        let done = std::mem::replace(&mut self.now, outer);
+        let mut done = std::mem::replace(&mut self.now, outer);
         if site.module == self.module {
+            done.trace.tidy();
             self.traces.push((site.node, done.trace));
         }
         self.values.insert(site, value);
@@ -189,7 +180,7 @@ impl<'p, 'm> Machine<'p, 'm> {
     }
 
     pub(super) fn make(&mut self, kind: Kind) -> ObjectId {
-        self.now.objects += 1;
+        self.now.objects = self.now.objects.wrapping_add(1);
         let (owner, ordinal) = (self.now.site, self.now.objects);
         self.heap.objects.push(Object {
             kind,
@@ -261,7 +252,16 @@ impl<'p, 'm> Machine<'p, 'm> {
             code = rest;
             if op.code == Code::LOOP {
                 let (body, after) = code.split_at(op.operand as usize);
-                self.repeat(|machine| machine.execute(frame, body));
+                let mut cost = 0;
+                self.repeat(|machine| {
+                    match machine.now.steps_left.checked_sub(std::mem::replace(&mut cost, op.operand)) {
+                        Some(left) => {
+                            machine.now.steps_left = left;
+                            machine.execute(frame, body);
+                        }
+                        None => _ = machine.effect(),
+                    }
+                });
                 code = after;
             } else if let Some(value) = self.step(frame, op) {
                 self.stack.push(value);
@@ -339,12 +339,15 @@ impl<'p, 'm> Machine<'p, 'm> {
                 _ => None,
             };
         }
-        self.trusting(op.trust, |machine| match op.code {
-            Code::CALL => machine.call(target, Value::Unknown, &arguments),
-            Code::INVOKE => machine.invoke(target, op.name(), &arguments),
-            Code::NEW => machine.construct(target, &arguments),
-            _ => machine.call_super(frame.scope, op.name(), &arguments),
-        })
+        let trust = if self.now.trust == Trust::NONE || op.trust == Trust::PURE { op.trust } else { self.now.trust };
+        let call = Call { target, code: op.code, name: op.name(), trust };
+        match (target, self.summaries) {
+            _ if op.code == Code::SUPER => self.call_super(frame.scope, op.name(), &arguments),
+            (Value::Node(callee), Some(summaries)) if trust != Trust::NONE => {
+                self.perform_vouched(summaries, call, callee, arguments)
+            }
+            _ => self.perform(call, &arguments),
+        }
     }
 
     /// Runs `work` under what the configuration vouches for. The outermost claim holds.

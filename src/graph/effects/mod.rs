@@ -10,12 +10,16 @@ mod library;
 mod machine;
 mod properties;
 mod protocols;
+mod trace;
+mod vouched;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::heap::{Content, Place};
-use self::machine::{Machine, Reliance, Trace};
+use self::machine::Machine;
+use self::trace::{Action, Reliance, Trace};
+use self::vouched::Summaries;
 use super::edges::Links;
 use super::program::{ModuleId, NodeId, Program, Site, Slot};
 use crate::facts::{BodyId, LocalId, Name, NodeFlags, NodeKind};
@@ -38,6 +42,8 @@ pub(crate) struct Unit {
     pub is_partial: bool,
     /// It reads a global, or looks into something that other code can change.
     pub reads_state: bool,
+    /// It reads a global, or state that modules write from outside, so that when it loads matters.
+    pub reads_shared: bool,
     /// It reads from its own import cycle, so that whether it throws depends on where that is entered.
     pub reads_cycle: bool,
 }
@@ -54,14 +60,21 @@ struct Stores {
     slots: FxHashMap<(Site, u32), FxHashMap<Name, Content>>,
     /// State that was given getters or setters, so that any use of it may run them.
     with_accessors: FxHashSet<Site>,
-    has_added_methods: bool,
+    /// The owners of state that the load of another module writes.
+    shared: FxHashSet<Site>,
+    built_ins_changed: u64,
 }
 
 impl Stores {
-    fn of<'t>(traces: impl Iterator<Item = &'t Trace>) -> Self {
+    fn of(traces: &[Vec<(LocalId, Trace)>]) -> Self {
         let mut stores = Self::default();
-        for trace in traces {
-            stores.has_added_methods |= trace.adds_to_built_in;
+        for (module, trace) in
+            traces.iter().enumerate().flat_map(|(module, traces)| traces.iter().map(move |(_, it)| (module, it)))
+        {
+            stores.built_ins_changed |= trace.built_ins_changed;
+            stores.shared.extend(
+                trace.writes.iter().map(|(place, _)| place.owner).filter(|owner| owner.module.index() != module),
+            );
             for &(place, content) in trace.writes.iter().filter(|(_, content)| !content.is_empty()) {
                 *stores.slots.entry((place.owner, place.object)).or_default().entry(place.name).or_default() |= content;
                 stores.with_accessors.extend(content.contains(Content::ACCESSORS).then_some(place.owner));
@@ -75,7 +88,7 @@ impl Stores {
         let broken = trace.reliances.iter().find(|reliance| !reliance.is_vouched && self.breaks(reliance));
         let mut used =
             trace.reads.iter().copied().filter(|_| !self.with_accessors.is_empty() && !trace.calls_registrar);
-        let added = (self.has_added_methods && trace.calls_added_method).then_some(site);
+        let added = (self.built_ins_changed & trace.built_ins_called != 0 && !trace.calls_registrar).then_some(site);
         broken
             .map(|reliance| reliance.place.owner)
             .or_else(|| used.find(|it| self.with_accessors.contains(it)))
@@ -92,7 +105,14 @@ impl Stores {
 
     /// Whether code took a slot to hold only its first value, while other code puts in what would matter.
     fn breaks(&self, reliance: &Reliance) -> bool {
-        self.content(reliance.place).intersects(if reliance.is_call { Content::all() } else { Content::SHARED })
+        let place = reliance.place;
+        match reliance.action {
+            Action::Call => !self.content(place).is_empty(),
+            Action::Read | Action::Write => self.content(place).contains(Content::SHARED),
+            Action::Inherit => {
+                self.slots.get(&(place.owner, place.object)).is_some_and(|slots| slots.contains_key(&place.name))
+            }
+        }
     }
 }
 
@@ -102,8 +122,10 @@ fn is_unit(node: &crate::facts::Node) -> bool {
 
 pub(super) fn analyze(program: &Program<'_>) -> Units {
     let modules: Vec<_> = program.ids().collect();
-    let traces: Vec<_> = modules.par_iter().map(|&module| Machine::new(program, module).run_module()).collect();
-    let stores = Stores::of(traces.iter().flatten().map(|(_, trace)| trace));
+    let summaries = Summaries::default();
+    let traces: Vec<_> =
+        modules.par_iter().map(|&module| Machine::new(program, module, Some(&summaries)).run_module()).collect();
+    let stores = Stores::of(&traces);
     let copies = copies_by_listeners(program, &traces, &stores);
     let settle = |(traces, module): (Vec<(LocalId, Trace)>, ModuleId)| {
         traces.into_iter().map(|(node, trace)| settle(program, Site { module, node }, trace, &stores)).collect()
@@ -122,22 +144,24 @@ fn state_of(program: &Program<'_>, place: Place) -> Site {
     Site { node: program[owner.module].facts.member(owner.node, place.name).unwrap_or(undeclared), ..owner }
 }
 
-fn settle(program: &Program<'_>, site: Site, mut trace: Trace, stores: &Stores) -> Unit {
+fn settle(program: &Program<'_>, site: Site, trace: Trace, stores: &Stores) -> Unit {
     let surprise = stores.surprise(site, &trace);
     let mut state: Vec<_> = trace.writes.iter().map(|&(place, _)| state_of(program, place)).collect();
     // A statement that stores nothing is there for something else, such as to throw.
     let is_idle = state.is_empty() && (trace.calls_registrar || program.node(site).kind == NodeKind::STATEMENT);
     // Whoever adds to a list can see who calls what is in it, and who locks it.
-    let called = trace.reliances.iter().filter(|it| it.is_call && !it.has_first_value).map(|it| it.place);
+    let called = trace
+        .reliances
+        .iter()
+        .filter(|it| matches!(it.action, Action::Call | Action::Write) && !it.has_first_value)
+        .map(|it| it.place);
     for place in called.chain(trace.writes.iter().map(|(place, _)| *place).filter(|place| place.name == Place::LOCK)) {
         let list = state_of(program, place);
         let has_sink = program.node(list).flags.contains(NodeFlags::HAS_SINK);
         state.push(Site { node: LocalId::new(list.node.index() + usize::from(has_sink)), ..list });
     }
-    for sites in [&mut state, &mut trace.reads, &mut trace.runs] {
-        sites.sort_unstable();
-        sites.dedup();
-    }
+    state.sort_unstable();
+    state.dedup();
     let cycle = &program[site.module].cycle;
     let pinned_by = trace.effect.or(surprise).or(is_idle.then_some(site));
     Unit {
@@ -147,7 +171,8 @@ fn settle(program: &Program<'_>, site: Site, mut trace: Trace, stores: &Stores) 
         pinning_call: trace.outermost_call,
         state,
         is_partial: trace.is_partial || surprise.is_some(),
-        reads_state: trace.reads_state,
+        reads_state: trace.reads_state || trace.reads_global,
+        reads_shared: trace.reads_global || trace.reads.iter().any(|read| stores.shared.contains(read)),
         reads_cycle: trace.reads.iter().any(|read| read.module != site.module && cycle.contains(&read.module.index())),
         reads: trace.reads,
         runs: trace.runs,
@@ -157,8 +182,10 @@ fn settle(program: &Program<'_>, site: Site, mut trace: Trace, stores: &Stores) 
 /// A registrar may call what other code stored. What that writes can then hold what was registered.
 fn copies_by_listeners(program: &Program<'_>, traces: &[Vec<(LocalId, Trace)>], stores: &Stores) -> Vec<(Site, Site)> {
     let reliances = traces.iter().flatten().flat_map(|(_, trace)| &trace.reliances);
-    let called: FxHashSet<_> =
-        reliances.filter(|it| it.is_vouched && it.is_call && stores.breaks(it)).map(|it| it.place).collect();
+    let called: FxHashSet<_> = reliances
+        .filter(|it| it.is_vouched && it.action == Action::Call && !it.has_first_value && stores.breaks(it))
+        .map(|it| it.place)
+        .collect();
     let called: Vec<_> = called.into_iter().collect();
     let mut copies = Vec::new();
     for (module, traces) in program.ids().zip(traces) {
@@ -168,7 +195,7 @@ fn copies_by_listeners(program: &Program<'_>, traces: &[Vec<(LocalId, Trace)>], 
             };
             let lists: Vec<_> = trace.writes.iter().filter(is_called).map(|(place, _)| *place).collect();
             if !lists.is_empty() {
-                let writes = Machine::new(program, module).run_listeners(*node, lists.clone());
+                let writes = Machine::new(program, module, None).run_listeners(*node, lists.clone());
                 let lists = lists.iter().map(|&list| state_of(program, list));
                 copies.extend(lists.flat_map(|list| writes.iter().map(move |&copy| (state_of(program, copy), list))));
             }

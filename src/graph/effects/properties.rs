@@ -1,8 +1,9 @@
 //! Reading and writing properties, and telling when that touches module state.
 
 use super::heap::{Content, Kind, ObjectId, Place, Value};
-use super::machine::{Arguments, Machine, Reliance};
-use crate::facts::code::{Trust, builtins};
+use super::machine::{Arguments, Machine};
+use super::trace::{Action, Reliance, global_bit};
+use crate::facts::code::{Code, Trust, builtins};
 use crate::facts::{ClassFlags, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, name_is};
 use crate::graph::lookup::Entity;
 use crate::graph::program::Site;
@@ -13,14 +14,22 @@ const MOST_MEMBERS: usize = 16;
 const MOST_INSPECTED: usize = 64;
 
 impl Machine<'_, '_> {
+    /// Applies `each` to every value that `value` may be.
     pub(super) fn map(&mut self, value: Value, mut each: impl FnMut(&mut Self, Value) -> Value) -> Value {
-        if !matches!(value, Value::Either(..)) {
+        if !matches!(value, Value::Either(..) | Value::Deferred(_)) {
             return each(self, value);
         }
-        self.heap.each(value).into_iter().fold(Value::Primitive, |joined, value| {
-            let result = each(self, value);
-            self.heap.join(joined, result)
-        })
+        let (mut pending, mut joined) = (self.heap.each(value), Value::Primitive);
+        while let Some(value) = pending.pop() {
+            if let Value::Deferred(index) = value {
+                let result = self.work_out(index as usize);
+                pending.extend(self.heap.each(result));
+            } else {
+                let result = each(self, value);
+                joined = self.heap.join(joined, result);
+            }
+        }
+        joined
     }
 
     /// Whether a node is an object in its own right, and not a variable that holds one.
@@ -36,14 +45,14 @@ impl Machine<'_, '_> {
             return if site.node == LocalId::INIT {
                 Value::Unknown
             } else {
-                self.heap.stored(Place::of_node(site, Name::NONE), true)
+                self.heap.stored(Place::of_node(site, Name::NONE))
             };
         }
         if self.active.len() >= super::machine::DEEPEST_CALL {
             return Value::Unknown;
         }
         let value = self.evaluate(site);
-        if value == Value::Unknown && self.now.trust == Trust::REGISTRAR {
+        if self.heap.each(value).contains(&Value::Unknown) && self.now.trust == Trust::REGISTRAR {
             self.write(Place::of_node(site, Name::NONE), Value::Unknown);
         }
         value
@@ -84,17 +93,28 @@ impl Machine<'_, '_> {
     }
 
     pub(super) fn set_variable(&mut self, site: Site, value: Value) {
+        // The write throws if the variable is a constant, or is not there yet.
+        self.now.trace.reads.push(site);
         self.write(self.variable_place(site), value);
     }
 
     pub(super) fn read_state(&mut self, place: Place, has_first_value: bool) -> Value {
         self.now.trace.reads.push(place.owner);
         self.now.trace.reads_state = true;
-        self.heap.stored(place, has_first_value)
+        self.other_values(place, has_first_value)
+    }
+
+    /// What other code may have put in a place. Where that has a first value, it is taken to keep it.
+    pub(super) fn other_values(&mut self, place: Place, has_first_value: bool) -> Value {
+        if !has_first_value {
+            return self.heap.stored(place);
+        }
+        self.rely(place, Action::Call, true);
+        Value::Primitive
     }
 
     pub(super) fn global(&mut self, name: Name) -> Value {
-        self.now.trace.reads_state |= !builtins::is_standard(name);
+        self.now.trace.reads_global |= !builtins::is_standard(name);
         Value::Global(name, Name::NONE)
     }
 
@@ -102,11 +122,12 @@ impl Machine<'_, '_> {
         self.map(value, |machine, value| match value {
             Value::PROXY => machine.effect(),
             // What other code stores may have getters.
-            Value::Stored(place, false) => {
-                machine.rely(machine.heap.places[place as usize], false, false);
+            Value::Argument(position, of_instance) => machine.use_argument(position, of_instance, Code::GET, name),
+            Value::Stored(place) => {
+                machine.rely(machine.heap.places[place as usize], Action::Read, false);
                 value
             }
-            Value::Primitive | Value::Stored(..) | Value::Either(..) => value,
+            Value::Primitive | Value::Deferred(_) | Value::Either(..) => value,
             Value::Global(global, member) => global_property(global, member, name),
             Value::Unknown => {
                 machine.now.trace.reads_state = true;
@@ -135,18 +156,19 @@ impl Machine<'_, '_> {
                 return Value::Primitive;
             }
             let owner = Site { node: program.node(member).parent, ..member };
-            let stored = self.heap.stored(Place { owner, ..place }, value != Value::Primitive);
+            let stored = self.other_values(Place { owner, ..place }, value != Value::Primitive);
             return self.heap.join(value, stored);
         }
-        let mut value = self.heap.stored(place, name == Name::NONE);
+        let mut value = self.heap.stored(place);
         let Some(whole) = node.whole.get().map(|node| Site { node, ..site }) else { return value };
         self.now.trace.reads.push(whole);
         let members = if name == Name::NONE { program[site.module].facts.members_of(site.node) } else { &[] };
         let is_primitive = |member: &crate::facts::Member| {
             program[site.module].facts.node(member.node).flags.contains(NodeFlags::PRIMITIVE)
         };
-        let inherits =
-            program.class_at(site).is_some_and(|class| program.class(class).flags.contains(ClassFlags::EXTENDS));
+        let inherits = program.class_at(site).is_some_and(|class| {
+            program.class(class).flags.intersects(ClassFlags::EXTENDS | ClassFlags::COMPUTED_STATICS)
+        });
         if node.kind == NodeKind::ENUM {
             return Value::Primitive;
         } else if inherits && name != Name::PROTOTYPE
@@ -182,6 +204,8 @@ impl Machine<'_, '_> {
         }
         let inherited = match kind {
             Kind::Builtin { pairs: true } | Kind::Iterator { pairs: true } if name == Name::NONE => this,
+            // A method that is borrowed, as in `[].slice.call(x)`.
+            Kind::Builtin { .. } if builtins::method(name).is_some() => Value::Unknown,
             Kind::Builtin { .. } if name_is!(name, "length" | "size") => {
                 joined = Value::Primitive;
                 Value::Primitive
@@ -206,12 +230,20 @@ impl Machine<'_, '_> {
     pub(super) fn set(&mut self, target: Value, name: Name, value: Value) {
         self.map(target, |machine, target| {
             match target {
-                Value::Primitive | Value::Either(..) => {}
+                Value::Primitive | Value::Either(..) | Value::Deferred(_) => {}
+                Value::Argument(position, of_instance) => {
+                    return machine.use_argument(position, of_instance, Code::SET, Name::NONE);
+                }
                 Value::Unknown | Value::Global(..) | Value::Module(_) => {
-                    machine.now.trace.adds_to_built_in |= matches!(target, Value::Global(_, Name::PROTOTYPE));
+                    if let Value::Global(global, member) = target {
+                        let owner = if name_is!(global, "globalThis" | "global" | "window") { name } else { global };
+                        let changed = if member == Name::PROTOTYPE { member } else { owner };
+                        machine.now.trace.built_ins_changed |=
+                            if builtins::is_standard(owner) { global_bit(changed) } else { 0 };
+                    }
                     return machine.effect();
                 }
-                Value::Stored(place, has_first_value) => machine.write_inside(place, has_first_value, value),
+                Value::Stored(place) => machine.write_inside(place, value),
                 Value::Node(site) if !machine.is_object(site) => {
                     return machine.through(site, |machine, target| {
                         machine.set(target, name, value);
@@ -287,21 +319,20 @@ impl Machine<'_, '_> {
     }
 
     /// Writes into whatever other code has put in a place.
-    pub(super) fn write_inside(&mut self, place: u32, has_first_value: bool, value: Value) {
+    pub(super) fn write_inside(&mut self, place: u32, value: Value) {
         let place = self.heap.places[place as usize];
         if place.name == Name::PROTOTYPE {
             // Every instance shares what is put here.
             return self.write(place, if value == Value::Primitive { value } else { Value::Unknown });
         }
-        self.rely(place, false, has_first_value);
-        if !has_first_value || self.program[place.owner.module].facts.has(ModuleFlags::OPAQUE) {
-            self.write(place, value);
-        }
+        self.rely(place, Action::Write, false);
+        self.write(place, value);
     }
 
-    pub(super) fn rely(&mut self, place: Place, is_call: bool, has_first_value: bool) {
-        let reliance = Reliance { place, is_call, has_first_value, is_vouched: self.now.trust != Trust::NONE };
-        if self.now.trust != Trust::PURE && !self.now.trace.reliances.iter().rev().take(16).any(|it| *it == reliance) {
+    pub(super) fn rely(&mut self, place: Place, action: Action, has_first_value: bool) {
+        let reliance = Reliance { place, action, has_first_value, is_vouched: self.now.trust != Trust::NONE };
+        let counts = self.now.trust == Trust::NONE || self.now.trust == Trust::REGISTRAR && !has_first_value;
+        if counts && !self.now.trace.reliances.iter().rev().take(8).any(|it| *it == reliance) {
             self.now.trace.reliances.push(reliance);
         }
     }

@@ -5,12 +5,10 @@ use smallvec::SmallVec;
 use super::calls::ClassValue;
 use super::heap::{Kind, Place, Value};
 use super::machine::{Arguments, DEEPEST_CALL, Machine};
-use crate::facts::{Name, NodeFlags, NodeKind, name_is};
+use crate::facts::{ClassFlags, Name, NodeFlags, NodeKind, name_is};
 use crate::graph::program::Site;
 
 const CONVERSIONS: [Name; 4] = [Name::of("toString"), Name::of("valueOf"), Name::of("toJSON"), Name::of("then")];
-/// The name that all of a class's computed methods share.
-const COMPUTED: Name = Name::of("[computed]");
 
 impl Machine<'_, '_> {
     /// A class and its superclasses, and whether that is all of them.
@@ -44,8 +42,12 @@ impl Machine<'_, '_> {
         let methods = chain.iter().filter_map(|(home, class)| Some((self.method(class, name)?, *home, class.scope)));
         // A field of any superclass is the instance's own, and hides every method.
         let found = methods.min_by_key(|(method, ..)| !self.program.node(*method).flags.contains(NodeFlags::FIELD));
-        let mut value = match found {
-            None if is_complete || has_own => Value::Primitive,
+        let value = match found {
+            None if has_own
+                || is_complete && chain.iter().all(|(_, class)| self.method(class, Name::COMPUTED).is_none()) =>
+            {
+                Value::Primitive
+            }
             None => Value::Unknown,
             Some((method, home, outer)) => {
                 let node = self.program.node(method);
@@ -62,8 +64,7 @@ impl Machine<'_, '_> {
         // Load-time code may have put something else on a prototype.
         for (home, _) in chain.iter().filter(|_| !has_own) {
             if let Value::Node(site) = *home {
-                let stored = self.heap.stored(Place::of_node(site, Name::PROTOTYPE), true);
-                value = self.heap.join(value, stored);
+                self.other_values(Place::of_node(site, Name::PROTOTYPE), true);
             }
         }
         value
@@ -71,12 +72,15 @@ impl Machine<'_, '_> {
 
     /// Whether instances have an accessor of this kind called `name`, or any if that is none.
     pub(super) fn inherits(&mut self, class: Value, name: Name, accessor: NodeFlags) -> bool {
-        let is_accessor = |machine: &Self, method: Site| machine.program.node(method).flags.contains(accessor);
         self.ancestry(class).0.iter().any(|(_, class)| {
             let members = self.program[class.site.module].facts.members_of(self.program.class(class.site).instance);
+            let is_accessor = |method: Site| self.program.node(method).flags.contains(accessor);
+            let found = self.method(class, name);
+            // Writing to a getter throws, so its being there counts.
+            self.now.trace.reads.extend(found);
             match name {
-                Name::NONE => members.iter().any(|member| is_accessor(self, class.site.site(member.node))),
-                _ => self.method(class, name).is_some_and(|method| is_accessor(self, method)),
+                Name::NONE => members.iter().any(|member| is_accessor(class.site.site(member.node))),
+                _ => found.into_iter().chain(self.method(class, Name::COMPUTED)).any(is_accessor),
             }
         })
     }
@@ -84,6 +88,9 @@ impl Machine<'_, '_> {
     /// An operator or a built-in converts a value, and looks `depth` levels into it.
     pub(super) fn coerce(&mut self, value: Value, depth: u32) {
         self.map(value, |machine, value| {
+            if value == Value::Primitive {
+                return value;
+            }
             let mut hooks: SmallVec<[Name; 4]> = SmallVec::new();
             match value {
                 Value::PROXY => return machine.effect(),
@@ -96,6 +103,13 @@ impl Machine<'_, '_> {
                 }
                 Value::Node(site) => {
                     let node = machine.program.node(site);
+                    if machine
+                        .program
+                        .class_at(site)
+                        .is_some_and(|it| machine.program.class(it).flags.contains(ClassFlags::COMPUTED_STATICS))
+                    {
+                        machine.effect();
+                    }
                     machine.now.trace.reads.extend(node.whole.get().map(|node| Site { node, ..site }));
                     machine.now.trace.reads_state |= node.kind != NodeKind::ENUM;
                     hooks.extend(CONVERSIONS.into_iter().filter(|&name| machine.program.member(site, name).is_some()));
@@ -109,7 +123,7 @@ impl Machine<'_, '_> {
                         machine.heap[object].slots.iter().any(|slot| slot.name == *name)
                             || chain.iter().any(|(_, class)| machine.method(class, *name).is_some())
                     };
-                    hooks.extend(CONVERSIONS.into_iter().chain([COMPUTED]).filter(has));
+                    hooks.extend(CONVERSIONS.into_iter().chain([Name::COMPUTED]).filter(has));
                     if machine.heap[object].owner != machine.now.site {
                         machine.read_state(machine.heap[object].place(Name::NONE), true);
                     }

@@ -1,0 +1,73 @@
+//! What the evaluation of one node was seen to do.
+
+use super::heap::{Content, Place};
+use crate::facts::Name;
+use crate::graph::program::Site;
+
+/// What one unit was seen to do.
+#[derive(Default)]
+pub(super) struct Trace {
+    /// The node whose code first did something that is not understood.
+    pub effect: Option<Site>,
+    /// The last node that the unit's own code called before that, with whether it called a method of it.
+    pub outermost_call: Option<(Site, bool)>,
+    pub is_partial: bool,
+    /// It reads a global, or looks into something that other code can change.
+    pub reads_state: bool,
+    pub reads_global: bool,
+    /// The built-ins that it calls, and those that it changes, as bits by [`global_bit`].
+    pub built_ins_called: u64,
+    pub built_ins_changed: u64,
+    pub calls_registrar: bool,
+    pub writes: Vec<(Place, Content)>,
+    pub reliances: Vec<Reliance>,
+    pub reads: Vec<Site>,
+    pub runs: Vec<Site>,
+}
+
+/// Code called, or wrote into, whatever was in a place. That is harmless unless something else fills it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Reliance {
+    pub place: Place,
+    pub action: Action,
+    pub has_first_value: bool,
+    pub is_vouched: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Action {
+    Call,
+    Write,
+    Read,
+    /// A built-in method was taken to be the object's, though it could be given its own of that name.
+    Inherit,
+}
+
+/// A bit for a global. The lowest stands for the prototypes of all of them.
+pub(super) fn global_bit(global: Name) -> u64 {
+    if global == Name::PROTOTYPE { 1 } else { 2 << (global.bits() % 63) }
+}
+
+impl Trace {
+    /// Adds what a vouched call does. It has no effect, by the configuration's word.
+    pub(super) fn include(&mut self, call: &Self) {
+        self.is_partial |= call.is_partial;
+        self.reads_state |= call.reads_state;
+        self.calls_registrar |= call.calls_registrar;
+        self.writes.extend_from_slice(&call.writes);
+        self.reliances.extend_from_slice(&call.reliances);
+        self.reads.extend_from_slice(&call.reads);
+        self.runs.extend_from_slice(&call.runs);
+    }
+
+    pub(super) fn tidy(&mut self) {
+        fn tidy<T: Ord>(items: &mut Vec<T>) {
+            items.sort_unstable();
+            items.dedup();
+        }
+        tidy(&mut self.writes);
+        tidy(&mut self.reliances);
+        tidy(&mut self.reads);
+        tidy(&mut self.runs);
+    }
+}
