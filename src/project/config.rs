@@ -108,7 +108,7 @@ impl Config {
         let file = target.ok_or_else(|| {
             problem("ripple.jsonc is a link to no file of the repository", "commit its target, or pass --config FILE")
         })?;
-        Self::parse(Self::FILE_NAME, &head.read(file)?)
+        Self::parse(Self::FILE_NAME, &super::files::read_settings(head, file)?)
     }
 
     pub(super) fn parse(name: &str, bytes: &[u8]) -> Result<Self> {

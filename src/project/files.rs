@@ -13,6 +13,10 @@ use crate::snapshot::{FileId, FileKind, Snapshot, path};
 /// Where the repository seems to be, for code that works with absolute paths.
 pub(super) const ROOT: &str = "/__repo__";
 const MAX_LINKS: usize = 40;
+/// The longest target that a file system stores.
+const MAX_LINK_BYTES: u64 = 4096;
+/// For a manifest, a tsconfig or any other file of settings.
+pub(super) const MAX_SETTINGS_MEBIBYTES: u64 = 4;
 
 pub(super) fn to_absolute(path: &str) -> String {
     if path.is_empty() { ROOT.into() } else { format!("{ROOT}/{path}") }
@@ -51,6 +55,9 @@ pub(super) fn follow_links(snapshot: &Snapshot, path: &str) -> Result<Option<Str
     for _ in 0..MAX_LINKS {
         let link = upwards(&real).filter_map(|part| snapshot.find(part)).find(|&f| snapshot.kind(f) == FileKind::Link);
         let Some(link) = link else { return Ok(Some(real)) };
+        if snapshot.size(link)? > MAX_LINK_BYTES {
+            break;
+        }
         let (at, target) = (snapshot.path(link), String::from_utf8_lossy(&snapshot.read(link)?).into_owned());
         match path::join(path::parent(at), &format!("{}{}", target.trim_end(), &real[at.len()..])) {
             Some(next) if !target.starts_with('/') => real = next,
@@ -60,11 +67,22 @@ pub(super) fn follow_links(snapshot: &Snapshot, path: &str) -> Result<Option<Str
     Ok(None)
 }
 
+/// The bytes of a file of settings, which is refused by name if it is too large.
+pub(super) fn read_settings(snapshot: &Snapshot, file: FileId) -> Result<Vec<u8>> {
+    if snapshot.size(file)? > MAX_SETTINGS_MEBIBYTES << 20 {
+        let cause =
+            format!("{} is larger than {MAX_SETTINGS_MEBIBYTES} MiB, the limit for settings", snapshot.path(file));
+        return Err(problem(cause, "run every test, and move the bulk of it to another file"));
+    }
+    snapshot.read(file)
+}
+
 pub(super) struct Files {
     pub snapshot: Arc<Snapshot>,
     /// By folder, each parsed when first asked for.
     manifests: FxHashMap<String, OnceLock<Manifest>>,
     has_links: bool,
+    has_submodules: bool,
     /// Some `node_modules` folder is tracked.
     pub has_installed: bool,
     read: Mutex<FxHashSet<FileId>>,
@@ -79,15 +97,30 @@ impl Files {
             .map(|path| (path::parent(path).to_owned(), OnceLock::new()))
             .collect();
         let has_links = snapshot.files().any(|file| snapshot.kind(file) == FileKind::Link);
+        let has_submodules = snapshot.files().any(|file| snapshot.kind(file) == FileKind::Submodule);
         let has_installed = snapshot.files().any(|file| is_installed(snapshot.path(file)));
-        Self { snapshot, manifests, has_links, has_installed, read: Mutex::default(), failure: OnceLock::new() }
+        Self {
+            snapshot,
+            manifests,
+            has_links,
+            has_submodules,
+            has_installed,
+            read: Mutex::default(),
+            failure: OnceLock::new(),
+        }
     }
 
     /// The file's text. Empty if it cannot be read, which [`Self::check`] then reports.
     pub(super) fn text(&self, file: FileId) -> String {
         lock(&self.read).insert(file);
-        let bytes = self.keep_failure(self.snapshot.read(file));
+        let bytes = self.keep_failure(read_settings(&self.snapshot, file));
         String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()
+    }
+
+    /// The text of a file that a configuration imports or reads, which may be data of any size.
+    pub(super) fn text_if_small(&self, file: FileId) -> Option<String> {
+        lock(&self.read).insert(file);
+        (self.keep_failure(self.snapshot.size(file)) <= MAX_SETTINGS_MEBIBYTES << 20).then(|| self.text(file))
     }
 
     fn keep_failure<T: Default>(&self, result: Result<T>) -> T {
@@ -123,6 +156,13 @@ impl Files {
             Some(file) if self.snapshot.kind(file) != FileKind::Link => Some(file),
             _ => self.snapshot.find(&self.real_path(path)?),
         }
+    }
+
+    /// The submodule that `path` lies in. Its commit stands for every file there.
+    pub(super) fn submodule_around(&self, path: &str) -> Option<FileId> {
+        let real = self.has_submodules.then(|| self.real_path(path))??;
+        let holder = path::ancestors(&real).find_map(|folder| self.snapshot.find(folder));
+        holder.filter(|&file| self.snapshot.kind(file) == FileKind::Submodule)
     }
 
     pub(super) fn find_in(&self, folder: &str, name: &str) -> Option<FileId> {

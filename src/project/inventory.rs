@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::resolve::{Lookup, Resolver, Scope};
 use super::runners::{self, Draft};
 use super::{BlindSpot, Config, Globs, Suite, SuiteId, Target, Test, TestKind, roles};
+use crate::error::problem;
 use crate::snapshot::{FileId, Snapshot, path};
 
 type Suites = SmallVec<[SuiteId; 2]>;
@@ -57,6 +58,12 @@ impl Inventory {
                 suites.push(SuiteId::new(index));
                 *is_type_test |= draft.type_tests.contains(file);
             }
+        }
+        if let Some(at) = members.keys().map(|&file| snapshot.path(file)).find(|at| path::has_stand_ins(at)) {
+            return Err(problem(
+                format!("the path of the test {at} is not UTF-8, so no runner can be given it"),
+                "rename it",
+            ));
         }
         let always = Globs::new(&config.tests.always)?;
         let tests = members.into_iter().map(|(file, (suites, is_type_test))| {

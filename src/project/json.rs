@@ -28,7 +28,11 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str, repeated: RepeatedKeys) -> 
     Shape { depth: 0, repeated }
         .deserialize(&mut json5::Deserializer::from_str(text))
         .and_then(|()| json5::from_str(text))
-        .map_err(|error| JsonError { line: error.position().map(|at| at.line as u32 + 1), message: error.to_string() })
+        .map_err(|error| {
+            let text = error.to_string();
+            let message = text.rsplit_once(" at line ").map_or(&*text, |(message, _)| message).to_owned();
+            JsonError { line: error.position().map(|at| at.line as u32 + 1), message }
+        })
 }
 
 /// A string, or the strings of an array.

@@ -54,6 +54,8 @@ pub(super) fn is_inert(path: &str) -> bool {
         || path::parent(path).split('/').any(|folder| FOLDERS.contains(&folder))
         || (path::parent(path).split('/').any(|folder| folder == "docs") && is_prose(path))
         || is_declaration(path)
+        // The declarations of a package, as API Extractor lists them.
+        || path.ends_with(".api.md")
         || is_boilerplate(path::file_name(path))
         || is_tool_setting(path::file_name(path))
 }
@@ -70,21 +72,24 @@ fn is_boilerplate(name: &str) -> bool {
     let is_licence_name = matches!(path::extension(&lowercase), "mit" | "apache" | "bsd" | "lesser" | "0");
     (LEGAL.contains(&first_word) && (is_prose(name) || is_licence_name))
         || (matches!(first_word, "readme" | "changelog") && is_prose(name))
+        || matches!(name, "History.md" | "HISTORY.md" | "Changes.md" | "CHANGES.md" | "RELEASE_NOTES.md")
         || (lowercase.starts_with("third") && lowercase.contains("notice") && is_prose(name))
 }
 
 /// Settings of git, editors, formatters and linters.
 fn is_tool_setting(name: &str) -> bool {
     const NAMES: &str = ".editorconfig .gitignore .gitattributes .gitkeep .git-blame-ignore-revs .mailmap \
-        .prettierignore .eslintignore .stylelintignore .markdownlintignore .oxlintignore";
+        .prettierignore .eslintignore .stylelintignore .markdownlintignore .oxlintignore .jshintignore";
     const STEMS: &str = ".prettierrc prettier.config .eslintrc eslint.config .stylelintrc stylelint.config .oxlintrc \
         oxlint.config .oxfmtrc oxfmt.config .markdownlint .markdownlint-cli2 .markdownlintrc .jshintrc .lintstagedrc \
-        lint-staged.config .commitlintrc commitlint.config .editorconfig-checker";
+        lint-staged.config .commitlintrc commitlint.config .editorconfig-checker \
+        .jscsrc .remarkrc .textlintrc .secretlintrc .ls-lint .knip knip.config cspell.config .huskyrc lefthook .lefthook";
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     let is_json = matches!(path::extension(name), "json" | "jsonc");
     NAMES.split(' ').any(|known| known == name)
         || STEMS.split(' ').any(|known| known == name || known == stem)
         || (is_json && matches!(stem, "biome" | "dprint" | ".dprint" | "tslint" | "cspell" | ".cspell"))
+        || (is_json && matches!(stem, "knip" | "api-extractor"))
 }
 
 #[cfg(test)]
@@ -96,6 +101,8 @@ mod tests {
         for path in ["LICENSE-MIT", "a/README.md", "docs/a.png", ".prettierrc", "eslint.config.js", "a/b.d.mts"] {
             assert!(is_inert(path), "{path}");
         }
+        assert!(["History.md", "etc/a.api.md", "knip.json"].into_iter().all(is_inert));
+        assert!(!["data/history.md", "CONTRIBUTING.md", "knip.ts"].into_iter().any(is_inert));
         for path in ["LICENSE.js", "AGENTS.md", "src/docs/a.ts", "readme.ts", "a.d.test.ts", ".gitmodules", "d.ts"] {
             assert!(!is_inert(path), "{path}");
         }

@@ -12,7 +12,9 @@ use quick_xml::events::{BytesStart, Event};
 use super::attribution::{Attribution, KnownTests};
 use crate::error::problem;
 
-const MAX_MEBIBYTES: u64 = 512;
+const MAX_MEBIBYTES: u64 = 256;
+/// A test takes far more memory than the shortest element for one.
+const MAX_ELEMENTS: usize = 2_000_000;
 const MAX_DEPTH: usize = 256;
 
 #[derive(Debug, Default, PartialEq)]
@@ -126,18 +128,26 @@ enum Open {
 fn read_text(report: &Path) -> Result<String, String> {
     let limit = MAX_MEBIBYTES << 20;
     let mut bytes = Vec::new();
-    File::open(report).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)).map_err(|why| why.to_string())?;
-    if bytes.len() as u64 > limit {
+    let size = report.metadata().map_err(|why| why.to_string())?.len();
+    if size <= limit {
+        bytes.reserve(size as usize);
+        // A pipe has no size beforehand.
+        File::open(report)
+            .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+            .map_err(|why| why.to_string())?;
+    }
+    if size.max(bytes.len() as u64) > limit {
         return Err(format!("it is larger than {MAX_MEBIBYTES} MiB"));
     }
     // Captured output may hold any bytes.
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
 }
 
 fn parse(text: &str) -> Result<Vec<Suite>, String> {
     let mut reader = Reader::from_str(text);
     reader.config_mut().expand_empty_elements = true;
     let (mut suites, mut open, mut is_junit) = (Vec::new(), Vec::new(), false);
+    let mut elements = 0;
     loop {
         match reader.read_event() {
             Err(why) => {
@@ -146,7 +156,11 @@ fn parse(text: &str) -> Result<Vec<Suite>, String> {
                 return Err(format!("line {line}: {why}"));
             }
             Ok(Event::Start(_)) if open.len() == MAX_DEPTH => return Err(format!("it nests over {MAX_DEPTH} levels")),
+            Ok(Event::Start(_)) if elements == MAX_ELEMENTS => {
+                return Err(format!("it has over {MAX_ELEMENTS} elements"));
+            }
             Ok(Event::Start(element)) => {
+                elements += 1;
                 is_junit |= matches!(element.name().as_ref(), b"testsuites" | b"testsuite");
                 let opened = enter(&element, &open, &mut suites);
                 open.push(opened);

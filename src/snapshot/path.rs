@@ -16,6 +16,12 @@ pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     text.into()
 }
 
+/// Whether `path` stands for bytes that are not UTF-8, and so names no file for any other program.
+pub(crate) fn has_stand_ins(path: &str) -> bool {
+    let starts_with_byte = |rest: &str| rest.get(..2).is_some_and(|hex| u8::from_str_radix(hex, 16).is_ok());
+    path.split('\u{FFFD}').skip(1).any(starts_with_byte)
+}
+
 /// Whether git would check out an entry of this name. The others could lead out of the work tree.
 pub(super) fn is_safe_name(name: &[u8]) -> bool {
     let has_separator = name.iter().any(|&byte| std::path::is_separator(char::from(byte)));

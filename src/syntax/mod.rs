@@ -11,8 +11,10 @@ mod panics;
 #[cfg(test)]
 mod tests;
 mod text;
+mod threads;
 
 use std::cell::RefCell;
+use std::sync::Mutex;
 
 use oxc_allocator::Allocator;
 use oxc_ast::ast::Program;
@@ -20,9 +22,14 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
 
 use limits::{Exceeded, MAX_SOURCE_BYTES, MAX_TREE_DEPTH};
+pub(crate) use threads::start_threads;
 
 /// An arena that grew past this is given back instead of being kept for the next file.
 const MAX_IDLE_ARENA_BYTES: usize = 16 << 20;
+
+/// Sources larger than this are parsed one at a time, so that their trees do not add up.
+const LARGE_SOURCE_BYTES: usize = 1 << 20;
+static LARGE_SOURCE: Mutex<()> = Mutex::new(());
 
 thread_local! {
     static ARENA: RefCell<Allocator> = RefCell::default();
@@ -103,6 +110,8 @@ pub(crate) fn parse<T>(
     check_size(bytes.len() as u64)?;
     let text = text::decode(bytes)?;
     ARENA.with(|arena| {
+        let is_nested = arena.try_borrow_mut().is_err();
+        let _turn = (text.len() > LARGE_SOURCE_BYTES && !is_nested).then(|| LARGE_SOURCE.lock());
         let result = panics::catch(|| {
             let arena = arena.borrow();
             let (program, tokens) = on_stack(limits::stack_to_parse(text.len()), || tree(&arena, &text, dialect))?;

@@ -214,7 +214,7 @@ impl Evaluator<'_> {
             "realpath" => Value::text(&to_absolute(&at)),
             "readFile" => {
                 self.data_files.push(file?);
-                Value::text(&files.text(file?))
+                Value::text(&files.text_if_small(file?)?)
             }
             "readdir" if !option("recursive")? => {
                 let inside =

@@ -188,7 +188,7 @@ impl<'a> Evaluator<'a> {
             return module.get("exports");
         }
         let files = &self.resolver.files;
-        let (at, text) = (files.snapshot.path(file), files.text(file));
+        let (at, Some(text)) = (files.snapshot.path(file), files.text_if_small(file)) else { return Value::Unknown };
         let Some(dialect) = Dialect::of_extension(path::extension(at)) else {
             return match path::extension(at) {
                 "yml" | "yaml" => serde_saphyr::from_str(&text).map_or(Value::Unknown, |json| self.json(&json)),

@@ -2,22 +2,32 @@
 
 use std::fmt;
 
+use anyhow::Result;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
-const MAX_MEBIBYTES: usize = 128;
+use crate::snapshot::{FileId, Snapshot};
+
+/// Values take far more memory than their text, so size alone is no bound. A locked package has about 30.
+const MAX_VALUES: usize = 1_000_000;
 /// For JSON5. serde_json and serde-saphyr bound their own recursion.
 const MAX_DEPTH: usize = 64;
 
 /// A value, or why the file cannot be read. That widens the selection, unlike an error, which ends the command.
 pub(super) type Parsed<T> = Result<T, String>;
 
-pub(super) fn text(bytes: &[u8]) -> Parsed<&str> {
-    if bytes.len() > MAX_MEBIBYTES << 20 {
-        return Err(format!("it is larger than {MAX_MEBIBYTES} MiB"));
+/// A file's text, without a byte order mark. One that is too large is not read.
+pub(super) fn read(snapshot: &Snapshot, file: FileId, max_mebibytes: u64) -> Result<Parsed<String>> {
+    if snapshot.size(file)? > max_mebibytes << 20 {
+        return Ok(Err(format!("it is larger than {max_mebibytes} MiB")));
     }
-    Ok(str::from_utf8(bytes).map_err(|_| "it is not UTF-8 text")?.trim_start_matches('\u{feff}'))
+    let bytes = snapshot.read(file)?;
+    if bytes.iter().filter(|byte| b",[{\n".contains(byte)).count() > MAX_VALUES {
+        return Ok(Err(format!("it has more than {MAX_VALUES} lines, commas and brackets")));
+    }
+    let text = str::from_utf8(&bytes).map_err(|_| "it is not UTF-8 text".to_owned());
+    Ok(text.map(|text| text.trim_start_matches('\u{feff}').to_owned()))
 }
 
 pub(super) fn json<T: DeserializeOwned>(text: &str) -> Parsed<T> {
@@ -30,12 +40,12 @@ pub(super) fn json5(text: &str) -> Parsed<Value> {
 
 /// Every document of a YAML stream.
 pub(super) fn yaml<T: DeserializeOwned>(text: &str) -> Parsed<Vec<T>> {
-    // The default counts suit configuration files. The size limit bounds them here; those on aliases stay.
+    // The default counts suit configuration files. [`read`] bounds them here; those on aliases stay.
     let options = serde_saphyr::options! {
         budget: serde_saphyr::budget! {
-            max_events: MAX_MEBIBYTES << 20,
-            max_nodes: MAX_MEBIBYTES << 20,
-            max_total_scalar_bytes: MAX_MEBIBYTES << 20,
+            max_events: 4 * MAX_VALUES,
+            max_nodes: 2 * MAX_VALUES,
+            max_total_scalar_bytes: 64 << 20,
         },
         strict_booleans: true,
         with_snippet: false,

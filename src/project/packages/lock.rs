@@ -47,6 +47,8 @@ pub(super) struct Lock {
     pub catalogs: BTreeMap<(String, String), String>,
     /// The format does not record the ranges of its importers.
     pub omits_ranges: bool,
+    /// The format does not record peer dependencies.
+    pub omits_peers: bool,
     packages: Vec<Package>,
     links: FxHashMap<String, PackageId>,
     /// For each name, a package that depends on every copy installed under it.

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use super::documents::{self, entries, scalar};
 use super::in_folder;
+use crate::project::files::MAX_SETTINGS_MEBIBYTES;
 use crate::snapshot::{Snapshot, path};
 
 pub(super) const FILE_NAME: &str = "package.json";
@@ -32,7 +33,10 @@ impl Manifest {
     /// The manifest of `folder`: empty if there is none, `None` if it does not parse.
     pub(super) fn read(snapshot: &Snapshot, folder: &str) -> Result<Option<Self>> {
         let Some(file) = snapshot.find(&in_folder(folder, FILE_NAME)) else { return Ok(Some(Self::default())) };
-        Ok(documents::text(&snapshot.read(file)?).and_then(documents::json).ok().map(Self))
+        Ok(documents::read(snapshot, file, MAX_SETTINGS_MEBIBYTES)?
+            .and_then(|text| documents::json(&text))
+            .ok()
+            .map(Self))
     }
 
     /// The folders at or under `folder` that have a manifest.

@@ -9,6 +9,7 @@ use super::documents::{self, entries, scalar, strings};
 use super::in_folder;
 use super::manifest::Manifest;
 use super::selector::Selector;
+use crate::project::files::MAX_SETTINGS_MEBIBYTES;
 use crate::snapshot::Snapshot;
 
 pub(super) const PNPM_FILE_NAME: &str = "pnpm-workspace.yaml";
@@ -92,7 +93,8 @@ impl Settings {
         settings.take("allowScripts", &manifest.field("lavamoat")["allowScripts"]);
         entries(manifest.field("pnpm")).for_each(|(key, value)| settings.take(key, value));
         if let Some(file) = snapshot.find(&in_folder(folder, PNPM_FILE_NAME)) {
-            let Ok(documents) = documents::text(&snapshot.read(file)?).and_then(documents::yaml::<Value>) else {
+            let text = documents::read(snapshot, file, MAX_SETTINGS_MEBIBYTES)?;
+            let Ok(documents) = text.and_then(|text| documents::yaml::<Value>(&text)) else {
                 return Ok(None);
             };
             documents.iter().flat_map(entries).for_each(|(key, value)| settings.take(key, value));

@@ -85,6 +85,9 @@ impl Resolver {
             FileKind::Link => self.files.find(snapshot.path(*file)).map(|real| *file = real).is_some(),
             _ => true,
         });
+        if found.is_empty() {
+            found.extend(self.files.submodule_around(path));
+        }
         found
     }
 

@@ -110,7 +110,7 @@ impl<'a> Reader<'a> {
     /// Notes a setting that cannot be worked out.
     pub(super) fn unreadable(&mut self, draft: &Draft, key: &str, remedy: &str) {
         let source = &draft.lookup.source;
-        let text = self.files.find(source).map(|file| self.files.text(file)).unwrap_or_default();
+        let text = self.files.find(source).and_then(|file| self.files.text_if_small(file)).unwrap_or_default();
         let line = text.lines().position(|line| line.contains(key)).map(|index| index as u32 + 1);
         let problem = match line {
             Some(_) => format!("`{key}` cannot be read without running code"),

@@ -236,3 +236,25 @@ fn type_tests_of_another_script_are_launched_with_type_checking() {
     let project = project(&[("package.json", manifest)], "a.test-d.ts");
     assert_eq!(suite(&project, "a.test-d.ts").launch.args, ["--typecheck"]);
 }
+
+#[test]
+fn an_unknown_jest_preset_may_set_aliases_and_test_patterns() {
+    let with = |preset: &str| {
+        let config = format!("module.exports = {{ preset: '{preset}' }}");
+        project(&[("jest.config.js", &config), ("package.json", "{}")], "a.test.js src/m.js")
+    };
+    let (unknown, plain) = (with("@acme/preset"), with("ts-jest/presets/default-esm"));
+    assert!(resolve(&unknown, "a.test.js", "@app/m").contains("/**"));
+    assert!(unknown.blind_spots().iter().any(|spot| spot.remedy.contains("tests.unit")));
+    assert_eq!(resolve(&plain, "a.test.js", "@app/m"), "npm:@app/m");
+    assert!(plain.blind_spots().is_empty());
+}
+
+#[test]
+fn a_setting_that_is_read_late_and_cannot_be_fails_the_check() {
+    let huge = " ".repeat(5 << 20);
+    let project = project(&[("fixtures/p/package.json", &huge)], "a.test.js fixtures/p/m.js");
+    assert!(project.check().is_ok());
+    project.emit(project.snapshot().find("fixtures/p/m.js").unwrap());
+    assert!(project.check().unwrap_err().to_string().starts_with("fixtures/p/package.json is larger"));
+}

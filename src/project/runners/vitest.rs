@@ -229,7 +229,8 @@ fn collect(reader: &mut Reader, draft: &mut Draft, test: &Value) {
         };
         draft.tests.extend(find(&include, &test.get("exclude")));
         let sources = find(&in_source.texts(), &test.get("exclude"));
-        draft.tests.extend(sources.into_iter().filter(|&file| reader.files.text(file).contains("import.meta.vitest")));
+        let has_tests = |&file: &_| reader.files.text_if_small(file).is_none_or(|it| it.contains("import.meta.vitest"));
+        draft.tests.extend(sources.into_iter().filter(has_tests));
         if checks_types(reader, test) {
             let typed =
                 find(&included(&test.at("typecheck.include").list(), &[TYPE_INCLUDE]).0, &test.at("typecheck.exclude"));

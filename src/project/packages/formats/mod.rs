@@ -2,6 +2,7 @@
 
 mod bun;
 mod npm;
+mod peers;
 mod pnpm;
 mod yarn_berry;
 mod yarn_classic;
@@ -15,6 +16,8 @@ use crate::snapshot::{Snapshot, path};
 pub(super) const FILE_NAMES: [&str; 6] =
     ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"];
 
+const MAX_MEBIBYTES: u64 = 64;
+
 pub(super) fn is_lockfile(path: &str) -> bool {
     FILE_NAMES.contains(&path::file_name(path))
 }
@@ -26,8 +29,8 @@ pub(super) fn read(snapshot: &Snapshot, path: &str) -> Result<Parsed<Lock>> {
     if path::file_name(path) == "bun.lockb" {
         return Ok(Err("it is in Bun's binary format; `bun install --save-text-lockfile` replaces it".to_owned()));
     }
-    let bytes = snapshot.read(file)?;
-    let text = match documents::text(&bytes).and_then(without_conflicts) {
+    let text = documents::read(snapshot, file, MAX_MEBIBYTES)?;
+    let text = match text.as_deref().map_err(String::clone).and_then(without_conflicts) {
         Ok(text) => text,
         Err(why) => return Ok(Err(why)),
     };
@@ -40,6 +43,9 @@ pub(super) fn read(snapshot: &Snapshot, path: &str) -> Result<Parsed<Lock>> {
         "yarn.lock" => yarn_classic::lower(text, &yarn_classic::manifests(snapshot, &lock.root)?, &mut lock),
         _ => npm::lower(text, &mut lock),
     };
+    if lock.omits_peers {
+        peers::assume(&yarn_classic::manifests(snapshot, &lock.root)?, &mut lock);
+    }
     Ok(lowered.map(|()| lock.finish()))
 }
 

@@ -12,6 +12,9 @@ use crate::project::packages::lock::{Lock, PackageId};
 use crate::project::packages::selector::split_name;
 use crate::project::packages::{folder_and_above, in_folder};
 
+/// Each dependency is looked for in every folder of its dependent's path.
+const MAX_PLACE_BYTES: usize = 1024;
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct File {
@@ -54,7 +57,11 @@ pub(super) fn lower(text: &str, lock: &mut Lock) -> Parsed<()> {
         return Err(format!("its version, {version}, is newer than those that ripple reads"));
     }
     lock.omits_ranges = file.packages.is_none();
+    lock.omits_peers = file.packages.is_none();
     let entries = file.packages.unwrap_or_else(|| flatten(file.dependencies));
+    if entries.keys().any(|place| place.len() > MAX_PLACE_BYTES) {
+        return Err(format!("it has a path of more than {MAX_PLACE_BYTES} bytes"));
+    }
 
     let mut ids: FxHashMap<&str, PackageId> = FxHashMap::default();
     for (place, entry) in &entries {

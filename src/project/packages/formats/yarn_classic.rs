@@ -29,6 +29,7 @@ pub(super) fn lower(text: &str, manifests: &[(&str, Manifest)], lock: &mut Lock)
     let text = in_standard_layout(text);
     let file = yarn_lock_parser::parse_str(&text).map_err(|_| "it is not in the syntax of a yarn.lock")?;
 
+    lock.omits_peers = true;
     let mut ids = Vec::new();
     let mut descriptors: FxHashMap<(&str, &str), PackageId> = FxHashMap::default();
     for entry in &file.entries {

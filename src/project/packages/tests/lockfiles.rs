@@ -163,3 +163,18 @@ fn a_pnpm_lockfile_may_exceed_the_yaml_parsers_default_budget() {
     let text = format!("lockfileVersion: '9.0'\npackages:\n{entries}");
     check(&change(&[], &[("pnpm-lock.yaml", &text)]), "p44999", "");
 }
+
+#[test]
+fn unrecorded_peers_are_assumed_for_frameworks_and_plugins() {
+    let names = ["react", "formik", "chai", "sinon-chai", "chain", "jest"];
+    let each = |entry: fn(&str) -> String, separator| names.map(entry).join(separator);
+    let manifest = format!(r#"{{ "dependencies": {{ {} }} }}"#, each(|name| format!(r#""{name}": "*""#), ","));
+    let yarn = each(|name| format!("{name}@*:\n  version \"1.0.0-{name}.1\"\n"), "\n");
+    let npm = each(|name| format!(r#""{name}": {{ "version": "1.0.0-{name}.1" }}"#), ",");
+    let npm = format!(r#"{{ "lockfileVersion": 1, "dependencies": {{ {npm} }} }}"#);
+    for lockfile in [("yarn.lock", &*yarn), ("package-lock.json", &*npm)] {
+        let base = [("package.json", &*manifest), lockfile];
+        check(&replace(&base, "0-react.1", "0-react.2"), "react formik", "jest");
+        check(&replace(&base, "0-chai.1", "0-chai.2"), "chai sinon-chai", "chain formik react jest");
+    }
+}

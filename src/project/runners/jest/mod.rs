@@ -1,6 +1,7 @@
 //! Jest, with its projects and presets, and the wrappers that start it.
 
 mod collection;
+mod presets;
 
 use self::collection::collect;
 use super::arguments::{Grammar, Invocation};
@@ -215,7 +216,7 @@ fn mock_folders(reader: &Reader, roots: &[String]) -> Vec<String> {
     roots.iter().cloned().chain(holders).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }
 
-/// The configuration over its preset, if that is in the repository.
+/// The configuration over its preset.
 fn with_preset(reader: &mut Reader, draft: &mut Draft, config: &Value) -> Value {
     let mut config = config.clone();
     for name in config.get("preset").list().texts() {
@@ -234,6 +235,7 @@ fn with_preset(reader: &mut Reader, draft: &mut Draft, config: &Value) -> Value 
         }
         let Some(&Target::File(file)) = targets.iter().find(|target| is_file(target)) else {
             reader.add_declared(draft, &["typescript"]);
+            config = presets::under(reader, draft, &name, &config);
             continue;
         };
         let preset = reader.evaluator.config(file);
