@@ -13,6 +13,8 @@ mod pipeline;
 mod project;
 mod report;
 mod runner;
+#[cfg(test)]
+mod schemas;
 mod scope;
 mod select;
 mod snapshot;
@@ -31,7 +33,7 @@ const NO_ANSWER: u8 = 2;
 
 fn main() -> ExitCode {
     let cli = Cli::from_args();
-    let threads = rayon::ThreadPoolBuilder::new().stack_size(syntax::limits::THREAD_STACK_BYTES).build_global();
+    let threads = syntax::start_threads();
     // On a worker, the command has the deep stack that parsing needs.
     let outcome = threads.map_err(anyhow::Error::from).and_then(|()| {
         let run = std::panic::AssertUnwindSafe(|| rayon::scope(|_| cli.run()));

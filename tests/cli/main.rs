@@ -1,5 +1,6 @@
 //! The command line as a user meets it. One binary with a module for each subject keeps linking short.
 
+mod answers;
 mod audit;
 #[cfg(unix)]
 mod before_push;
@@ -7,9 +8,12 @@ mod blame;
 mod case_format;
 #[cfg(unix)]
 mod ci_examples;
+mod compatibility;
+mod faults;
 mod help;
 #[path = "../runners/installed.rs"]
 mod installed;
+mod limits;
 #[cfg(unix)]
 mod npm_package;
 mod plan;
@@ -18,6 +22,7 @@ mod replay;
 mod repositories;
 #[cfg(unix)]
 mod run;
+mod shapes;
 mod shop;
 #[path = "../support/mod.rs"]
 mod support;
