@@ -92,6 +92,7 @@ fn json_fields() {
         "stats",
         "replay --since HEAD~1 --hubs 1",
         "blame --test src/a.test.js --since HEAD~1",
+        "units --base HEAD~1 --max-units 1",
         "init",
     ];
     for command in commands(&repo).into_iter().filter(|command| command != "completions") {
