@@ -45,7 +45,7 @@ pub(super) struct Machine<'p, 'm> {
     pub deferred: Vec<Deferred>,
     pub argument_uses: Vec<ArgumentUse>,
     /// Without them, vouched calls are run like any other.
-    summaries: Option<&'p Summaries>,
+    pub summaries: Option<&'p Summaries>,
     module: ModuleId,
     values: FxHashMap<Site, Value>,
     traces: Vec<(LocalId, Trace)>,

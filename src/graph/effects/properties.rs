@@ -1,5 +1,7 @@
 //! Reading and writing properties, and telling when that touches module state.
 
+use smallvec::SmallVec;
+
 use super::heap::{Content, Kind, ObjectId, Place, Value};
 use super::machine::{Arguments, Machine};
 use super::trace::{Action, Reliance, global_bit};
@@ -20,10 +22,14 @@ impl Machine<'_, '_> {
             return each(self, value);
         }
         let (mut pending, mut joined) = (self.heap.each(value), Value::Primitive);
+        let mut opened = SmallVec::<[u32; 2]>::new();
         while let Some(value) = pending.pop() {
             if let Value::Deferred(index) = value {
-                let result = self.work_out(index as usize);
-                pending.extend(self.heap.each(result));
+                if !opened.contains(&index) {
+                    opened.push(index);
+                    let result = self.work_out(index as usize);
+                    pending.extend(self.heap.each(result));
+                }
             } else {
                 let result = each(self, value);
                 joined = self.heap.join(joined, result);

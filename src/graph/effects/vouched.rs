@@ -138,9 +138,13 @@ impl Machine<'_, '_> {
         }
         let Deferred { call, ref arguments, site, first_object, .. } = self.deferred[index];
         let arguments = arguments.clone();
-        let outer = std::mem::replace(&mut self.now, Evaluation { objects: first_object, ..Evaluation::of(site) });
+        // It spends the steps of the code that asks, and defers nothing itself, or results could multiply for ever.
+        let (steps_left, summaries) = (self.now.steps_left, self.summaries.take());
+        let outer =
+            std::mem::replace(&mut self.now, Evaluation { objects: first_object, steps_left, ..Evaluation::of(site) });
         let value = self.perform(call, &arguments);
-        self.now = outer;
+        self.now = Evaluation { steps_left: self.now.steps_left, ..outer };
+        self.summaries = summaries;
         self.deferred[index].value = Some(value);
         value
     }
