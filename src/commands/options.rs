@@ -131,22 +131,38 @@ impl ChangeArgs {
         default_head: Head,
         report: impl FnOnce(&Analyzed<'_>) -> Result<T>,
     ) -> Result<T> {
+        self.analyze_beside(global, default_head, |_| (), |change, ()| report(change))
+    }
+
+    /// The same, while `beside` works on the two snapshots with the cores that the pipeline leaves idle.
+    pub(super) fn analyze_beside<B: Send, T>(
+        &self,
+        global: &Global,
+        default_head: Head,
+        beside: impl FnOnce(&Comparison) -> B + Send,
+        report: impl FnOnce(&Analyzed<'_>, B) -> Result<T>,
+    ) -> Result<T> {
         let repository = global.repository()?;
         let head = if self.staged { Head::Staged } else { self.head.clone().map_or(default_head, Head::Revision) };
         let comparison = repository.compare(self.base.as_deref(), &head)?;
         let pipeline = global.pipeline(&repository, &comparison.head)?;
-        // What was parsed is worth keeping even if the command fails.
-        let modules = pipeline
-            .sides(comparison.base.clone(), comparison.head.clone())
-            .inspect_err(|_| _ = pipeline.analyzer.save())?;
         let by = match self.by {
             By::Declaration => Granularity::Declaration,
             By::File => Granularity::File,
             By::Workspace => Granularity::Workspace,
         };
         let settings = Settings { by, strict: self.strict, ..global.settings(&repository) };
-        let analysis = Analysis::of(&modules.base, &modules.head, &settings)?;
-        let result = report(&Analyzed { repository: &repository, comparison: &comparison, analysis: &analysis });
+        let modules = std::sync::OnceLock::new();
+        let analyze = || {
+            let sides = pipeline.sides(comparison.base.clone(), comparison.head.clone())?;
+            let sides = modules.get_or_init(|| sides);
+            Analysis::of(&sides.base, &sides.head, &settings)
+        };
+        let (analysis, beside) = rayon::join(analyze, || beside(&comparison));
+        // What was parsed is worth keeping even if the command fails.
+        let analysis = analysis.inspect_err(|_| _ = pipeline.analyzer.save())?;
+        let result =
+            report(&Analyzed { repository: &repository, comparison: &comparison, analysis: &analysis }, beside);
         pipeline.analyzer.save();
         // The process is about to end, and freeing all this would only delay that.
         std::mem::forget(analysis);

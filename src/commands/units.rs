@@ -9,8 +9,8 @@ use super::options::{Analyzed, ChangeArgs, Global, path_in};
 use super::{Verdict, answer, json};
 use crate::error::problem;
 use crate::report::units::Units;
-use crate::snapshot::{Head, path};
-use crate::units::{Bounds, Grouping, Options, Review};
+use crate::snapshot::{Comparison, Head, path};
+use crate::units::{Bounds, Grouping, Options, Review, Split};
 
 /// Group a change into units that can be reviewed alone, each with its tests
 #[derive(clap::Args)]
@@ -44,7 +44,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
-    args.change.analyze(global, Head::WorkingTree, |change| {
+    let split = |comparison: &Comparison| Split::of(&comparison.base, &comparison.head);
+    args.change.analyze_beside(global, Head::WorkingTree, split, |change, split| {
         let [max_units, files, lines, bytes] =
             [args.max_units, args.max_files, args.max_lines, args.max_bytes].map(|most| most.map(NonZeroUsize::get));
         let options = Options {
@@ -52,7 +53,7 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
             paths: args.paths.iter().map(|given| find_path(change, given)).collect::<Result<_>>()?,
             excluded_tags: args.exclude_tag.clone(),
         };
-        let review = Review::of(change.analysis, &options)?;
+        let review = Review::of(change.analysis, split?, &options)?;
         let units = Units::of(change.analysis, &review, &options.grouping, change.notices())?;
         let verdict = answer(&if global.json { json(&units)? } else { units.text() });
         units.print_summary();

@@ -5,9 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::outline::Outline;
-use super::tags::Tagger;
-use crate::diff::{Side, Sides, Versions};
-use crate::modules::Modules;
+use crate::diff::{Side, Sides};
 use crate::snapshot::{BlobId, FileId, FileKind, Snapshot, renames};
 use crate::syntax::Dialect;
 
@@ -35,6 +33,7 @@ pub(crate) struct ChangedFile {
     /// The head's, unless it was deleted.
     pub path: String,
     pub versions: Sides<Option<Version>>,
+    /// Given once the project is known.
     pub tags: Vec<String>,
     pub is_binary: bool,
     /// Why a script has no outline.
@@ -44,11 +43,11 @@ pub(crate) struct ChangedFile {
 }
 
 /// Each change's file on both sides, in path order.
-pub(super) fn pair_up(versions: &Versions<'_>) -> Result<Vec<Sides<Option<FileId>>>> {
-    let changes = &versions.changes;
+pub(super) fn pair_up(base: &Snapshot, head: &Snapshot) -> Result<Vec<Sides<Option<FileId>>>> {
+    let changes = head.changes_since(base);
     let removed: Vec<_> = changes.iter().filter(|it| it.head.is_none()).filter_map(|it| it.base).collect();
     let added: Vec<_> = changes.iter().filter(|it| it.base.is_none()).filter_map(|it| it.head).collect();
-    let pairs = renames(versions.modules.base.snapshot(), &removed, versions.modules.head.snapshot(), &added)?;
+    let pairs = renames(base, &removed, head, &added)?;
     let sources: FxHashMap<_, _> = pairs.iter().map(|&(old, new)| (new, old)).collect();
     let moved: FxHashSet<_> = pairs.iter().map(|&(old, _)| old).collect();
     let kept = changes.iter().filter(|change| !change.base.is_some_and(|old| moved.contains(&old)));
@@ -66,12 +65,8 @@ fn text_of(snapshot: &Snapshot, file: Option<FileId>) -> Result<Option<Vec<u8>>>
 
 impl ChangedFile {
     /// Also gives the two texts, which are empty if either is binary.
-    pub(super) fn read(
-        modules: Sides<&Modules>,
-        ids: Sides<Option<FileId>>,
-        tagger: &Tagger<'_>,
-    ) -> Result<(Self, Sides<Vec<u8>>)> {
-        let snapshot = |side: Side| modules[side].snapshot();
+    pub(super) fn read(snapshots: Sides<&Snapshot>, ids: Sides<Option<FileId>>) -> Result<(Self, Sides<Vec<u8>>)> {
+        let snapshot = |side: Side| snapshots[side];
         let version = |side: Side| {
             ids[side].map(|id| Version { id, path: snapshot(side).path(id).to_owned(), blob: snapshot(side).blob(id) })
         };
@@ -93,7 +88,7 @@ impl ChangedFile {
             (_, Err(error)) | (Err(error), _) => (Sides::default(), Some(error)),
         };
         let path = versions.head.as_ref().or(versions.base.as_ref()).map(|it| it.path.clone()).unwrap_or_default();
-        Ok((Self { tags: tagger.tags_of(&path), path, versions, is_binary, parse_error, outlines }, texts))
+        Ok((Self { tags: Vec::new(), path, versions, is_binary, parse_error, outlines }, texts))
     }
 
     pub(crate) fn status(&self) -> Status {

@@ -22,8 +22,9 @@ pub(crate) use self::outline::Kind;
 pub(crate) use self::relations::{Relation, Rule};
 pub(crate) use self::split::{Fragment, count_kinds};
 use self::tags::Tagger;
+use crate::diff::Sides;
 use crate::pipeline::Analysis;
-use crate::snapshot::path;
+use crate::snapshot::{Snapshot, path};
 
 #[derive(Default)]
 pub(crate) struct Options {
@@ -31,6 +32,24 @@ pub(crate) struct Options {
     /// Files and folders to keep. Empty for all.
     pub paths: Vec<String>,
     pub excluded_tags: Vec<String>,
+}
+
+/// A change as fragments, which takes nothing but its two snapshots.
+pub(crate) struct Split {
+    files: Vec<ChangedFile>,
+    fragments: Vec<Fragment>,
+}
+
+impl Split {
+    pub(crate) fn of(base: &Snapshot, head: &Snapshot) -> Result<Self> {
+        let by_file = files::pair_up(base, head)?.into_par_iter().enumerate().map(|(index, ids)| {
+            let (file, texts) = ChangedFile::read(Sides { base, head }, ids)?;
+            let fragments = split::split(index, &file, &texts)?;
+            Ok((file, fragments))
+        });
+        let (files, fragments): (Vec<_>, Vec<_>) = by_file.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        Ok(Self { files, fragments: fragments.into_iter().flatten().collect() })
+    }
 }
 
 pub(crate) struct Review {
@@ -47,22 +66,15 @@ pub(crate) struct Review {
 }
 
 impl Review {
-    pub(crate) fn of(analysis: &Analysis<'_>, options: &Options) -> Result<Self> {
+    pub(crate) fn of(
+        analysis: &Analysis<'_>,
+        Split { mut files, fragments }: Split,
+        options: &Options,
+    ) -> Result<Self> {
         let versions = &analysis.versions;
         let tagger = Tagger::new(versions.modules)?;
         tagger.check(&options.excluded_tags)?;
-        let (files, fragments): (Vec<_>, Vec<_>) = files::pair_up(versions)?
-            .into_par_iter()
-            .enumerate()
-            .map(|(index, ids)| {
-                let (file, texts) = ChangedFile::read(versions.modules, ids, &tagger)?;
-                let fragments = split::split(index, &file, &texts)?;
-                Ok((file, fragments))
-            })
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .unzip();
-        let fragments: Vec<_> = fragments.into_iter().flatten().collect();
+        files.iter_mut().for_each(|file| file.tags = tagger.tags_of(&file.path));
         let is_omitted: Vec<_> = files.iter().map(|file| options.omits(file)).collect();
         let kept: Vec<_> = (0..fragments.len()).filter(|&index| !is_omitted[fragments[index].file]).collect();
         let relations = match options.grouping.per_file {
