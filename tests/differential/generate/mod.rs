@@ -1,0 +1,254 @@
+//! Makes a program and one change to it from a seed.
+
+mod language;
+mod links;
+mod mutate;
+
+use fastrand::Rng;
+
+use self::language::{GLOBAL_READS, GLOBAL_WRITES, KINDS, Kind, STATEMENTS};
+use self::links::{Format, Module, Symbol};
+pub use self::mutate::Mutation;
+use crate::program::{EXPECTED, Line, Presence, Program};
+
+/// Holes inside holes past this depth take digits, which keeps the graph sparse enough for a miss to show.
+const DEEPEST_HOLE: usize = 2;
+
+struct Generator {
+    rng: Rng,
+    mutation: Mutation,
+    modules: Vec<Module>,
+    symbols: Vec<Symbol>,
+    /// The kinds that this program uses. With a few, their names meet more often.
+    kinds: Vec<&'static Kind>,
+    /// The module that is being written.
+    current: usize,
+    /// How often a write goes to a global, in percent. One such write pins all that calls it.
+    global_share: u32,
+    depth: usize,
+}
+
+pub fn program(seed: u64) -> Program {
+    let mut rng = Rng::with_seed(seed);
+    let kinds = KINDS.iter().filter(|kind| matches!(kind.name, "number" | "function") || rng.u8(..5) < 2).collect();
+    let global_share = [0, 0, 10, 50][rng.usize(..4)];
+    let mutation = Mutation::of(seed);
+    let mut generator = Generator {
+        rng,
+        mutation,
+        modules: Vec::new(),
+        symbols: Vec::new(),
+        kinds,
+        current: 0,
+        global_share,
+        depth: 0,
+    };
+    generator.write_modules();
+    let plugins = generator.write_plugins();
+    generator.write_tests(&plugins);
+    let Generator { mut rng, modules, .. } = generator;
+    let mut program = Program { seed, sources: modules.into_iter().map(Module::finish).collect() };
+    mutation.apply(&mut program, &mut rng);
+    program
+}
+
+impl Generator {
+    fn chance(&mut self, percent: u32) -> bool {
+        self.rng.u32(..100) < percent
+    }
+
+    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.rng.usize(..items.len())]
+    }
+
+    fn write_modules(&mut self) {
+        let (count, steps) = (self.rng.usize(1..5), self.rng.usize(2..11));
+        let commonjs = self.pick(&[0, 0, 0, 0, 1, 2, count]);
+        let others = if self.chance(15) { Format::TypeScript } else { Format::Esm };
+        for index in 0..count {
+            let format = if index < commonjs { Format::CommonJs } else { others };
+            self.modules.push(Module::new(&format!("m{index}"), format, self.rng.bool()));
+        }
+        let (has_cycles, replaced) = (self.chance(20), self.rng.usize(..steps));
+        for step in 0..steps {
+            self.current = if has_cycles && self.chance(30) { self.rng.usize(..count) } else { step * count / steps };
+            if self.chance(15) {
+                let loaded = self.rng.usize(..if has_cycles { count } else { self.current + 1 });
+                self.load(loaded);
+            }
+            let is_replaced = self.mutation == Mutation::Replace && step == replaced;
+            if step == 0 || self.chance(60) { self.declare(is_replaced) } else { self.state(is_replaced) }
+        }
+    }
+
+    /// Modules that tests load only for what they do to the state of others, so that no reference leads into them.
+    fn write_plugins(&mut self) -> Vec<usize> {
+        let mut plugins = Vec::new();
+        for index in 0..self.rng.usize(..3) {
+            self.current = self.modules.len();
+            self.modules.push(Module::new(&format!("plugin{index}"), Format::Esm, false));
+            plugins.push(self.current);
+            for _ in 0..self.rng.usize(1..4) {
+                self.state(false);
+            }
+        }
+        plugins
+    }
+
+    fn write_tests(&mut self, plugins: &[usize]) {
+        let count = self.modules.iter().take_while(|module| module.source.path.starts_with('m')).count();
+        for index in 0..self.rng.usize(4..7) {
+            self.current = self.modules.len();
+            self.modules.push(Module::new(&format!("t{index}.test"), Format::Esm, false));
+            self.append(["import assert from 'node:assert';", "import { test } from 'node:test';"].map(Line::new));
+            for _ in 0..self.rng.usize(..3) {
+                let loaded = self.rng.usize(..count);
+                self.load(loaded);
+            }
+            for &plugin in plugins {
+                if self.chance(75) {
+                    self.load(plugin);
+                }
+            }
+            for _ in 0..self.rng.usize(1..3) {
+                let before = match self.rng.u8(..12) {
+                    0 => self.fill("%w; ", ""),
+                    1 => format!("{}; ", self.registration()),
+                    2 => format!("await import('./{}'); ", self.modules[self.rng.usize(..count)].source.path),
+                    3 => {
+                        format!("{}; await import('./{}'); ", self.registration(), self.modules[count - 1].source.path)
+                    }
+                    _ => String::new(),
+                };
+                let value = self.observation();
+                let text =
+                    format!("test('observes', async () => {{ {before}assert.equal(String({value}), {EXPECTED}); }});");
+                self.append([Line::new(text)]);
+            }
+        }
+    }
+
+    fn observation(&mut self) -> String {
+        let symbol = self.rng.usize(..self.symbols.len());
+        let reads: Vec<_> = self.symbols[symbol].kind.reads.iter().filter(|read| self.can_fill(read)).collect();
+        let template = self.pick(&reads).replace("%v", "%n");
+        let name = match self.rng.u8(..10) {
+            0 | 1 if self.global_share > 0 => return self.pick(&GLOBAL_READS).to_owned(),
+            2 => self.imported_lazily(symbol),
+            _ => self.reference(symbol),
+        };
+        self.fill(&template, &name)
+    }
+
+    fn append(&mut self, lines: impl IntoIterator<Item = Line>) {
+        self.modules[self.current].source.lines.extend(lines);
+    }
+
+    /// Appends what `write` gives, or with `is_replaced` one result for the base and another for the head.
+    fn append_versions(&mut self, is_replaced: bool, mut write: impl FnMut(&mut Self) -> Vec<Line>) {
+        let versions = if is_replaced { &[Presence::Base, Presence::Head][..] } else { &[Presence::Both] };
+        let mut lines = Vec::new();
+        for &presence in versions {
+            lines.extend(write(self).into_iter().map(|line| Line { presence, ..line }));
+        }
+        self.append(lines);
+    }
+
+    fn declare(&mut self, is_replaced: bool) {
+        let kind = self.kinds[self.rng.usize(..self.kinds.len())];
+        let name = format!("{}{}", kind.name, self.symbols.len());
+        let is_typescript = self.modules[self.current].format == Format::TypeScript;
+        let exports_in_place = self.modules[self.current].format != Format::CommonJs && self.chance(70);
+        let typed = kind.typescript_shapes.iter().filter(|_| is_typescript).flat_map(|shape| [shape; 4]);
+        let shapes: Vec<_> = kind.shapes.iter().chain(typed).copied().filter(|shape| self.can_fill(shape)).collect();
+        self.append_versions(is_replaced, |this| {
+            let shape = this.pick(&shapes).replace('^', if exports_in_place { "export " } else { "" });
+            this.lines(&shape, &name)
+        });
+        let local = if exports_in_place { name.clone() } else { self.export(&name) };
+        self.symbols.push(Symbol { name, local, kind, module: self.current });
+    }
+
+    fn state(&mut self, is_replaced: bool) {
+        let shapes: Vec<_> = STATEMENTS.into_iter().filter(|shape| self.can_fill(shape)).collect();
+        self.append_versions(is_replaced, |this| {
+            let shape =
+                if this.chance(45) { format!("{};", this.registration()) } else { this.pick(&shapes).to_owned() };
+            this.lines(&shape, "")
+        });
+    }
+
+    fn lines(&mut self, template: &str, name: &str) -> Vec<Line> {
+        let mut lines = Vec::new();
+        for template in template.lines() {
+            let text = self.fill(template, name);
+            let alternative = (self.mutation == Mutation::Rewrite).then(|| self.fill(template, name));
+            if !text.trim().is_empty() {
+                lines.push(Line { alternative: alternative.filter(|it| *it != text), ..Line::new(text) });
+            }
+        }
+        lines
+    }
+
+    fn visible(&self, is_wanted: impl Fn(&Kind) -> bool) -> Vec<usize> {
+        let is_visible = |symbol: &Symbol| is_wanted(symbol.kind) && self.can_load(symbol.module);
+        (0..self.symbols.len()).filter(|&index| is_visible(&self.symbols[index])).collect()
+    }
+
+    fn can_fill(&self, template: &str) -> bool {
+        let mut wanted = template.split("%<").skip(1).filter_map(|rest| rest.split('>').next());
+        wanted.all(|name| !self.visible(|kind| kind.name == name).is_empty())
+    }
+
+    /// One of the `uses` of some earlier name.
+    fn usage(&mut self, uses: impl Fn(&Kind) -> &'static [&'static str]) -> Option<String> {
+        let symbols = self.visible(|kind| !uses(kind).is_empty());
+        let symbol = self.rng.choice(symbols)?;
+        let template = Some(self.pick(uses(self.symbols[symbol].kind))).filter(|it| self.can_fill(it))?;
+        let name = self.reference(symbol);
+        Some(self.fill(template, &name))
+    }
+
+    fn registration(&mut self) -> String {
+        self.usage(|kind| kind.registrations).unwrap_or_else(|| self.fill("%w", ""))
+    }
+
+    fn fill(&mut self, template: &str, name: &str) -> String {
+        self.depth += 1;
+        let (mut text, mut rest) = (String::new(), template);
+        while let Some((before, after)) = rest.split_once('%') {
+            let length = if after.starts_with('<') { after.find('>').unwrap() + 1 } else { 1 };
+            text += &before.replace('@', name);
+            text += &self.hole(&after[..length]);
+            rest = &after[length..];
+        }
+        self.depth -= 1;
+        text + &rest.replace('@', name)
+    }
+
+    fn hole(&mut self, hole: &str) -> String {
+        let is_shallow = self.depth <= DEEPEST_HOLE;
+        let filled = match hole {
+            " " => Some("% ".to_owned()),
+            "n" => None,
+            "c" => self.usage(|kind| if kind.name == "number" { kind.reads } else { &[] }),
+            "v" if self.chance(self.global_share / 4) => Some(self.pick(&GLOBAL_READS).to_owned()),
+            "v" if is_shallow && self.chance(50) => self.usage(|kind| kind.reads),
+            "v" => None,
+            "r" => self.usage(|kind| kind.reads),
+            "e" if is_shallow && self.chance(30) => Some(self.hole("w") + ";"),
+            "e" => Some(String::new()),
+            "w" => {
+                let write = if self.chance(self.global_share) { None } else { self.usage(|kind| kind.writes) };
+                let global = if self.global_share > 0 { self.pick(&GLOBAL_WRITES) } else { "void %n" };
+                Some(write.unwrap_or_else(|| self.fill(global, "")))
+            }
+            kind => {
+                let symbols = self.visible(|it| it.name == kind.trim_matches(['<', '>']));
+                let symbol = self.pick(&symbols);
+                Some(self.reference(symbol))
+            }
+        };
+        filled.unwrap_or_else(|| self.rng.u8(1..10).to_string())
+    }
+}

@@ -1,0 +1,5 @@
+//! What must hold of every answer, checked on generated input through the command line.
+
+mod agreement;
+mod cosmetics;
+mod emitted;
