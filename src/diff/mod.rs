@@ -9,6 +9,8 @@ mod loads;
 mod nodes;
 mod order;
 mod readers;
+#[cfg(test)]
+mod tests;
 
 use anyhow::Result;
 use fixedbitset::FixedBitSet;

@@ -4,9 +4,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::lookup::{Entity, Path};
+use super::lookup::Entity;
 use super::program::{ClassSite, ModuleId, Program};
 use crate::facts::{ClassFlags, ClassId, ImportId, LocalId, ModuleFlags, Name, Ref, RequestFlags, Root, Usage};
+
+type Path = SmallVec<[Name; 4]>;
 
 /// No real hierarchy is this deep; one that seems so is circular.
 const DEEPEST_HIERARCHY: usize = 4096;

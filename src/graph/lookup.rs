@@ -8,12 +8,10 @@ use crate::facts::{ImportId, LocalId, ModuleFlags, Name, NodeKind, Ref, RequestF
 use crate::modules::Timing;
 use crate::project::Target;
 
-/// Aliases that lengthen a path past this are going round in a circle.
+/// Only aliases that go round in a circle lengthen a path past this.
 const LONGEST_PATH: usize = 8;
 /// Most references end within a few steps, and need no record of where they have been.
 const STEPS_BEFORE_CHECKING: usize = 24;
-
-pub(super) type Path = SmallVec<[Name; 4]>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Entity {
@@ -55,11 +53,44 @@ pub(super) struct Stars {
     open: Vec<Entity>,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+/// A short list of names that grows and shrinks at its front.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Remaining {
+    names: [Name; LONGEST_PATH],
+    start: u8,
+}
+
+impl Remaining {
+    const EMPTY: Self = Self { names: [Name::NONE; LONGEST_PATH], start: LONGEST_PATH as u8 };
+
+    /// With no room left, the names after this one are dropped, so that it is used whole.
+    fn push(&mut self, name: Name) {
+        if self.start == 0 {
+            *self = Self::EMPTY;
+        }
+        self.start -= 1;
+        self.names[usize::from(self.start)] = name;
+    }
+
+    fn pop(&mut self) {
+        self.names[usize::from(self.start)] = Name::NONE;
+        self.start += 1;
+    }
+}
+
+impl std::ops::Deref for Remaining {
+    type Target = [Name];
+
+    fn deref(&self) -> &[Name] {
+        &self.names[usize::from(self.start)..]
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct State {
     entity: Entity,
     /// The names still to be read.
-    path: Path,
+    path: Remaining,
     /// How many of those the code itself spells. The ones before them come from imports and aliases.
     spelled: usize,
     holder: Option<Entity>,
@@ -67,7 +98,9 @@ struct State {
 
 impl State {
     fn new(entity: Entity, path: &[Name]) -> Self {
-        Self { entity, path: Path::from_slice(path), spelled: path.len(), holder: None }
+        let mut state = Self { entity, path: Remaining::EMPTY, spelled: path.len(), holder: None };
+        path.iter().rev().for_each(|&name| state.path.push(name));
+        state
     }
 
     /// Moves on to `next`, which the first name of the path gives.
@@ -75,7 +108,7 @@ impl State {
         if self.path.len() <= self.spelled {
             (self.holder, self.spelled) = (Some(self.entity), self.path.len() - 1);
         }
-        self.path.remove(0);
+        self.path.pop();
         Self { entity: Entity::Node(next), ..self }
     }
 
@@ -84,7 +117,7 @@ impl State {
     }
 }
 
-type Pending = SmallVec<[State; 2]>;
+type Pending = Vec<State>;
 
 impl Program<'_> {
     pub(super) fn follow_ref(&self, module: ModuleId, target: &Ref, visitor: &mut impl Visitor) {
@@ -106,7 +139,7 @@ impl Program<'_> {
         let (mut steps, mut seen) = (0, FxHashSet::default());
         while let Some(state) = next.take().or_else(|| pending.pop()) {
             steps += 1;
-            if steps < STEPS_BEFORE_CHECKING || state.path.len() <= LONGEST_PATH && seen.insert(state.clone()) {
+            if steps < STEPS_BEFORE_CHECKING || seen.insert(state) {
                 next = self.step(state, &mut pending, visitor);
             }
         }
@@ -128,7 +161,7 @@ impl Program<'_> {
         };
         let resolved = &linked.module.requests[import.request.index()];
         if import.name != Name::NONE {
-            state.path.insert(0, import.name);
+            state.path.push(import.name);
         }
         let mut entities = resolved.targets.iter().map(|target| self.entity_of(target)).inspect(|entity| {
             if let (Entity::Module(loaded), Timing::Lazy) = (entity, resolved.timing) {
@@ -136,7 +169,7 @@ impl Program<'_> {
             }
         });
         state.entity = entities.next()?;
-        entities.for_each(|entity| pending.push(State { entity, ..state.clone() }));
+        entities.for_each(|entity| pending.push(State { entity, ..state }));
         Some(state)
     }
 
@@ -157,7 +190,7 @@ impl Program<'_> {
                     && let Some(identity) = self[site.module].facts.identity(site.node)
                 {
                     visitor.pass(self.id(site));
-                    identity.path().iter().rev().for_each(|&name| state.path.insert(0, name));
+                    identity.path().iter().rev().for_each(|&name| state.path.push(name));
                     return self.start(site.module, identity.root(), state, pending, visitor);
                 }
                 if let Some(member) =
@@ -190,7 +223,7 @@ impl Program<'_> {
         if let Some(node) = facts.exports_object().filter(|_| name != Name::NONE || !facts.has(ModuleFlags::ESM)) {
             // The default import of CommonJS is its exports object, unless a compiler marked that.
             if name == Name::DEFAULT {
-                state.path.drain(..if facts.may_be_transpiled() { state.path.len() } else { 1 });
+                if facts.may_be_transpiled() { state.path = Remaining::EMPTY } else { state.path.pop() }
             }
             return Some(State { entity: Entity::Node(Site { module, node }), ..state });
         }
@@ -203,9 +236,9 @@ impl Program<'_> {
             visitor.star(module, name);
         }
         match stars.names.get(&name) {
-            Some(exports) => pending.extend(exports.iter().map(|&export| state.clone().advance(export))),
+            Some(exports) => pending.extend(exports.iter().map(|&export| state.advance(export))),
             None if stars.open.is_empty() => State { entity: Entity::Missing, ..state }.end(visitor),
-            None => pending.extend(stars.open.iter().map(|&entity| State { entity, ..state.clone() })),
+            None => pending.extend(stars.open.iter().map(|&entity| State { entity, ..state })),
         }
         None
     }

@@ -268,3 +268,55 @@ impl Search<'_> {
         }
     }
 }
+
+#[cfg(test)]
+impl Modules {
+    /// All the modules of `(path, text)` pairs, configured by their `ripple.jsonc` if there is one.
+    pub(crate) fn of(files: &[(&str, &str)]) -> (Self, FixedBitSet) {
+        let snapshot = Snapshot::of(files);
+        let config = Arc::new(crate::project::Config::load(None, &snapshot).unwrap());
+        let modules =
+            Self::new(Project::load(snapshot.clone(), config.clone()).unwrap(), Arc::new(Analyzer::new(&config, None)));
+        let all =
+            modules.explore(snapshot.files().filter(|&file| modules.project.is_module(file)), Follow::Link).unwrap();
+        (modules, all)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FILES: [(&str, &str); 5] = [
+        (
+            "a.ts",
+            "import './b'; import type { T } from './t'; export const f = () => import('./c'); new Worker('./w.ts');",
+        ),
+        ("b.ts", ""),
+        ("c.ts", ""),
+        ("t.ts", ""),
+        ("w.ts", ""),
+    ];
+
+    #[test]
+    fn each_way_to_follow_includes_the_ones_before() {
+        let (modules, _) = Modules::of(&FILES);
+        let count = |follow| modules.closure([FileId::new(0)], follow, &[]).count_ones(..);
+        assert_eq!(
+            [Follow::Static, Follow::Imports, Follow::Runtime, Follow::Link, Follow::Types].map(count),
+            [2, 3, 4, 4, 5]
+        );
+    }
+
+    #[test]
+    fn moving_to_another_snapshot_parses_only_what_differs() {
+        let (modules, _) = Modules::of(&FILES);
+        let parsed = modules.analyzer.parsed();
+        let mut edited = FILES;
+        edited[1].1 = "export const b = 1;";
+        let moved = modules.moved_to(Snapshot::of(&edited)).unwrap();
+        moved.explore([FileId::new(0)], Follow::Link).unwrap();
+        assert!(moved.resolves_like(&modules));
+        assert_eq!(moved.analyzer.parsed(), parsed + 1);
+    }
+}

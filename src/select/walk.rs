@@ -105,3 +105,43 @@ pub(super) fn trace(graph: &Graph<'_>, root: NodeId) -> Vec<Option<Arrival>> {
     }
     arrivals
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::graph::Root;
+    use crate::modules::Modules;
+
+    #[test]
+    fn the_batched_walk_reaches_what_the_plain_one_does() {
+        let mut random = fastrand::Rng::with_seed(7);
+        let mut pick = || random.usize(..20);
+        let mut files = Vec::new();
+        for index in 0..20 {
+            let methods: String =
+                (0..3).map(|_| format!("m{}(x) {{ return new Other().m{}(x); }}", pick(), pick())).collect();
+            let source = format!("import {{ C as Other }} from './c{}'; export class C {{ {methods} }}", pick());
+            files.push((format!("c{index}.ts"), source));
+        }
+        // More tests than one batch holds.
+        for index in 0..Lanes::BITS + 9 {
+            files.push((
+                format!("{index}.test.ts"),
+                format!("import {{ C }} from './c{}'; test('a', () => new C().m{}());", pick(), pick()),
+            ));
+        }
+        let files: Vec<_> = files.iter().map(|(path, source)| (path.as_str(), source.as_str())).collect();
+        let (modules, all) = Modules::of(&files);
+        let roots: Vec<_> = modules.project.tests().iter().map(Root::Test).collect();
+        let graph = Graph::link(&modules, &all, &roots);
+        let watched: Vec<_> = (0..graph.len()).map(|index| (NodeId::new(index), index)).collect();
+        let batched = reaching(&graph, roots.len(), &watched, watched.len());
+        let mut opened_gates = 0;
+        for root in 0..roots.len() {
+            let plain = trace(&graph, graph.root(root));
+            opened_gates += plain.iter().flatten().filter(|arrival| arrival.with.is_some()).count();
+            assert!(plain.iter().map(Option::is_some).eq(batched.iter().map(|roots| roots.contains(root))));
+        }
+        assert!(opened_gates > 0);
+    }
+}

@@ -1,7 +1,7 @@
 //! The edges of one reference, which depend on what it names and on how that is used.
 
 use super::Linker;
-use crate::facts::{LocalId, Name, NodeFlags, NodeKind, Ref, Root, Usage};
+use crate::facts::{LocalId, Name, Node, NodeFlags, NodeKind, Ref, Root, Usage};
 use crate::graph::StarUse;
 use crate::graph::lookup::{Entity, Found, Visitor};
 use crate::graph::program::{ModuleId, NodeId, Opening, Site, Slot};
@@ -10,6 +10,10 @@ struct Reference<'l, 'p, 'm> {
     linker: &'l mut Linker<'p, 'm>,
     from: NodeId,
     usage: Usage,
+}
+
+fn is_plain(node: &Node) -> bool {
+    node.whole == LocalId::NONE && matches!(node.kind, NodeKind::FUNCTION | NodeKind::VARIABLE)
 }
 
 impl Linker<'_, '_> {
@@ -29,6 +33,12 @@ impl Linker<'_, '_> {
                     self.link_slot(from, module, Slot::Mocked);
                 }
             }),
+            // Most references are to a plain declaration of the same module.
+            Root::Node(node)
+                if target.path().is_empty() && is_plain(program.node(Site { module: self.module, node })) =>
+            {
+                self.edge(from, self.id(node))
+            }
             Root::Import(import) if !self.link_request(from, import) => {}
             _ => program.follow_ref(self.module, target, &mut Reference { linker: self, from, usage }),
         }

@@ -51,6 +51,7 @@ impl Machine<'_, '_> {
         let running = std::mem::replace(&mut self.now.running, site);
         let is_spent = !is_load && length > self.now.steps_left;
         let result = if info.kind == BodyKind::OPAQUE || is_spent || depth > 1 || self.active.len() >= DEEPEST_CALL {
+            self.now.is_spent |= is_spent;
             self.assume_state_of(site, receiver.0);
             self.call_unknown(arguments)
         } else {

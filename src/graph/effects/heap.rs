@@ -29,7 +29,7 @@ pub(super) enum Value {
     Stored(u32),
     /// In a summary, the argument at this position, or with `true` an instance made of it.
     Argument(u8, bool),
-    /// The result of a vouched call, by its number.
+    /// The result of a summarized call, by its number.
     Deferred(u32),
     /// A range of [`Heap::alternatives`].
     Either(u32, u32),
@@ -171,23 +171,27 @@ impl Heap {
             _ if first == second => return first,
             _ => {}
         }
-        let mut all = self.each(first);
-        let known = all.len();
-        for value in self.each(second) {
-            if !all[..known].contains(&value) {
-                all.push(value);
+        let start = self.alternatives.len();
+        match first {
+            Value::Either(from, to) => self.alternatives.extend_from_within(from as usize..to as usize),
+            single => self.alternatives.push(single),
+        }
+        let known = self.alternatives.len();
+        let (from, to) = if let Value::Either(from, to) = second { (from as usize, to as usize) } else { (0, 1) };
+        for index in from..to {
+            let value = if matches!(second, Value::Either(..)) { self.alternatives[index] } else { second };
+            if !self.alternatives[start..known].contains(&value) {
+                self.alternatives.push(value);
             }
         }
-        match all.len() {
-            count if count == known => first,
-            // Unknown stands for the rest, and keeps a loop from growing the value for ever.
-            count if count > MOST_ALTERNATIVES && all[..known].contains(&Value::Unknown) => first,
-            count if count > MOST_ALTERNATIVES => Value::Unknown,
-            count => {
-                self.alternatives.extend_from_slice(&all);
-                Value::Either((self.alternatives.len() - count) as u32, self.alternatives.len() as u32)
-            }
+        let end = self.alternatives.len();
+        if end > known && end - start <= MOST_ALTERNATIVES {
+            return Value::Either(start as u32, end as u32);
         }
+        // Unknown stands for the rest, and keeps a loop from growing the value for ever.
+        let is_covered = end == known || self.alternatives[start..known].contains(&Value::Unknown);
+        self.alternatives.truncate(start);
+        if is_covered { first } else { Value::Unknown }
     }
 }
 

@@ -1,12 +1,16 @@
 //! Runs instructions over abstract values, and keeps a [`Trace`] of what they touch.
 
+use std::rc::Rc;
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::heap::{Heap, Kind, Object, ObjectId, Place, Slot, Value};
 use super::is_unit;
+use super::protocols::Ancestry;
+use super::summaries::{ArgumentUse, Call, Deferred, Summaries, Summary};
 use super::trace::Trace;
-use super::vouched::{ArgumentUse, Call, Deferred, Summaries};
 use crate::facts::code::{Code, Op, Trust};
 use crate::facts::{BodyId, ClassId, LocalId, Name, NodeFlags, NodeKind, Root};
 use crate::graph::lookup::{Entity, Found, Visitor};
@@ -30,7 +34,9 @@ pub(super) struct Evaluation {
     pub trust: Trust,
     pub steps_left: u32,
     pub objects: u32,
-    /// The vouched calls whose summaries are in the trace.
+    /// A call was cut for want of steps.
+    pub is_spent: bool,
+    /// The calls whose summaries are in the trace.
     pub summarized: SmallVec<[Call; 2]>,
 }
 
@@ -44,8 +50,10 @@ pub(super) struct Machine<'p, 'm> {
     pub listened: Vec<Place>,
     pub deferred: Vec<Deferred>,
     pub argument_uses: Vec<ArgumentUse>,
-    /// Without them, vouched calls are run like any other.
-    pub summaries: Option<&'p Summaries>,
+    /// Without them, every call is run.
+    summaries: Option<&'p Summaries>,
+    pub known_summaries: FxHashMap<Call, Arc<Summary>>,
+    pub ancestries: FxHashMap<Value, Rc<Ancestry>>,
     module: ModuleId,
     values: FxHashMap<Site, Value>,
     traces: Vec<(LocalId, Trace)>,
@@ -98,6 +106,7 @@ impl Evaluation {
             trust: Trust::NONE,
             steps_left: MOST_STEPS,
             objects: 0,
+            is_spent: false,
             summarized: SmallVec::new(),
         }
     }
@@ -114,6 +123,8 @@ impl<'p, 'm> Machine<'p, 'm> {
             deferred: Vec::new(),
             argument_uses: Vec::new(),
             summaries,
+            known_summaries: FxHashMap::default(),
+            ancestries: FxHashMap::default(),
             module,
             values: FxHashMap::default(),
             traces: Vec::new(),
@@ -274,7 +285,9 @@ impl<'p, 'm> Machine<'p, 'm> {
     }
 
     fn pop_arguments(&mut self, op: Op) -> Arguments {
-        let values = self.stack.drain(self.stack.len().saturating_sub(op.count())..).collect::<SmallVec<_>>();
+        let first = self.stack.len().saturating_sub(op.count());
+        let values = SmallVec::from_slice(&self.stack[first..]);
+        self.stack.truncate(first);
         match op.has_spread() {
             true => Arguments::spread(self.join_all(values)),
             false => Arguments { values, rest: None },
@@ -342,9 +355,14 @@ impl<'p, 'm> Machine<'p, 'm> {
         let trust = if self.now.trust == Trust::NONE || op.trust == Trust::PURE { op.trust } else { self.now.trust };
         let call = Call { target, code: op.code, name: op.name(), trust };
         match (target, self.summaries) {
+            // In `pure().method()` the whole chain is vouched for, and gives more of the same.
+            (Value::Deferred(_), _) if op.trust == Trust::PURE && arguments.values.is_empty() => target,
             _ if op.code == Code::SUPER => self.call_super(frame.scope, op.name(), &arguments),
-            (Value::Node(callee), Some(summaries)) if trust != Trust::NONE => {
-                self.perform_vouched(summaries, call, callee, arguments)
+            (Value::Node(callee), Some(summaries))
+                if trust != Trust::NONE
+                    || arguments.all().all(|value| value == Value::Primitive) && self.is_object(callee) =>
+            {
+                self.perform_summarized(summaries, call, callee, arguments)
             }
             _ => self.perform(call, &arguments),
         }

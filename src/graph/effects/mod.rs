@@ -10,16 +10,18 @@ mod library;
 mod machine;
 mod properties;
 mod protocols;
+mod summaries;
+#[cfg(test)]
+mod tests;
 mod trace;
-mod vouched;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::heap::{Content, Place};
 use self::machine::Machine;
+use self::summaries::Summaries;
 use self::trace::{Action, Reliance, Trace};
-use self::vouched::Summaries;
 use super::edges::Links;
 use super::program::{ModuleId, NodeId, Program, Site, Slot};
 use crate::facts::{BodyId, LocalId, Name, NodeFlags, NodeKind};

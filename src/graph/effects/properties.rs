@@ -128,7 +128,7 @@ impl Machine<'_, '_> {
         self.map(value, |machine, value| match value {
             Value::PROXY => machine.effect(),
             // What other code stores may have getters.
-            Value::Argument(position, of_instance) => machine.use_argument(position, of_instance, Code::GET, name),
+            Value::Argument(..) => Value::Unknown,
             Value::Stored(place) => {
                 machine.rely(machine.heap.places[place as usize], Action::Read, false);
                 value
@@ -347,7 +347,7 @@ impl Machine<'_, '_> {
         if self.now.trust == Trust::PURE {
             return;
         }
-        let (mut content, functions) = self.content(value);
+        let (mut content, functions) = self.content(value, place);
         content.set(Content::ACCESSORS, value == Value::PROXY);
         if self.now.trace.writes.last() != Some(&(place, content)) {
             self.now.trace.writes.push((place, content));
@@ -364,7 +364,7 @@ impl Machine<'_, '_> {
     }
 
     /// What a value holds, to any depth, with the functions among that if listeners are being run.
-    fn content(&self, value: Value) -> (Content, Vec<Value>) {
+    fn content(&self, value: Value, place: Place) -> (Content, Vec<Value>) {
         let (mut content, mut functions) = (Content::empty(), Vec::new());
         let (mut pending, mut inspected) = (self.heap.each(value), 0);
         while let Some(value) = pending.pop().filter(|_| content != Content::ANY_VALUE || !self.listened.is_empty()) {
@@ -376,6 +376,8 @@ impl Machine<'_, '_> {
             };
             match value {
                 Value::Primitive => {}
+                // Moving what a place holds within it adds nothing.
+                Value::Stored(source) if self.heap.places[source as usize].overlaps(place) => {}
                 _ if inspected > MOST_INSPECTED => return (Content::ANY_VALUE, functions),
                 _ if is_function => {
                     content |= Content::FUNCTIONS;

@@ -1,5 +1,7 @@
 //! What an object inherits, and the calls that the language makes unasked: conversion and iteration.
 
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 
 use super::calls::ClassValue;
@@ -10,21 +12,27 @@ use crate::graph::program::Site;
 
 const CONVERSIONS: [Name; 4] = [Name::of("toString"), Name::of("valueOf"), Name::of("toJSON"), Name::of("then")];
 
+/// A class and its superclasses.
+pub(super) struct Ancestry {
+    chain: Vec<(Value, ClassValue)>,
+    /// Whether that is all of them.
+    is_complete: bool,
+}
+
 impl Machine<'_, '_> {
-    /// A class and its superclasses, and whether that is all of them.
-    fn ancestry(&mut self, mut class: Value) -> (SmallVec<[(Value, ClassValue); 4]>, bool) {
-        let mut chain = SmallVec::new();
-        while chain.len() < DEEPEST_CALL {
-            if class == Value::Primitive
-                || matches!(class, Value::Global(global, Name::NONE) if name_is!(global, "Error"))
-            {
-                return (chain, true);
-            }
+    fn ancestry(&mut self, first: Value) -> Rc<Ancestry> {
+        if let Some(known) = self.ancestries.get(&first) {
+            return known.clone();
+        }
+        let (mut class, mut ancestry) = (first, Ancestry { chain: Vec::new(), is_complete: false });
+        while ancestry.chain.len() < DEEPEST_CALL {
+            ancestry.is_complete = class == Value::Primitive
+                || matches!(class, Value::Global(global, Name::NONE) if name_is!(global, "Error"));
             let Some(value) = self.class_value(class) else { break };
             let parent = value.parent;
-            chain.push((std::mem::replace(&mut class, parent), value));
+            ancestry.chain.push((std::mem::replace(&mut class, parent), value));
         }
-        (chain, false)
+        self.ancestries.entry(first).or_insert(Rc::new(ancestry)).clone()
     }
 
     fn method(&self, class: &ClassValue, name: Name) -> Option<Site> {
@@ -38,7 +46,7 @@ impl Machine<'_, '_> {
         if name == Name::NONE {
             return if self.inherits(class, name, NodeFlags::GETTER) { self.effect() } else { Value::Unknown };
         }
-        let (chain, is_complete) = self.ancestry(class);
+        let Ancestry { ref chain, is_complete } = *self.ancestry(class);
         let methods = chain.iter().filter_map(|(home, class)| Some((self.method(class, name)?, *home, class.scope)));
         // A field of any superclass is the instance's own, and hides every method.
         let found = methods.min_by_key(|(method, ..)| !self.program.node(*method).flags.contains(NodeFlags::FIELD));
@@ -72,14 +80,14 @@ impl Machine<'_, '_> {
 
     /// Whether instances have an accessor of this kind called `name`, or any if that is none.
     pub(super) fn inherits(&mut self, class: Value, name: Name, accessor: NodeFlags) -> bool {
-        self.ancestry(class).0.iter().any(|(_, class)| {
-            let members = self.program[class.site.module].facts.members_of(self.program.class(class.site).instance);
+        self.ancestry(class).chain.iter().any(|(_, class)| {
+            let members = || self.program[class.site.module].facts.members_of(self.program.class(class.site).instance);
             let is_accessor = |method: Site| self.program.node(method).flags.contains(accessor);
             let found = self.method(class, name);
             // Writing to a getter throws, so its being there counts.
             self.now.trace.reads.extend(found);
             match name {
-                Name::NONE => members.iter().any(|member| is_accessor(class.site.site(member.node))),
+                Name::NONE => members().iter().any(|member| is_accessor(class.site.site(member.node))),
                 _ => found.into_iter().chain(self.method(class, Name::COMPUTED)).any(is_accessor),
             }
         })
@@ -115,17 +123,19 @@ impl Machine<'_, '_> {
                     hooks.extend(CONVERSIONS.into_iter().filter(|&name| machine.program.member(site, name).is_some()));
                 }
                 Value::Object(object) => {
-                    let chain = match machine.heap[object].kind {
-                        Kind::Instance { class } => machine.ancestry(class).0,
-                        _ => SmallVec::new(),
+                    let ancestry = match machine.heap[object].kind {
+                        Kind::Instance { class } => Some(machine.ancestry(class)),
+                        _ => None,
                     };
+                    let chain = ancestry.as_ref().map_or(&[][..], |it| &it.chain);
                     let has = |name: &Name| {
                         machine.heap[object].slots.iter().any(|slot| slot.name == *name)
                             || chain.iter().any(|(_, class)| machine.method(class, *name).is_some())
                     };
                     hooks.extend(CONVERSIONS.into_iter().chain([Name::COMPUTED]).filter(has));
                     if machine.heap[object].owner != machine.now.site {
-                        machine.read_state(machine.heap[object].place(Name::NONE), true);
+                        machine.now.trace.reads.push(machine.heap[object].owner);
+                        machine.now.trace.reads_state = true;
                     }
                     if depth > 0 && hooks.is_empty() {
                         let held = machine.slots(object, Name::NONE);

@@ -49,10 +49,13 @@ pub(super) fn global_bit(global: Name) -> u64 {
 }
 
 impl Trace {
-    /// Adds what a vouched call does. It has no effect, by the configuration's word.
+    /// Adds what a summarized call does, but for its effect.
     pub(super) fn include(&mut self, call: &Self) {
         self.is_partial |= call.is_partial;
         self.reads_state |= call.reads_state;
+        self.reads_global |= call.reads_global;
+        self.built_ins_called |= call.built_ins_called;
+        self.built_ins_changed |= call.built_ins_changed;
         self.calls_registrar |= call.calls_registrar;
         self.writes.extend_from_slice(&call.writes);
         self.reliances.extend_from_slice(&call.reliances);

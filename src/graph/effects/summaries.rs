@@ -1,5 +1,5 @@
-//! Calls that the configuration vouches for. They are most of what runs on load, so each callee is run
-//! once, on placeholders, and its summary stands for every call.
+//! Most of what runs on load is the same few calls, thousands of times. Where the arguments are primitives,
+//! or the configuration vouches for the callee, it is run once and its summary stands for every call.
 
 use std::sync::{Arc, RwLock};
 
@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 use super::heap::Value;
 use super::machine::{Arguments, Evaluation, Machine};
 use super::trace::Trace;
-use crate::facts::Name;
+use crate::facts::code::builtins::{self, Method};
 use crate::facts::code::{Code, Trust};
+use crate::facts::{LocalId, Name};
 use crate::graph::program::Site;
 
 /// A summary is made once, so it can afford to follow far more than a unit can.
@@ -36,7 +37,7 @@ pub(super) struct ArgumentUse {
     name: Name,
 }
 
-struct Summary {
+pub(super) struct Summary {
     trace: Trace,
     uses: Vec<ArgumentUse>,
     /// The arguments that it may return, if it returns nothing else but primitives.
@@ -59,7 +60,10 @@ impl Machine<'_, '_> {
     /// Notes a use of a placeholder, and gives its result.
     pub(super) fn use_argument(&mut self, position: u8, of_instance: bool, code: Code, name: Name) -> Value {
         let used = ArgumentUse { position, of_instance, code, name };
-        if !self.argument_uses.contains(&used) {
+        // Only what runs the caller's code, or may store into its state, is worth doing for each call.
+        let is_read = matches!(builtins::method(name), Some(Method::Tests | Method::Reads));
+        let matters = matches!(code, Code::CALL | Code::NEW) || self.now.trust == Trust::REGISTRAR && !is_read;
+        if matters && !self.argument_uses.contains(&used) {
             self.argument_uses.push(used);
         }
         if code == Code::NEW { Value::Argument(position, true) } else { Value::Unknown }
@@ -70,7 +74,7 @@ impl Machine<'_, '_> {
             Code::CALL => machine.call(call.target, Value::Unknown, arguments),
             Code::INVOKE => machine.invoke(call.target, call.name, arguments),
             Code::NEW => machine.construct(call.target, arguments),
-            Code::GET => machine.get(call.target, call.name),
+
             _ => {
                 machine.assume_written(call.target, true);
                 Value::Primitive
@@ -82,7 +86,9 @@ impl Machine<'_, '_> {
         let mut machine = Machine::new(self.program, callee.module, None);
         machine.now.steps_left = MOST_STEPS;
         let values = (0..PARAMETERS).map(|position| Value::Argument(position, false)).collect();
-        let result = machine.perform(call, &Arguments { values, rest: Some(Value::Unknown) });
+        let placeholders = Arguments { values, rest: Some(Value::Unknown) };
+        let arguments = if call.trust == Trust::NONE { Arguments::default() } else { placeholders };
+        let result = machine.perform(call, &arguments);
         let returned = machine.heap.each(result).into_iter().filter(|&value| value != Value::Primitive);
         let returns = returned
             .map(|value| if let Value::Argument(position, false) = value { Some(position) } else { None })
@@ -92,19 +98,32 @@ impl Machine<'_, '_> {
         Summary { trace, uses: machine.argument_uses, returns }
     }
 
-    pub(super) fn perform_vouched(
+    pub(super) fn perform_summarized(
         &mut self,
         summaries: &Summaries,
         call: Call,
         callee: Site,
         arguments: Arguments,
     ) -> Value {
-        let known = summaries.0.read().ok().and_then(|summaries| summaries.get(&call).cloned());
-        let summary = known.unwrap_or_else(|| {
-            let summary = Arc::new(self.summarize(call, callee));
-            summaries.0.write().iter_mut().for_each(|summaries| _ = summaries.insert(call, summary.clone()));
-            summary
-        });
+        let summary = match self.known_summaries.get(&call) {
+            Some(summary) => summary.clone(),
+            None => {
+                let shared = summaries.0.read().ok().and_then(|summaries| summaries.get(&call).cloned());
+                let summary = shared.unwrap_or_else(|| {
+                    let summary = Arc::new(self.summarize(call, callee));
+                    summaries.0.write().iter_mut().for_each(|summaries| _ = summaries.insert(call, summary.clone()));
+                    summary
+                });
+                self.known_summaries.insert(call, summary.clone());
+                summary
+            }
+        };
+        if let Some(place) = summary.trace.effect {
+            let running =
+                std::mem::replace(&mut self.now.running, if place.node == LocalId::INIT { callee } else { place });
+            self.effect();
+            self.now.running = running;
+        }
         if !self.now.summarized.contains(&call) {
             self.now.summarized.push(call);
             self.now.trace.include(&summary.trace);
@@ -130,7 +149,7 @@ impl Machine<'_, '_> {
         Value::Deferred(self.deferred.len() as u32 - 1)
     }
 
-    /// The result of a vouched call. What the call does has been counted already.
+    /// The result of a summarized call. What the call does has been counted already.
     pub(super) fn work_out(&mut self, index: usize) -> Value {
         if let Some(value) = self.deferred[index].value.replace(Value::Unknown) {
             self.deferred[index].value = Some(value);
@@ -138,13 +157,15 @@ impl Machine<'_, '_> {
         }
         let Deferred { call, ref arguments, site, first_object, .. } = self.deferred[index];
         let arguments = arguments.clone();
-        // It spends the steps of the code that asks, and defers nothing itself, or results could multiply for ever.
-        let (steps_left, summaries) = (self.now.steps_left, self.summaries.take());
+        // It spends the steps of the code that asks, or results could multiply for ever.
+        let steps_left = self.now.steps_left;
         let outer =
             std::mem::replace(&mut self.now, Evaluation { objects: first_object, steps_left, ..Evaluation::of(site) });
-        let value = self.perform(call, &arguments);
-        self.now = Evaluation { steps_left: self.now.steps_left, ..outer };
-        self.summaries = summaries;
+        let result = self.perform(call, &arguments);
+        let inner = std::mem::replace(&mut self.now, outer);
+        self.now.steps_left = inner.steps_left;
+        let is_cut_short = inner.trace.effect.is_some() || inner.is_spent;
+        let value = if is_cut_short { self.heap.join(result, Value::Unknown) } else { result };
         self.deferred[index].value = Some(value);
         value
     }
