@@ -249,10 +249,10 @@ impl<'a> VisitJs<'a> for Hasher<'_, 'a> {
             let key = element.property_key();
             if stays_with_owner(element) {
                 self.visit_class_element(element);
-            } else if let Some(key) = key.filter(|key| !decorators.is_empty() || key_text(key).is_none()) {
-                if !is_erased_element(element) || !decorators.is_empty() {
-                    self.visit_property_key(key);
-                }
+            } else if let Some(key) =
+                key.filter(|key| !decorators.is_empty() || key_text(key).is_none() && !is_erased_element(element))
+            {
+                self.visit_property_key(key);
             }
         }
         self.bytes.push(LEAVE);

@@ -40,7 +40,7 @@ pub(crate) use self::js_regex::JsRegex;
 pub(crate) use self::resolve::Target;
 use self::resolve::{Request, Resolver};
 pub(crate) use self::suite::{Launch, RunnerKind, Suite, SuiteId, Test, TestKind};
-pub(crate) use self::workspaces::{Workspace, WorkspaceId, Workspaces};
+pub(crate) use self::workspaces::{WorkspaceId, Workspaces};
 use crate::snapshot::{FileId, FileKind, Snapshot, path};
 use crate::syntax::Dialect;
 

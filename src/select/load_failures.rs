@@ -23,7 +23,7 @@ struct Spread<'g, 'm> {
     graph: &'g Graph<'m>,
     /// Nodes whose value may differ, still to be followed to their readers.
     pending: Vec<(Site, CauseId)>,
-    changed_values: FxHashMap<Site, CauseId>,
+    changed_values: FxHashSet<Site>,
     /// In the base, the nodes that the head does not have as they are.
     removed: FxHashSet<Site>,
     risks: FxHashMap<ModuleId, Risk>,
@@ -31,8 +31,7 @@ struct Spread<'g, 'm> {
 
 impl Spread<'_, '_> {
     fn change_value(&mut self, site: Site, cause: CauseId) {
-        if !self.changed_values.contains_key(&site) {
-            self.changed_values.insert(site, cause);
+        if self.changed_values.insert(site) {
             self.pending.push((site, cause));
         }
     }
@@ -95,7 +94,7 @@ fn find_in(graph: &Graph<'_>, diff: &Diff, side: Side) -> FxHashMap<ModuleId, Ri
     let mut spread = Spread {
         graph,
         pending: Vec::new(),
-        changed_values: FxHashMap::default(),
+        changed_values: FxHashSet::default(),
         removed: FxHashSet::default(),
         risks: FxHashMap::default(),
     };
