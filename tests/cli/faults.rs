@@ -103,7 +103,10 @@ fn a_cache_that_cannot_be_written_costs_only_time() {
     // SAFETY: one system call. It takes from root the right to ignore modes, and fails harmlessly for other users.
     unsafe {
         const CAP_DAC_OVERRIDE: libc::c_ulong = 1;
-        command.pre_exec(|| Ok(drop(libc::prctl(libc::PR_CAPBSET_DROP, CAP_DAC_OVERRIDE, 0, 0, 0))));
+        command.pre_exec(|| {
+            libc::prctl(libc::PR_CAPBSET_DROP, CAP_DAC_OVERRIDE, 0, 0, 0);
+            Ok(())
+        });
     }
     let output = Output::of(command.args(["affected", "--base", "HEAD"]));
     set_mode(0o755).unwrap();
