@@ -128,7 +128,7 @@ impl Machine<'_, '_> {
         self.map(callee, |machine, callee| match callee {
             Value::Primitive => callee,
             Value::Global(global, member) => machine.call_global(global, member, arguments),
-            Value::Stored(place) => machine.call_stored(place, arguments),
+            Value::Stored(place) => machine.call_stored(place, Action::Call, arguments),
             Value::Argument(position, of_instance) => {
                 machine.call_unknown(arguments);
                 machine.use_argument(position, of_instance, Code::CALL, Name::NONE)
@@ -155,8 +155,8 @@ impl Machine<'_, '_> {
         })
     }
 
-    fn call_stored(&mut self, index: u32, arguments: &Arguments) -> Value {
-        self.rely(self.heap.places[index as usize], Action::Call, false);
+    fn call_stored(&mut self, index: u32, action: Action, arguments: &Arguments) -> Value {
+        self.rely(self.heap.places[index as usize], action, false);
         if self.now.trust == Trust::REGISTRAR {
             self.call_unknown(arguments);
         }
@@ -200,6 +200,10 @@ impl Machine<'_, '_> {
                     return machine.call_unknown(arguments);
                 }
                 if machine.heap[object].owner != machine.now.site {
+                    let elements = machine.heap[object].place(Name::NONE);
+                    if name_is!(name, "get") && !machine.keyed.contains(&elements) {
+                        machine.keyed.push(elements);
+                    }
                     machine.rely(machine.heap[object].place(name), Action::Inherit, true);
                 }
                 machine.invoke_builtin(receiver, name, arguments)
@@ -220,7 +224,10 @@ impl Machine<'_, '_> {
             if machine.now.trust == Trust::REGISTRAR {
                 machine.assume_written(receiver, true);
             }
-            machine.call_stored(index, arguments)
+            let place = machine.heap.places[index as usize];
+            // What a keyed collection holds is what was registered. Listeners are kept in lists and fields.
+            let is_keyed = machine.keyed.contains(&place);
+            machine.call_stored(index, if is_keyed { Action::CallKeyed } else { Action::Call }, arguments)
         })
     }
 

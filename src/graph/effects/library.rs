@@ -49,6 +49,7 @@ impl Machine<'_, '_> {
             }
             Some(Builtin::Defines) => {
                 let described = self.join_all(arguments.after_first().all());
+                let described = self.map(described, |_, value| value);
                 let inner = self.get(described, Name::NONE);
                 let is_accessor = |value: &Value| match *value {
                     Value::Object(it) => self.heap[it].slots.iter().any(|slot| name_is!(slot.name, "get" | "set")),
@@ -114,20 +115,20 @@ impl Machine<'_, '_> {
 
     /// Calls those arguments that surely are functions.
     pub(super) fn call_functions(&mut self, arguments: &Arguments, with: Value) {
-        for value in arguments.all().flat_map(|value| self.heap.each(value)).collect::<Vec<_>>() {
-            match value {
-                Value::Node(site) if !self.is_object(site) => self.through(site, |machine, held| {
+        for argument in arguments.all() {
+            self.map(argument, |machine, value| match value {
+                Value::Node(site) if !machine.is_object(site) => machine.through(site, |machine, held| {
                     machine.call_functions(&Arguments::spread(held), with);
                     Value::Primitive
                 }),
-                Value::Node(site) if self.program.node(site).flags.contains(NodeFlags::CALLABLE) => {
-                    self.call_back(value, with)
+                Value::Node(site) if machine.program.node(site).flags.contains(NodeFlags::CALLABLE) => {
+                    machine.call_back(value, with)
                 }
-                Value::Object(object) if matches!(self.heap[object].kind, Kind::Function { .. }) => {
-                    self.call_back(value, with)
+                Value::Object(object) if matches!(machine.heap[object].kind, Kind::Function { .. }) => {
+                    machine.call_back(value, with)
                 }
-                _ => continue,
-            };
+                _ => Value::Primitive,
+            });
         }
     }
 

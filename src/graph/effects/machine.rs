@@ -48,6 +48,9 @@ pub(super) struct Machine<'p, 'm> {
     pub active: Vec<(ModuleId, BodyId)>,
     /// Places whose functions are called as they are stored.
     pub listened: Vec<Place>,
+    pub written_by_listeners: Vec<Place>,
+    /// The elements of collections that were looked into by key.
+    pub keyed: Vec<Place>,
     pub deferred: Vec<Deferred>,
     pub argument_uses: Vec<ArgumentUse>,
     /// Without them, every call is run.
@@ -120,6 +123,8 @@ impl<'p, 'm> Machine<'p, 'm> {
             now: Evaluation::of(Site { module, node: LocalId::INIT }),
             active: Vec::new(),
             listened: Vec::new(),
+            written_by_listeners: Vec::new(),
+            keyed: Vec::new(),
             deferred: Vec::new(),
             argument_uses: Vec::new(),
             summaries,
@@ -142,11 +147,11 @@ impl<'p, 'm> Machine<'p, 'm> {
         self.traces
     }
 
-    /// What a unit writes if the functions that it stores in `lists` are called.
+    /// What the functions that a unit stores in `lists` write when they are called.
     pub(super) fn run_listeners(mut self, node: LocalId, lists: Vec<Place>) -> Vec<Place> {
         self.listened = lists;
         self.evaluate(Site { module: self.module, node });
-        self.traces.pop().map_or_else(Vec::new, |(_, trace)| trace.writes.into_iter().map(|(place, _)| place).collect())
+        self.written_by_listeners
     }
 
     /// The value that a node's own code gives it. What that code does belongs to that node's trace.

@@ -109,7 +109,7 @@ impl Stores {
     fn breaks(&self, reliance: &Reliance) -> bool {
         let place = reliance.place;
         match reliance.action {
-            Action::Call => !self.content(place).is_empty(),
+            Action::Call | Action::CallKeyed => !self.content(place).is_empty(),
             Action::Read | Action::Write => self.content(place).contains(Content::SHARED),
             Action::Inherit => {
                 self.slots.get(&(place.owner, place.object)).is_some_and(|slots| slots.contains_key(&place.name))
@@ -150,12 +150,13 @@ fn settle(program: &Program<'_>, site: Site, trace: Trace, stores: &Stores) -> U
     let surprise = stores.surprise(site, &trace);
     let mut state: Vec<_> = trace.writes.iter().map(|&(place, _)| state_of(program, place)).collect();
     // A statement that stores nothing is there for something else, such as to throw.
-    let is_idle = state.is_empty() && (trace.calls_registrar || program.node(site).kind == NodeKind::STATEMENT);
+    let is_idle = state.is_empty()
+        && (trace.calls_registrar && trace.runs.is_empty() || program.node(site).kind == NodeKind::STATEMENT);
     // Whoever adds to a list can see who calls what is in it, and who locks it.
     let called = trace
         .reliances
         .iter()
-        .filter(|it| matches!(it.action, Action::Call | Action::Write) && !it.has_first_value)
+        .filter(|it| matches!(it.action, Action::Call | Action::CallKeyed | Action::Write) && !it.has_first_value)
         .map(|it| it.place);
     for place in called.chain(trace.writes.iter().map(|(place, _)| *place).filter(|place| place.name == Place::LOCK)) {
         let list = state_of(program, place);
@@ -189,21 +190,26 @@ fn copies_by_listeners(program: &Program<'_>, traces: &[Vec<(LocalId, Trace)>], 
         .map(|it| it.place)
         .collect();
     let called: Vec<_> = called.into_iter().collect();
-    let mut copies = Vec::new();
-    for (module, traces) in program.ids().zip(traces) {
-        for (node, trace) in traces {
-            let is_called = |(place, content): &&(Place, Content)| {
-                !content.is_empty() && called.iter().any(|it| it.overlaps(*place))
-            };
-            let lists: Vec<_> = trace.writes.iter().filter(is_called).map(|(place, _)| *place).collect();
-            if !lists.is_empty() {
-                let writes = Machine::new(program, module, None).run_listeners(*node, lists.clone());
-                let lists = lists.iter().map(|&list| state_of(program, list));
-                copies.extend(lists.flat_map(|list| writes.iter().map(move |&copy| (state_of(program, copy), list))));
-            }
-        }
-    }
-    copies
+    let is_called = |(place, content): &&(Place, Content)| {
+        content.contains(Content::FUNCTIONS) && called.iter().any(|it| it.overlaps(*place))
+    };
+    let units = program
+        .ids()
+        .zip(traces)
+        .flat_map(|(module, traces)| traces.iter().map(move |(node, trace)| (module, *node, trace)));
+    let lists = |trace: &Trace| trace.writes.iter().filter(is_called).map(|(place, _)| *place).collect::<Vec<_>>();
+    let storing: Vec<_> = units
+        .map(|(module, node, trace)| (module, node, lists(trace)))
+        .filter(|(.., lists)| !lists.is_empty())
+        .collect();
+    let copies = storing.into_par_iter().flat_map_iter(|(module, node, lists)| {
+        let writes = Machine::new(program, module, None).run_listeners(node, lists.clone());
+        let pairs = lists
+            .iter()
+            .flat_map(|&list| writes.iter().map(move |&copy| (state_of(program, copy), state_of(program, list))));
+        pairs.collect::<Vec<_>>()
+    });
+    copies.collect()
 }
 
 pub(super) fn link_units(program: &Program<'_>, units: &Units, slots: &[(ModuleId, Slot)]) -> Links {

@@ -353,13 +353,14 @@ impl Machine<'_, '_> {
             self.now.trace.writes.push((place, content));
         }
         if self.listened.iter().any(|list| list.overlaps(place)) {
-            let lists = std::mem::take(&mut self.listened);
+            let (lists, first) = (std::mem::take(&mut self.listened), self.now.trace.writes.len());
             for function in functions {
                 self.trusting(Trust::REGISTRAR, |machine| {
                     machine.call(function, Value::Unknown, &Arguments::spread(Value::Unknown))
                 });
             }
             self.listened = lists;
+            self.written_by_listeners.extend(self.now.trace.writes[first..].iter().map(|(place, _)| *place));
         }
     }
 

@@ -37,6 +37,8 @@ pub(super) struct Reliance {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Action {
     Call,
+    /// A method was called on what a collection holds under some key.
+    CallKeyed,
     Write,
     Read,
     /// A built-in method was taken to be the object's, though it could be given its own of that name.
