@@ -69,6 +69,7 @@ fn unnoticed<'m>(mutants: &[&'m Mutant]) -> Vec<&'m Mutant> {
 #[test]
 fn a_change_of_emitted_javascript_is_noticed() {
     let (sources, count) = (sources(), setting("MUTANTS").unwrap_or(MUTANTS_IN_BATCH));
+    assert!(!sources.is_empty(), "git lists no TypeScript files in DIFFERENTIAL_TREE");
     let check = |batch: usize| {
         let mut rng = fastrand::Rng::with_seed(setting("SEED").unwrap_or(0) + batch as u64);
         let files = rng.choose_multiple(&sources, MUTANTS_IN_BATCH / 10);
