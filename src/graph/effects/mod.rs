@@ -197,7 +197,18 @@ fn copies_by_listeners(program: &Program<'_>, traces: &[Vec<(LocalId, Trace)>], 
         .ids()
         .zip(traces)
         .flat_map(|(module, traces)| traces.iter().map(move |(node, trace)| (module, *node, trace)));
-    let lists = |trace: &Trace| trace.writes.iter().filter(is_called).map(|(place, _)| *place).collect::<Vec<_>>();
+    // What a unit both fills and calls is its own scratch space, as an emitter's queue is.
+    let lists = |trace: &Trace| {
+        let is_own =
+            |place: &Place| trace.reliances.iter().any(|it| it.action == Action::Call && it.place.overlaps(*place));
+        trace
+            .writes
+            .iter()
+            .filter(is_called)
+            .map(|(place, _)| *place)
+            .filter(|place| !is_own(place))
+            .collect::<Vec<_>>()
+    };
     let storing: Vec<_> = units
         .map(|(module, node, trace)| (module, node, lists(trace)))
         .filter(|(.., lists)| !lists.is_empty())

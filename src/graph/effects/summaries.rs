@@ -95,6 +95,9 @@ impl Machine<'_, '_> {
             .collect();
         let mut trace = machine.now.trace;
         trace.tidy();
+        if call.trust == Trust::REGISTRAR {
+            trace.drop_bookkeeping(callee.module);
+        }
         Summary { trace, uses: machine.argument_uses, returns }
     }
 

@@ -2,7 +2,7 @@
 
 use super::heap::{Content, Place};
 use crate::facts::Name;
-use crate::graph::program::Site;
+use crate::graph::program::{ModuleId, Site};
 
 /// What one unit was seen to do.
 #[derive(Default)]
@@ -63,6 +63,21 @@ impl Trace {
         self.reliances.extend_from_slice(&call.reliances);
         self.reads.extend_from_slice(&call.reads);
         self.runs.extend_from_slice(&call.runs);
+    }
+
+    /// Leaves out the counters and optional hooks of other modules than those in which a registrar stores.
+    /// Shared plumbing has such things, and everything uses it, so they would tie every test to the registry.
+    pub(super) fn drop_bookkeeping(&mut self, home: ModuleId) {
+        let is_variable = |place: &Place| place.object == 0 && place.name != Name::NONE;
+        let is_bookkeeping = |(place, content): &(Place, Content)| is_variable(place) && content.is_empty();
+        let mut homes: Vec<_> =
+            self.writes.iter().filter(|write| !is_bookkeeping(write)).map(|(place, _)| place.owner.module).collect();
+        if !homes.is_empty() {
+            homes.push(home);
+            self.writes.retain(|(place, _)| homes.contains(&place.owner.module));
+            self.reliances
+                .retain(|reliance| !is_variable(&reliance.place) || homes.contains(&reliance.place.owner.module));
+        }
     }
 
     pub(super) fn tidy(&mut self) {
