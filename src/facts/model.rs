@@ -137,6 +137,8 @@ flags! {
         const REGISTRAR = 1 << 13;
         /// It holds a `require` that always runs on load.
         const REQUIRES = 1 << 14;
+        /// A namespace of its name adds members to it.
+        const EXTENDED = 1 << 15;
     }
 }
 

@@ -38,7 +38,7 @@ fn changed(cause: &Cause) -> String {
 impl Explanation {
     pub(crate) fn of(analysis: &Analysis<'_>, test: usize) -> Self {
         let (selected, mut steps, mut misses) = (analysis.scope.tests.contains(test), Vec::new(), Vec::new());
-        let reason = match analysis.selection.path(&analysis.diff, test).filter(|_| selected) {
+        let reason = match analysis.selection.path(&analysis.diff, test) {
             Some((path, cause, side)) => {
                 steps = path;
                 let when = if side == Side::Base { "in the base it reaches" } else { "it reaches" };

@@ -24,6 +24,7 @@ mod repositories;
 mod run;
 mod shapes;
 mod shop;
+mod shortcuts;
 #[path = "../support/mod.rs"]
 mod support;
 mod units;

@@ -256,6 +256,7 @@ impl<'a> Outline<'a> {
     fn declare_namespace(&mut self, namespace: &'a TSNamespaceDeclaration<'a>, scope: Scope) {
         let id = self.add_named(NodeKind::NAMESPACE, Some(&namespace.id), scope, namespace.span);
         self.whole_of(id, namespace.span);
+        self.flag(id, NodeFlags::EXTENDED);
         self.has_merged_names = true;
         match &namespace.body {
             TSNamespaceDeclarationBody::TSNamespaceDeclaration(inner) => {

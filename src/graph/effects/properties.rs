@@ -152,13 +152,21 @@ impl Machine<'_, '_> {
         })
     }
 
+    /// An enum holds only primitives, unless a namespace that is merged with it adds more.
+    pub(super) fn is_plain_enum(&self, site: Site) -> bool {
+        let facts = &self.program[site.module].facts;
+        let node = facts.node(site.node);
+        node.kind == NodeKind::ENUM && !node.flags.contains(NodeFlags::EXTENDED)
+    }
+
     fn get_member(&mut self, site: Site, name: Name) -> Value {
         let (program, node) = (self.program, self.program.node(site));
         let place = Place::of_node(site, name);
-        self.now.trace.reads_state |= node.kind != NodeKind::ENUM;
+        let is_enum = self.is_plain_enum(site);
+        self.now.trace.reads_state |= !is_enum;
         if let Some(member) = program.member(site, name) {
             let value = self.read_member(site, member);
-            if node.kind == NodeKind::ENUM {
+            if is_enum {
                 return Value::Primitive;
             }
             let owner = Site { node: program.node(member).parent, ..member };
@@ -175,7 +183,7 @@ impl Machine<'_, '_> {
         let inherits = program.class_at(site).is_some_and(|class| {
             program.class(class).flags.intersects(ClassFlags::EXTENDS | ClassFlags::COMPUTED_STATICS)
         });
-        if node.kind == NodeKind::ENUM {
+        if is_enum {
             return Value::Primitive;
         } else if inherits && name != Name::PROTOTYPE
             || members.iter().filter(|it| !is_primitive(it)).nth(MOST_MEMBERS).is_some()

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::calls::ClassValue;
 use super::heap::{Kind, Place, Value};
 use super::machine::{Arguments, DEEPEST_CALL, Machine};
-use crate::facts::{ClassFlags, Name, NodeFlags, NodeKind, name_is};
+use crate::facts::{ClassFlags, Name, NodeFlags, name_is};
 use crate::graph::program::Site;
 
 const CONVERSIONS: [Name; 4] = [Name::of("toString"), Name::of("valueOf"), Name::of("toJSON"), Name::of("then")];
@@ -119,7 +119,7 @@ impl Machine<'_, '_> {
                         machine.effect();
                     }
                     machine.now.trace.reads.extend(node.whole.get().map(|node| Site { node, ..site }));
-                    machine.now.trace.reads_state |= node.kind != NodeKind::ENUM;
+                    machine.now.trace.reads_state |= !machine.is_plain_enum(site);
                     hooks.extend(CONVERSIONS.into_iter().filter(|&name| machine.program.member(site, name).is_some()));
                 }
                 Value::Object(object) => {
