@@ -127,8 +127,12 @@ impl Rules<'_, '_> {
                 let loaded = loaded_by(modules, listed(modules, patterns, &globs).into_iter(), |specifier| {
                     specifier.starts_with('.')
                 })?;
+                // A runner loads a global's data in order to inject it, and the graph knows who reads that.
+                let injected = &modules.project.config().injected_globals;
+                let is_injected = |at: &String| at.ends_with(".json") && injected.values().any(|file| file == at);
                 let is_loaded = |change: &&crate::snapshot::Change| {
                     side.of(change).is_some_and(|file| loaded.files.contains(file.index()))
+                        && !is_injected(&change.path)
                 };
                 let files = versions.changes.iter().filter(is_loaded).map(|change| Reason::changed(name, &change.path));
                 let packages = loaded.outside.iter().filter_map(|(importer, target)| match target {
