@@ -24,16 +24,12 @@ fn watch<'c>(versions: &Versions<'_>, side: Side, changes: impl Iterator<Item = 
         let (at, workspaces) = (change.path.as_str(), project.workspaces());
         let is_in_working_folder = workspaces.all()[workspaces.of(at).index()].folder == path::parent(at);
         let counts_for_globals = path::file_name(at) != "package.json" || versions.packages.changed_for_globals(at);
-        let globals = project
-            .config()
-            .injected_globals
-            .iter()
-            .filter(|(_, file)| counts_for_globals && file.trim_start_matches("./") == at);
+        let globals = project.config().globals_from(at).filter(|_| counts_for_globals);
         Some(Watched {
             path: at,
             is_module: project.is_module(side.of(change)?),
             bare: is_in_working_folder.then(|| Name::of(path::file_name(at))),
-            globals: globals.map(|(name, _)| Name::of(name)).collect(),
+            globals: globals.map(Name::of).collect(),
         })
     });
     watched.collect()

@@ -120,7 +120,7 @@ impl Config {
         };
         // serde would also fill a struct from an array, by position.
         json::parse::<serde_json::Map<_, _>>(text, RepeatedKeys::Reject).map_err(invalid)?;
-        let config: Self = json::parse(text, RepeatedKeys::Reject).map_err(invalid)?;
+        let mut config: Self = json::parse(text, RepeatedKeys::Reject).map_err(invalid)?;
         let place = |value: &str| match text.lines().position(|line| line.contains(value)) {
             Some(index) => format!("{name}:{}", index + 1),
             None => name.to_owned(),
@@ -136,7 +136,18 @@ impl Config {
                 return Err(problem(cause, r#"write an alias as "@/": "src/""#));
             }
         }
+        for (global, file) in &mut config.injected_globals {
+            *file = path::join("", file).filter(|it| !it.is_empty()).ok_or_else(|| {
+                let cause = format!("{}: the value of `{global}` is no file of the repository", place(global));
+                problem(cause, r#"write its path from the root, as in "package.json""#)
+            })?;
+        }
         Ok(config)
+    }
+
+    /// The injected globals that hold the file at `path`.
+    pub(crate) fn globals_from(&self, path: &str) -> impl Iterator<Item = &str> {
+        self.injected_globals.iter().filter(move |(_, file)| *file == path).map(|(name, _)| name.as_str())
     }
 
     fn globs(&self) -> impl Iterator<Item = &String> {
@@ -172,10 +183,18 @@ mod tests {
             ("{\n\"inert\": [\"src/{a\"] }", "ripple.jsonc:2: `src/{a` is not a glob"),
             ("{\n\"inert\": 1 }", "ripple.jsonc:2: "),
             ("{\n\"pathAliases\": { \"@/\": \"../x\" } }", "ripple.jsonc:2: `@/` is not a prefix"),
+            ("{\n\"injectedGlobals\": { \"G\": \"../x.json\" } }", "ripple.jsonc:2: the value of `G` is no file"),
             ("[]", "ripple.jsonc:1: "),
         ] {
             assert!(error(text).starts_with(start), "{}", error(text));
         }
+    }
+
+    #[test]
+    fn the_file_of_a_global_is_found_however_its_path_is_spelt() {
+        let text = r#"{ "injectedGlobals": { "A": "./a.json", "B": "b/../a.json", "C": "c.json" } }"#;
+        let config = Config::parse("a", text.as_bytes()).unwrap();
+        assert_eq!(config.globals_from("a.json").collect::<Vec<_>>(), ["A", "B"]);
     }
 
     #[test]

@@ -67,6 +67,8 @@ pub(crate) struct Suite {
     /// Of the settings that `package.json` holds.
     pub settings_digest: u64,
     pub automock: bool,
+    /// Its tests talk to an application that the runner starts.
+    pub starts_server: bool,
     /// Folders whose `__mocks__` stand in for packages.
     pub mock_folders: Vec<String>,
 }

@@ -123,7 +123,7 @@ impl TestScope {
 }
 
 /// All of a snapshot's modules and what they import, whether or not a test leads to them.
-fn every_module(modules: &Modules) -> Result<(FixedBitSet, Vec<&Module>)> {
+pub(super) fn every_module(modules: &Modules) -> Result<(FixedBitSet, Vec<&Module>)> {
     let files =
         modules.explore(modules.snapshot().files().filter(|&file| modules.project.is_module(file)), Follow::Runtime)?;
     let all = modules.each(&files).collect();
@@ -247,8 +247,7 @@ impl Check<'_, '_> {
                 let project = &versions.modules[side].project;
                 side.of(change).is_some_and(|file| project.is_module(file) || project.is_setting(&change.path))
             };
-            let is_injected =
-                versions.modules.head.project.config().injected_globals.values().any(|file| *file == change.path);
+            let is_injected = versions.modules.head.project.config().globals_from(&change.path).next().is_some();
             self.scope.claimed.contains(&change.path)
                 || versions.packages.claims(&change.path)
                 || is_injected

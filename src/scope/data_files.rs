@@ -12,7 +12,7 @@ use crate::select::tests_leading_to;
 use crate::snapshot::path;
 
 /// The test that a runner keeps this file for.
-fn snapshot_owner(file: &str) -> Option<String> {
+pub(super) fn snapshot_owner(file: &str) -> Option<String> {
     let folder = path::parent(file);
     if let Some(test) =
         path::file_name(file).strip_suffix(".snap").filter(|_| path::file_name(folder) == "__snapshots__")

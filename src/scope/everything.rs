@@ -128,8 +128,8 @@ impl Rules<'_, '_> {
                     specifier.starts_with('.')
                 })?;
                 // A runner loads a global's data in order to inject it, and the graph knows who reads that.
-                let injected = &modules.project.config().injected_globals;
-                let is_injected = |at: &String| at.ends_with(".json") && injected.values().any(|file| file == at);
+                let is_injected =
+                    |at: &str| at.ends_with(".json") && modules.project.config().globals_from(at).next().is_some();
                 let is_loaded = |change: &&crate::snapshot::Change| {
                     side.of(change).is_some_and(|file| loaded.files.contains(file.index()))
                         && !is_injected(&change.path)

@@ -3,6 +3,7 @@
 //! Invariant: this stage only adds. Every changed file ends up reached, inert, covered by a rule, or named
 //! in a caveat.
 
+mod applications;
 mod caveats;
 mod data_files;
 mod everything;
@@ -213,6 +214,7 @@ impl TestScope {
         rules.add_everything(selection, settings)?;
         rules.add_suites()?;
         rules.add_data_readers()?;
+        rules.add_application_tests()?;
         rules.add_type_tests()?;
         rules.add_new_tests();
         rules.add_unparsed();

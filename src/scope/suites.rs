@@ -90,7 +90,7 @@ impl Rules<'_, '_> {
     }
 
     /// Whether a changed file differs in more than comments, layout and types, as far as is known.
-    fn is_meaningful(&self, side: Side, file: crate::snapshot::FileId, at: &str) -> bool {
+    pub(super) fn is_meaningful(&self, side: Side, file: crate::snapshot::FileId, at: &str) -> bool {
         let project = &self.versions.modules[side].project;
         !project.is_module(file)
             || project.is_inert(at)

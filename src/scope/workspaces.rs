@@ -87,7 +87,7 @@ impl TestScope {
     }
 }
 
-fn uses_changed_package(versions: &Versions<'_>, folder: &str) -> bool {
+pub(super) fn uses_changed_package(versions: &Versions<'_>, folder: &str) -> bool {
     !versions.packages.is_empty()
         && versions
             .modules

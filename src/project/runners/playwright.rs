@@ -34,8 +34,9 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
     if config.get("webServer").may_be_true() {
         let text = file.map(|file| reader.files.text(file)).unwrap_or_default();
         let line = text.lines().position(|line| line.contains("webServer")).map(|index| index as u32 + 1);
-        let problem = "the tests reach what `webServer` serves through a browser, not by imports";
-        let spot = BlindSpot::new(&shared.lookup.source, problem, "tie them to the application's files in `reads`");
+        shared.suite.starts_server = true;
+        let problem = "`webServer` is taken to serve only the tests' workspace and those that it declares";
+        let spot = BlindSpot::new(&shared.lookup.source, problem, "name any other files that it serves in `reads`");
         reader.blind_spots.push(BlindSpot { line, ..spot });
     }
     let list = config.get("projects").list();
