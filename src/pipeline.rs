@@ -7,6 +7,7 @@ use anyhow::Result;
 use fixedbitset::FixedBitSet;
 
 use crate::diff::{Diff, Sides, Versions};
+use crate::graph::Memo;
 use crate::modules::{Analyzer, Follow, Modules};
 use crate::project::packages::PackageChanges;
 use crate::project::{Config, Project};
@@ -41,8 +42,12 @@ impl Pipeline {
 
 /// Makes the modules that tests and their runners lead to. No other module can affect a test.
 pub(crate) fn explore(modules: &Modules) -> Result<FixedBitSet> {
+    if let Some(files) = modules.tested.get() {
+        return Ok(files.clone());
+    }
     let tests = runtime_tests(modules).flat_map(|(_, test)| modules.roots_of(test));
-    modules.explore(tests.chain(modules.project.runner_scripts().iter().copied()), Follow::Link)
+    let files = modules.explore(tests.chain(modules.project.runner_scripts().iter().copied()), Follow::Link)?;
+    Ok(modules.tested.get_or_init(|| files).clone())
 }
 
 /// All that is known of one change.
@@ -54,7 +59,13 @@ pub(crate) struct Analysis<'m> {
 }
 
 impl<'m> Analysis<'m> {
-    pub(crate) fn of(base: &'m Modules, head: &'m Modules, settings: &Settings) -> Result<Self> {
+    /// A `memo` that other changes have filled saves time, and alters nothing.
+    pub(crate) fn of(
+        base: &'m Modules,
+        head: &'m Modules,
+        settings: &Settings,
+        memo: Option<&mut Memo>,
+    ) -> Result<Self> {
         let changes = head.snapshot().changes_since(base.snapshot());
         let rules = &head.project.config().packages;
         let packages = PackageChanges::between(
@@ -67,7 +78,7 @@ impl<'m> Analysis<'m> {
         let explored = Sides { head: explore(head)?, base: explore(base)? };
         let versions = Versions { modules: Sides { base, head }, explored, changes, packages };
         let mut diff = Diff::between(&versions)?;
-        let selection = Selection::of(&versions, &mut diff);
+        let selection = Selection::of(&versions, &mut diff, memo);
         let scope = TestScope::of(&versions, &diff, &selection, settings)?;
         base.project.check()?;
         head.project.check()?;

@@ -25,7 +25,7 @@ pub(crate) const MAX_DISK_BYTES: u64 = 128 << 20;
 /// A digest of all that a record was computed from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
-pub(crate) struct Key(pub [u8; 16]);
+pub(crate) struct Key(pub [u64; 2]);
 
 /// Bytes aligned to 8. They stay valid whatever the cache does next.
 #[derive(Clone)]
@@ -78,10 +78,12 @@ impl Cache {
         record
     }
 
-    /// Drops the unsaved records that nobody else holds, which would pile up where nothing can be saved.
+    /// Drops the unsaved records that nobody else holds, which would pile up where nothing can be saved,
+    /// and the pages of the saved ones.
     pub(crate) fn drop_unused(&self) {
         let is_held = |record: &Record| matches!(&record.0, Bytes::Owned(words) if Arc::strong_count(words) > 1);
         self.unsaved.write().unwrap_or_else(PoisonError::into_inner).retain(|_, record| is_held(record));
+        self.segments.read().unwrap_or_else(PoisonError::into_inner).iter().for_each(Segment::unload);
     }
 
     /// Writes the new records if it can, and gives the number of bytes written.

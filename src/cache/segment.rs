@@ -58,6 +58,13 @@ impl Segment {
         self.file.len() as u64
     }
 
+    /// Gives back the memory of the pages that were read. They are read again when needed.
+    pub(super) fn unload(&self) {
+        // SAFETY: the mapping is read-only and its file never changes, so the same bytes come back.
+        #[cfg(unix)]
+        let _ = unsafe { self.file.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+    }
+
     pub(super) fn get(&self, key: Key) -> Option<Record> {
         let index = self.slots().binary_search_by_key(&key, |slot| slot.key).ok()?;
         let record = self.verified(&self.slots()[index])?;
@@ -120,5 +127,5 @@ pub(super) fn write(file: impl Write, identity: u64, items: &mut [Item]) -> io::
 }
 
 fn checksum(identity: u64, key: Key, bytes: &[u8]) -> u64 {
-    xxh3_64_with_seed(bytes, xxh3_64_with_seed(&key.0, identity))
+    xxh3_64_with_seed(bytes, xxh3_64_with_seed(bytemuck::bytes_of(&key), identity))
 }

@@ -9,7 +9,7 @@ use tempfile::{TempDir, tempdir};
 use super::*;
 
 fn key(n: u64) -> Key {
-    Key(xxhash_rust::xxh3::xxh3_128(&n.to_le_bytes()).to_le_bytes())
+    Key(bytemuck::cast(xxhash_rust::xxh3::xxh3_128(&n.to_le_bytes())))
 }
 
 fn words(n: u64) -> Vec<u64> {
@@ -178,7 +178,7 @@ fn sixteen_writers_share_one_folder_and_store_each_record_once() {
 #[test]
 fn without_a_folder_only_the_records_in_use_need_be_kept() {
     let cache = Cache::open(None, b"identity");
-    let (held, dropped) = (Key([1; 16]), Key([2; 16]));
+    let (held, dropped) = (Key([1; 2]), Key([2; 2]));
     let _record = cache.insert(held, vec![1]);
     cache.insert(dropped, vec![2]);
     cache.drop_unused();

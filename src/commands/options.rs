@@ -156,7 +156,7 @@ impl ChangeArgs {
         let analyze = || {
             let sides = pipeline.sides(comparison.base.clone(), comparison.head.clone())?;
             let sides = modules.get_or_init(|| sides);
-            Analysis::of(&sides.base, &sides.head, &settings)
+            Analysis::of(&sides.base, &sides.head, &settings, None)
         };
         let (analysis, beside) = rayon::join(analyze, || beside(&comparison));
         // What was parsed is worth keeping even if the command fails.

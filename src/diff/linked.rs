@@ -2,6 +2,8 @@
 
 use std::hash::Hasher;
 
+use rayon::prelude::*;
+
 use super::nodes::{Pair, hash_target};
 use super::{CauseKind, Diff, Mark, Side, Sides, loads, order};
 use crate::facts::LocalId;
@@ -110,14 +112,16 @@ impl Diff {
         };
         let has_other_exports = self.marks.iter().any(is_export);
         let touched: rustc_hash::FxHashSet<_> = pairs.iter().filter_map(|pair| pair.files.head).collect();
-        for module in head.ids().filter(|&module| has_other_exports || touched.contains(&head[module].module.file)) {
+        let has_new_doubt = |&module: &ModuleId| {
             let missing = head.doubtful_imports(module);
             let before =
                 counterpart(head, module, base).filter(|_| !missing.is_empty()).map(|it| base.doubtful_imports(it));
-            if missing.iter().any(|name| before.as_ref().is_none_or(|before| !before.contains(name))) {
-                let cause = self.cause(head.path(module), CauseKind::Rebound, "(imports)");
-                self.doubtful_loads.push((head[module].module.file, cause));
-            }
+            missing.iter().any(|name| before.as_ref().is_none_or(|before| !before.contains(name)))
+        };
+        let checked = head.par_ids().filter(|&module| has_other_exports || touched.contains(&head[module].module.file));
+        for module in checked.filter(has_new_doubt).collect::<Vec<_>>() {
+            let cause = self.cause(head.path(module), CauseKind::Rebound, "(imports)");
+            self.doubtful_loads.push((head[module].module.file, cause));
         }
     }
 }

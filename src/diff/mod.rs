@@ -15,7 +15,7 @@ mod tests;
 use anyhow::Result;
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::nodes::Pair;
 pub(crate) use self::readers::readers_of;
@@ -165,6 +165,19 @@ impl Diff {
         self.marks.iter().filter(move |mark| mark.side == side).map(|mark| mark.file).chain(reshaped)
     }
 
+    /// Whether the base would link these files of the head to the same graph, with no mark that the head lacks.
+    /// They must hold all that they lead to, and the walks must start from the same files.
+    pub(crate) fn is_same_within(&self, modules: Sides<&Modules>, files: &FixedBitSet) -> bool {
+        let is_linked = |file: &FileId| files.contains(file.index());
+        let in_head = |mark: &Mark| modules.head.snapshot().find(modules.base.path(mark.file)).filter(is_linked);
+        let marks = |side: Side| self.marks.iter().filter(move |mark| mark.side == side);
+        self.pairs.iter().all(|pair| pair.is_same_shape || !pair.files.head.as_ref().is_some_and(is_linked)) && {
+            let known: FxHashSet<_> = marks(Side::Head).map(|mark| (mark.file, mark.node, mark.cause)).collect();
+            marks(Side::Base)
+                .all(|mark| in_head(mark).is_none_or(|file| known.contains(&(file, mark.node, mark.cause))))
+        }
+    }
+
     /// The cause with this path and label, which merges the kinds that it is given.
     fn cause(&mut self, path: &str, kind: CauseKind, label: &str) -> CauseId {
         let key = (path.to_owned(), label.to_owned(), kind == CauseKind::Settings);
@@ -224,7 +237,7 @@ fn touched_files(versions: &Versions<'_>) -> Vec<Sides<Option<FileId>>> {
                 && base.snapshot().kind(before) == head.snapshot().kind(module.file);
             let before =
                 base.get(before).filter(|_| is_same_file && versions.explored.base.contains(before.index()))?;
-            let differs = nodes::resolution_digest(base, before) != nodes::resolution_digest(head, module);
+            let differs = !nodes::resolve_alike(versions.modules, Sides { base: before, head: module });
             differs.then_some(Sides { base: Some(before.file), head: Some(module.file) })
         }));
     }

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 
 use super::{CauseKind, Diff, Mark, Side, Sides};
 use crate::facts::{BodyId, Facts, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, RequestId, Root};
@@ -75,17 +75,23 @@ fn hash_request(modules: &Modules, module: &Module, facts: &Facts<'_>, id: Reque
     module.mocks.iter().filter(|(mocked, _)| *mocked == id).for_each(|&(_, mock)| modules.path(mock).hash(state));
 }
 
-/// Covers all that a module owes to the project, and not to its own bytes.
-pub(super) fn resolution_digest(modules: &Modules, module: &Module) -> u64 {
-    let (facts, mut state) = (module.facts(), Xxh3::new());
-    for (index, resolved) in module.requests.iter().enumerate() {
-        (resolved.timing as u8).hash(&mut state);
-        hash_request(modules, module, &facts, RequestId::new(index), &mut state);
+/// Whether two modules with the same requests owe the same to their projects.
+pub(super) fn resolve_alike(modules: Sides<&Modules>, module: Sides<&Module>) -> bool {
+    fn all<T>(old: &[T], new: &[T], is_same: impl Fn(&T, &T) -> bool) -> bool {
+        old.len() == new.len() && old.iter().zip(new).all(|(old, new)| is_same(old, new))
     }
-    module.jsx_runtimes.iter().for_each(|target| hash_target(modules, target, "", &mut state));
-    module.entries.iter().for_each(|&(_, entry)| modules.path(entry).hash(&mut state));
-    modules.project.emit(module.file).digest.hash(&mut state);
-    state.finish()
+    let Sides { base, head } = module;
+    let same_file = |old: FileId, new: FileId| modules.base.path(old) == modules.head.path(new);
+    let same_target = |old: &Target, new: &Target| match (old, new) {
+        (Target::File(old), Target::File(new)) | (Target::Raw(old), Target::Raw(new)) => same_file(*old, *new),
+        _ => old == new,
+    };
+    all(&base.requests, &head.requests, |old, new| {
+        old.timing == new.timing && all(&old.targets, &new.targets, same_target)
+    }) && all(&base.jsx_runtimes, &head.jsx_runtimes, same_target)
+        && all(&base.mocks, &head.mocks, |old, new| old.0 == new.0 && same_file(old.1, new.1))
+        && all(&base.entries, &head.entries, |old, new| old.0 == new.0 && same_file(old.1, new.1))
+        && modules.base.project.emit(base.file) == modules.head.project.emit(head.file)
 }
 
 /// For each node, a digest of what its text alone does not fix: the imports that it uses, and its metadata.
@@ -126,7 +132,9 @@ fn link_digests(modules: &Modules, module: &Module) -> Vec<u64> {
                 .iter()
                 .filter(|it| emit.decorator_metadata || !it.usage.contains(crate::facts::Usage::METADATA));
             let imported = uses.filter_map(|target| match target.root() {
-                Root::Import(import) => Some(digest(&|state| (imports[import.index()], target.path()).hash(state))),
+                Root::Import(import) => {
+                    Some(xxh3_64_with_seed(bytemuck::cast_slice(target.path()), imports[import.index()]))
+                }
                 _ => None,
             });
             let mut imported: Vec<_> = imported.collect();
@@ -179,7 +187,7 @@ impl Pair {
         let blob = |side: Side| modules[side].snapshot().blob(module[side].file);
         let is_opaque = before.has(ModuleFlags::OPAQUE) || after.has(ModuleFlags::OPAQUE);
         let has_new_bytes = is_opaque && blob(Side::Base) != blob(Side::Head);
-        self.is_same_shape = before.has_same_shape(&after) && modules.head.resolves_like(modules.base);
+        self.is_same_shape = before.has_same_shape(&after) && resolve_alike(modules, module);
         self.has_new_settings =
             emit(Side::Base) != emit(Side::Head) && modules.head.project.is_module(module.head.file);
 

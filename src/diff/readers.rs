@@ -51,7 +51,7 @@ fn users(module: &Module, facts: &Facts<'_>, request: RequestId, is_effect: bool
 
 /// The nodes of a module that read any of `files`, each with the file's path.
 fn file_readers<'c>(modules: &Modules, module: &Module, files: &[Watched<'c>]) -> Vec<(LocalId, &'c str)> {
-    let (facts, mut found) = (module.facts(), Vec::new());
+    let mut found = Vec::new();
     for read in &module.reads {
         found.extend(
             files.iter().filter(|file| read.covers(file.path, file.is_module)).map(|file| (read.node, file.path)),
@@ -59,6 +59,7 @@ fn file_readers<'c>(modules: &Modules, module: &Module, files: &[Watched<'c>]) -
     }
     let own = modules.path(module.file);
     for file in files.iter().filter(|file| file.bare.is_some() || !file.globals.is_empty()) {
+        let facts = module.facts();
         let bare = file.bare.filter(|_| path::is_within(own, path::parent(file.path)));
         for name in bare.iter().chain(&file.globals).filter(|name| facts.names.contains(name)) {
             found.extend(facts.ids().filter(|&id| facts.names_of(id).contains(name)).map(|id| (id, file.path)));
@@ -72,7 +73,7 @@ fn file_readers<'c>(modules: &Modules, module: &Module, files: &[Watched<'c>]) -
                 _ => false,
             };
             for file in files.iter().filter(covers) {
-                let nodes = users(module, &facts, RequestId::new(index), matches!(target, Target::Folder(_)));
+                let nodes = users(module, &module.facts(), RequestId::new(index), matches!(target, Target::Folder(_)));
                 found.extend(nodes.into_iter().map(|node| (node, file.path)));
             }
         }

@@ -36,3 +36,8 @@ fn a_retargeted_import_changes_only_its_users() {
     let source = |from: &str| format!("import {{ v }} from './{from}'; const f = () => v, g = () => 1;");
     assert_eq!(changes(&source("a"), &source("b")).0, ["Rebound f"]);
 }
+
+#[test]
+fn an_edit_of_a_string_needs_only_the_head() {
+    assert_eq!(changes("const f = () => 'a';", "const f = () => 'b';"), (vec!["Edited f".to_owned()], true));
+}

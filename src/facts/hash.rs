@@ -16,8 +16,8 @@ use super::{ClassId, LocalId, NodeKind};
 const LEAVE: u8 = 0xff;
 
 pub(super) fn hash_nodes(outline: &mut Outline<'_>) {
-    let mut hasher =
-        Hasher { outline, node: LocalId::INIT, class: None, bytes: Vec::new(), deferred: Vec::new(), depth: 0 };
+    let bytes = Vec::with_capacity(outline.source.len());
+    let mut hasher = Hasher { outline, node: LocalId::INIT, class: None, bytes, deferred: Vec::new(), depth: 0 };
     // The list grows as nested nodes are found.
     while hasher.node.index() < hasher.outline.drafts.len() {
         hasher.hash_node();
@@ -74,7 +74,7 @@ impl<'a> Hasher<'_, 'a> {
             Part::Property(it) => self.visit_object_property_kind(it),
             Part::Element(it) => self.visit_class_element(it),
             Part::Decorator(it, _) => self.decorator(it),
-            Part::Mark(name) => self.bytes.extend(name.bits().to_le_bytes()),
+            Part::Mark(name) => self.bytes.extend_from_slice(&name.bits().to_le_bytes()),
             Part::Destructured(..) | Part::Annotations(_) | Part::Uses(_) => {}
         }
     }

@@ -18,7 +18,7 @@ mod tables;
 mod tests;
 
 use oxc_ast::ast::Program;
-use oxc_semantic::SemanticBuilder;
+use oxc_semantic::{SemanticBuilder, Stats};
 
 pub(crate) use self::assets::Format;
 pub(crate) use self::model::*;
@@ -70,7 +70,7 @@ fn analyze_script(bytes: &[u8], dialect: Dialect, options: &Options, grain: Grai
 
 fn summarize<'a>(program: &'a Program<'a>, options: &Options, grain: Grain) -> Tables {
     // In TypeScript the compiler reports early errors, and checking for them here would be dear.
-    let built = SemanticBuilder::new().with_check_syntax_error(program.source_type.is_javascript()).build(program);
+    let built = binder_for(program).with_check_syntax_error(program.source_type.is_javascript()).build(program);
     let mut outline = Outline::new(program, built.semantic.scoping(), options);
     outline.declare_module(program, grain, built.diagnostics.len());
     hash::hash_nodes(&mut outline);
@@ -78,4 +78,15 @@ fn summarize<'a>(program: &'a Program<'a>, options: &Options, grain: Grain) -> T
     interface::record_types(&mut outline, program);
     code::lower_nodes(&mut outline);
     outline.finish()
+}
+
+/// It has room for ordinary code. Without that, it would walk the whole tree once more, to count.
+pub(crate) fn binder_for<'a>(program: &Program<'a>) -> SemanticBuilder<'a> {
+    let bytes = program.source_text.len() as u32;
+    SemanticBuilder::new().with_stats(Stats {
+        nodes: 0,
+        scopes: 8 + bytes / 160,
+        symbols: 16 + bytes / 96,
+        references: 32 + bytes / 32,
+    })
 }

@@ -15,13 +15,25 @@ impl Name {
     pub(crate) const PROTOTYPE: Self = Self::of("prototype");
     pub(crate) const CONSTRUCTOR: Self = Self::of("constructor");
 
-    /// FNV-1a, which can run in constants, so that known names can be matched.
+    /// It can run in constants, so that known names can be matched. Short texts take no loop.
     pub(crate) const fn of(text: &str) -> Self {
-        let (bytes, mut hash, mut index) = (text.as_bytes(), 0x811c_9dc5_u32, 0);
-        while index < bytes.len() {
-            hash = (hash ^ bytes[index] as u32).wrapping_mul(0x0100_0193);
-            index += 1;
+        const fn mix(state: u64, word: u64) -> u64 {
+            let product = (state ^ word) as u128 * 0x9e37_79b9_7f4a_7c15;
+            product as u64 ^ (product >> 64) as u64
         }
+        let (mut rest, mut state) = (text.as_bytes(), mix(0x2545_f491_4f6c_dd1d, text.len() as u64));
+        while let Some((word, after)) = rest.split_first_chunk()
+            && !after.is_empty()
+        {
+            (state, rest) = (mix(state, u64::from_le_bytes(*word)), after);
+        }
+        // The pieces of the last word may overlap.
+        let last = match (rest.first_chunk(), rest.last_chunk(), rest) {
+            (Some(low), Some(high), _) => u32::from_le_bytes(*low) as u64 | (u32::from_le_bytes(*high) as u64) << 32,
+            (.., []) => 0,
+            _ => u32::from_le_bytes([rest[0], rest[rest.len() / 2], rest[rest.len() - 1], 0]) as u64,
+        };
+        let hash = mix(mix(state, last), 0) as u32;
         Self(if hash == 0 { 1 } else { hash })
     }
 
@@ -63,3 +75,19 @@ macro_rules! name_is {
 }
 
 pub(crate) use name_is;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_byte_and_the_length_count() {
+        let mut texts = Vec::new();
+        for length in 0..40 {
+            texts.push("a".repeat(length));
+            texts.extend((0..length).map(|at| format!("{}b{}", "a".repeat(at), "a".repeat(length - at - 1))));
+        }
+        let names: rustc_hash::FxHashSet<_> = texts.iter().map(|text| Name::of(text)).collect();
+        assert_eq!(names.len(), texts.len());
+    }
+}

@@ -6,6 +6,9 @@ use super::{Name, name_is};
 
 macro_rules! tables {
     ($($(#[$doc:meta])* $table:ident: $row:ty,)+) => {
+        /// Of the header and of each table.
+        type Lengths = [u32; 1 + [$(stringify!($table)),+].len()];
+
         /// Facts under construction.
         #[derive(Default)]
         pub(super) struct Tables {
@@ -21,12 +24,14 @@ macro_rules! tables {
         }
 
         impl Tables {
-            /// Each table as its length in bytes, then its rows, padded to a word.
+            /// The tables' lengths in bytes, together so that decoding touches little memory, then their rows.
+            /// Each part is padded to a word.
             pub(super) fn encode(&self) -> Vec<u64> {
-                let sections = [bytemuck::bytes_of(&self.header), $(bytemuck::cast_slice(&self.$table),)+];
-                let mut words = Vec::with_capacity(sections.iter().map(|bytes| 1 + bytes.len().div_ceil(8)).sum());
-                for bytes in sections {
-                    words.push(bytes.len() as u64);
+                let tables = [bytemuck::bytes_of(&self.header), $(bytemuck::cast_slice(&self.$table),)+];
+                let lengths: Lengths = tables.map(|bytes| bytes.len() as u32);
+                let sections = || [bytemuck::bytes_of(&lengths)].into_iter().chain(tables);
+                let mut words = Vec::with_capacity(sections().map(|bytes| bytes.len().div_ceil(8)).sum());
+                for bytes in sections() {
                     let start = words.len();
                     words.resize(start + bytes.len().div_ceil(8), 0);
                     bytemuck::cast_slice_mut(&mut words[start..])[..bytes.len()].copy_from_slice(bytes);
@@ -37,11 +42,14 @@ macro_rules! tables {
 
         impl<'a> Facts<'a> {
             /// Reads what `analyze` returned. The cache's checksum and identity vouch for the bytes.
-            pub(crate) fn decode(mut bytes: &'a [u8]) -> Self {
+            #[inline]
+            pub(crate) fn decode(bytes: &'a [u8]) -> Self {
+                let mut lengths = bytemuck::from_bytes::<Lengths>(&bytes[..size_of::<Lengths>()]).iter();
+                let mut start = size_of::<Lengths>().next_multiple_of(8);
                 let mut section = || {
-                    let length = *bytemuck::from_bytes::<u64>(&bytes[..8]) as usize;
-                    let rows = &bytes[8..8 + length];
-                    bytes = &bytes[8 + length.next_multiple_of(8)..];
+                    let length = lengths.next().map_or(0, |&length| length as usize);
+                    let rows = &bytes[start..][..length];
+                    start += length.next_multiple_of(8);
                     rows
                 };
                 Self { header: bytemuck::from_bytes(section()), $($table: bytemuck::cast_slice(section()),)+ }
@@ -168,7 +176,8 @@ impl<'a> Facts<'a> {
         }
     }
 
-    /// Whether the two link alike, differing in nothing but hashes and lines.
+    /// Whether the two link alike, differing in nothing but hashes, lines and the names that nodes spell.
+    /// A name is only an edge out of its node, and whoever comes to a node that changed is selected there.
     pub(crate) fn has_same_shape(&self, other: &Facts<'_>) -> bool {
         fn same<T: bytemuck::Pod>(a: &[T], b: &[T], blank: impl Fn(T) -> T) -> bool {
             a.len() == b.len()
@@ -176,10 +185,18 @@ impl<'a> Facts<'a> {
         }
         use std::convert::identity as whole;
         same(&[*self.header], &[*other.header], whole)
-            && same(self.nodes, other.nodes, |node| Node { hash: 0, eager_hash: 0, line: 0, end_line: 0, ..node })
+            && same(self.nodes, other.nodes, |node| Node {
+                hash: 0,
+                eager_hash: 0,
+                line: 0,
+                end_line: 0,
+                names_end: 0,
+                ..node
+            })
             && same(self.requests, other.requests, |request| Request { line: 0, ..request })
-            && (self.members, self.refs, self.names) == (other.members, other.refs, other.names)
-            && (self.handoffs, self.segments, self.texts) == (other.handoffs, other.segments, other.texts)
+            && (self.members, self.refs) == (other.members, other.refs)
+            && self.may_be_transpiled() == other.may_be_transpiled()
+            && (self.handoffs, self.texts) == (other.handoffs, other.texts)
             && self.held_instances == other.held_instances
             && same(self.classes, other.classes, whole)
             && same(self.imports, other.imports, whole)

@@ -29,15 +29,12 @@ struct TypeSearch {
     passed_foreign_star: bool,
 }
 
-pub(super) fn resolve(
-    program: &Program<'_>,
-    modules: impl IndexedParallelIterator<Item = ModuleId>,
-) -> Vec<Vec<ClassInfo>> {
+pub(super) fn resolve(program: &Program<'_>) -> Vec<Vec<ClassInfo>> {
     let own = |module| {
         let classes = 0..program[module].facts.classes.len();
         classes.map(|index| program.class_info(ClassSite { module, class: ClassId::new(index) })).collect()
     };
-    let mut infos: Vec<Vec<ClassInfo>> = modules.map(own).collect();
+    let mut infos: Vec<Vec<ClassInfo>> = program.par_ids().map(own).collect();
     // Modules come before what they import, so going backwards settles most chains in one round.
     loop {
         let mut has_changed = false;

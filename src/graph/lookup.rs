@@ -4,7 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::program::{ClassSite, ModuleId, NodeId, Program, Site};
-use crate::facts::{ImportId, LocalId, ModuleFlags, Name, NodeKind, Ref, RequestFlags, RequestKind, Root, Usage};
+use crate::facts::{
+    Import, ImportId, LocalId, ModuleFlags, Name, NodeKind, Ref, RequestFlags, RequestKind, Root, Usage,
+};
 use crate::modules::Timing;
 use crate::project::Target;
 
@@ -43,6 +45,13 @@ impl<F: FnMut(Found<'_>)> Visitor for F {
     fn found(&mut self, found: Found<'_>) {
         self(found);
     }
+}
+
+/// The first steps from an import, which are the same for each of its uses.
+#[derive(Clone, Copy)]
+pub(super) struct Binding {
+    export: NodeId,
+    site: Site,
 }
 
 /// What a module's `export *` declarations bring, to any depth.
@@ -125,9 +134,41 @@ impl Program<'_> {
     }
 
     pub(super) fn follow(&self, module: ModuleId, root: Root, path: &[Name], visitor: &mut impl Visitor) {
-        let mut pending = Pending::new();
-        let next = self.start(module, root, State::new(Entity::Foreign, path), &mut pending, visitor);
-        self.finish(next, pending, visitor);
+        let site = match root {
+            Root::Node(node) => Site { module, node },
+            Root::Import(import) if let Some(binding) = self[module].bindings[import.index()] => {
+                visitor.pass(binding.export);
+                binding.site
+            }
+            _ => {
+                let mut pending = Pending::new();
+                let next = self.start(module, root, State::new(Entity::Foreign, path), &mut pending, visitor);
+                return self.finish(next, pending, visitor);
+            }
+        };
+        let node = self.node(site);
+        // Most references end here, and need no search.
+        if !matches!(node.kind, NodeKind::EXPORT | NodeKind::ALIAS) && (path.is_empty() || node.whole == LocalId::NONE)
+        {
+            return visitor.found(Found { entity: Entity::Node(site), rest: path, holder: None });
+        }
+        self.follow_entity(Entity::Node(site), path, visitor);
+    }
+
+    /// For each of the module's imports, the declaration that its one target plainly exports under that name.
+    pub(super) fn bindings(&self, module: ModuleId) -> Vec<Option<Binding>> {
+        let bind = |import: &Import| {
+            let resolved = &self[module].module.requests[import.request.index()];
+            let [Target::File(file)] = resolved.targets[..] else { return None };
+            let module =
+                self.module_of(file).filter(|_| import.name != Name::NONE && resolved.timing != Timing::Lazy)?;
+            let facts = &self[module].facts;
+            let export = facts.member(LocalId::INIT, import.name).filter(|_| !facts.has(ModuleFlags::OPAQUE))?;
+            let identity = facts.identity(export).filter(|_| facts.node(export).kind == NodeKind::EXPORT)?;
+            let (Root::Node(node), []) = (identity.root(), identity.path()) else { return None };
+            Some(Binding { export: self.id(Site { module, node: export }), site: Site { module, node } })
+        };
+        self[module].facts.imports.iter().map(bind).collect()
     }
 
     pub(super) fn follow_entity(&self, entity: Entity, path: &[Name], visitor: &mut impl Visitor) {

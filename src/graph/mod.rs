@@ -19,7 +19,7 @@ use rayon::prelude::*;
 
 pub(crate) use self::adjacency::Adjacency;
 use self::edges::Links;
-pub(crate) use self::effects::Unit;
+pub(crate) use self::effects::{Memo, Unit};
 use self::names::Names;
 pub(crate) use self::program::{Linked, ModuleId, NodeId, Program, Site, Slot};
 pub(crate) use self::roots::Root;
@@ -57,14 +57,24 @@ pub(crate) struct Graph<'m> {
 impl<'m> Graph<'m> {
     /// Links `files`, which must hold all that they and the roots lead to.
     pub(crate) fn link(modules: &'m Modules, files: &FixedBitSet, roots: &[Root<'_>]) -> Self {
+        Self::link_after(None, modules, files, roots)
+    }
+
+    /// The same graph, made faster by what `memo` has kept of earlier ones.
+    pub(crate) fn link_after(
+        memo: Option<&mut Memo>,
+        modules: &'m Modules,
+        files: &FixedBitSet,
+        roots: &[Root<'_>],
+    ) -> Self {
         let program = Program::new(modules, files);
-        let (names, units) = rayon::join(|| Names::collect(&program), || effects::analyze(&program));
-        let mut links: Vec<Links> = program
-            .ids()
-            .collect::<Vec<_>>()
-            .into_par_iter()
-            .map(|module| edges::link_module(&program, &names, module))
-            .collect();
+        let link_modules = || {
+            let names = Names::collect(&program);
+            let links: Vec<Links> =
+                program.par_ids().map(|module| edges::link_module(&program, &names, module)).collect();
+            (names, links)
+        };
+        let (units, (names, mut links)) = rayon::join(|| effects::analyze(&program, memo), link_modules);
         let (first_name, first_root) = (program.len(), program.len() + names.len());
         links.push(roots::link_roots(&program, &names, roots, first_root, &units.by_module));
         let slots = edges::link_slots(&program, &names, &links);

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::classes::{self, ClassInfo};
 use super::cycles;
-use super::lookup::Stars;
+use super::lookup::{Binding, Stars};
 use crate::facts::{self, ClassId, Facts, LocalId, Node};
 use crate::ids::index_type;
 use crate::modules::{Follow, Module, Modules};
@@ -68,6 +68,7 @@ pub(crate) struct Linked<'m> {
     /// The modules of its import cycle, itself included.
     pub cycle: std::ops::Range<usize>,
     first_node: usize,
+    pub(super) bindings: Vec<Option<Binding>>,
     pub(super) classes: Vec<ClassInfo>,
     pub(super) stars: OnceLock<Stars>,
 }
@@ -91,7 +92,10 @@ impl<'m> Program<'m> {
             let cycle = program.linked.len()..program.linked.len() + members.len();
             members.into_iter().for_each(|module| program.add(module, cycle.clone()));
         }
-        let classes = classes::resolve(&program, program.ids().collect::<Vec<_>>().into_par_iter());
+
+        let bindings: Vec<_> = program.par_ids().map(|module| program.bindings(module)).collect();
+        program.linked.iter_mut().zip(bindings).for_each(|(linked, bindings)| linked.bindings = bindings);
+        let classes = classes::resolve(&program);
         program.linked.iter_mut().zip(classes).for_each(|(linked, classes)| linked.classes = classes);
         program
     }
@@ -104,6 +108,7 @@ impl<'m> Program<'m> {
             facts,
             cycle,
             first_node: self.len,
+            bindings: Vec::new(),
             classes: Vec::new(),
             stars: OnceLock::new(),
         });
@@ -117,6 +122,11 @@ impl<'m> Program<'m> {
 
     pub(crate) fn ids(&self) -> impl ExactSizeIterator<Item = ModuleId> + use<> {
         (0..self.linked.len()).map(ModuleId::new)
+    }
+
+    /// In small batches, since a few modules take most of any stage's time.
+    pub(crate) fn par_ids(&self) -> impl IndexedParallelIterator<Item = ModuleId> + use<> {
+        (0..self.linked.len()).into_par_iter().with_max_len(8).map(ModuleId::new)
     }
 
     pub(crate) fn module_of(&self, file: FileId) -> Option<ModuleId> {

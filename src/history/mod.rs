@@ -1,7 +1,7 @@
 //! Runs the pipeline on one commit after another, each against its first parent.
 //!
 //! Invariant: a commit's [`Analysis`] is the one that `ripple affected` makes for it. Only work is carried
-//! from one commit to the next, and nothing at all from a commit that failed.
+//! from one commit to the next, and no module of a commit that failed.
 
 mod reach;
 mod strategies;
@@ -18,6 +18,7 @@ pub(crate) use self::reach::Reach;
 pub(crate) use self::strategies::{Outcome, Strategies};
 pub(crate) use self::tally::{Distribution, Hub, Point, Tally};
 pub(crate) use self::trail::names_along;
+use crate::graph::Memo;
 use crate::modules::Modules;
 use crate::pipeline::{Analysis, Pipeline, explore};
 use crate::project::Config;
@@ -35,6 +36,7 @@ pub(crate) struct Walker<'r> {
     source: ConfigSource,
     /// The last head, which is the next base.
     last: Option<(CommitId, Modules)>,
+    memo: Memo,
     steps: usize,
 }
 
@@ -68,7 +70,7 @@ impl<'r> Walker<'r> {
     ) -> Result<Self> {
         let pipeline = Pipeline::new(Config::load(config_file, &repository.empty_snapshot())?, cache_folder.as_deref());
         let source = if config_file.is_some() { ConfigSource::Disk } else { ConfigSource::Absent };
-        Ok(Self { repository, settings, cache_folder, pipeline, source, last: None, steps: 0 })
+        Ok(Self { repository, settings, cache_folder, pipeline, source, last: None, memo: Memo::default(), steps: 0 })
     }
 
     /// The modules of one commit, under its own configuration.
@@ -84,6 +86,7 @@ impl<'r> Walker<'r> {
         self.steps += 1;
         if self.steps.is_multiple_of(COMMITS_BETWEEN_RELEASES) {
             self.pipeline.analyzer.release();
+            self.last.iter().for_each(|(_, modules)| self.memo.keep_within(modules.snapshot()));
         }
         result.unwrap_or_else(|_| Err(anyhow!("ripple failed internally")))
     }
@@ -112,7 +115,7 @@ impl<'r> Walker<'r> {
             }
         };
         let head = base.moved_to(after)?;
-        let result = read(&Analysis::of(&base, &head, &self.settings)?)?;
+        let result = read(&Analysis::of(&base, &head, &self.settings, Some(&mut self.memo))?)?;
         self.last = Some((commit.id, head));
         Ok(result)
     }
@@ -126,7 +129,7 @@ impl<'r> Walker<'r> {
         let config = Config::load(None, head)?;
         if config != *self.pipeline.config {
             self.pipeline.analyzer.save();
-            self.pipeline = Pipeline::new(config, self.cache_folder.as_deref());
+            (self.pipeline, self.memo) = (Pipeline::new(config, self.cache_folder.as_deref()), Memo::default());
         }
         self.source = source;
         Ok(())

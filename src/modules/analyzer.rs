@@ -44,7 +44,7 @@ impl Analyzer {
         };
         let mut seed = rustc_hash::FxHasher::default();
         (format, self.options_digest).hash(&mut seed);
-        let key = Key(xxh3_128_with_seed(&snapshot.blob(file).0, seed.finish()).to_le_bytes());
+        let key = Key(bytemuck::cast(xxh3_128_with_seed(&snapshot.blob(file).0, seed.finish())));
         if let Some(record) = self.cache.get(key) {
             return Ok(record);
         }

@@ -14,6 +14,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::Result;
 use fixedbitset::FixedBitSet;
+use rayon::prelude::*;
 use smallvec::SmallVec;
 
 pub(crate) use self::analyzer::Analyzer;
@@ -46,6 +47,8 @@ pub(crate) struct Resolved {
 pub(crate) struct Module {
     pub file: FileId,
     record: Record,
+    /// As its facts say, for passes over all modules that need nothing else of them.
+    pub is_unparsed: bool,
     /// By request.
     pub requests: Vec<Resolved>,
     /// Files in `__mocks__` that may stand in for a request's target.
@@ -92,6 +95,8 @@ impl Module {
 /// The modules of one snapshot.
 pub(crate) struct Modules {
     pub project: Project,
+    /// The files that tests and their runners lead to, once that is known.
+    pub tested: OnceLock<FixedBitSet>,
     analyzer: Arc<Analyzer>,
     slots: Vec<OnceLock<Arc<Module>>>,
     type_imports: Vec<OnceLock<Arc<[Target]>>>,
@@ -103,7 +108,7 @@ impl Modules {
     pub(crate) fn new(project: Project, analyzer: Arc<Analyzer>) -> Self {
         let files = project.snapshot().len();
         let (slots, type_imports) = (vec![OnceLock::new(); files], vec![OnceLock::new(); files]);
-        Self { project, analyzer, slots, type_imports, lineage: Arc::new(()) }
+        Self { project, tested: OnceLock::new(), analyzer, slots, type_imports, lineage: Arc::new(()) }
     }
 
     /// The modules of another snapshot, keeping all that its differences cannot have changed.
@@ -115,7 +120,14 @@ impl Modules {
         for file in snapshot.files().filter(|&file| snapshot.blob(file) != self.snapshot().blob(file)) {
             (slots[file.index()], type_imports[file.index()]) = (OnceLock::new(), OnceLock::new());
         }
-        Ok(Self { project, analyzer: self.analyzer.clone(), slots, type_imports, lineage: self.lineage.clone() })
+        Ok(Self {
+            project,
+            tested: OnceLock::new(),
+            analyzer: self.analyzer.clone(),
+            slots,
+            type_imports,
+            lineage: self.lineage.clone(),
+        })
     }
 
     /// Whether the two have the same paths and settings, so that equal bytes make equal modules.
@@ -147,6 +159,14 @@ impl Modules {
         }
         let module = resolve::resolve_module(&self.project, file, self.analyzer.facts(self.snapshot(), file)?);
         Ok(self.slots[file.index()].get_or_init(|| Arc::new(module)))
+    }
+
+    /// Makes those that are missing in parallel.
+    pub(crate) fn load_all(&self, files: &[FileId]) -> Result<Vec<&Module>> {
+        let missing: Vec<_> = files.iter().filter(|&&file| self.get(file).is_none()).collect();
+        // A failure is met again below, in the order of the files.
+        missing.into_par_iter().for_each(|&file| _ = self.load(file));
+        files.iter().map(|&file| self.load(file)).collect()
     }
 
     /// What the module's requests name for the type checker.

@@ -2,7 +2,7 @@
 
 use crate::facts::{Facts, Format, LocalId, Mention, MentionFlags, MentionKind};
 use crate::project::Project;
-use crate::snapshot::{FileId, FileKind, path};
+use crate::snapshot::{FileId, path};
 
 /// A template from the root or an alias must fix this many folders: `src/${name}` says nothing.
 const SHALLOWEST_TEMPLATE: usize = 3;
@@ -101,12 +101,8 @@ impl Resolver<'_> {
     /// Records what `target` names, if anything.
     fn target(&mut self, mention: &Mention, target: String, text: &str, end: &str, origin: Origin) -> bool {
         let snapshot = self.project.snapshot();
-        let is_submodule =
-            |folder: &&str| snapshot.find(folder).is_some_and(|file| snapshot.kind(file) == FileKind::Submodule);
-        if let Some(submodule) =
-            path::ancestors(&format!("{target}/")).find(is_submodule).filter(|_| text.contains('/'))
-        {
-            self.read(mention, submodule.to_owned(), ReadKind::File);
+        if let Some(submodule) = self.project.submodule_at(&target).filter(|_| text.contains('/')) {
+            self.read(mention, snapshot.path(submodule).to_owned(), ReadKind::File);
             return true;
         }
         if mention.flags.contains(MentionFlags::HOLE) {

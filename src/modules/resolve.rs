@@ -36,7 +36,8 @@ pub(super) fn resolve_module(project: &Project, file: FileId, record: Record) ->
     }
     edges.extend(mocks.iter().map(|&(_, file)| (file, Follow::Imports)));
     edges.extend(entries.iter().map(|&(_, file)| (file, Follow::Runtime)));
-    Module { file, record, requests, mocks, jsx_runtimes, entries, reads, edges }
+    let is_unparsed = facts.has(ModuleFlags::UNPARSED);
+    Module { file, record, is_unparsed, requests, mocks, jsx_runtimes, entries, reads, edges }
 }
 
 fn timing(request: &Request, emit: &Emit) -> Timing {

@@ -33,7 +33,7 @@ pub(super) fn locate(folder: &str, written: &str) -> Option<String> {
 }
 
 pub(super) fn child(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
+    if folder.is_empty() { name.into() } else { [folder, "/", name].concat() }
 }
 
 pub(super) fn is_installed(path: &str) -> bool {
@@ -144,7 +144,11 @@ impl Files {
     }
 
     pub(super) fn real_path<'p>(&self, path: &'p str) -> Option<Cow<'p, str>> {
-        if !self.has_links {
+        let is_link = |file| self.snapshot.kind(file) == FileKind::Link;
+        // A folder that holds files lies behind no link.
+        if !self.has_links
+            || self.snapshot.is_folder(path::parent(path)) && !self.snapshot.find(path).is_some_and(is_link)
+        {
             return Some(path.into());
         }
         self.keep_failure(follow_links(&self.snapshot, path)).map(Cow::Owned)
@@ -158,10 +162,10 @@ impl Files {
         }
     }
 
-    /// The submodule that `path` lies in. Its commit stands for every file there.
-    pub(super) fn submodule_around(&self, path: &str) -> Option<FileId> {
+    /// The submodule that `path` is, or lies in. Its commit stands for every file there.
+    pub(super) fn submodule_at(&self, path: &str) -> Option<FileId> {
         let real = self.has_submodules.then(|| self.real_path(path))??;
-        let holder = path::ancestors(&real).find_map(|folder| self.snapshot.find(folder));
+        let holder = upwards(&real).find_map(|folder| self.snapshot.find(folder));
         holder.filter(|&file| self.snapshot.kind(file) == FileKind::Submodule)
     }
 

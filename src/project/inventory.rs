@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -30,7 +31,11 @@ pub(super) struct Inventory {
 pub(super) fn scripts_matching(snapshot: &Snapshot, globs: &[String]) -> Result<Vec<FileId>> {
     let globs = Globs::new(globs)?;
     let taken = |&file: &FileId| globs.matches(snapshot.path(file)) && roles::is_script(snapshot, file);
-    Ok(if globs.is_empty() { Vec::new() } else { snapshot.files().filter(taken).collect() })
+    Ok(if globs.is_empty() {
+        Vec::new()
+    } else {
+        (0..snapshot.len()).into_par_iter().with_min_len(1024).map(FileId::new).filter(taken).collect()
+    })
 }
 
 impl Inventory {

@@ -213,6 +213,11 @@ impl Project {
         found.iter().find(|&&file| self.snapshot.path(file) == path).or(found.first()).copied()
     }
 
+    /// The submodule that `path` is, or lies in.
+    pub(crate) fn submodule_at(&self, path: &str) -> Option<FileId> {
+        self.shared.resolver.files.submodule_at(path)
+    }
+
     /// A silent choice that alters the answer for a changed file.
     pub(crate) fn notice_for(&self, changed: FileId) -> Option<String> {
         let (at, tsconfigs) = (self.snapshot.path(changed), &self.shared.resolver.tsconfigs);

@@ -29,23 +29,25 @@ pub(super) fn loaded_by(
 ) -> Result<Loaded> {
     let mut loaded = Loaded { files: FixedBitSet::with_capacity(modules.snapshot().len()), outside: Vec::new() };
     let mut pending: Vec<_> = scripts.filter(|file| !loaded.files.put(file.index())).collect();
-    while let Some(file) = pending.pop() {
-        if !matches!(Format::of_file_name(path::file_name(modules.path(file))), Format::Script(_)) {
-            continue;
-        }
-        let module = modules.load(file)?;
-        let facts = module.facts();
-        for (request, resolved) in
-            facts.requests.iter().zip(&module.requests).filter(|(_, it)| it.timing != Timing::Heritage)
-        {
-            let specifier = facts.text(request.specifier);
-            // `${root}/${file}` is how a tool loads whatever it is given, and names no script.
-            let start = specifier.lines().next().unwrap_or_default();
-            let is_anything = request.kind == RequestKind::PARTIAL && start.ends_with("../");
-            let followed = files_of(&resolved.targets).filter(|_| !is_anything && follows(specifier));
-            pending.extend(followed.filter(|file| !loaded.files.put(file.index())));
-            let outside = resolved.targets.iter().filter(|it| matches!(it, Target::Package(_) | Target::Folder(_)));
-            loaded.outside.extend(outside.map(|target| (file, target.clone())));
+    while !pending.is_empty() {
+        pending.retain(|&file| matches!(Format::of_file_name(path::file_name(modules.path(file))), Format::Script(_)));
+        for module in modules.load_all(&std::mem::take(&mut pending))? {
+            let file = module.file;
+            let facts = module.facts();
+            for (request, resolved) in
+                facts.requests.iter().zip(&module.requests).filter(|(_, it)| it.timing != Timing::Heritage)
+            {
+                let specifier = facts.text(request.specifier);
+                // `${root}/${file}` is how a tool loads whatever it is given, and names no script.
+                let start = specifier.lines().next().unwrap_or_default();
+                let is_anything = request.kind == RequestKind::PARTIAL
+                    && start.ends_with('/')
+                    && start.trim_end_matches('/').ends_with("..");
+                let followed = files_of(&resolved.targets).filter(|_| !is_anything && follows(specifier));
+                pending.extend(followed.filter(|file| !loaded.files.put(file.index())));
+                let outside = resolved.targets.iter().filter(|it| matches!(it, Target::Package(_) | Target::Folder(_)));
+                loaded.outside.extend(outside.map(|target| (file, target.clone())));
+            }
         }
     }
     Ok(loaded)
@@ -177,9 +179,9 @@ impl Rules<'_, '_> {
         if self.live_changes().is_empty() {
             return;
         }
-        for module in head.each(&versions.explored.head) {
+        for module in head.each(&versions.explored.head).filter(|module| module.is_unparsed) {
             let (facts, at) = (module.facts(), head.path(module.file));
-            if facts.has(ModuleFlags::UNPARSED) && !self.scope.unparsed.iter().any(|(known, _)| known == at) {
+            if !self.scope.unparsed.iter().any(|(known, _)| known == at) {
                 let tests = tests_leading_to(versions, Side::Head, [module.file], Follow::Runtime);
                 let error = format!("{at}:{}: {}", facts.header.error_line, facts.text(facts.header.error));
                 self.scope.unparsed.extend((!tests.is_clear()).then(|| (at.to_owned(), error.clone())));

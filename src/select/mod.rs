@@ -14,7 +14,7 @@ pub(crate) use self::explain::{Miss, Step};
 pub(crate) use self::load_costs::{LoadCost, load_costs};
 pub(crate) use self::walk::reached_together;
 use crate::diff::{CauseId, Diff, Mark, Side, Sides, Versions};
-use crate::graph::{Adjacency, Graph, NodeId, Root, Site, Slot};
+use crate::graph::{Adjacency, Graph, Memo, NodeId, Root, Site, Slot};
 use crate::modules::{Follow, Modules};
 use crate::project::Test;
 use crate::snapshot::FileId;
@@ -64,7 +64,8 @@ pub(crate) fn tests_leading_to(
     tests
 }
 
-pub(crate) fn link<'m>(modules: &'m Modules, roots: &[Root<'_>]) -> Graph<'m> {
+/// The files that a graph of these roots holds.
+fn linked_files(modules: &Modules, roots: &[Root<'_>]) -> FixedBitSet {
     let mut files = Vec::new();
     for root in roots {
         match *root {
@@ -73,7 +74,40 @@ pub(crate) fn link<'m>(modules: &'m Modules, roots: &[Root<'_>]) -> Graph<'m> {
             Root::Absent => {}
         }
     }
-    Graph::link(modules, &modules.closure(files, Follow::Link, &[]), roots)
+    modules.closure(files, Follow::Link, &[])
+}
+
+pub(crate) fn link<'m>(modules: &'m Modules, roots: &[Root<'_>]) -> Graph<'m> {
+    Graph::link(modules, &linked_files(modules, roots), roots)
+}
+
+/// Links the head, and the base too unless it would give the same graph.
+fn link_sides<'m>(
+    versions: &Versions<'m>,
+    diff: &Diff,
+    roots: Sides<Vec<Root<'_>>>,
+    memo: Option<&mut Memo>,
+) -> Sides<Option<Graph<'m>>> {
+    let Sides { base, head } = versions.modules;
+    if roots.head.is_empty() {
+        return Sides::default();
+    }
+    let starts_alike = |roots: (&Root<'_>, &Root<'_>)| match roots {
+        (Root::Test(old), Root::Test(new)) => {
+            base.roots_of(old).map(|file| base.path(file)).eq(head.roots_of(new).map(|file| head.path(file)))
+        }
+        _ => false,
+    };
+    let files = linked_files(head, &roots.head);
+    let is_same = diff.is_same_graph
+        || roots.base.iter().zip(&roots.head).all(starts_alike) && diff.is_same_within(versions.modules, &files);
+    if is_same {
+        return Sides { base: None, head: Some(Graph::link_after(memo, head, &files, &roots.head)) };
+    }
+    let mut own = Memo::default();
+    let memo = memo.unwrap_or(&mut own);
+    let base = Graph::link_after(Some(memo), base, &linked_files(base, &roots.base), &roots.base);
+    Sides { base: Some(base), head: Some(Graph::link_after(Some(memo), head, &files, &roots.head)) }
 }
 
 fn node_of(graph: &Graph<'_>, mark: &Mark) -> Option<NodeId> {
@@ -90,7 +124,7 @@ fn marked<'d>(graph: &'d Graph<'_>, diff: &'d Diff, side: Side) -> impl Iterator
 }
 
 impl<'m> Selection<'m> {
-    pub(crate) fn of(versions: &Versions<'m>, diff: &mut Diff) -> Self {
+    pub(crate) fn of(versions: &Versions<'m>, diff: &mut Diff, memo: Option<&mut Memo>) -> Self {
         let head = versions.modules.head;
         let tests = head.project.tests();
         let sides = if diff.is_same_graph { &Side::BOTH[..1] } else { &Side::BOTH[..] };
@@ -105,7 +139,7 @@ impl<'m> Selection<'m> {
             }
         }
         let candidates: Vec<_> = candidates.ones().collect();
-        let link_side = |side: Side| {
+        let roots = |side: Side| {
             let modules = versions.modules[side];
             let tests = candidates
                 .iter()
@@ -113,11 +147,10 @@ impl<'m> Selection<'m> {
             let script = |&file| {
                 modules.snapshot().find(head.path(file)).filter(|it| modules.project.runner_scripts().contains(it))
             };
-            let roots: Vec<_> =
-                tests.chain(runners.iter().map(|file| script(file).map_or(Root::Absent, Root::Runner))).collect();
-            (sides.contains(&side) && !roots.is_empty()).then(|| link(modules, &roots))
+            tests.chain(runners.iter().map(|file| script(file).map_or(Root::Absent, Root::Runner))).collect()
         };
-        let (base, head) = rayon::join(|| link_side(Side::Base), || link_side(Side::Head));
+        let Sides { base, head } =
+            link_sides(versions, diff, Sides { base: roots(Side::Base), head: roots(Side::Head) }, memo);
         if let (Some(base), Some(head)) = (&base, &head) {
             diff.add_linked(Sides { base, head });
         }

@@ -1,12 +1,13 @@
 //! The files of one version of a repository.
 
 use std::cmp::Ordering;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use gix::ObjectId;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::path;
 use crate::ids::index_type;
 
 index_type! {
@@ -52,6 +53,7 @@ pub(super) type Edit = (Arc<str>, Option<Entry>);
 struct Paths {
     sorted: Vec<Arc<str>>,
     ids: FxHashMap<Arc<str>, FileId>,
+    folders: OnceLock<FxHashSet<Box<str>>>,
 }
 
 pub(crate) struct Snapshot {
@@ -79,7 +81,7 @@ impl Snapshot {
             Some(near) if near.paths.sorted == sorted => near.paths.clone(),
             _ => {
                 let ids = sorted.iter().enumerate().map(|(index, path)| (path.clone(), FileId::new(index))).collect();
-                Arc::new(Paths { sorted, ids })
+                Arc::new(Paths { sorted, ids, folders: OnceLock::new() })
             }
         };
         Self { paths, entries, blobs, tree: None }
@@ -152,11 +154,18 @@ impl Snapshot {
 
     /// The files in `folder`, at any depth.
     pub(crate) fn under(&self, folder: &str) -> impl ExactSizeIterator<Item = FileId> + use<> {
-        if folder.is_empty() { self.starting_with("") } else { self.starting_with(&format!("{folder}/")) }
+        if folder.is_empty() { self.starting_with("") } else { self.starting_with(&[folder, "/"].concat()) }
     }
 
     pub(crate) fn is_folder(&self, path: &str) -> bool {
-        self.under(path).len() > 0
+        let list = || {
+            let mut folders = FxHashSet::<Box<str>>::default();
+            for file in &self.paths.sorted {
+                path::ancestors(file).any(|folder| folders.contains(folder) || !folders.insert(folder.into()));
+            }
+            folders
+        };
+        self.paths.folders.get_or_init(list).contains(path)
     }
 
     pub(crate) fn has_same_paths(&self, other: &Self) -> bool {

@@ -12,6 +12,9 @@ use super::objects::{MAX_OBJECT_BYTES, Objects, damaged, quoted};
 use super::tree::{self, Folder};
 use crate::error::problem;
 
+/// For each thread. By default each of its buffers grows to the largest blob of a long history.
+const DELTA_CACHE_BYTES: usize = 2 << 20;
+
 pub(crate) struct Repository {
     pub(super) objects: Arc<Objects>,
     pub(super) index_file: PathBuf,
@@ -46,9 +49,10 @@ impl Repository {
             // It describes the repository that started the hook, which may not be this one.
             permissions.env.git_prefix = gix::sec::Permission::Deny;
         }
-        let options = gix::open::Options::default()
-            .permissions(permissions)
-            .config_overrides([format!("gitoxide.objects.allocLimit={MAX_OBJECT_BYTES}")]);
+        let options = gix::open::Options::default().permissions(permissions).config_overrides([
+            format!("gitoxide.objects.allocLimit={MAX_OBJECT_BYTES}"),
+            format!("core.deltaBaseCacheLimit={DELTA_CACHE_BYTES}"),
+        ]);
         let opened = match path {
             Some(_) => options.discover(&start),
             None => options.discover_with_environment_overrides(&start),

@@ -11,7 +11,7 @@ use oxc_ast::ast::{
 };
 use oxc_semantic::{Scoping, SymbolId};
 use oxc_span::Span;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 pub(super) use self::bindings::Binding;
@@ -113,14 +113,14 @@ impl<'a> Outline<'a> {
             scoping,
             options,
             source,
-            drafts: Vec::new(),
+            drafts: Vec::with_capacity(source.len() / 256),
             classes: Vec::new(),
             tables: Tables::default(),
             nested_classes: FxHashMap::default(),
             loads: FxHashMap::default(),
             false_constants: FxHashSet::default(),
             require_functions: FxHashSet::default(),
-            members: FxHashMap::default(),
+            members: FxHashMap::with_capacity_and_hasher(source.len() / 512, FxBuildHasher),
             roots: vec![None; scoping.symbols_len()],
             line_starts: memchr::memchr_iter(b'\n', source.as_bytes()).map(|at| at as u32 + 1).collect(),
             has_merged_names: false,

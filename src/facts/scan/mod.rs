@@ -21,7 +21,7 @@ use super::outline::{Binding, Outline, Part, This};
 use super::{ClassId, LocalId, Metadata, Name, NodeKind, Ref, RequestFlags, Root, Usage};
 
 pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
-    let symbols = outline.scoping.symbols_len();
+    let (symbols, references) = (outline.scoping.symbols_len(), outline.scoping.references_len());
     let mut scanner = Scanner {
         outline,
         node: LocalId::INIT,
@@ -32,7 +32,7 @@ pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
         strings: strings::Context::default(),
         constants: vec![None; symbols],
         escapes: Escapes::new(symbols),
-        refs: Vec::new(),
+        refs: Vec::with_capacity(references),
         names: Vec::new(),
     };
     for index in 0..scanner.outline.drafts.len() {

@@ -52,6 +52,12 @@ pub(in crate::facts) fn names_in(text: &str, names: &mut Vec<Name>) {
 
 impl<'a> Scanner<'_, 'a> {
     pub(super) fn note_string(&mut self, text: &str) {
+        // Most strings are one word, which is its own only name and segment.
+        if (1..=LONGEST_PATH).contains(&text.len()) && is_identifier_like(text) {
+            let name = Name::of(text);
+            self.names.push(name);
+            return self.outline.tables.segments.push(name);
+        }
         names_in(text, &mut self.names);
         self.note_segments(text);
         if !self.strings.is_composed && text.contains('/') {

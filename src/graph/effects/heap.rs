@@ -14,6 +14,8 @@ index_type! {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+// With a narrower tag, copies of a value are misaligned and stall.
+#[repr(u32)]
 pub(super) enum Value {
     /// Holds nothing and does nothing. `undefined` too.
     Primitive,

@@ -10,7 +10,7 @@ use super::heap::{Heap, Kind, Object, ObjectId, Place, Slot, Value};
 use super::is_unit;
 use super::protocols::Ancestry;
 use super::summaries::{ArgumentUse, Call, Deferred, Summaries, Summary};
-use super::trace::Trace;
+use super::trace::{Trace, Traces};
 use crate::facts::code::{Code, Op, Trust};
 use crate::facts::{BodyId, ClassId, LocalId, Name, NodeFlags, NodeKind, Root};
 use crate::graph::lookup::{Entity, Found, Visitor};
@@ -59,7 +59,7 @@ pub(super) struct Machine<'p, 'm> {
     pub ancestries: FxHashMap<Value, Rc<Ancestry>>,
     module: ModuleId,
     values: FxHashMap<Site, Value>,
-    traces: Vec<(LocalId, Trace)>,
+    traces: Traces,
     stack: Vec<Value>,
     clock: u32,
     /// For each loop that is running, when its round began and whether it needs another.
@@ -140,7 +140,7 @@ impl<'p, 'm> Machine<'p, 'm> {
     }
 
     /// The trace of each of the module's units, in order.
-    pub(super) fn run_module(mut self) -> Vec<(LocalId, Trace)> {
+    pub(super) fn run_module(mut self) -> Traces {
         let (module, facts) = (self.module, self.program[self.module].facts);
         facts.ids().filter(|&node| is_unit(facts.node(node))).for_each(|node| _ = self.evaluate(Site { module, node }));
         self.traces.sort_unstable_by_key(|(node, _)| *node);

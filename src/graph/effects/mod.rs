@@ -8,6 +8,7 @@ mod calls;
 mod heap;
 mod library;
 mod machine;
+mod memo;
 mod properties;
 mod protocols;
 mod summaries;
@@ -20,8 +21,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::heap::{Content, Place};
 use self::machine::Machine;
+pub(crate) use self::memo::Memo;
 use self::summaries::Summaries;
-use self::trace::{Action, Reliance, Trace};
+use self::trace::{Action, Reliance, Trace, Traces};
 use super::edges::Links;
 use super::program::{ModuleId, NodeId, Program, Site, Slot};
 use crate::facts::{BodyId, LocalId, Name, NodeFlags, NodeKind};
@@ -68,7 +70,7 @@ struct Stores {
 }
 
 impl Stores {
-    fn of(traces: &[Vec<(LocalId, Trace)>]) -> Self {
+    fn of(traces: &[Traces]) -> Self {
         let mut stores = Self::default();
         for (module, trace) in
             traces.iter().enumerate().flat_map(|(module, traces)| traces.iter().map(move |(_, it)| (module, it)))
@@ -122,17 +124,16 @@ fn is_unit(node: &crate::facts::Node) -> bool {
     node.body != BodyId::NONE && !node.flags.contains(NodeFlags::CALLABLE) && node.kind != NodeKind::INSTANCE
 }
 
-pub(super) fn analyze(program: &Program<'_>) -> Units {
-    let modules: Vec<_> = program.ids().collect();
+pub(super) fn analyze(program: &Program<'_>, memo: Option<&mut Memo>) -> Units {
     let summaries = Summaries::default();
-    let traces: Vec<_> =
-        modules.par_iter().map(|&module| Machine::new(program, module, Some(&summaries)).run_module()).collect();
+    let run = |module| Machine::new(program, module, Some(&summaries)).run_module();
+    let traces = memo.map_or_else(|| program.par_ids().map(run).collect(), |memo| memo.traces(program, run));
     let stores = Stores::of(&traces);
     let copies = copies_by_listeners(program, &traces, &stores);
-    let settle = |(traces, module): (Vec<(LocalId, Trace)>, ModuleId)| {
+    let settle = |(traces, module): (Traces, ModuleId)| {
         traces.into_iter().map(|(node, trace)| settle(program, Site { module, node }, trace, &stores)).collect()
     };
-    Units { by_module: traces.into_par_iter().zip(modules).map(settle).collect(), copies }
+    Units { by_module: traces.into_par_iter().zip(program.par_ids()).map(settle).collect(), copies }
 }
 
 /// The node whose users can see what is in a place.
@@ -183,7 +184,7 @@ fn settle(program: &Program<'_>, site: Site, trace: Trace, stores: &Stores) -> U
 }
 
 /// A registrar may call what other code stored. What that writes can then hold what was registered.
-fn copies_by_listeners(program: &Program<'_>, traces: &[Vec<(LocalId, Trace)>], stores: &Stores) -> Vec<(Site, Site)> {
+fn copies_by_listeners(program: &Program<'_>, traces: &[Traces], stores: &Stores) -> Vec<(Site, Site)> {
     let reliances = traces.iter().flatten().flat_map(|(_, trace)| &trace.reliances);
     let called: FxHashSet<_> = reliances
         .filter(|it| it.is_vouched && it.action == Action::Call && !it.has_first_value && stores.breaks(it))

@@ -1,11 +1,14 @@
 //! What the evaluation of one node was seen to do.
 
 use super::heap::{Content, Place};
-use crate::facts::Name;
+use crate::facts::{LocalId, Name};
 use crate::graph::program::{ModuleId, Site};
 
+/// Those of one module's units, in order.
+pub(super) type Traces = Vec<(LocalId, Trace)>;
+
 /// What one unit was seen to do.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub(super) struct Trace {
     /// The node whose code first did something that is not understood.
     pub effect: Option<Site>,
@@ -78,6 +81,23 @@ impl Trace {
             self.reliances
                 .retain(|reliance| !is_variable(&reliance.place) || homes.contains(&reliance.place.owner.module));
         }
+    }
+
+    /// The same trace, where each module has the number that `numbers` lists for it.
+    pub(super) fn renumbered(&self, numbers: &[ModuleId]) -> Self {
+        let site = |site: Site| Site { module: numbers[site.module.index()], ..site };
+        let place = |place: Place| Place { owner: site(place.owner), ..place };
+        let mut trace = Self {
+            effect: self.effect.map(site),
+            outermost_call: self.outermost_call.map(|(callee, is_method)| (site(callee), is_method)),
+            writes: self.writes.iter().map(|&(it, content)| (place(it), content)).collect(),
+            reliances: self.reliances.iter().map(|&it| Reliance { place: place(it.place), ..it }).collect(),
+            reads: self.reads.iter().copied().map(site).collect(),
+            runs: self.runs.iter().copied().map(site).collect(),
+            ..*self
+        };
+        trace.tidy();
+        trace
     }
 
     pub(super) fn tidy(&mut self) {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Request, Resolver, Target, Targets, split_package};
-use crate::project::files::{child, upwards};
+use crate::project::files::child;
 use crate::project::roles;
 use crate::snapshot::{FileId, FileKind, Snapshot, path};
 use crate::syntax::Dialect;
@@ -86,7 +86,7 @@ impl Resolver {
             _ => true,
         });
         if found.is_empty() {
-            found.extend(self.files.submodule_around(path));
+            found.extend(self.files.submodule_at(path));
         }
         found
     }
@@ -109,7 +109,7 @@ impl Resolver {
         if !found.is_empty() {
             return found;
         }
-        ["json", "node"].iter().filter_map(|extension| snapshot.find(&format!("{path}.{extension}"))).collect()
+        ["json", "node"].iter().filter_map(|extension| snapshot.find(&[path, ".", extension].concat())).collect()
     }
 
     /// Like [`Self::probe`], with the runner's own extensions, and declaration files where types are wanted.
@@ -125,7 +125,7 @@ impl Resolver {
 
     fn declarations(&self, path: &str) -> impl Iterator<Item = FileId> {
         let stem = split_script(path).map_or(path, |(stem, _)| stem);
-        ["d.ts", "d.mts", "d.cts"].into_iter().filter_map(move |kind| self.files.find(&format!("{stem}.{kind}")))
+        ["d.ts", "d.mts", "d.cts"].into_iter().filter_map(move |kind| self.files.find(&[stem, ".", kind].concat()))
     }
 
     /// What tracked file or folder `path` names; nothing if there is none.
@@ -162,11 +162,8 @@ impl Resolver {
         if let Some((_, installed)) = real.rsplit_once("node_modules/") {
             return split_package(installed).map(|_| self.package(request, installed)).unwrap_or_default();
         }
-        let snapshot = &self.files.snapshot;
-        let submodule =
-            upwards(&real).filter_map(|part| snapshot.find(part)).find(|&f| snapshot.kind(f) == FileKind::Submodule);
         let component = || ["vue", "svelte"].iter().find_map(|kind| self.files.find(&format!("{real}.{kind}")));
-        match submodule.or_else(component) {
+        match self.files.submodule_at(&real).or_else(component) {
             Some(file) => smallvec![Target::File(file)],
             None => self.build_output(request, &real),
         }
