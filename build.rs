@@ -4,10 +4,10 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-const SOURCES: [&str; 4] = ["src/facts", "src/syntax", "src/cache", "src/ids.rs"];
+const SOURCES: [&str; 5] = ["src/facts", "src/syntax", "src/cache", "src/ids.rs", "src/units/outline"];
 
-/// The parser, and the hashes that records hold.
-const PACKAGE_PREFIXES: [&str; 4] = ["oxc", "blake3", "xxhash", "rustc-hash"];
+/// The parser, and the hashes and the encoding of records.
+const PACKAGE_PREFIXES: [&str; 5] = ["oxc", "blake3", "xxhash", "rustc-hash", "postcard"];
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=src");

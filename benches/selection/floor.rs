@@ -17,19 +17,22 @@ use crate::scratch::Scratch;
 
 const LIST: &str = "modules.txt";
 
-/// Its output says how much was parsed.
-pub fn measure(scratch: &Scratch, runs: usize) -> Result<Sample> {
+/// Lists the modules for [`measure`].
+pub fn prepare(scratch: &Scratch) -> Result<()> {
     let modules = scratch.modules()?;
     std::fs::write(
         scratch.path(LIST),
         modules.iter().map(|file| format!("{} {}\n", file.id, file.path)).collect::<String>(),
     )?;
-    measure::median(runs, || {
-        let mut sample = measure::once(Command::new(std::env::current_exe()?).arg("--floor-of").arg(scratch.path("")))?;
-        let (seconds, amount) = sample.stdout.split_once(' ').unwrap_or_default();
-        (sample.time, sample.stdout) = (Duration::from_secs_f64(seconds.parse()?), amount.trim().to_owned());
-        Ok(sample)
-    })
+    Ok(())
+}
+
+/// Its output says how much was parsed.
+pub fn measure(scratch: &Scratch) -> Result<Sample> {
+    let sample = measure::once(Command::new(std::env::current_exe()?).arg("--floor-of").arg(scratch.path("")))?;
+    let (seconds, amount) = sample.stdout.split_once(' ').unwrap_or_default();
+    let time = Duration::from_secs_f64(seconds.parse()?);
+    Ok(Sample { time, floor: time, stdout: amount.trim().to_owned(), ..sample })
 }
 
 /// The work itself, in the folder of a [`Scratch`].

@@ -9,9 +9,17 @@ use anyhow::{Context, Result, ensure};
 
 pub struct Sample {
     pub time: Duration,
+    /// What the floor took around it, or zero if that was not measured.
+    pub floor: Duration,
     pub peak_bytes: Option<u64>,
     pub stdout: String,
     pub stderr: String,
+}
+
+impl Sample {
+    pub fn ratio(&self) -> f64 {
+        self.time.div_duration_f64(self.floor)
+    }
 }
 
 /// Runs a command, which must succeed.
@@ -26,13 +34,13 @@ pub fn once(command: &mut Command) -> Result<Sample> {
     let time = start.elapsed();
     let args: Vec<_> = command.get_args().take(8).collect();
     ensure!(succeeded, "{:?} {args:?} failed: {}", command.get_program(), text(stderr)?);
-    Ok(Sample { time, peak_bytes, stdout: text(stdout)?, stderr: text(stderr)? })
+    Ok(Sample { time, floor: Duration::ZERO, peak_bytes, stdout: text(stdout)?, stderr: text(stderr)? })
 }
 
-/// The run with the median time, and the highest peak of all.
+/// The run with the median ratio to its floor, or without floors the median time, and the highest peak of all.
 pub fn median(runs: usize, run: impl FnMut() -> Result<Sample>) -> Result<Sample> {
     let mut samples = std::iter::repeat_with(run).take(runs).collect::<Result<Vec<_>>>()?;
-    samples.sort_by_key(|sample| sample.time);
+    samples.sort_by(|a, b| a.ratio().total_cmp(&b.ratio()).then(a.time.cmp(&b.time)));
     let peak_bytes = samples.iter().filter_map(|sample| sample.peak_bytes).max();
     Ok(Sample { peak_bytes, ..samples.swap_remove(runs / 2) })
 }

@@ -45,14 +45,14 @@ pub struct Bench {
     scratch: Scratch,
     edits: Vec<Edit>,
     runs: usize,
-    floor: Duration,
 }
 
 impl Bench {
     /// Measures the floor and prints the head of the table.
     pub fn new(scratch: Scratch, edits: Vec<Edit>, runs: usize) -> Result<Self> {
-        let floor = floor::measure(&scratch, runs)?;
-        let bench = Self { scratch, edits, runs, floor: floor.time };
+        floor::prepare(&scratch)?;
+        let floor = measure::median(runs, || floor::measure(&scratch))?;
+        let bench = Self { scratch, edits, runs };
         println!("{:<28} {:>10} {:>8} {:>8}  (medians of {runs})", "", "ms", "× floor", "peak MB");
         bench.print("floor", &floor, &floor.stdout);
         Ok(bench)
@@ -74,7 +74,7 @@ impl Bench {
             Row::Threads => {
                 let (one, two) = (self.cold(scratch, Some("1"))?, self.cold(scratch, Some("2"))?);
                 self.print("cold, one thread", &one, "");
-                self.print("cold, two threads", &two, &format!("{:.2}× as fast", one.time.div_duration_f64(two.time)));
+                self.print("cold, two threads", &two, &format!("{:.2}× as fast", one.ratio() / two.ratio()));
             }
             Row::Jest => self.jest()?,
             Row::Replay => self.replay()?,
@@ -83,9 +83,19 @@ impl Bench {
         Ok(())
     }
 
+    /// A shared machine's speed drifts within minutes, so each run is held against the floors just before and after it.
+    fn median(&self, mut run: impl FnMut() -> Result<Sample>) -> Result<Sample> {
+        let mut last = floor::measure(&self.scratch)?.time;
+        measure::median(self.runs, || {
+            let sample = run()?;
+            let before = std::mem::replace(&mut last, floor::measure(&self.scratch)?.time);
+            Ok(Sample { floor: (before + last) / 2, ..sample })
+        })
+    }
+
     fn cold(&self, scratch: &Scratch, threads: Option<&str>) -> Result<Sample> {
         let head = scratch.commit(Some("HEAD"), [self.edits[0].apply(scratch, 0)?])?;
-        measure::median(self.runs, || {
+        self.median(|| {
             scratch.clear_cache()?;
             measure::once(affected(scratch, &head).envs(threads.map(|count| ("RAYON_NUM_THREADS", count))))
         })
@@ -96,7 +106,7 @@ impl Bench {
         scratch.clear_cache()?;
         measure::once(&mut prepare(0)?)?;
         let mut version = 0;
-        measure::median(self.runs, || {
+        self.median(|| {
             version += 1;
             measure::once(&mut prepare(version)?)
         })
@@ -159,7 +169,7 @@ impl Bench {
         for ((one, ten), name) in both(&self.scratch)?.iter().zip(both(&copies)?).zip(["cold", "warm"]) {
             let memory = ten.peak_bytes.zip(one.peak_bytes).map(|(ten, one)| ten as f64 / one as f64);
             let memory = memory.map_or(String::new(), |ratio| format!(", {ratio:.1}× the memory"));
-            let note = format!("{:.1}× the time{memory}", ten.time.div_duration_f64(one.time));
+            let note = format!("{:.1}× the time{memory}", ten.ratio() / one.ratio());
             self.print(&format!("{} copies, {name}", generate::COPIES), &ten, &note);
         }
         Ok(())
@@ -169,13 +179,13 @@ impl Bench {
         self.scratch.check_out()?;
         let cache = self.scratch.path("jest-cache");
         let mut command = jest::find_related_tests(&self.scratch, &self.edits[0].path, &cache)?;
-        let cold = measure::median(self.runs, || {
+        let cold = self.median(|| {
             fs::create_dir_all(&cache).and_then(|()| fs::remove_dir_all(&cache))?;
             measure::once(&mut command)
         })?;
         ensure!(!cold.stdout.trim().is_empty(), "Jest found no related test, so its time would not compare");
         self.print_selection("Jest, cold", &cold);
-        self.print_selection("Jest, warm", &measure::median(self.runs, || measure::once(&mut command))?);
+        self.print_selection("Jest, warm", &self.median(|| measure::once(&mut command))?);
         Ok(())
     }
 
@@ -205,7 +215,7 @@ impl Bench {
     /// Times a command over the last `commits`, each time with only the start of the range in the cache.
     fn history(&self, commits: usize, args: &[&str]) -> Result<Sample> {
         let since = format!("HEAD~{commits}");
-        measure::median(self.runs, || {
+        self.median(|| {
             self.scratch.clear_cache()?;
             measure::once(&mut self.scratch.ripple(&["stats", "--rev", &since]))?;
             measure::once(self.scratch.ripple(args).args(["--since", &since]))
@@ -217,7 +227,7 @@ impl Bench {
     }
 
     fn print(&self, name: &str, sample: &Sample, note: &str) {
-        let (milliseconds, ratio) = (sample.time.as_secs_f64() * 1e3, sample.time.div_duration_f64(self.floor));
+        let (milliseconds, ratio) = (sample.time.as_secs_f64() * 1e3, sample.ratio());
         let peak = sample.peak_bytes.map_or("-".to_owned(), |bytes| (bytes / 1_000_000).to_string());
         println!("{name:<28} {milliseconds:>10.1} {ratio:>8.3} {peak:>8}  {note}");
     }

@@ -9,12 +9,15 @@ mod segment;
 mod tests;
 mod upkeep;
 
+use std::hash::Hash;
 use std::ops::{Deref, Range};
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use memmap2::Mmap;
 use rustc_hash::FxHashMap;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use folder::Folder;
 use segment::Segment;
@@ -26,6 +29,14 @@ pub(crate) const MAX_DISK_BYTES: u64 = 128 << 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
 pub(crate) struct Key(pub [u64; 2]);
+
+impl Key {
+    pub(crate) fn of(inputs: impl Hash) -> Self {
+        let mut digest = xxhash_rust::xxh3::Xxh3::new();
+        inputs.hash(&mut digest);
+        Self(bytemuck::cast(digest.digest128()))
+    }
+}
 
 /// Bytes aligned to 8. They stay valid whatever the cache does next.
 #[derive(Clone)]
@@ -76,6 +87,22 @@ impl Cache {
         let record = Record(Bytes::Owned(Arc::new(words)));
         self.unsaved.write().unwrap_or_else(PoisonError::into_inner).insert(key, record.clone());
         record
+    }
+
+    /// The value under `key`, which `make` gives if it is not kept. A failure is not kept.
+    pub(crate) fn value<T: Serialize + DeserializeOwned, E>(
+        &self,
+        key: Key,
+        make: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        if let Some(value) = self.get(key).and_then(|record| postcard::from_bytes(&record).ok()) {
+            return Ok(value);
+        }
+        let value = make()?;
+        if let Ok(bytes) = postcard::to_allocvec(&value) {
+            self.insert(key, bytemuck::pod_collect_to_vec(&bytes));
+        }
+        Ok(value)
     }
 
     /// Drops the unsaved records that nobody else holds, which would pile up where nothing can be saved,

@@ -184,3 +184,13 @@ fn without_a_folder_only_the_records_in_use_need_be_kept() {
     cache.drop_unused();
     assert_eq!((cache.get(held).is_some(), cache.get(dropped).is_some()), (true, false));
 }
+
+#[test]
+fn a_value_is_made_once_across_runs_and_a_failure_each_time() {
+    let dir = tempfile::tempdir().unwrap();
+    let (first, key) = (Cache::open(Some(dir.path()), b"a"), Key::of("key"));
+    assert_eq!(first.value::<String, _>(key, || Err("failed")), Err("failed"));
+    assert_eq!(first.value::<_, ()>(key, || Ok("made".to_owned())).unwrap(), "made");
+    first.save();
+    assert_eq!(Cache::open(Some(dir.path()), b"a").value::<String, _>(key, || Err(())).unwrap(), "made");
+}

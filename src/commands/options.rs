@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use crate::cache::Cache;
 use crate::pipeline::{Analysis, Pipeline};
 use crate::project::{Config, Project};
 use crate::scope::{Granularity, Settings};
@@ -131,7 +132,7 @@ impl ChangeArgs {
         default_head: Head,
         report: impl FnOnce(&Analyzed<'_>) -> Result<T>,
     ) -> Result<T> {
-        self.analyze_beside(global, default_head, |_| (), |change, ()| report(change))
+        self.analyze_beside(global, default_head, |_, _| (), |change, ()| report(change))
     }
 
     /// The same, while `beside` works on the two snapshots with the cores that the pipeline leaves idle.
@@ -139,7 +140,7 @@ impl ChangeArgs {
         &self,
         global: &Global,
         default_head: Head,
-        beside: impl FnOnce(&Comparison) -> B + Send,
+        beside: impl FnOnce(&Comparison, &Cache) -> B + Send,
         report: impl FnOnce(&Analyzed<'_>, B) -> Result<T>,
     ) -> Result<T> {
         let repository = global.repository()?;
@@ -158,7 +159,7 @@ impl ChangeArgs {
             let sides = modules.get_or_init(|| sides);
             Analysis::of(&sides.base, &sides.head, &settings, None)
         };
-        let (analysis, beside) = rayon::join(analyze, || beside(&comparison));
+        let (analysis, beside) = rayon::join(analyze, || beside(&comparison, &pipeline.analyzer.cache));
         // What was parsed is worth keeping even if the command fails.
         let analysis = analysis.inspect_err(|_| _ = pipeline.analyzer.save())?;
         let result =

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::options::{Analyzed, ChangeArgs, Global, path_in};
 use super::{Verdict, answer, json};
+use crate::cache::Cache;
 use crate::error::problem;
 use crate::report::units::Units;
 use crate::snapshot::{Comparison, Head, path};
@@ -44,7 +45,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
-    let split = |comparison: &Comparison| Split::of(&comparison.base, &comparison.head);
+    let split = |comparison: &Comparison, cache: &Cache| Split::of(&comparison.base, &comparison.head, cache);
     args.change.analyze_beside(global, Head::WorkingTree, split, |change, split| {
         let [max_units, files, lines, bytes] =
             [args.max_units, args.max_files, args.max_lines, args.max_bytes].map(|most| most.map(NonZeroUsize::get));

@@ -14,7 +14,7 @@ use crate::snapshot::{FileId, FileKind, Snapshot, path};
 use crate::syntax;
 
 pub(crate) struct Analyzer {
-    cache: Cache,
+    pub cache: Cache,
     options: Options,
     options_digest: u64,
     parsed: AtomicUsize,

@@ -23,6 +23,6 @@ mod worktree;
 pub(crate) use comparison::{Comparison, Head};
 pub(crate) use files::{BlobId, Change, FileId, FileKind, Snapshot};
 pub(crate) use history::Commit;
-pub(crate) use lines::line_diff;
+pub(crate) use lines::{Hunk, line_diff};
 pub(crate) use renames::renames;
 pub(crate) use repository::{CommitId, Repository};

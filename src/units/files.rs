@@ -1,12 +1,16 @@
 //! The changed files, with renames paired up, each with the outlines of its two versions.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::outline::Outline;
+use crate::cache::{Cache, Key};
 use crate::diff::{Side, Sides};
-use crate::snapshot::{BlobId, FileId, FileKind, Snapshot, renames};
+use crate::snapshot::{BlobId, FileId, FileKind, Hunk, Snapshot, line_diff, renames};
 use crate::syntax::Dialect;
 
 /// As in git, a NUL byte this near the start makes a file binary.
@@ -63,9 +67,36 @@ fn text_of(snapshot: &Snapshot, file: Option<FileId>) -> Result<Option<Vec<u8>>>
     Ok(Some(snapshot.read(file)?).filter(|bytes| !bytes[..bytes.len().min(BINARY_PROBE_BYTES)].contains(&0)))
 }
 
+/// Where lines of the head are in the base, if no hunk lies among them.
+fn in_base(lines: &Range<u32>, hunks: &[Hunk]) -> Option<Range<u32>> {
+    let (before, after) = hunks.split_at(hunks.partition_point(|hunk| hunk.new.end <= lines.start));
+    let start = before.last().map_or(lines.start, |hunk| lines.start - hunk.new.end + hunk.old.end);
+    after.first().is_none_or(|hunk| hunk.new.start >= lines.end).then(|| start..start + lines.len() as u32)
+}
+
+/// The text with nothing left on some of its lines, which are given in order.
+fn emptied<'t>(text: &'t [u8], lines: &[Range<u32>]) -> Cow<'t, [u8]> {
+    if lines.is_empty() {
+        return text.into();
+    }
+    let starts: Vec<_> = [0].into_iter().chain(memchr::memchr_iter(b'\n', text).map(|end| end + 1)).collect();
+    let (mut kept, mut from) = (Vec::new(), 0);
+    for range in lines {
+        kept.extend_from_slice(&text[from..starts[range.start as usize]]);
+        kept.resize(kept.len() + range.len(), b'\n');
+        from = starts[range.end as usize];
+    }
+    kept.extend_from_slice(&text[from..]);
+    kept.into()
+}
+
 impl ChangedFile {
-    /// Also gives the two texts, which are empty if either is binary.
-    pub(super) fn read(snapshots: Sides<&Snapshot>, ids: Sides<Option<FileId>>) -> Result<(Self, Sides<Vec<u8>>)> {
+    /// Also gives the two texts, which are empty if either is binary, and their differences.
+    pub(super) fn read(
+        snapshots: Sides<&Snapshot>,
+        ids: Sides<Option<FileId>>,
+        cache: &Cache,
+    ) -> Result<(Self, Sides<Vec<u8>>, Vec<Hunk>)> {
         let snapshot = |side: Side| snapshots[side];
         let version = |side: Side| {
             ids[side].map(|id| Version { id, path: snapshot(side).path(id).to_owned(), blob: snapshot(side).blob(id) })
@@ -74,21 +105,29 @@ impl ChangedFile {
         let texts = text_of(snapshot(Side::Base), ids.base)?.zip(text_of(snapshot(Side::Head), ids.head)?);
         let is_binary = texts.is_none();
         let texts = texts.map(|(base, head)| Sides { base, head }).unwrap_or_default();
-        let outline = |side: Side| {
-            let script = versions[side].as_ref().filter(|it| snapshot(side).kind(it.id) != FileKind::Link);
-            match script.and_then(|it| Some((&it.path, Dialect::of_path(&it.path)?))) {
-                Some((path, dialect)) if texts.base != texts.head => Outline::of(&texts[side], dialect)
-                    .map_err(|error| format!("{path}:{}: {}", error.line, error.message)),
-                _ => Ok(Outline::default()),
-            }
+        let hunks = line_diff(&texts.base, &texts.head);
+        let script = |side: Side| {
+            let version = versions[side].as_ref().filter(|it| snapshot(side).kind(it.id) != FileKind::Link)?;
+            Some((version, Dialect::of_path(&version.path)?)).filter(|_| !hunks.is_empty())
         };
+        let outline = |side: Side, left_out: &[Range<u32>]| {
+            let Some((version, dialect)) = script(side) else { return Ok(Outline::default()) };
+            let edited: Vec<_> =
+                hunks.iter().map(|it| if side == Side::Base { &it.old } else { &it.new }.clone()).collect();
+            let key = Key::of(("outline", version.blob, dialect, &edited, left_out));
+            let outline = cache.value(key, || Outline::of(&emptied(&texts[side], left_out), dialect, &edited));
+            outline.map_err(|error| format!("{}:{}: {}", version.path, error.line, error.message))
+        };
+        let head = outline(Side::Head, &[]);
+        // Most of a test file is cases that did not change, and parsing those once is enough.
+        let unread: Vec<_> = head.iter().flat_map(|it| &it.unread).filter_map(|it| in_base(it, &hunks)).collect();
         // An outline of one side alone would make every edit look like an addition or a removal.
-        let (outlines, parse_error) = match rayon::join(|| outline(Side::Base), || outline(Side::Head)) {
+        let (outlines, parse_error) = match (outline(Side::Base, &unread), head) {
             (Ok(base), Ok(head)) => (Sides { base, head }, None),
             (_, Err(error)) | (Err(error), _) => (Sides::default(), Some(error)),
         };
         let path = versions.head.as_ref().or(versions.base.as_ref()).map(|it| it.path.clone()).unwrap_or_default();
-        Ok((Self { tags: Vec::new(), path, versions, is_binary, parse_error, outlines }, texts))
+        Ok((Self { tags: Vec::new(), path, versions, is_binary, parse_error, outlines }, texts, hunks))
     }
 
     pub(crate) fn status(&self) -> Status {
@@ -108,5 +147,23 @@ impl ChangedFile {
     /// Its path on each side that has it.
     pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
         Side::BOTH.into_iter().filter_map(|side| Some(self.versions[side].as_ref()?.path.as_str()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn test_cases_that_did_not_change_are_left_out_of_the_base_without_moving_a_line() {
+        let case = |name: &str, body: &str| format!("it('{name}', () => {{\r\n  {body}\r\n}});\r\n");
+        let base = [case("a", "one(`\n`);"), case("b", "two();\nthree();"), case("c", "four();")].concat();
+        let head = format!("// New.\n{}", base.replace("three();", ""));
+        let [base, head] = [base, head].map(|text| Snapshot::of(&[("a.test.ts", &text)]));
+        let ids = Sides { base: Some(FileId::new(0)), head: Some(FileId::new(0)) };
+        let (file, ..) = ChangedFile::read(Sides { base: &base, head: &head }, ids, &Cache::open(None, &[])).unwrap();
+        let cases = file.outlines.base.elements.iter().map(|it| (it.name.as_str(), it.lines.clone()));
+        assert_eq!(cases.collect::<Vec<_>>(), [("a", 0..4), ("b", 4..8), ("c", 8..11)]);
+        assert!(file.outlines.base.is_blank(9) && !file.outlines.base.is_blank(5));
     }
 }

@@ -22,6 +22,7 @@ pub(crate) use self::outline::Kind;
 pub(crate) use self::relations::{Relation, Rule};
 pub(crate) use self::split::{Fragment, count_kinds};
 use self::tags::Tagger;
+use crate::cache::Cache;
 use crate::diff::Sides;
 use crate::pipeline::Analysis;
 use crate::snapshot::{Snapshot, path};
@@ -41,10 +42,10 @@ pub(crate) struct Split {
 }
 
 impl Split {
-    pub(crate) fn of(base: &Snapshot, head: &Snapshot) -> Result<Self> {
-        let by_file = files::pair_up(base, head)?.into_par_iter().enumerate().map(|(index, ids)| {
-            let (file, texts) = ChangedFile::read(Sides { base, head }, ids)?;
-            let fragments = split::split(index, &file, &texts)?;
+    pub(crate) fn of(base: &Snapshot, head: &Snapshot, cache: &Cache) -> Result<Self> {
+        let by_file = files::pair_up(base, head)?.into_par_iter().with_max_len(1).enumerate().map(|(index, ids)| {
+            let (file, texts, hunks) = ChangedFile::read(Sides { base, head }, ids, cache)?;
+            let fragments = split::split(index, &file, &texts, hunks)?;
             Ok((file, fragments))
         });
         let (files, fragments): (Vec<_>, Vec<_>) = by_file.collect::<Result<Vec<_>>>()?.into_iter().unzip();

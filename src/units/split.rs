@@ -9,7 +9,7 @@ use super::files::ChangedFile;
 use super::outline::{Kind, Outline};
 use crate::diff::{Side, Sides};
 use crate::error::problem;
-use crate::snapshot::line_diff;
+use crate::snapshot::Hunk;
 
 const ID_DIGITS: usize = 16;
 
@@ -26,11 +26,16 @@ pub(crate) struct Fragment {
     pub(super) elements: Sides<Vec<usize>>,
 }
 
-pub(super) fn split(index: usize, file: &ChangedFile, texts: &Sides<Vec<u8>>) -> Result<Vec<Fragment>> {
+pub(super) fn split(
+    index: usize,
+    file: &ChangedFile,
+    texts: &Sides<Vec<u8>>,
+    hunks: Vec<Hunk>,
+) -> Result<Vec<Fragment>> {
     let lines = |side: Side| texts[side].split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>();
     let texts_by_line = Sides { base: lines(Side::Base), head: lines(Side::Head) };
     let mut ranges = Vec::new();
-    for hunk in line_diff(&texts.base, &texts.head) {
+    for hunk in hunks {
         let (old, new) = (hunk.old, hunk.new);
         if old.is_empty() {
             ranges.extend(pieces(&file.outlines.head, new).map(|head| Sides { base: old.clone(), head }));

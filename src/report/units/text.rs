@@ -52,10 +52,11 @@ fn file_line(file: &ChangedFile) -> String {
 }
 
 /// A row for each run of fragments that touch the same declarations: its lines, its size and their names.
+/// What goes with a deleted file takes one row.
 fn rows(file: &ChangedFile, fragments: &[&Fragment]) -> Vec<String> {
     let names = |it: &Fragment| if it.is_import(file) { vec!["imports".to_owned()] } else { it.declarations(file) };
     let named: Vec<_> = fragments.iter().filter(|it| it.size() > 0).map(|&it| (names(it), &it.lines)).collect();
-    let rows = named.chunk_by(|a, b| a.0 == b.0).map(|run| {
+    let rows = named.chunk_by(|a, b| a.0 == b.0 || file.status() == Status::Deleted).map(|run| {
         let (added, removed) = run.iter().fold((0, 0), |sum, (_, it)| (sum.0 + it.head.len(), sum.1 + it.base.len()));
         let (first, last) = (run[0].1, run[run.len() - 1].1);
         let (side, start, end) = match added {
@@ -63,7 +64,7 @@ fn rows(file: &ChangedFile, fragments: &[&Fragment]) -> Vec<String> {
             _ => ("", first.head.start + 1, last.head.end),
         };
         let lines = if start < end { format!("{side}{start}-{end}") } else { format!("{side}{start}") };
-        let names = shortened(run[0].0.clone(), MOST_NAMES).join(", ");
+        let names = shortened(distinct(run.iter().flat_map(|(names, _)| names.clone())), MOST_NAMES).join(", ");
         let is_scattered = run.windows(2).any(|pair| pair[0].1.head.end < pair[1].1.head.start);
         let places = if is_scattered { format!(" (in {} places)", run.len()) } else { String::new() };
         format!("{lines:<13} {:<10} {}", size(added, removed), (names + &places).trim_start())
@@ -111,8 +112,10 @@ impl Units<'_> {
         // The rows already show the edits of one declaration and the imports, so what links more comes first.
         let is_plain = |rule| matches!(rule, Rule::SameDeclaration | Rule::Import);
         let has_more = unit.merges.iter().any(|merge| !is_plain(merge.reason));
+        let is_deleted = fragments.iter().all(|it| review.files[it.file].status() == Status::Deleted);
         let merges = unit.merges.iter().filter(|merge| !has_more || !is_plain(merge.reason));
-        field("together:", shortened(distinct(merges.map(|merge| merge.evidence.to_owned())), MOST_REASONS));
+        let evidence = distinct(merges.map(|merge| merge.evidence.to_owned()));
+        field("together:", shortened(evidence, if is_deleted { 1 } else { MOST_REASONS }));
         field("see also:", shortened(self.cuts_of(number), MOST_REASONS));
         field("tests:", self.tests_of(unit));
         lines
@@ -121,15 +124,18 @@ impl Units<'_> {
     fn tests_of(&self, unit: &Unit<'_>) -> Vec<String> {
         match (unit.tests.is_empty(), unit.untested) {
             (true, true) => return vec!["NONE: no test reaches it".to_owned()],
-            (true, false) => return vec!["none (only types, comments, or what no test runs or reads)".to_owned()],
+            (true, false) => {
+                return vec!["none (only layout, types, comments, or what no test runs or reads)".to_owned()];
+            }
             (false, _) => {}
         }
-        // Those that changed too, then those nearest to the unit's files, are the likeliest to be about it.
+        // Those nearest to the unit's files, its own first, are the likeliest to be about it.
         let is_changed = |test: &str| self.changes.binary_search_by_key(&test, |change| change.path).is_ok();
         let shared = |test: &str, file: &str| test.bytes().zip(file.bytes()).take_while(|(a, b)| a == b).count();
         let mut tests = unit.tests.clone();
-        tests
-            .sort_by_cached_key(|test| Reverse((is_changed(test), unit.files.iter().map(|it| shared(test, it)).max())));
+        tests.sort_by_cached_key(|test| {
+            Reverse((unit.files.contains(test), unit.files.iter().map(|it| shared(test, it)).max(), is_changed(test)))
+        });
         let lines = tests.into_iter().map(|test| match is_changed(test) && !unit.files.contains(&test) {
             true => format!("{test} (changed in another unit)"),
             false => test.to_owned(),
@@ -148,6 +154,9 @@ impl Units<'_> {
         };
         let Some(chief) = fragments.iter().min_by_key(rank) else { return String::new() };
         match chief.declarations(file(chief)).into_iter().next() {
+            Some(label) if file(chief).status() == Status::Deleted => {
+                format!("{label}, deleted with {}", file(chief).path)
+            }
             Some(_) if chief.is_import(file(chief)) => format!("imports of {}", file(chief).path),
             Some(label) => label,
             None => file(chief).path.clone(),

@@ -1,20 +1,23 @@
 //! The one walk that makes an [`Outline`].
 
+use std::ops::Range;
+
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
-use oxc_semantic::{ScopeFlags, Scoping, SemanticBuilder, SymbolId};
+use oxc_semantic::{ScopeFlags, Scoping, SymbolId};
 use oxc_span::{GetSpan, Span};
 use rustc_hash::FxHashMap;
 
 use super::lines::Lines;
 use super::statements::{self, Description};
 use super::{Binding, Element, Kind, Mention, Outline, Target};
-use crate::facts::Name;
+use crate::facts::{Name, binder_for};
 
 struct Builder<'s> {
     source: &'s str,
     scoping: &'s Scoping,
     lines: Lines,
+    edited: &'s [Range<u32>],
     outline: Outline,
     current: Option<usize>,
     /// What `this` is here, if an instance of a class that is an element.
@@ -32,12 +35,13 @@ struct This {
     superclass: Option<SymbolId>,
 }
 
-pub(super) fn build<'a>(program: &'a Program<'a>) -> Outline {
-    let semantic = SemanticBuilder::new().build(program).semantic;
+pub(super) fn build<'a>(program: &'a Program<'a>, edited: &[Range<u32>]) -> Outline {
+    let semantic = binder_for(program).build(program).semantic;
     let mut builder = Builder {
         source: program.source_text,
         scoping: semantic.scoping(),
         lines: Lines::of(program),
+        edited,
         outline: Outline::default(),
         current: None,
         this: None,
@@ -77,6 +81,23 @@ impl Builder<'_> {
         self.current = parent;
     }
 
+    /// Walks the statement that the current element is, unless that is a test case without an edit.
+    fn enter(&mut self, statement: &Statement<'_>) {
+        let is_edited = |lines: &Range<u32>| {
+            let next = self.edited.get(self.edited.partition_point(|edit| edit.end <= lines.start));
+            next.is_some_and(|edit| edit.start < lines.end)
+        };
+        if !self.is_in_test() || self.current.is_some_and(|it| is_edited(&self.outline.elements[it].lines)) {
+            return walk::walk_statement(self, statement);
+        }
+        let has_own_lines = |block: &Span| {
+            let inside = block.shrink(1).source_text(self.source).trim_matches([' ', '\t', '\r']);
+            inside.starts_with('\n') && inside.ends_with('\n')
+        };
+        let block = statements::callback_block(statement).filter(has_own_lines).map(|it| self.lines.spanned_by(it));
+        self.outline.unread.extend(block.map(|lines| lines.start + 1..lines.end - 1));
+    }
+
     /// What a test case declares for itself is part of it.
     fn is_in_test(&self) -> bool {
         self.current.is_some_and(|current| self.outline.elements[current].kind == Kind::Test)
@@ -92,7 +113,7 @@ impl Builder<'_> {
             }),
             _ => match statements::required(statement) {
                 Some((specifier, pattern)) => this.require(specifier, pattern),
-                None => walk::walk_statement(this, statement),
+                None => this.enter(statement),
             },
         });
     }
@@ -190,7 +211,7 @@ impl Builder<'_> {
 impl<'a> Visit<'a> for Builder<'_> {
     fn visit_statement(&mut self, statement: &Statement<'a>) {
         match statements::inner(statement, self.source).filter(|_| !self.is_in_test()) {
-            Some(it) => self.element(it, statement.span(), |this| walk::walk_statement(this, statement)),
+            Some(it) => self.element(it, statement.span(), |this| this.enter(statement)),
             None => walk::walk_statement(self, statement),
         }
     }

@@ -8,12 +8,12 @@ mod statements;
 
 use std::ops::Range;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::facts::Name;
 use crate::syntax::{self, Dialect, SyntaxError};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Kind {
     Class,
@@ -35,6 +35,7 @@ pub(crate) enum Kind {
     Unknown,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Element {
     pub kind: Kind,
     /// What it declares; for a test its title, for a statement its first words.
@@ -52,7 +53,7 @@ pub(super) struct Element {
 }
 
 /// A use of a name that scopes bind to an element or an import.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Mention {
     pub target: Target,
     /// The `member` of `target.member`.
@@ -62,13 +63,14 @@ pub(super) struct Mention {
     pub line: u32,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum Target {
     Element(usize),
     Binding(usize),
 }
 
 /// A name taken from another module, by an import or a re-export.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Binding {
     pub specifier: String,
     /// [`Name::NONE`] for the module itself.
@@ -78,18 +80,21 @@ pub(super) struct Binding {
     pub line: u32,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Outline {
     /// Parents come before their children.
     pub elements: Vec<Element>,
     pub roots: Vec<usize>,
     pub bindings: Vec<Binding>,
+    /// The lines inside the test cases that were not looked into, in order. The script parses without them.
+    pub unread: Vec<Range<u32>>,
     is_blank: Vec<bool>,
 }
 
 impl Outline {
-    pub(super) fn of(bytes: &[u8], dialect: Dialect) -> Result<Self, SyntaxError> {
-        syntax::parse(bytes, dialect, builder::build)
+    /// A test case with none of the `edited` lines, which are in order, is not looked into.
+    pub(super) fn of(bytes: &[u8], dialect: Dialect, edited: &[Range<u32>]) -> Result<Self, SyntaxError> {
+        syntax::parse(bytes, dialect, |program| builder::build(program, edited))
     }
 
     pub(super) fn is_blank(&self, line: u32) -> bool {

@@ -1,7 +1,7 @@
 //! Which statements and class members are elements, and what they are called.
 
 use oxc_ast::ast::*;
-use oxc_span::GetSpan;
+use oxc_span::{GetSpan, Span};
 
 use super::Kind;
 
@@ -133,4 +133,17 @@ pub(super) fn member<'s, 'a>(element: &'s ClassElement<'a>, source: &str) -> Opt
     };
     let name = key.static_name().unwrap_or_else(|| key.span().source_text(source).into());
     Some(unnamed(kind, &name))
+}
+
+/// The block of the function that a call such as `test(title, () => { … })` ends with.
+pub(super) fn callback_block(statement: &Statement<'_>) -> Option<Span> {
+    let Statement::ExpressionStatement(statement) = statement else { return None };
+    let Expression::CallExpression(call) = &statement.expression else { return None };
+    match call.arguments.last()? {
+        Argument::FunctionExpression(it) => it.body.as_ref().map(|body| body.span),
+        Argument::ArrowFunctionExpression(it) if let ArrowFunctionBody::FunctionBody(body) = &it.body => {
+            Some(body.span)
+        }
+        _ => None,
+    }
 }

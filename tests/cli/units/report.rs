@@ -38,7 +38,7 @@ fn the_text_gives_each_units_parts_reasons_and_tests() {
       README.md (new) [docs]
         1             +1
       touches:  1 unknown edit
-      tests:    none (only types, comments, or what no test runs or reads)
+      tests:    none (only layout, types, comments, or what no test runs or reads)
     --- stderr
     3 units from 4 fragments in 3 files, selecting 1 test file; no test reaches 1 unit
     "#);
