@@ -11,7 +11,7 @@ use crate::graph::Memo;
 use crate::modules::{Analyzer, Follow, Modules};
 use crate::project::packages::PackageChanges;
 use crate::project::{Config, Project};
-use crate::scope::{Caveat, Settings, TestScope};
+use crate::scope::{Caveat, GroupReasons, Settings, TestScope};
 use crate::select::{Selection, runtime_tests};
 use crate::snapshot::Snapshot;
 
@@ -78,8 +78,9 @@ impl<'m> Analysis<'m> {
         let explored = Sides { head: explore(head)?, base: explore(base)? };
         let versions = Versions { modules: Sides { base, head }, explored, changes, packages };
         let mut diff = Diff::between(&versions)?;
-        let selection = Selection::of(&versions, &mut diff, memo);
-        let scope = TestScope::of(&versions, &diff, &selection, settings)?;
+        let (selection, groups) =
+            rayon::join(|| Selection::of(&versions, &mut diff, memo), || GroupReasons::of(&versions));
+        let scope = TestScope::of(&versions, &diff, &selection, groups?, settings)?;
         base.project.check()?;
         head.project.check()?;
         Ok(Self { versions, diff, selection, scope })

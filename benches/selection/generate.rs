@@ -103,5 +103,7 @@ pub fn copies(original: &Scratch) -> Result<Scratch> {
     let head = scratch.commit(None, copies)?;
     failure?;
     scratch.git(&["update-ref", "HEAD", &head], b"")?;
+    // `fast-import` chains unrelated files fifty deltas deep, as no clone does, and that would be a third of the time.
+    scratch.git(&["repack", "-adfq"], b"")?;
     Ok(scratch)
 }

@@ -7,6 +7,7 @@ mod applications;
 mod caveats;
 mod data_files;
 mod everything;
+mod groups;
 pub(crate) mod shards;
 mod suites;
 mod type_tests;
@@ -17,6 +18,7 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::caveats::Caveat;
+pub(crate) use self::groups::GroupReasons;
 use crate::diff::{Diff, Side, Versions};
 use crate::modules::Follow;
 use crate::project::{Test, TestKind, WorkspaceId};
@@ -182,6 +184,7 @@ impl TestScope {
         versions: &Versions<'_>,
         diff: &Diff,
         selection: &Selection<'_>,
+        groups: GroupReasons,
         settings: &Settings,
     ) -> Result<Self> {
         let is_loaded = |change: &&Change| {
@@ -211,7 +214,7 @@ impl TestScope {
             unparsed: Vec::new(),
         };
         let mut rules = Rules { versions, diff, scope };
-        rules.add_everything(selection, settings)?;
+        rules.add_everything(selection, groups, settings);
         rules.add_suites()?;
         rules.add_data_readers()?;
         rules.add_application_tests()?;

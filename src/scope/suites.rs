@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::everything::loaded_by;
+use super::groups::loaded_by;
 use super::{Reason, Rules};
 use crate::diff::{CauseKind, Side};
 use crate::modules::files_of;
