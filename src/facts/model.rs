@@ -340,7 +340,7 @@ pub(crate) struct Handoff {
     /// Rooted at a global where only `method` is known.
     pub callee: Ref,
     pub method: Name,
-    /// The argument's bit in [`Node::reflects`], or 0 for a value inside a literal.
+    /// The argument's bit in [`Node::reflects`], which a value inside a literal shares.
     pub position: u32,
 }
 
@@ -372,7 +372,7 @@ byte_enum! {
         RELATIVE = 1,
         /// Segments joined onto an unknown folder.
         JOINED = 2,
-        /// A method name with an unknown middle.
+        /// A method name with an unknown middle, or without a hole, one of which only the middle is known.
         METHOD = 3,
     }
 }

@@ -26,6 +26,8 @@ impl Name {
     pub(crate) const DEFAULT: Self = Self::of("default");
     /// All of a class's computed methods share this name.
     pub(crate) const COMPUTED: Self = Self::of("[computed]");
+    /// Used by code that writes to its `this` under names that it does not spell.
+    pub(crate) const ANY_SETTER: Self = Self::of("[setter]");
     pub(crate) const PROTOTYPE: Self = Self::of("prototype");
     pub(crate) const CONSTRUCTOR: Self = Self::of("constructor");
 

@@ -3,27 +3,37 @@
 use rustc_hash::FxHashMap;
 
 use super::program::{NodeId, Program};
-use crate::facts::{Facts, LocalId, MentionKind, Name, NodeFlags, NodeKind};
+use crate::facts::{Facts, LocalId, Mention, MentionFlags, MentionKind, Name, NodeFlags, NodeKind};
 
 pub(super) struct Names<'m> {
     ids: FxHashMap<Name, NodeId>,
-    /// The methods that each partly static name can be, by its start and end.
-    patterns: FxHashMap<(&'m str, &'m str), Vec<NodeId>>,
+    /// The methods that each partly static name can be.
+    patterns: FxHashMap<Pattern<'m>, Vec<NodeId>>,
     /// What methods of each name do to their arguments.
     reflects: FxHashMap<Name, u8>,
 }
 
+/// The start, a piece from the middle, and the end.
+type Pattern<'m> = (&'m str, &'m str, &'m str);
+
+fn pattern<'m>(facts: &Facts<'m>, mention: &Mention) -> Pattern<'m> {
+    let (start, end) = (facts.text(mention.start), facts.text(mention.end));
+    if mention.flags.contains(MentionFlags::HOLE) { (start, "", end) } else { ("", start, "") }
+}
+
 /// The names, any one of which opens the node.
-pub(super) fn keys(facts: &Facts<'_>, id: LocalId) -> [Option<Name>; 2] {
+pub(super) fn keys(facts: &Facts<'_>, id: LocalId) -> [Option<Name>; 3] {
     let node = facts.node(id);
     match node.kind {
-        NodeKind::METHOD if !node.flags.contains(NodeFlags::IMPLICIT) => {
-            [Some(node.name), node.flags.intersects(NodeFlags::GETTER | NodeFlags::SETTER).then(|| node.name.as_key())]
-        }
-        NodeKind::STATEMENT | NodeKind::WHOLE | NodeKind::INSTANCE | NodeKind::DECORATORS => [None, None],
+        NodeKind::METHOD if !node.flags.contains(NodeFlags::IMPLICIT) => [
+            Some(node.name),
+            node.flags.intersects(NodeFlags::GETTER | NodeFlags::SETTER).then(|| node.name.as_key()),
+            node.flags.contains(NodeFlags::SETTER).then_some(Name::ANY_SETTER),
+        ],
+        NodeKind::STATEMENT | NodeKind::WHOLE | NodeKind::INSTANCE | NodeKind::DECORATORS => [None; 3],
         _ => {
             let is_static = node.parent.get().is_some_and(|parent| facts.node(parent).kind == NodeKind::CLASS);
-            [is_static.then(|| node.name.as_static()), None]
+            [is_static.then(|| node.name.as_static()), None, None]
         }
     }
 }
@@ -52,11 +62,13 @@ impl<'m> Names<'m> {
                 names.ids.entry(key).or_insert(next);
             }
             for mention in facts.mentions.iter().filter(|mention| mention.kind == MentionKind::METHOD) {
-                names.patterns.entry((facts.text(mention.start), facts.text(mention.end))).or_default();
+                names.patterns.entry(pattern(facts, mention)).or_default();
             }
         }
-        for ((start, end), matches) in &mut names.patterns {
-            let fits = |(text, _): &&(&str, NodeId)| text.strip_prefix(start).is_some_and(|rest| rest.ends_with(end));
+        for ((start, middle, end), matches) in &mut names.patterns {
+            let fits = |(text, _): &&(&str, NodeId)| {
+                text.strip_prefix(start).is_some_and(|rest| rest.ends_with(end) && rest.contains(middle))
+            };
             matches.extend(methods.iter().filter(fits).map(|(_, id)| *id));
         }
         names
@@ -70,8 +82,8 @@ impl<'m> Names<'m> {
         self.ids.get(&name).copied()
     }
 
-    pub(super) fn matching(&self, start: &'m str, end: &'m str) -> &[NodeId] {
-        self.patterns.get(&(start, end)).map_or(&[], Vec::as_slice)
+    pub(super) fn matching(&self, facts: &Facts<'m>, mention: &Mention) -> &[NodeId] {
+        self.patterns.get(&pattern(facts, mention)).map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn reflects(&self, method: Name) -> u8 {

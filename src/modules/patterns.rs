@@ -88,7 +88,7 @@ pub(super) fn partial(project: &Project, from: FileId, request: &str) -> Targets
     if prefixes.is_empty() && !start.starts_with(['.', '/']) {
         return in_package(project, from, start);
     }
-    let end = end.split('?').next().unwrap_or_default();
+    let end = end.split('?').next().unwrap_or_default().trim_end_matches('/');
     let stem = |text: &'_ str| text.rsplit_once('.').map_or(text.len(), |(stem, _)| stem.len());
     let is_script_end = matches!(Format::of_file_name(end), Format::Script(_));
     let matches = |file: &FileId| {

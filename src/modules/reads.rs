@@ -160,6 +160,13 @@ impl Resolver<'_> {
     }
 
     fn read(&mut self, mention: &Mention, start: String, kind: ReadKind) {
-        self.reads.push(Read { node: mention.node, start, kind });
+        let (project, read) = (self.project, Read { node: mention.node, start, kind });
+        // A process that is given a folder, or part of a path, may run any module there.
+        if mention.flags.contains(MentionFlags::RUN | MentionFlags::ANCHORED) && !matches!(read.kind, ReadKind::File) {
+            let runs = |&file: &FileId| project.is_module(file) && read.covers(project.snapshot().path(file), true);
+            self.entries
+                .extend(project.snapshot().starting_with(&read.start).filter(runs).map(|file| (read.node, file)));
+        }
+        self.reads.push(read);
     }
 }

@@ -40,6 +40,7 @@ fn is_computing_function(global: Name) -> bool {
     ) || name_is!(global, "parseInt" | "parseFloat" | "isNaN" | "isFinite" | "encodeURI" | "encodeURIComponent")
         || name_is!(global, "decodeURI" | "decodeURIComponent" | "TextEncoder" | "TextDecoder" | "URLSearchParams")
         || name_is!(global, "Error" | "TypeError" | "RangeError" | "SyntaxError" | "ArrayBuffer")
+        || name_is!(global, "ReferenceError" | "EvalError" | "URIError")
         || is_view(global)
 }
 

@@ -1,38 +1,46 @@
 //! Finds where an instance gets into the hands of code that may call any of its methods.
 
-use oxc_ast::ast::{
-    Argument, ArrayExpressionElement, BindingIdentifier, Expression, FormalParameters, ObjectPropertyKind,
-};
+use oxc_ast::ast::{Argument, ArrayExpressionElement, Expression, ObjectPropertyKind};
 use oxc_semantic::SymbolId;
 use rustc_hash::FxHashMap;
 
 use super::Scanner;
-use crate::facts::ast::{as_member, first_identifier, is_function, last_name, property_text};
+use crate::facts::ast::{as_member, first_identifier, is_member_of, last_name, property_text};
 use crate::facts::code::builtins;
 use crate::facts::outline::{Binding, This};
-use crate::facts::{ClassId, Handoff, HeldInstance, LocalId, Name, NodeKind, Ref, RequestFlags, Root, Usage, name_is};
+use crate::facts::{Handoff, HeldInstance, LocalId, Name, NodeKind, Ref, RequestFlags, Root, Usage, name_is};
 
 /// How many parameters [`crate::facts::Node::reflects`] tells apart. Later ones share the last bit.
 const TRACKED_PARAMETERS: usize = 4;
+pub(super) const ALL_POSITIONS: u8 = (1 << TRACKED_PARAMETERS) - 1;
 
 /// A value that may be a class or an instance of one. Locals are looked up once the whole module is scanned.
 #[derive(Clone, Copy)]
-enum Subject {
+pub(super) enum Subject {
     Known(Ref),
     Local(SymbolId),
+    Held(Holder),
+}
+
+/// What code may put instances in, at any time.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Holder {
+    Local(SymbolId),
+    Variable(LocalId),
     Field(Name),
 }
 
 #[derive(Clone, Copy)]
-enum Local {
+pub(super) enum Local {
     Other,
     Holds(Subject),
     /// What this call returned, or this import itself.
     MadeBy(Ref),
     Function(usize),
+    /// A parameter, or a part of one.
     Parameter {
         function: usize,
-        position: usize,
+        positions: u8,
     },
 }
 
@@ -43,21 +51,23 @@ enum Callee {
     Local(SymbolId, Name),
 }
 
-struct Function {
-    node: Option<LocalId>,
-    reflects: u8,
+pub(super) struct Function {
+    pub node: Option<LocalId>,
+    pub reflects: u8,
 }
 
 #[derive(Default)]
 pub(super) struct Escapes {
     /// How often a `this` that is no class's was read by a computed key.
     pub computed_receivers: usize,
-    held: Vec<(LocalId, Name, Subject)>,
-    /// Classes that extend a parameter: the instance, the function and the position.
-    mixins: Vec<(LocalId, usize, usize)>,
-    locals: Vec<Local>,
-    fields: FxHashMap<Name, Vec<Subject>>,
-    functions: Vec<Function>,
+    pub held: Vec<(LocalId, Name, Subject)>,
+    /// Classes that extend a parameter: the instance, the function and the positions.
+    pub mixins: Vec<(LocalId, usize, u8)>,
+    /// The parameter whose elements the next function is called with.
+    pub elements_of: Option<Local>,
+    pub locals: Vec<Local>,
+    pub contents: FxHashMap<Holder, Vec<Subject>>,
+    pub functions: Vec<Function>,
     inspected: Vec<(LocalId, Subject, Usage)>,
     handoffs: Vec<(LocalId, Subject, Callee, u8)>,
 }
@@ -71,7 +81,7 @@ impl Escapes {
         self.functions.len()
     }
 
-    fn resolve(&self, subject: Subject, found: &mut Vec<Ref>, depth: u32) {
+    pub(super) fn resolve(&self, subject: Subject, found: &mut Vec<Ref>, depth: u32) {
         match subject {
             Subject::Known(target) => found.push(target),
             _ if depth > 4 => {}
@@ -79,171 +89,20 @@ impl Escapes {
                 if let Local::Holds(held) = self.locals[symbol.index()] {
                     self.resolve(held, found, depth + 1);
                 }
+                self.resolve(Subject::Held(Holder::Local(symbol)), found, depth);
             }
-            Subject::Field(name) => {
-                self.fields.get(&name).into_iter().flatten().for_each(|&held| self.resolve(held, found, depth + 1));
+            Subject::Held(holder) => {
+                self.contents.get(&holder).into_iter().flatten().for_each(|&held| self.resolve(held, found, depth + 1));
             }
         }
     }
 }
 
-fn position_bit(position: usize) -> u8 {
+pub(super) fn position_bit(position: usize) -> u8 {
     1 << position.min(TRACKED_PARAMETERS - 1)
 }
 
 impl<'a> Scanner<'_, 'a> {
-    fn subject(&self, value: &Expression<'a>) -> Option<Subject> {
-        let instance = |class: ClassId, usage| {
-            Subject::Known(Ref::new(Root::Node(self.outline.tables.classes[class.index()].instance), &[], usage))
-        };
-        match value.get_inner_expression() {
-            Expression::ThisExpression(_) | Expression::Super(_) => match self.this {
-                This::Instance(class) | This::Static(class) => Some(instance(class, Usage::VIA_THIS)),
-                _ => None,
-            },
-            Expression::ClassExpression(it) => {
-                Some(instance(*self.outline.nested_classes.get(&it.span.start)?, Usage::empty()))
-            }
-            Expression::NewExpression(new) => self.subject(&new.callee),
-            Expression::Identifier(it) => match self.outline.resolve(it, self.node) {
-                Binding::Local(symbol) => Some(Subject::Local(symbol)),
-                Binding::Root(root) => {
-                    self.may_hold_class(root).then(|| Subject::Known(Ref::new(root, &[], Usage::empty())))
-                }
-            },
-            other => {
-                let member = as_member(other)?;
-                if matches!(member.object().get_inner_expression(), Expression::ThisExpression(_)) {
-                    return Some(Subject::Field(Name::of(&property_text(member)?)));
-                }
-                if let Some(Subject::Local(symbol)) =
-                    member.object().get_identifier_reference().and_then(|_| self.subject(member.object()))
-                    && let Local::Holds(Subject::Known(module)) = self.escapes.locals[symbol.index()]
-                {
-                    return Some(Subject::Known(Ref::new(
-                        module.root(),
-                        &[module.path(), &[Name::of(&property_text(member)?)]].concat(),
-                        Usage::empty(),
-                    )));
-                }
-                let (root, path) = self.outline.chain(other, self.node)?;
-                (root != Root::Global).then(|| Subject::Known(Ref::new(root, &path, Usage::empty())))
-            }
-        }
-    }
-
-    fn may_hold_class(&self, root: Root) -> bool {
-        match root {
-            Root::Global => false,
-            Root::Import(_) => true,
-            Root::Node(node) => {
-                let draft = &self.outline.drafts[node.index()];
-                matches!(draft.node.kind, NodeKind::CLASS | NodeKind::ALIAS)
-                    || draft.node.whole != LocalId::NONE
-                    || matches!(draft.alias, Some(Expression::NewExpression(_) | Expression::Identifier(_)))
-            }
-        }
-    }
-
-    /// What a module-level constant is another name for, or was made by.
-    pub(super) fn identity_of(&self, value: &Expression<'a>) -> Option<Ref> {
-        let (source, usage) = match value {
-            Expression::NewExpression(new) => (&new.callee, Usage::NEW),
-            Expression::CallExpression(call) => (&call.callee, Usage::CALL),
-            Expression::AwaitExpression(it) => return self.identity_of(it.argument.get_inner_expression()),
-            other => (other, Usage::empty()),
-        };
-        if let (Expression::ClassExpression(_), Some(Subject::Known(class))) =
-            (source.get_inner_expression(), self.subject(source))
-        {
-            return Some(Ref::new(class.root(), &[], usage | Usage::IDENTITY));
-        }
-        let (root, path) = match self.outline.chain(source, self.node) {
-            Some(chain) => chain,
-            None if usage == Usage::CALL => match self.outline.resolve(first_identifier(source)?, self.node) {
-                Binding::Root(root) => (root, Default::default()),
-                Binding::Local(_) => return None,
-            },
-            None => return None,
-        };
-        let usage = if path.len() > 2 { Usage::CALL } else { usage };
-        Some(Ref::new(root, &path[..path.len().min(2)], usage | Usage::IDENTITY))
-    }
-
-    pub(super) fn note_variable(&mut self, symbol: SymbolId, value: &Expression<'a>, function: usize) {
-        let value = value.get_inner_expression();
-        let is_held = matches!(
-            value,
-            Expression::NewExpression(_) | Expression::ClassExpression(_) | Expression::ThisExpression(_)
-        );
-        let made_by = self.identity_of(value).filter(|it| it.root() != Root::Global && it.usage.contains(Usage::CALL));
-        self.escapes.locals[symbol.index()] = match (self.subject(value), made_by) {
-            _ if is_function(value) => Local::Function(function),
-            (Some(subject), _) if is_held || matches!(subject, Subject::Known(_)) => Local::Holds(subject),
-            (Some(Subject::Local(other)), _) => self.escapes.locals[other.index()],
-            (_, Some(made_by)) => Local::MadeBy(made_by),
-            _ => Local::Other,
-        };
-    }
-
-    /// A local variable is another name for `held`.
-    pub(super) fn note_held(&mut self, name: Option<&BindingIdentifier<'a>>, held: Ref) {
-        if let Some(symbol) = name.and_then(|name| name.symbol_id.get()) {
-            self.escapes.locals[symbol.index()] = Local::Holds(Subject::Known(held));
-        }
-    }
-
-    pub(super) fn note_superclass(&mut self, class: ClassId, superclass: &Expression<'a>) {
-        let mut found = Vec::new();
-        let is_named =
-            !matches!(superclass.get_inner_expression(), Expression::NewExpression(_) | Expression::ThisExpression(_));
-        match (self.outline.chain(superclass, self.node), self.subject(superclass)) {
-            (Some((root, path)), _) if path.len() <= 2 => found.push(Ref::new(root, &path, Usage::empty())),
-            (None, Some(subject @ (Subject::Local(_) | Subject::Known(_)))) if is_named => {
-                self.escapes.resolve(subject, &mut found, 0)
-            }
-            _ => {}
-        }
-        if let Some(Subject::Local(symbol)) = self.subject(superclass)
-            && let Local::Parameter { function, position } = self.escapes.locals[symbol.index()]
-        {
-            self.escapes.mixins.push((self.outline.tables.classes[class.index()].instance, function, position));
-        }
-        if let Some(&target) = found.first() {
-            self.outline.tables.classes[class.index()].superclass = target;
-        }
-    }
-
-    pub(super) fn note_field(&mut self, name: Name, value: &Expression<'a>) {
-        match value.get_inner_expression() {
-            Expression::LogicalExpression(it) => {
-                [&it.left, &it.right].into_iter().for_each(|side| self.note_field(name, side))
-            }
-            Expression::ConditionalExpression(it) => {
-                [&it.consequent, &it.alternate].into_iter().for_each(|side| self.note_field(name, side))
-            }
-            Expression::NewExpression(_) => {
-                let subject = self.subject(value);
-                self.escapes.fields.entry(name).or_default().extend(subject);
-                self.escapes.held.extend(subject.map(|subject| (self.node, name, subject)));
-            }
-            _ => {}
-        }
-    }
-
-    pub(super) fn note_function(&mut self, parameters: &FormalParameters<'a>, name: Option<SymbolId>, is_own: bool) {
-        let function = self.escapes.next_function();
-        self.escapes.functions.push(Function { node: is_own.then_some(self.node), reflects: 0 });
-        if let Some(symbol) = name {
-            self.escapes.locals[symbol.index()] = Local::Function(function);
-        }
-        for (position, parameter) in parameters.items.iter().enumerate() {
-            if let Some(symbol) = parameter.pattern.get_binding_identifier().and_then(|id| id.symbol_id.get()) {
-                self.escapes.locals[symbol.index()] = Local::Parameter { function, position };
-            }
-        }
-    }
-
     /// `object[key]`, where the key can be any name.
     pub(super) fn note_computed_member(&mut self, object: &Expression<'a>, is_called: bool) {
         self.names.extend(as_member(object).and_then(property_text).map(|field| Name::of(&field).as_indexed()));
@@ -261,14 +120,20 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
+    pub(super) fn note_unnamed_write(&mut self, target: &Expression<'a>) {
+        if matches!((target.get_inner_expression(), self.this), (Expression::ThisExpression(_), This::Instance(_))) {
+            self.names.push(Name::ANY_SETTER);
+        }
+    }
+
     /// The value's methods (`ESCAPE`) or own properties (`ENUMERATE`) are reached without their names.
     pub(super) fn note_inspected(&mut self, value: &Expression<'a>, usage: Usage) {
         let Some(subject) = self.subject(value) else { return };
         if let Subject::Local(symbol) = subject
-            && let Local::Parameter { function, position } = self.escapes.locals[symbol.index()]
+            && let Local::Parameter { function, positions } = self.escapes.locals[symbol.index()]
         {
             let shift = if usage == Usage::ESCAPE { 0 } else { TRACKED_PARAMETERS };
-            self.escapes.functions[function].reflects |= position_bit(position) << shift;
+            self.escapes.functions[function].reflects |= positions << shift;
         }
         self.escapes.inspected.push((self.node, subject, usage));
     }
@@ -290,6 +155,9 @@ impl<'a> Scanner<'_, 'a> {
         if name_is!(method, "spyOn" | "spy" | "stub" | "replace" | "replaceProperty" | "method") {
             arguments[0].as_expression().into_iter().for_each(|target| self.note_replaced(target));
         }
+        if is_member_of(callee, "Object", "assign") || is_member_of(callee, "Reflect", "set") {
+            arguments[0].as_expression().into_iter().for_each(|target| self.note_unnamed_write(target));
+        }
         let binding = first.map(|it| (Name::of(&it.name), self.outline.resolve(it, self.node)));
         if let Some((global, Binding::Root(Root::Global))) = binding {
             let last = last_name(callee).map_or(Name::NONE, Name::of);
@@ -304,12 +172,11 @@ impl<'a> Scanner<'_, 'a> {
         }
         let borrowed = as_member(callee).filter(|_| name_is!(method, "call" | "apply" | "bind")).map(|it| it.object());
         let callee = borrowed.unwrap_or(callee);
-        let position_bit =
-            |position| if borrowed.is_some() { (1 << TRACKED_PARAMETERS) - 1 } else { position_bit(position) };
+        let position_bit = |position| if borrowed.is_some() { ALL_POSITIONS } else { position_bit(position) };
         let mut subjects = Vec::new();
         for (position, argument) in arguments.iter().enumerate() {
             match argument {
-                Argument::SpreadElement(spread) => self.subjects_in(&spread.argument, 0, &mut subjects),
+                Argument::SpreadElement(spread) => self.subjects_in(&spread.argument, ALL_POSITIONS, &mut subjects),
                 other => self.subjects_in(other.to_expression(), position_bit(position), &mut subjects),
             }
         }
@@ -347,13 +214,13 @@ impl<'a> Scanner<'_, 'a> {
     fn subjects_in(&self, value: &Expression<'a>, position: u8, found: &mut Vec<(Subject, u8)>) {
         match value.get_inner_expression() {
             Expression::ArrayExpression(array) => array.elements.iter().for_each(|element| match element {
-                ArrayExpressionElement::SpreadElement(spread) => self.subjects_in(&spread.argument, 0, found),
+                ArrayExpressionElement::SpreadElement(spread) => self.subjects_in(&spread.argument, position, found),
                 ArrayExpressionElement::Elision(_) => {}
-                other => self.subjects_in(other.to_expression(), 0, found),
+                other => self.subjects_in(other.to_expression(), position, found),
             }),
             Expression::ObjectExpression(object) => object.properties.iter().for_each(|property| match property {
-                ObjectPropertyKind::ObjectProperty(it) => self.subjects_in(&it.value, 0, found),
-                ObjectPropertyKind::SpreadProperty(it) => self.subjects_in(&it.argument, 0, found),
+                ObjectPropertyKind::ObjectProperty(it) => self.subjects_in(&it.value, position, found),
+                ObjectPropertyKind::SpreadProperty(it) => self.subjects_in(&it.argument, position, found),
             }),
             Expression::ConditionalExpression(it) => {
                 [&it.consequent, &it.alternate].into_iter().for_each(|side| self.subjects_in(side, position, found));
@@ -367,12 +234,12 @@ impl<'a> Scanner<'_, 'a> {
 
     pub(super) fn resolve_escapes(&mut self) {
         let mut escapes = std::mem::replace(&mut self.escapes, Escapes::new(0));
-        for &(instance, function, position) in &escapes.mixins {
+        for &(instance, function, positions) in &escapes.mixins {
             let escapes_this = |(_, subject, usage): &(LocalId, Subject, Usage)| {
                 *usage == Usage::ESCAPE && matches!(subject, Subject::Known(it) if it.root() == Root::Node(instance))
             };
             if escapes.inspected.iter().any(escapes_this) {
-                escapes.functions[function].reflects |= position_bit(position);
+                escapes.functions[function].reflects |= positions;
             }
         }
         for function in &escapes.functions {
@@ -399,7 +266,7 @@ impl<'a> Scanner<'_, 'a> {
                     _ => (unknown, method),
                 },
             };
-            if callee.root() != Root::Global || method != Name::NONE && position != 0 {
+            if callee.root() != Root::Global || method != Name::NONE {
                 escapes.resolve(subject, &mut values, 0);
                 let handoffs =
                     values.drain(..).map(|value| Handoff { node, value, callee, method, position: position.into() });

@@ -67,7 +67,11 @@ impl<'a> Scanner<'_, 'a> {
         self.strings.is_composed = true;
         self.visit_expression(source);
         self.strings = outer;
-        let shape = self.shape(source).text;
+        let mut shape = self.shape(source).text;
+        // A computed query or fragment loads the same file afresh.
+        if let Some(query) = shape.find(['?', '#']).filter(|&at| at > 0 && shape[at..].contains(HOLE)) {
+            shape.truncate(query);
+        }
         match (shape.split_once(HOLE), shape.rsplit_once(HOLE)) {
             (Some((start, _)), Some((_, end))) if start.contains('/') => {
                 Some(self.load(&format!("{start}\n{end}"), RequestKind::PARTIAL, at))

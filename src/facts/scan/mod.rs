@@ -3,6 +3,7 @@
 //! It records what the source says, and never asks whether a file exists.
 
 mod escapes;
+mod holdings;
 mod loads;
 mod references;
 mod strings;
@@ -97,6 +98,7 @@ impl<'a> Scanner<'_, 'a> {
                     let name = self.outline.node(self.node).name;
                     self.note_field(name, it);
                 }
+                self.note_own_value(it);
             }
             Part::Key(it) => self.visit_expression(it),
             Part::Declarator(it) => self.visit_variable_declarator(it),

@@ -38,7 +38,10 @@ impl<'a> Scanner<'_, 'a> {
         let Some(text) = property_text(member) else {
             if let MemberExpression::ComputedMemberExpression(computed) = member {
                 self.visit_expression(&computed.expression);
-                if !self.note_method_pattern(&computed.expression) && !is_write {
+                let is_any = !self.note_method_pattern(&computed.expression);
+                if is_any && is_write {
+                    self.note_unnamed_write(&computed.object);
+                } else if is_any {
                     let is_bound = reversed.last().is_some_and(|&next| name_is!(next, "call" | "apply" | "bind"));
                     let is_called = usage.contains(Usage::CALL) && reversed.is_empty() || is_bound;
                     self.note_computed_member(&computed.object, is_called);
@@ -194,6 +197,13 @@ impl<'a> Scanner<'_, 'a> {
         {
             if !self.note_method_pattern(key) {
                 self.note_computed_member(value, true);
+            }
+        }
+        if matches!(value.get_inner_expression(), Expression::ThisExpression(_)) {
+            for property in &object.properties {
+                if let (Some(key), Some(name)) = (key_text(&property.key), property.value.get_binding_identifier()) {
+                    self.note_taken_field(name, Name::of(&key));
+                }
             }
         }
         let Some(keys) = static_keys(object) else { return false };

@@ -62,6 +62,20 @@ impl<'a> Scanner<'_, 'a> {
         self.note_segments(text);
         if !self.strings.is_composed && text.contains('/') {
             self.note_path(text, MentionKind::PLAIN, MentionFlags::empty());
+            self.note_command(text);
+        }
+    }
+
+    /// The paths among the words of a command line, such as `node ./cli.js --help`.
+    fn note_command(&mut self, text: &str) {
+        const PROGRAMS: [&str; 9] = ["node", "npx", "tsx", "ts-node", "bun", "deno", "sh", "bash", "\0"];
+        let mut words = text.split(' ').map(|word| word.trim_matches(['"', '\'']));
+        if words.next().is_some_and(|program| PROGRAMS.contains(&program) || program.starts_with("./"))
+            && text.contains(' ')
+        {
+            for word in text.split([' ', '=', '"', '\'']).filter(|word| word.contains('/')) {
+                self.note_piece(word, MentionKind::PLAIN, MentionFlags::empty());
+            }
         }
     }
 
@@ -109,6 +123,13 @@ impl<'a> Scanner<'_, 'a> {
             Some("Worker" | "SharedWorker" | "fork" | "spawn" | "spawnSync" | "execFile" | "execFileSync") => {
                 self.strings.is_run = true;
             }
+            // No other use of a module's own folder, as it stands, says that its files are read.
+            Some("readdir" | "readdirSync" | "opendir" | "opendirSync") => {
+                let shape = argument(arguments, 0).map(|folder| self.shape(folder)).unwrap_or_default();
+                if shape.is_anchored && matches!(shape.text.as_str(), "." | "./." | "./module/..") {
+                    self.mention(MentionKind::RELATIVE, MentionFlags::ANCHORED, "./", "");
+                }
+            }
             Some("join" | "resolve" | "URL") if !self.strings.is_composed => {
                 let mut shape = Shape::default();
                 if self.append_call(callee, arguments, &mut shape, 0) {
@@ -129,12 +150,17 @@ impl<'a> Scanner<'_, 'a> {
 
     fn note_shape(&mut self, shape: &Shape, kind: MentionKind) {
         let flags = if shape.is_anchored { MentionFlags::ANCHORED } else { MentionFlags::empty() };
-        match shape.text.strip_prefix(HOLE) {
+        self.note_piece(&shape.text, kind, flags);
+        self.note_command(&shape.text);
+        self.strings.is_composed |= shape.is_anchored;
+    }
+
+    fn note_piece(&mut self, text: &str, kind: MentionKind, flags: MentionFlags) {
+        match text.strip_prefix(HOLE) {
             Some(rest) if rest.starts_with('/') => self.note_path(&rest[1..], MentionKind::JOINED, flags),
             Some(_) => {}
-            None => self.note_path(&shape.text, kind, flags),
+            None => self.note_path(text, kind, flags),
         }
-        self.strings.is_composed |= shape.is_anchored;
     }
 
     fn note_path(&mut self, text: &str, kind: MentionKind, mut flags: MentionFlags) {
@@ -170,9 +196,21 @@ impl<'a> Scanner<'_, 'a> {
         if as_member(key).is_some_and(|member| member.object().is_specific_id("Symbol")) {
             return true;
         }
+        let branches = match key.get_inner_expression() {
+            Expression::ConditionalExpression(it) => Some([&it.consequent, &it.alternate]),
+            Expression::LogicalExpression(it) => Some([&it.left, &it.right]),
+            _ => None,
+        };
+        if let Some(branches) = branches {
+            return branches.map(|branch| self.note_method_pattern(branch)) == [true, true];
+        }
         let text = self.shape(key).text;
         match (text.split_once(HOLE), text.rsplit_once(HOLE)) {
-            (Some(("", _)), Some((_, ""))) => return false,
+            (Some(("", _)), Some((_, ""))) => {
+                let middle = text.split(HOLE).max_by_key(|piece| piece.len()).filter(|piece| piece.len() > 1);
+                middle.into_iter().for_each(|it| self.mention(MentionKind::METHOD, MentionFlags::empty(), it, ""));
+                return false;
+            }
             (Some((start, _)), Some((_, end))) => self.mention(MentionKind::METHOD, MentionFlags::HOLE, start, end),
             _ => self.names.push(Name::of(&text)),
         }

@@ -59,6 +59,7 @@ impl<'a> Scanner<'_, 'a> {
     fn arguments(&mut self, callee: &Expression<'a>, arguments: &oxc_allocator::Vec<'a, Argument<'a>>, is_new: bool) {
         let outer = self.strings;
         self.note_path_call(callee, arguments);
+        self.note_iteration(callee, arguments);
         self.visit_arguments(arguments);
         self.strings = outer;
         self.note_handoffs(callee, arguments, is_new);
@@ -86,6 +87,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         match kind {
             AstKind::SpreadElement(spread) => self.note_inspected(&spread.argument, Usage::ENUMERATE),
             AstKind::ForInStatement(it) => self.note_inspected(&it.right, Usage::ENUMERATE),
+            AstKind::ForOfStatement(it) => self.note_loop(it),
             AstKind::JSXSpreadAttribute(it) => self.note_inspected(&it.argument, Usage::ENUMERATE),
             AstKind::ObjectProperty(it) => self.names.extend(key_text(&it.key).map(|key| Name::of(&key).as_key())),
             AstKind::BindingProperty(it) => self.names.extend(key_text(&it.key).map(|key| Name::of(&key))),
@@ -131,11 +133,15 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
     }
 
     fn visit_assignment_expression(&mut self, it: &AssignmentExpression<'a>) {
+        match (&it.left, it.left.as_member_expression()) {
+            (AssignmentTarget::AssignmentTargetIdentifier(name), _) => self.note_reassigned(name, &it.right),
+            (_, Some(target)) if matches!(target.object().get_inner_expression(), Expression::ThisExpression(_)) => {
+                property_text(target).into_iter().for_each(|field| self.note_field(Name::of(&field), &it.right));
+            }
+            _ => {}
+        }
         match it.left.as_member_expression().filter(|_| it.operator.is_assign()) {
             Some(target) => {
-                if matches!(target.object().get_inner_expression(), Expression::ThisExpression(_)) {
-                    property_text(target).into_iter().for_each(|field| self.note_field(Name::of(&field), &it.right));
-                }
                 if !is_primitive(&it.right) {
                     self.note_assigned(target, &it.right);
                 }
@@ -198,8 +204,8 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         if it.operator == BinaryOperator::Addition {
             self.note_concatenation(it);
         }
-        if it.operator.is_in() {
-            self.note_method_pattern(&it.left);
+        if it.operator.is_in() && !self.note_method_pattern(&it.left) {
+            self.note_computed_member(&it.right, false);
         }
         // Comparing a value with another shows only which one it is.
         let compared = if it.operator.is_equality() && it.operator.as_str().len() == 3 {

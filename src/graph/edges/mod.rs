@@ -162,7 +162,7 @@ impl Linker<'_, '_> {
     fn link_mentions(&mut self) {
         let (program, linked) = (self.program, &self.program[self.module]);
         for mention in linked.facts.mentions.iter().filter(|mention| mention.kind == MentionKind::METHOD) {
-            let methods = self.names.matching(linked.facts.text(mention.start), linked.facts.text(mention.end));
+            let methods = self.names.matching(&linked.facts, mention);
             let from = self.id(mention.node);
             self.links.edges.extend(methods.iter().map(|&name| (from, name)));
         }
