@@ -41,3 +41,18 @@ fn a_retargeted_import_changes_only_its_users() {
 fn an_edit_of_a_string_needs_only_the_head() {
     assert_eq!(changes("const f = () => 'a';", "const f = () => 'b';"), (vec!["Edited f".to_owned()], true));
 }
+
+#[test]
+fn a_new_file_alters_only_the_graphs_that_come_to_hold_it() {
+    let files = [("a/index.ts", "export const v = 1;"), ("b.ts", "import './a';"), ("c.ts", "export const c = 1;")];
+    let (base, in_base) = Modules::of(&files);
+    let (head, in_head) = Modules::of(&[("a.ts", ""), files[0], files[1], ("c.ts", "export const c = 2;")]);
+    let changes = head.snapshot().changes_since(base.snapshot());
+    let packages = PackageChanges::between(base.snapshot(), head.snapshot(), &changes, &[], &[]).unwrap();
+    let (modules, explored) = (Sides { base: &base, head: &head }, Sides { base: in_base, head: in_head });
+    let diff = Diff::between(&Versions { modules, explored, changes, packages }).unwrap();
+    let is_same_from = |path| {
+        diff.is_same_within(modules, &head.closure(head.snapshot().find(path), crate::modules::Follow::Link, &[]))
+    };
+    assert_eq!((diff.is_same_graph, is_same_from("b.ts"), is_same_from("c.ts")), (false, false, true));
+}
