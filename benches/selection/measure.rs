@@ -37,7 +37,7 @@ pub fn once(command: &mut Command) -> Result<Sample> {
     Ok(Sample { time, floor: Duration::ZERO, peak_bytes, stdout: text(stdout)?, stderr: text(stderr)? })
 }
 
-/// The run with the median ratio to its floor, or without floors the median time, and the highest peak of all.
+/// The run with the median ratio to its floor, with time to break ties, and the highest peak of all.
 pub fn median(runs: usize, run: impl FnMut() -> Result<Sample>) -> Result<Sample> {
     let mut samples = std::iter::repeat_with(run).take(runs).collect::<Result<Vec<_>>>()?;
     samples.sort_by(|a, b| a.ratio().total_cmp(&b.ratio()).then(a.time.cmp(&b.time)));

@@ -53,6 +53,15 @@ impl<T> std::ops::Index<Side> for Sides<T> {
     }
 }
 
+impl Sides<&Modules> {
+    /// Whether either snapshot has a test at `path`.
+    pub(crate) fn has_test(&self, path: &str) -> bool {
+        [self.head, self.base]
+            .iter()
+            .any(|it| it.snapshot().find(path).and_then(|file| it.project.test_at(file)).is_some())
+    }
+}
+
 /// The two snapshots, and what differs between their files.
 pub(crate) struct Versions<'m> {
     pub modules: Sides<&'m Modules>,

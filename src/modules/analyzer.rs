@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
-use xxhash_rust::xxh3::{Xxh3, xxh3_128_with_seed};
+use xxhash_rust::xxh3::Xxh3;
 
 use crate::cache::{Cache, Key, Record};
 use crate::facts::{self, Facts, Format, ModuleFlags, Name, Options};
@@ -42,9 +42,7 @@ impl Analyzer {
             FileKind::Link | FileKind::Submodule => Format::Other,
             FileKind::Regular | FileKind::Executable => Format::of_file_name(path::file_name(snapshot.path(file))),
         };
-        let mut seed = rustc_hash::FxHasher::default();
-        (format, self.options_digest).hash(&mut seed);
-        let key = Key(bytemuck::cast(xxh3_128_with_seed(&snapshot.blob(file).0, seed.finish())));
+        let key = Key::of((snapshot.blob(file), format, self.options_digest));
         if let Some(record) = self.cache.get(key) {
             return Ok(record);
         }

@@ -144,6 +144,11 @@ impl Project {
         &self.shared.inventory.tests
     }
 
+    /// The test that a file is, if it is one.
+    pub(crate) fn test_at(&self, file: FileId) -> Option<&Test> {
+        self.tests().binary_search_by_key(&file, |test| test.file).ok().map(|index| &self.tests()[index])
+    }
+
     pub(crate) fn suites(&self) -> &[Suite] {
         &self.shared.inventory.suites
     }

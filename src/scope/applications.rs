@@ -88,10 +88,10 @@ impl Rules<'_, '_> {
     /// Whether a file is a test, or something that only Playwright's tests import.
     fn is_test_code(&self, side: Side, file: FileId) -> Result<bool> {
         let modules = self.versions.modules[side];
-        let tests = modules.project.tests();
-        if tests.binary_search_by_key(&file, |test| test.file).is_ok() {
+        if modules.project.test_at(file).is_some() {
             return Ok(true);
         }
+        let tests = modules.project.tests();
         let roots = tests.iter().filter(|it| is_playwright(&modules.project, it)).flat_map(|it| modules.roots_of(it));
         let loaded = modules.closure(roots, Follow::Imports, &[]);
         Ok(loaded.contains(file.index())

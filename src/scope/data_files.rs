@@ -39,16 +39,7 @@ impl Rules<'_, '_> {
         }
         let mut readers = FxHashMap::default();
         for change in &versions.changes {
-            let is_test = |owner: &String| {
-                Side::BOTH.iter().any(|&side| {
-                    let modules = versions.modules[side];
-                    modules
-                        .snapshot()
-                        .find(owner)
-                        .is_some_and(|file| modules.project.tests().binary_search_by_key(&file, |it| it.file).is_ok())
-                })
-            };
-            if let Some(owner) = snapshot_owner(&change.path).filter(is_test) {
+            if let Some(owner) = snapshot_owner(&change.path).filter(|owner| versions.modules.has_test(owner)) {
                 self.add(
                     self.tests_where(|test| self.path_of(test) == owner),
                     Reason::changed("snapshot", &change.path),

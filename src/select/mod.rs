@@ -40,11 +40,8 @@ pub(crate) fn runtime_tests(modules: &Modules) -> impl Iterator<Item = (usize, &
 
 /// The test of one snapshot that has the path of `test`, which is the head's.
 pub(crate) fn same_test<'m>(versions: &Versions<'m>, side: Side, test: &Test) -> Option<&'m Test> {
-    let (tests, file) = (
-        versions.modules[side].project.tests(),
-        versions.modules[side].snapshot().find(versions.modules.head.path(test.file))?,
-    );
-    tests.binary_search_by_key(&file, |test| test.file).ok().map(|index| &tests[index])
+    let modules = versions.modules[side];
+    modules.project.test_at(modules.snapshot().find(versions.modules.head.path(test.file))?)
 }
 
 /// The head's tests that lead to any of `seeds` in one snapshot.

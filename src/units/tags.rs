@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use crate::diff::{Side, Sides};
+use crate::diff::Sides;
 use crate::error::problem;
 use crate::modules::Modules;
 use crate::project::Globs;
@@ -44,19 +44,12 @@ impl<'m> Tagger<'m> {
         let is_generated = is_under(&["generated", "__generated__", "dist"])
             || has_infix(&["generated", "gen", "min"])
             || matches!(path::extension(file), "snap" | "map");
-        let is_test = self.is_collected(file)
+        let is_test = self.modules.has_test(file)
             || is_under(&["test", "tests", "__tests__", "__mocks__", "__snapshots__", "__fixtures__"])
             || has_infix(&["test", "spec", "test-d", "spec-d"]);
         let built_in = BUILT_IN.into_iter().zip([is_docs, is_generated, LOCKFILES.contains(&name), is_test]);
         let configured = self.configured.iter().map(|(tag, globs)| (*tag, globs.matches(file)));
         let tags: BTreeSet<_> = built_in.chain(configured).filter(|(_, holds)| *holds).map(|(tag, _)| tag).collect();
         tags.into_iter().map(str::to_owned).collect()
-    }
-
-    fn is_collected(&self, path: &str) -> bool {
-        Side::BOTH.into_iter().any(|side| {
-            let (tests, file) = (self.modules[side].project.tests(), self.modules[side].snapshot().find(path));
-            file.is_some_and(|file| tests.binary_search_by_key(&file, |test| test.file).is_ok())
-        })
     }
 }

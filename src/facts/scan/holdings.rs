@@ -129,15 +129,17 @@ impl<'a> Scanner<'_, 'a> {
 
     /// `const { field: name } = this`
     pub(super) fn note_taken_field(&mut self, name: &BindingIdentifier<'a>, field: Name) {
-        if let Some(symbol) = name.symbol_id.get() {
-            self.escapes.locals[symbol.index()] = Local::Holds(Subject::Held(Holder::Field(field)));
-        }
+        self.bind(name, Local::Holds(Subject::Held(Holder::Field(field))));
     }
 
     /// A local variable is another name for `held`.
     pub(super) fn note_held(&mut self, name: Option<&BindingIdentifier<'a>>, held: Ref) {
-        if let Some(symbol) = name.and_then(|name| name.symbol_id.get()) {
-            self.escapes.locals[symbol.index()] = Local::Holds(Subject::Known(held));
+        name.into_iter().for_each(|name| self.bind(name, Local::Holds(Subject::Known(held))));
+    }
+
+    fn bind(&mut self, name: &BindingIdentifier<'a>, local: Local) {
+        if let Some(symbol) = name.symbol_id.get() {
+            self.escapes.locals[symbol.index()] = local;
         }
     }
 
@@ -216,11 +218,8 @@ impl<'a> Scanner<'_, 'a> {
 
     fn bind_parts(&mut self, pattern: &BindingPattern<'a>, local: Local) {
         match pattern {
-            BindingPattern::BindingIdentifier(name) => {
-                name.symbol_id.get().into_iter().for_each(|symbol| self.escapes.locals[symbol.index()] = local)
-            }
-            _ => (pattern.get_binding_identifiers().iter().filter_map(|name| name.symbol_id.get()))
-                .for_each(|symbol| self.escapes.locals[symbol.index()] = local),
+            BindingPattern::BindingIdentifier(name) => self.bind(name, local),
+            _ => pattern.get_binding_identifiers().into_iter().for_each(|name| self.bind(name, local)),
         }
     }
 

@@ -2,11 +2,11 @@
 //!
 //! Invariant: a module's traces depend only on the modules that it leads to, and its digest covers all of those.
 
-use std::hash::{Hash, Hasher};
+use std::hash::Hash;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_128};
 
 use super::trace::Traces;
 use crate::graph::cycles;
@@ -64,40 +64,25 @@ impl Memo {
     }
 }
 
-/// Gathers what is hashed, since one long write is much faster than many short ones.
-#[derive(Default)]
-struct Bytes(Vec<u8>);
-
-impl Hasher for Bytes {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
-    }
-
-    fn finish(&self) -> u64 {
-        xxh3_64(&self.0)
-    }
-}
-
 /// For each module, a digest of all that it leads to: their bytes, and what their requests name.
 fn digests(program: &Program<'_>) -> Vec<u128> {
     let snapshot = program.modules.snapshot();
     let paths: Vec<_> = program.ids().map(|module| xxh3_64(program.path(module).as_bytes())).collect();
-    let own = |bytes: &mut Bytes, id: ModuleId| {
-        let module = program[id].module;
-        bytes.0.clear();
-        (paths[id.index()], snapshot.blob(module.file), snapshot.kind(module.file) as u8).hash(bytes);
+    let own = |id: ModuleId| {
+        let (module, state) = (program[id].module, &mut Xxh3::new());
+        (paths[id.index()], snapshot.blob(module.file), snapshot.kind(module.file) as u8).hash(state);
         for request in &module.requests {
-            (request.timing as u8, request.targets.len()).hash(bytes);
+            (request.timing as u8, request.targets.len()).hash(state);
             for target in &request.targets {
                 match target {
-                    Target::File(file) => program.module_of(*file).map(|it| paths[it.index()]).hash(bytes),
-                    other => std::mem::discriminant(other).hash(bytes),
+                    Target::File(file) => program.module_of(*file).map(|it| paths[it.index()]).hash(state),
+                    other => std::mem::discriminant(other).hash(state),
                 }
             }
         }
-        xxh3_128(&bytes.0)
+        state.digest128()
     };
-    let mut digests: Vec<_> = program.par_ids().map_init(Bytes::default, own).collect();
+    let mut digests: Vec<_> = program.par_ids().map(own).collect();
     let successors = |module: usize| {
         let files = program[ModuleId::new(module)].module.dependencies(Follow::Link);
         files.filter_map(|file| program.module_of(file)).map(ModuleId::index)

@@ -53,8 +53,7 @@ impl Resolver {
     pub(super) fn plain_relative(&self, request: &Request, specifier: &str) -> Option<FileId> {
         let (mut folder, mut rest) = (request.folder, specifier.strip_prefix("./").unwrap_or(specifier));
         while let Some(after) = rest.strip_prefix("../") {
-            let slash = folder.bytes().rposition(|byte| byte == b'/');
-            (folder, rest) = (folder.get(..slash.or((!folder.is_empty()).then_some(0))?)?, after);
+            (folder, rest) = ((!folder.is_empty()).then(|| path::parent(folder))?, after);
         }
         let alters = |lookup: &super::Lookup| !lookup.aliases.is_empty() || !lookup.extensions.is_empty();
         if rest.len() == specifier.len() || request.types || request.scope.all().any(alters) {
