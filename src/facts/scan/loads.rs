@@ -8,6 +8,7 @@ use super::Scanner;
 use super::strings::HOLE;
 use crate::facts::ast::{argument, as_member, first_identifier, is_function, is_member_of, last_name, string_value};
 use crate::facts::{ImportId, Name, NodeFlags, Ref, RequestFlags, RequestKind, Root, Usage};
+use crate::syntax::Dialect;
 
 impl<'a> Scanner<'_, 'a> {
     /// Records an expression whose value is a module that it names: `require('a')`, `await import('a')`.
@@ -68,8 +69,9 @@ impl<'a> Scanner<'_, 'a> {
         self.visit_expression(source);
         self.strings = outer;
         let mut shape = self.shape(source).text;
-        // A computed query or fragment loads the same file afresh.
-        if let Some(query) = shape.find(['?', '#']).filter(|&at| at > 0 && shape[at..].contains(HOLE)) {
+        // A computed query or fragment loads the same file afresh. Elsewhere than after a script, `#` is part of a name.
+        let fragment = shape.rfind('#').filter(|&at| Dialect::of_path(&shape[..at]).is_some());
+        if let Some(query) = shape.find('?').or(fragment).filter(|&at| at > 0 && shape[at..].contains(HOLE)) {
             shape.truncate(query);
         }
         match (shape.split_once(HOLE), shape.rsplit_once(HOLE)) {
