@@ -146,3 +146,11 @@ fn an_unknown_tag_or_path_is_an_error() {
     hint: name a file or a folder, from the current folder or the repository's root
     "#);
 }
+
+#[test]
+fn what_goes_with_a_deleted_file_takes_one_row() {
+    let repo = changed(&[("old.ts", "«const app = make();\napp.get('/a');\napp.get('/b');\n|»")]);
+    let text = repo.ripple(&["units", "--base", "HEAD"]).stdout;
+    assert!(text.starts_with("unit 1: app, deleted with old.ts"), "{text}");
+    assert!(text.contains("old 1-3       -3         app, app.get('/a'), app.get('/b')\n"), "{text}");
+}
