@@ -13,7 +13,9 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=src");
     println!("cargo::rerun-if-changed=Cargo.lock");
     let mut digest = blake3::Hasher::new();
-    for source in SOURCES.map(Path::new).into_iter().filter(|path| path.exists()) {
+    for source in SOURCES.map(Path::new) {
+        // Skipping a source that has moved would leave the identity as it is while the source changes.
+        assert!(source.exists(), "{} is missing: correct SOURCES in build.rs", source.display());
         for file in files(source)? {
             digest.update(file.as_os_str().as_encoded_bytes());
             digest.update(blake3::hash(&fs::read(&file)?).as_bytes());
