@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-const SOURCES: [&str; 5] = ["src/facts", "src/syntax", "src/cache", "src/ids.rs", "src/units/outline"];
+const SOURCES: [&str; 5] = ["src/facts", "src/syntax", "src/cache", "src/basics/ids.rs", "src/units/outline"];
 
 /// The parser, and the hashes and the encoding of records.
 const PACKAGE_PREFIXES: [&str; 5] = ["oxc", "blake3", "xxhash", "rustc-hash", "postcard"];

@@ -6,13 +6,15 @@ use std::sync::Arc;
 use anyhow::Result;
 use fixedbitset::FixedBitSet;
 
-use crate::diff::{Diff, Sides, Versions};
+use crate::basics::sides::Sides;
+use crate::diff::{Diff, Versions};
 use crate::graph::Memo;
 use crate::modules::{Analyzer, Follow, Modules};
-use crate::project::packages::PackageChanges;
-use crate::project::{Config, Project};
+use crate::packages::PackageChanges;
+use crate::project::Project;
 use crate::scope::{Caveat, GroupReasons, Settings, TestScope};
 use crate::select::{Selection, runtime_tests};
+use crate::settings::Config;
 use crate::snapshot::Snapshot;
 
 /// What stays the same across the snapshots of one command: the configuration, and the facts made under it.
@@ -45,7 +47,7 @@ pub(crate) fn explore(modules: &Modules) -> Result<FixedBitSet> {
     if let Some(files) = modules.tested.get() {
         return Ok(files.clone());
     }
-    let tests = runtime_tests(modules).flat_map(|(_, test)| modules.roots_of(test));
+    let tests = runtime_tests(modules).flat_map(|(_, test)| modules.start_files(test));
     let files = modules.explore(tests.chain(modules.project.runner_scripts().iter().copied()), Follow::Link)?;
     Ok(modules.tested.get_or_init(|| files).clone())
 }
@@ -103,15 +105,5 @@ impl<'m> Analysis<'m> {
 
     pub(crate) fn caveats(&self) -> Result<Vec<Caveat>> {
         self.scope.caveats(&self.versions, &self.diff)
-    }
-
-    /// Silent choices that alter the answer for a changed file.
-    pub(crate) fn notices(&self) -> Vec<String> {
-        let changed = self.versions.changes.iter().filter_map(|change| change.head);
-        let tested = changed
-            .filter(|&file| self.versions.explored.head.contains(file.index()) || !self.head().project.is_module(file));
-        let mut notices: Vec<_> = tested.filter_map(|file| self.head().project.notice_for(file)).collect();
-        notices.dedup();
-        notices
     }
 }

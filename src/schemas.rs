@@ -5,8 +5,8 @@ use std::path::Path;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 
-use crate::project::Config;
 use crate::report::plan::Plan;
+use crate::settings::Config;
 
 #[track_caller]
 fn check<T: JsonSchema>(name: &str, settings: SchemaSettings) {

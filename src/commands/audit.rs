@@ -6,12 +6,12 @@ use anyhow::Result;
 
 use super::options::Global;
 use super::{Verdict, conclude, json};
-use crate::error::problem;
+use crate::basics::error::problem;
+use crate::execute::audit::Audit;
+use crate::execute::junit::Results;
+use crate::execute::test_paths;
 use crate::report::plan::Plan;
 use crate::report::{audit, print_notices};
-use crate::runner::audit::Audit;
-use crate::runner::junit::Results;
-use crate::runner::test_paths;
 
 /// Hold a plan against a full run: the failures it would have missed, and the time it would have saved
 #[derive(clap::Args)]

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use crate::error::problem;
+use crate::basics::error::problem;
 
 /// Whether the answer is being given. The watchdog holds the lock while it exits, so only one of the two happens.
 static IS_ANSWERING: Mutex<bool> = Mutex::new(false);
@@ -19,7 +19,7 @@ pub(super) fn start(budget: Duration) {
                 cause,
                 "run every test, raise --budget, or keep the cache between runs",
             ));
-            std::process::exit(crate::NO_ANSWER.into());
+            std::process::exit(super::NO_ANSWER.into());
         }
     };
     if budget.is_zero() { watch() } else { drop(std::thread::spawn(watch)) }

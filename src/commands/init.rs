@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::options::Global;
 use super::{Verdict, answer, json};
-use crate::error::problem;
-use crate::project::{Config, Project};
+use crate::basics::error::problem;
+use crate::project::Project;
+use crate::settings::Config;
 
 /// Write a starting ripple.jsonc from what was detected
 #[derive(clap::Args)]

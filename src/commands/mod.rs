@@ -16,16 +16,19 @@ mod units;
 mod why;
 
 use std::io::Write;
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use self::options::Global;
+use crate::basics::error::problem;
+use crate::{report, syntax};
 
 /// Names the test files that a change to a TypeScript or JavaScript repository can affect.
 #[derive(Parser)]
 #[command(version, max_term_width = 100)]
-pub(crate) struct Cli {
+struct Cli {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
@@ -48,26 +51,51 @@ enum Command {
 }
 
 /// How a command ended, if it gave an answer.
-pub(crate) enum Verdict {
+enum Verdict {
     Answered,
     FoundFailures,
 }
 
+/// The status for "no answer", on which CI falls back to running everything.
+const NO_ANSWER: u8 = 2;
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    let cli = Cli::from_args();
+    let threads = syntax::start_threads();
+    // On a worker, the command has the deep stack that parsing needs.
+    let outcome = threads.map_err(anyhow::Error::from).and_then(|()| {
+        let run = std::panic::AssertUnwindSafe(|| rayon::scope(|_| cli.run()));
+        std::panic::catch_unwind(run).unwrap_or_else(|_| {
+            Err(problem("ripple failed internally", "run every test this time, and please report the message above"))
+        })
+    });
+    match outcome {
+        Ok(Verdict::Answered) => ExitCode::SUCCESS,
+        Ok(Verdict::FoundFailures) => ExitCode::FAILURE,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            report::print_error(&error);
+            ExitCode::from(NO_ANSWER)
+        }
+    }
+}
+
 impl Cli {
     /// Ends the process on a usage error, and after `--help`.
-    pub(crate) fn from_args() -> Self {
+    fn from_args() -> Self {
         let words: Vec<_> = std::env::args_os().collect();
         Self::try_parse_from(&words).unwrap_or_else(|mistake| {
             if mistake.use_stderr()
                 && let Err(error) = plan::remove_earlier_plan(&words)
             {
-                crate::report::print_error(&error);
+                report::print_error(&error);
             }
             mistake.exit()
         })
     }
 
-    pub(crate) fn run(&self) -> Result<Verdict> {
+    fn run(&self) -> Result<Verdict> {
         let global = &self.global;
         if let Command::Plan(args) = &self.command {
             args.remove_earlier_plan()?;
@@ -104,7 +132,7 @@ fn conclude(text: &str, passed: bool) -> Result<Verdict> {
     if passed { verdict } else { Ok(Verdict::FoundFailures) }
 }
 
-pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<std::io::Error>().is_some_and(|it| it.kind() == std::io::ErrorKind::BrokenPipe)
 }
 

@@ -8,8 +8,9 @@ use anyhow::Result;
 
 use crate::cache::Cache;
 use crate::pipeline::{Analysis, Pipeline};
-use crate::project::{Config, Project};
+use crate::project::Project;
 use crate::scope::{Granularity, Settings};
+use crate::settings::Config;
 use crate::snapshot::{Comparison, Head, Repository, Snapshot};
 
 #[derive(clap::Args)]
@@ -120,7 +121,7 @@ pub(super) struct Analyzed<'a> {
 
 impl Analyzed<'_> {
     pub(super) fn notices(&self) -> Vec<String> {
-        [self.comparison.notices.clone(), self.analysis.notices()].concat()
+        [self.comparison.notices.clone(), crate::report::detection::notices(self.analysis)].concat()
     }
 }
 

@@ -11,12 +11,12 @@ use anyhow::Result;
 
 use super::options::{Analyzed, ChangeArgs, Global, seconds};
 use super::{Verdict, answer, budget, is_closed_pipe, json};
-use crate::error::problem;
+use crate::basics::error::problem;
+use crate::execute::junit::Results;
+use crate::execute::test_paths;
+use crate::plan::shards::Split;
 use crate::report::plan::{Layout, Plan, folder, github};
 use crate::report::run::unknown_tests_notice;
-use crate::runner::junit::Results;
-use crate::runner::test_paths;
-use crate::scope::shards::Split;
 use crate::snapshot::Head;
 
 /// Print what CI should run, as JSON

@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::options::Global;
 use super::range::{RangeArgs, progress_bar, walker};
 use super::{Verdict, answer, json};
-use crate::error::problem;
+use crate::basics::error::problem;
 use crate::history::{Outcome, Tally};
 use crate::report::replay::{self, Failure, Summary};
 

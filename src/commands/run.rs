@@ -7,13 +7,13 @@ use anyhow::Result;
 
 use super::options::{ChangeArgs, Global};
 use super::{Verdict, budget, conclude, json};
-use crate::error::problem;
+use crate::basics::error::problem;
+use crate::execute::{self, Batch, Output, RunOptions};
 use crate::project::Project;
 use crate::report::affected::Affected;
 use crate::report::plan::{Plan, nearest_first};
 use crate::report::run::{Run, print_start, unknown_tests_notice};
 use crate::report::{count, print_notices};
-use crate::runner::{self, Batch, Output, RunOptions};
 use crate::snapshot::{Head, Repository};
 
 /// Run the tests that a change can affect, with the repository's own runners
@@ -64,7 +64,7 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     let mut outcomes = Vec::new();
     for batch in batches {
         print_start(&batch);
-        let outcome = runner::run(&batch, options)?;
+        let outcome = execute::run(&batch, options)?;
         outcomes.push((batch, outcome));
     }
     let run = Run::of(outcomes);
@@ -81,7 +81,7 @@ fn selected(global: &Global, change: &ChangeArgs) -> Result<Vec<Batch>> {
         note_other_commit(change.repository, change.comparison.head_commit.map(|id| id.to_string()).as_deref());
         let files = nearest_first(analysis);
         check_reach(project, &files, analysis.scope.selects(), &affected.workspaces)?;
-        runner::batches(project, &files)
+        execute::batches(project, &files)
     })
 }
 
@@ -94,12 +94,12 @@ fn planned(global: &Global, repository: &Repository, file: &Path, job: Option<Jo
     }
     let all: Vec<_> = match (job, plan.select) {
         // Tests that came after the plan are among "every test" too.
-        (None, false) => runner::test_paths(&project).into_iter().map(str::to_owned).collect(),
+        (None, false) => execute::test_paths(&project).into_iter().map(str::to_owned).collect(),
         _ if plan.has_whole_shards() => plan.shards.iter().flat_map(|shard| shard.files.clone()).collect(),
         _ => plan.files().map(str::to_owned).collect(),
     };
     check_reach(&project, &all, plan.select, &plan.workspaces)?;
-    runner::batches(&project, job.map_or(Ok(&all[..]), |job| shard(&plan, job))?)
+    execute::batches(&project, job.map_or(Ok(&all[..]), |job| shard(&plan, job))?)
 }
 
 /// A job past the last shard has no files.

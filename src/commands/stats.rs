@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::options::Global;
 use super::{Verdict, answer, json};
-use crate::graph::Root;
+use crate::graph::Start;
 use crate::modules::Follow;
 use crate::report::stats::{Stats, Timing};
 use crate::select::runtime_tests;
@@ -38,10 +38,10 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     let mut all = modules.explore(snapshot.files().filter(|&file| modules.project.is_module(file)), Follow::Link)?;
     all.union_with(&tested);
     lap("modules");
-    let roots: Vec<_> = runtime_tests(&modules).map(|(_, test)| Root::Test(test)).collect();
-    let graph = crate::graph::Graph::link(&modules, &all, &roots);
+    let starts: Vec<_> = runtime_tests(&modules).map(|(_, test)| Start::Test(test)).collect();
+    let graph = crate::graph::Graph::link(&modules, &all, &starts);
     lap("link");
-    let costs = crate::select::load_costs(&graph, roots.len());
+    let costs = crate::select::load_costs(&graph, starts.len());
     lap("walk");
     let written = pipeline.analyzer.save();
     let stats = Stats::of(&graph, &tested, &costs, timings, (pipeline.analyzer.parsed(), written));

@@ -7,10 +7,11 @@ use anyhow::Result;
 
 use super::options::{Analyzed, ChangeArgs, Global, path_in};
 use super::{Verdict, answer, json};
+use crate::basics::error::problem;
+use crate::basics::path;
 use crate::cache::Cache;
-use crate::error::problem;
 use crate::report::units::Units;
-use crate::snapshot::{Comparison, Head, path};
+use crate::snapshot::{Comparison, Head};
 use crate::units::{Bounds, Grouping, Options, Review, Split};
 
 /// Group a change into units that can be reviewed alone, each with its tests

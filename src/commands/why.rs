@@ -6,10 +6,11 @@ use anyhow::Result;
 
 use super::options::{ChangeArgs, Global, path_in};
 use super::{Verdict, answer, json};
-use crate::error::problem;
+use crate::basics::error::problem;
+use crate::basics::path;
 use crate::project::Project;
 use crate::report::why::Explanation;
-use crate::snapshot::{Head, Repository, path};
+use crate::snapshot::{Head, Repository};
 
 /// Explain why a test is selected, or why it is not
 #[derive(clap::Args)]

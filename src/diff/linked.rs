@@ -5,7 +5,8 @@ use std::hash::Hasher;
 use rayon::prelude::*;
 
 use super::nodes::{Pair, hash_target};
-use super::{CauseKind, Diff, Mark, Side, Sides, loads, order};
+use super::{CauseKind, Diff, Mark, loads, order};
+use crate::basics::sides::{Side, Sides};
 use crate::facts::LocalId;
 use crate::graph::{Graph, ModuleId, Program};
 

@@ -4,11 +4,12 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::linked::counterpart;
-use super::{CauseKind, Diff, Side, Sides};
+use super::{CauseKind, Diff};
+use crate::basics::sides::{Side, Sides};
 use crate::facts::{LocalId, ModuleFlags, RequestKind};
 use crate::graph::{Graph, ModuleId, Program};
 use crate::modules::Follow;
-use crate::project::Target;
+use crate::resolve::Target;
 
 /// Something that a load evaluates.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -66,17 +67,18 @@ impl Effects {
         let empty = FixedBitSet::with_capacity(program.ids().len());
         let mut effects = Self { effectful: empty.clone(), in_fragile_cycle: empty };
         for module in program.ids() {
-            let (linked, units) = (&program[module], &graph.units[module.index()]);
-            let has_effect = |unit: &crate::graph::Unit| {
-                unit.is_pinned || unit.state.iter().any(|state| state.module != module) || unit.reads_shared
+            let (linked, pieces) = (&program[module], &graph.pieces[module.index()]);
+            let has_effect = |piece: &crate::graph::Piece| {
+                piece.is_pinned || piece.state.iter().any(|state| state.module != module) || piece.reads_shared
             };
-            if linked.facts.has(ModuleFlags::EFFECTFUL) || units.iter().any(has_effect) {
+            if linked.facts.has(ModuleFlags::EFFECTFUL) || pieces.iter().any(has_effect) {
                 effects.effectful.insert(module.index());
             }
-            for unit in units.iter().filter(|unit| linked.cycle.len() > 1 && (unit.reads_cycle || unit.is_partial)) {
+            for piece in pieces.iter().filter(|piece| linked.cycle.len() > 1 && (piece.reads_cycle || piece.is_partial))
+            {
                 effects.in_fragile_cycle.insert_range(linked.cycle.clone());
                 effects.effectful.insert(module.index());
-                let read = unit.reads.iter().map(|read| read.module.index());
+                let read = piece.reads.iter().map(|read| read.module.index());
                 effects.effectful.extend(read.filter(|other| linked.cycle.contains(other)));
             }
         }
@@ -108,11 +110,11 @@ pub(super) fn mark(graphs: Sides<&Graph<'_>>, modules: impl Iterator<Item = Side
             head[module.head].cycle.clone().map(ModuleId::new).chain(before).filter(|&it| compared.insert(it));
         // Of two `require`s of one module, only the place of the first counts among the module's own effects.
         let requires_twice = Side::BOTH.into_iter().any(|side| {
-            let (steps, units) = (steps(side, module[side]), &graphs[side].units[module[side].index()]);
+            let (steps, pieces) = (steps(side, module[side]), &graphs[side].pieces[module[side].index()]);
             let requires =
                 graphs[side].program[module[side]].facts.requests.iter().any(|it| it.kind == RequestKind::REQUIRED);
             requires
-                && units.iter().any(|unit| unit.is_pinned)
+                && pieces.iter().any(|piece| piece.is_pinned)
                 && steps.iter().collect::<FxHashSet<_>>().len() < steps.len()
         });
         if is_fragile || requires_twice || entries.any(|entry| differs(graphs, entry, &effectful, diff)) {
@@ -153,15 +155,15 @@ fn differs(graphs: Sides<&Graph<'_>>, entry: ModuleId, effectful: &FxHashSet<&st
     };
     let old: FxHashMap<_, _> = places(Side::Base).map(|(step, _, count)| (step, count)).collect();
     for (_, module, _) in places(Side::Head).filter(|(step, _, count)| old.get(step).is_some_and(|old| old != count)) {
-        for (module, unit) in
-            module.into_iter().flat_map(|it| graphs.head.units[it.index()].iter().map(move |unit| (it, unit)))
+        for (module, piece) in
+            module.into_iter().flat_map(|it| graphs.head.pieces[it.index()].iter().map(move |piece| (it, piece)))
         {
-            if unit.reads_state {
+            if piece.reads_state {
                 diff.mark_declaration(
                     head.modules,
                     Side::Head,
                     head[module].module.file,
-                    unit.node,
+                    piece.node,
                     CauseKind::Rebound,
                 );
             }

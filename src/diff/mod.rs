@@ -19,39 +19,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::nodes::Pair;
 pub(crate) use self::readers::readers_of;
+use crate::basics::ids::index_type;
+use crate::basics::sides::{Side, Sides};
 use crate::facts::LocalId;
-use crate::ids::index_type;
 use crate::modules::Modules;
-use crate::project::packages::PackageChanges;
+use crate::packages::PackageChanges;
 use crate::snapshot::{Change, FileId};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Side {
-    Base,
-    Head,
-}
-
-impl Side {
-    pub(crate) const BOTH: [Self; 2] = [Self::Head, Self::Base];
-
-    pub(crate) fn of(self, change: &Change) -> Option<FileId> {
-        if self == Self::Base { change.base } else { change.head }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Sides<T> {
-    pub base: T,
-    pub head: T,
-}
-
-impl<T> std::ops::Index<Side> for Sides<T> {
-    type Output = T;
-
-    fn index(&self, side: Side) -> &T {
-        if side == Side::Base { &self.base } else { &self.head }
-    }
-}
 
 impl Sides<&Modules> {
     /// Whether either snapshot has a test at `path`.
@@ -233,7 +206,7 @@ fn touched_files(versions: &Versions<'_>) -> Vec<Sides<Option<FileId>>> {
         Side::BOTH.into_iter().any(|side| {
             let project = &versions.modules[side].project;
             let is_module = |file| project.is_module(file) && !project.is_inert(&change.path);
-            side.of(change).is_some_and(|file| versions.explored[side].contains(file.index()) || is_module(file))
+            change.file(side).is_some_and(|file| versions.explored[side].contains(file.index()) || is_module(file))
         })
     };
     let mut files: Vec<_> =

@@ -6,10 +6,11 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 
-use super::{CauseKind, Diff, Mark, Side, Sides};
-use crate::facts::{BodyId, Facts, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, RequestId, Root};
+use super::{CauseKind, Diff, Mark};
+use crate::basics::sides::{Side, Sides};
+use crate::facts::{BodyId, Facts, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, Referent, RequestId};
 use crate::modules::{Module, Modules, jsx_factories};
-use crate::project::Target;
+use crate::resolve::Target;
 use crate::snapshot::FileId;
 
 /// One module in both snapshots.
@@ -114,12 +115,12 @@ fn link_digests(modules: &Modules, module: &Module) -> Vec<u64> {
         .collect();
     let jsx = digest(&|state| {
         module.jsx_runtimes.iter().for_each(|target| hash_target(modules, target, "", state));
-        for root in jsx_factories(&facts, emit).filter_map(|factory| factory.split('.').next()).map(Name::of) {
+        for referent in jsx_factories(&facts, emit).filter_map(|factory| factory.split('.').next()).map(Name::of) {
             facts
                 .imports
                 .iter()
                 .zip(&imports)
-                .filter(|(import, _)| import.local == root)
+                .filter(|(import, _)| import.local == referent)
                 .for_each(|(_, it)| it.hash(state));
         }
     });
@@ -131,8 +132,8 @@ fn link_digests(modules: &Modules, module: &Module) -> Vec<u64> {
                 .refs_of(id)
                 .iter()
                 .filter(|it| emit.decorator_metadata || !it.usage.contains(crate::facts::Usage::METADATA));
-            let imported = uses.filter_map(|target| match target.root() {
-                Root::Import(import) => {
+            let imported = uses.filter_map(|target| match target.referent() {
+                Referent::Import(import) => {
                     Some(xxh3_64_with_seed(bytemuck::cast_slice(target.path()), imports[import.index()]))
                 }
                 _ => None,
@@ -299,8 +300,8 @@ impl Labels {
     /// The label, and whether it is the node's own.
     fn of(&self, side: Side, facts: &Facts<'_>, id: LocalId) -> (String, bool) {
         let (node, is_alone) = (facts.node(id), self.alone[side].contains(&id));
-        let owner = match (node.kind, facts.identity(id).map(|it| it.root())) {
-            (NodeKind::EXPORT, Some(Root::Node(target))) if is_alone && self.alone[side].contains(&target) => {
+        let owner = match (node.kind, facts.identity(id).map(|it| it.referent())) {
+            (NodeKind::EXPORT, Some(Referent::Node(target))) if is_alone && self.alone[side].contains(&target) => {
                 Some(facts.label(target))
             }
             (NodeKind::INSTANCE, _) if is_alone && node.body == BodyId::NONE => Some(facts.label(node.parent)),

@@ -3,15 +3,16 @@
 use rustc_hash::FxHashMap;
 
 use super::nodes::Pair;
-use super::{CauseKind, Diff, Side, Sides};
+use super::{CauseKind, Diff};
+use crate::basics::sides::{Side, Sides};
 use crate::facts::{Facts, LocalId, NodeFlags, NodeKind};
-use crate::graph::{Graph, ModuleId, Site, Unit};
+use crate::graph::{Graph, ModuleId, Piece, Site};
 
-/// Whether the unit's place among others of its kind matters to all who load the module.
-fn is_active(facts: &Facts<'_>, module: ModuleId, unit: &Unit) -> bool {
+/// Whether the piece's place among others of its kind matters to all who load the module.
+fn is_active(facts: &Facts<'_>, module: ModuleId, piece: &Piece) -> bool {
     let reads_own =
-        |flag| unit.reads.iter().any(|read| read.module == module && facts.node(read.node).flags.contains(flag));
-    unit.is_pinned || !unit.state.is_empty() || reads_own(NodeFlags::LET_OR_VAR)
+        |flag| piece.reads.iter().any(|read| read.module == module && facts.node(read.node).flags.contains(flag));
+    piece.is_pinned || !piece.state.is_empty() || reads_own(NodeFlags::LET_OR_VAR)
 }
 
 /// Whether a node has no value until its own place in the module is come to.
@@ -48,13 +49,13 @@ pub(super) fn mark(graphs: Sides<&Graph<'_>>, pair: &Pair, module: Sides<ModuleI
     if common.is_sorted_by_key(|(_, before)| *before) {
         return;
     }
-    let units = |side: Side| {
-        graphs[side].units[module[side].index()].iter().map(|unit| (unit.node, unit)).collect::<FxHashMap<_, _>>()
+    let pieces = |side: Side| {
+        graphs[side].pieces[module[side].index()].iter().map(|piece| (piece.node, piece)).collect::<FxHashMap<_, _>>()
     };
-    let units = Sides { base: units(Side::Base), head: units(Side::Head) };
-    let either = |(after, before): (LocalId, LocalId), test: &dyn Fn(Side, &Unit) -> bool| {
-        units.head.get(&after).is_some_and(|it| test(Side::Head, it))
-            || units.base.get(&before).is_some_and(|it| test(Side::Base, it))
+    let pieces = Sides { base: pieces(Side::Base), head: pieces(Side::Head) };
+    let either = |(after, before): (LocalId, LocalId), test: &dyn Fn(Side, &Piece) -> bool| {
+        pieces.head.get(&after).is_some_and(|it| test(Side::Head, it))
+            || pieces.base.get(&before).is_some_and(|it| test(Side::Base, it))
     };
     let (modules, file) = (graphs.head.program.modules, graphs.head.program[module.head].module.file);
     let mut changed = |node| diff.mark_declaration(modules, Side::Head, file, node, CauseKind::Edited);
@@ -62,7 +63,7 @@ pub(super) fn mark(graphs: Sides<&Graph<'_>>, pair: &Pair, module: Sides<ModuleI
     let active: Vec<_> = common
         .iter()
         .copied()
-        .filter(|&it| either(it, &|side, unit| is_active(facts[side], module[side], unit)))
+        .filter(|&it| either(it, &|side, piece| is_active(facts[side], module[side], piece)))
         .collect();
     if !active.is_sorted_by_key(|(_, before)| *before) {
         return changed(LocalId::INIT);
@@ -71,7 +72,7 @@ pub(super) fn mark(graphs: Sides<&Graph<'_>>, pair: &Pair, module: Sides<ModuleI
     let loaders: Vec<_> = common.iter().copied().filter(loads).collect();
     let is_in_cycle = graphs.head.program[module.head].cycle.len() > 1;
     // Code that was not followed may read anything that it refers to, and so may a module of the same cycle.
-    let partial: Vec<_> = active.iter().copied().filter(|&it| either(it, &|_, unit| unit.is_partial)).collect();
+    let partial: Vec<_> = active.iter().copied().filter(|&it| either(it, &|_, piece| piece.is_partial)).collect();
     let places = Sides {
         base: common.iter().map(|&it| (it.1, it)).collect::<FxHashMap<_, _>>(),
         head: common.iter().map(|&it| (it.0, it)).collect(),
@@ -87,15 +88,15 @@ pub(super) fn mark(graphs: Sides<&Graph<'_>>, pair: &Pair, module: Sides<ModuleI
         }
         let passed_loader =
             (is_loader || is_in_cycle) && !loaders.is_sorted_by_key(|it| it.1) || is_in_cycle && passed(&loaders);
-        let reads_state = either((after, before), &|_, unit| unit.reads_state);
+        let reads_state = either((after, before), &|_, piece| piece.reads_state);
         let takes_value = !is_loader || facts.head.identity(after).is_none_or(|it| !it.path().is_empty());
         if is_late(facts.head, after) && (passed(&partial) || passed_loader && takes_value)
             || reads_state && (passed(&active) || passed(&loaders))
         {
             changed(after);
         }
-        for (side, unit) in [(Side::Head, units.head.get(&after)), (Side::Base, units.base.get(&before))] {
-            let touched = unit.into_iter().flat_map(|unit| touched(facts[side], module[side], unit));
+        for (side, piece) in [(Side::Head, pieces.head.get(&after)), (Side::Base, pieces.base.get(&before))] {
+            let touched = piece.into_iter().flat_map(|piece| touched(facts[side], module[side], piece));
             for (other, _) in
                 touched.filter_map(|it| places[side].get(&it)).filter(|it| (it.0 < after) != (it.1 < before))
             {
@@ -109,11 +110,11 @@ pub(super) fn mark(graphs: Sides<&Graph<'_>>, pair: &Pair, module: Sides<ModuleI
     }
 }
 
-/// The module's own nodes whose values a unit reads or writes.
-fn touched(facts: &Facts<'_>, module: ModuleId, unit: &Unit) -> Vec<LocalId> {
+/// The module's own nodes whose values a piece reads or writes.
+fn touched(facts: &Facts<'_>, module: ModuleId, piece: &Piece) -> Vec<LocalId> {
     let own =
         |sites: &[Site]| sites.iter().filter(|site| site.module == module).map(|site| site.node).collect::<Vec<_>>();
-    let (mut nodes, written) = (own(&unit.reads), own(&unit.state));
+    let (mut nodes, written) = (own(&piece.reads), own(&piece.state));
     let wholes = nodes
         .iter()
         .chain(&written)

@@ -2,11 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::{CauseKind, Diff, Side, Versions};
-use crate::facts::{Facts, LocalId, Name, NodeFlags, RequestId, Root};
+use super::{CauseKind, Diff, Versions};
+use crate::basics::path;
+use crate::basics::sides::Side;
+use crate::facts::{Facts, LocalId, Name, NodeFlags, Referent, RequestId};
 use crate::modules::{Module, Modules, Timing};
-use crate::project::Target;
-use crate::snapshot::{Change, path};
+use crate::resolve::Target;
+use crate::snapshot::Change;
 
 /// A changed file, with the names under which code may read it.
 struct Watched<'c> {
@@ -27,7 +29,7 @@ fn watch<'c>(versions: &Versions<'_>, side: Side, changes: impl Iterator<Item = 
         let globals = project.config().globals_from(at).filter(|_| counts_for_globals);
         Some(Watched {
             path: at,
-            is_module: project.is_module(side.of(change)?),
+            is_module: project.is_module(change.file(side)?),
             bare: is_in_working_folder.then(|| Name::of(path::file_name(at))),
             globals: globals.map(Name::of).collect(),
         })
@@ -41,10 +43,9 @@ fn users(module: &Module, facts: &Facts<'_>, request: RequestId, is_effect: bool
         return vec![LocalId::INIT];
     }
     let uses = |id: &LocalId| {
-        facts
-            .refs_of(*id)
-            .iter()
-            .any(|it| matches!(it.root(), Root::Import(import) if facts.imports[import.index()].request == request))
+        facts.refs_of(*id).iter().any(
+            |it| matches!(it.referent(), Referent::Import(import) if facts.imports[import.index()].request == request),
+        )
     };
     facts.ids().filter(uses).collect()
 }

@@ -6,8 +6,8 @@ use fancy_regex::Regex;
 
 use super::scan::names_in;
 use super::{
-    BodyId, Grain, Import, ImportId, LocalId, ModuleFlags, Name, Node, NodeKind, Options, Ref, Request, RequestFlags,
-    RequestId, RequestKind, Root, Tables, Usage,
+    BodyId, Grain, Import, ImportId, LocalId, ModuleFlags, Name, Node, NodeKind, Options, Ref, Referent, Request,
+    RequestFlags, RequestId, RequestKind, Tables, Usage,
 };
 use crate::syntax::{Dialect, SyntaxError};
 
@@ -138,7 +138,7 @@ fn add_dependency(tables: &mut Tables, specifier: &str, kind: RequestKind) {
     tables.imports.push(Import { request: RequestId::new(tables.requests.len()), name: Name::NONE, local: Name::NONE });
     tables.requests.push(request);
     let import = ImportId::new(tables.imports.len() - 1);
-    tables.refs.insert(tables.nodes[0].refs_end as usize, Ref::new(Root::Import(import), &[], Usage::empty()));
+    tables.refs.insert(tables.nodes[0].refs_end as usize, Ref::new(Referent::Import(import), &[], Usage::empty()));
     tables.nodes.iter_mut().for_each(|node| node.refs_end += 1);
 }
 

@@ -162,9 +162,11 @@ impl<'a> Hasher<'_, 'a> {
             AstKind::VariableDeclaration(it) => self.bytes.push(it.kind as u8),
             AstKind::ForStatement(it) => self.flags([it.init.is_some(), it.test.is_some(), it.update.is_some()]),
             AstKind::ForOfStatement(it) => self.flags([it.r#await]),
-            AstKind::ArrayPattern(it) => self.bytes.extend(it.elements.iter().map(|slot| u8::from(slot.is_some()))),
+            AstKind::ArrayPattern(it) => {
+                self.bytes.extend(it.elements.iter().map(|element| u8::from(element.is_some())))
+            }
             AstKind::ArrayAssignmentTarget(it) => {
-                self.bytes.extend(it.elements.iter().map(|slot| u8::from(slot.is_some())));
+                self.bytes.extend(it.elements.iter().map(|element| u8::from(element.is_some())));
             }
             AstKind::TSEnumDeclaration(it) => self.flags([it.r#const]),
             _ => {}

@@ -4,7 +4,7 @@ use bitflags::bitflags;
 use bytemuck::{Pod, Zeroable};
 
 use super::Name;
-use crate::ids::index_type;
+use crate::basics::ids::index_type;
 
 /// Declares a one-byte enumeration that is valid for any bits, as plain data must be.
 macro_rules! byte_enum {
@@ -166,13 +166,13 @@ pub(crate) struct Node {
 
 /// What a reference starts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Root {
+pub(crate) enum Referent {
     Node(LocalId),
     Import(ImportId),
     Global,
 }
 
-impl Root {
+impl Referent {
     const IMPORT_BIT: u32 = 1 << 31;
 
     pub(crate) fn pack(self) -> u32 {
@@ -218,25 +218,25 @@ flags! {
     }
 }
 
-/// `root.path[0].path[1]`, used in some way.
+/// `referent.path[0].path[1]`, used in some way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Ref {
-    root: u32,
+    referent: u32,
     path: [Name; 2],
     pub usage: Usage,
 }
 
 impl Ref {
     /// A longer path is cut, and what is left counts as read whole.
-    pub(crate) fn new(root: Root, path: &[Name], usage: Usage) -> Self {
+    pub(crate) fn new(referent: Referent, path: &[Name], usage: Usage) -> Self {
         let kept = if path.len() > 2 { usage & (Usage::VIA_THIS | Usage::METADATA) } else { usage };
         let name = |index: usize| path.get(index).copied().unwrap_or_default();
-        Self { root: root.pack(), path: [name(0), name(1)], usage: kept }
+        Self { referent: referent.pack(), path: [name(0), name(1)], usage: kept }
     }
 
-    pub(crate) fn root(&self) -> Root {
-        Root::unpack(self.root)
+    pub(crate) fn referent(&self) -> Referent {
+        Referent::unpack(self.referent)
     }
 
     pub(crate) fn path(&self) -> &[Name] {
@@ -259,7 +259,7 @@ pub(crate) struct Class {
     /// The `CLASS` node, or for a nested class the node that holds it.
     pub definition: LocalId,
     pub instance: LocalId,
-    /// Rooted at a global where the superclass is one, or is computed.
+    /// It refers to a global where the superclass is one, or is computed.
     pub superclass: Ref,
     pub flags: ClassFlags,
 }
@@ -337,7 +337,7 @@ pub(crate) struct Import {
 pub(crate) struct Handoff {
     pub node: LocalId,
     pub value: Ref,
-    /// Rooted at a global where only `method` is known.
+    /// It refers to a global where only `method` is known.
     pub callee: Ref,
     pub method: Name,
     /// The argument's bit in [`Node::reflects`], which a value inside a literal shares.
@@ -360,7 +360,7 @@ pub(crate) struct Heritage {
     /// The exported name, or [`Name::NONE`] for a class's `implements`.
     pub name: Name,
     pub class: ClassId,
-    /// Rooted at the initializer where there is none.
+    /// It refers to the initializer where there is none.
     pub base: Ref,
 }
 

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::lookup::Entity;
 use super::program::{ClassSite, ModuleId, Program};
-use crate::facts::{ClassFlags, ClassId, ImportId, LocalId, ModuleFlags, Name, Ref, RequestFlags, Root, Usage};
+use crate::facts::{ClassFlags, ClassId, ImportId, LocalId, ModuleFlags, Name, Ref, Referent, RequestFlags, Usage};
 
 type Path = SmallVec<[Name; 4]>;
 
@@ -92,14 +92,14 @@ impl Program<'_> {
     }
 
     pub(super) fn names_a_type(&self, module: ModuleId, import: ImportId) -> bool {
-        self.search_type(module, &Ref::new(Root::Import(import), &[], Usage::empty()), false).is_declared
+        self.search_type(module, &Ref::new(Referent::Import(import), &[], Usage::empty()), false).is_declared
     }
 
     /// Looks for a type through imports and re-exports, and with `deep` for all that it is built on.
     fn search_type(&self, module: ModuleId, base: &Ref, deep: bool) -> TypeSearch {
         let mut search = TypeSearch::default();
         let (mut pending, mut seen) = (Vec::new(), FxHashSet::default());
-        self.enter_type(module, base.root(), base.path(), &mut pending, &mut search);
+        self.enter_type(module, base.referent(), base.path(), &mut pending, &mut search);
         while let Some((module, path)) = pending.pop() {
             if path.len() > 4 || !seen.insert((module, path.clone())) {
                 continue;
@@ -108,14 +108,14 @@ impl Program<'_> {
             // Types inside a namespace are listed by their own names.
             for row in facts.heritage.iter().filter(|row| path.contains(&row.name)) {
                 is_here = true;
-                let is_passed_on = matches!(row.base.root(), Root::Import(_));
+                let is_passed_on = matches!(row.base.referent(), Referent::Import(_));
                 let is_value = facts.member(LocalId::INIT, row.name).is_some();
                 search.is_declared |= deep || !is_value;
                 if deep || is_passed_on {
                     let rest = if path[0] == row.name { &path[1..] } else { &[] };
                     self.enter_type(
                         module,
-                        row.base.root(),
+                        row.base.referent(),
                         &[row.base.path(), rest].concat(),
                         &mut pending,
                         &mut search,
@@ -124,8 +124,8 @@ impl Program<'_> {
             }
             if let Some(identity) = facts.member(LocalId::INIT, path[0]).and_then(|export| facts.identity(export)) {
                 is_here = true;
-                search.is_declared |= deep && matches!(identity.root(), Root::Node(_));
-                self.enter_type(module, identity.root(), &path[1..], &mut pending, &mut search);
+                search.is_declared |= deep && matches!(identity.referent(), Referent::Node(_));
+                self.enter_type(module, identity.referent(), &path[1..], &mut pending, &mut search);
             }
             let requests = facts.requests.iter().zip(&self[module].module.requests);
             for (_, resolved) in requests.filter(|(request, _)| !is_here && request.flags.contains(RequestFlags::STAR))
@@ -144,16 +144,16 @@ impl Program<'_> {
     fn enter_type(
         &self,
         module: ModuleId,
-        root: Root,
+        referent: Referent,
         path: &[Name],
         pending: &mut Vec<(ModuleId, Path)>,
         search: &mut TypeSearch,
     ) {
         let linked = &self[module];
-        let import = match root {
-            Root::Import(import) => linked.facts.imports[import.index()],
-            Root::Global => return search.is_foreign = true,
-            Root::Node(_) => return,
+        let import = match referent {
+            Referent::Import(import) => linked.facts.imports[import.index()],
+            Referent::Global => return search.is_foreign = true,
+            Referent::Node(_) => return,
         };
         let path: Path = [import.name].iter().chain(path).copied().filter(|&name| name != Name::NONE).collect();
         for target in &linked.module.requests[import.request.index()].targets {

@@ -1,9 +1,9 @@
 //! Strongly connected components, without recursion: import chains can be deeper than any stack.
 
-/// Groups the vertices that `roots` lead to. A component comes after all those that it leads to.
+/// Groups the vertices that `starts` lead to. A component comes after all those that it leads to.
 pub(super) fn components<I: Iterator<Item = usize>>(
     vertices: usize,
-    roots: impl Iterator<Item = usize>,
+    starts: impl Iterator<Item = usize>,
     successors: impl Fn(usize) -> I,
 ) -> Vec<Vec<usize>> {
     const DONE: usize = usize::MAX;
@@ -11,8 +11,8 @@ pub(super) fn components<I: Iterator<Item = usize>>(
     let mut place = vec![0; vertices];
     let (mut open, mut boundaries, mut found) = (Vec::new(), Vec::new(), Vec::new());
     let mut path: Vec<(usize, I)> = Vec::new();
-    for root in roots {
-        let mut next = Some(root);
+    for start in starts {
+        let mut next = Some(start);
         loop {
             match next {
                 Some(vertex) if place[vertex] == 0 => {

@@ -5,10 +5,10 @@ use smallvec::SmallVec;
 
 use super::program::{ClassSite, ModuleId, NodeId, Program, Site};
 use crate::facts::{
-    Import, ImportId, LocalId, ModuleFlags, Name, NodeKind, Ref, RequestFlags, RequestKind, Root, Usage,
+    Import, ImportId, LocalId, ModuleFlags, Name, NodeKind, Ref, Referent, RequestFlags, RequestKind, Usage,
 };
 use crate::modules::Timing;
-use crate::project::Target;
+use crate::resolve::Target;
 
 /// Only aliases that go round in a circle lengthen a path past this.
 const LONGEST_PATH: usize = 8;
@@ -130,19 +130,19 @@ type Pending = Vec<State>;
 
 impl Program<'_> {
     pub(super) fn follow_ref(&self, module: ModuleId, target: &Ref, visitor: &mut impl Visitor) {
-        self.follow(module, target.root(), target.path(), visitor);
+        self.follow(module, target.referent(), target.path(), visitor);
     }
 
-    pub(super) fn follow(&self, module: ModuleId, root: Root, path: &[Name], visitor: &mut impl Visitor) {
-        let site = match root {
-            Root::Node(node) => Site { module, node },
-            Root::Import(import) if let Some(binding) = self[module].bindings[import.index()] => {
+    pub(super) fn follow(&self, module: ModuleId, referent: Referent, path: &[Name], visitor: &mut impl Visitor) {
+        let site = match referent {
+            Referent::Node(node) => Site { module, node },
+            Referent::Import(import) if let Some(binding) = self[module].bindings[import.index()] => {
                 visitor.pass(binding.export);
                 binding.site
             }
             _ => {
                 let mut pending = Pending::new();
-                let next = self.start(module, root, State::new(Entity::Foreign, path), &mut pending, visitor);
+                let next = self.start(module, referent, State::new(Entity::Foreign, path), &mut pending, visitor);
                 return self.finish(next, pending, visitor);
             }
         };
@@ -165,7 +165,7 @@ impl Program<'_> {
             let facts = &self[module].facts;
             let export = facts.member(LocalId::INIT, import.name).filter(|_| !facts.has(ModuleFlags::OPAQUE))?;
             let identity = facts.identity(export).filter(|_| facts.node(export).kind == NodeKind::EXPORT)?;
-            let (Root::Node(node), []) = (identity.root(), identity.path()) else { return None };
+            let (Referent::Node(node), []) = (identity.referent(), identity.path()) else { return None };
             Some(Binding { export: self.id(Site { module, node: export }), site: Site { module, node } })
         };
         self[module].facts.imports.iter().map(bind).collect()
@@ -189,16 +189,16 @@ impl Program<'_> {
     fn start(
         &self,
         module: ModuleId,
-        root: Root,
+        referent: Referent,
         mut state: State,
         pending: &mut Pending,
         visitor: &mut impl Visitor,
     ) -> Option<State> {
         let linked = &self[module];
-        let import = match root {
-            Root::Node(node) => return Some(State { entity: Entity::Node(Site { module, node }), ..state }),
-            Root::Global => return Some(State { entity: Entity::Foreign, ..state }),
-            Root::Import(import) => linked.facts.imports[import.index()],
+        let import = match referent {
+            Referent::Node(node) => return Some(State { entity: Entity::Node(Site { module, node }), ..state }),
+            Referent::Global => return Some(State { entity: Entity::Foreign, ..state }),
+            Referent::Import(import) => linked.facts.imports[import.index()],
         };
         let resolved = &linked.module.requests[import.request.index()];
         if import.name != Name::NONE {
@@ -232,7 +232,7 @@ impl Program<'_> {
                 {
                     visitor.pass(self.id(site));
                     identity.path().iter().rev().for_each(|&name| state.path.push(name));
-                    return self.start(site.module, identity.root(), state, pending, visitor);
+                    return self.start(site.module, identity.referent(), state, pending, visitor);
                 }
                 if let Some(member) =
                     state.path.first().filter(|_| node.whole != LocalId::NONE).and_then(|&name| self.member(site, name))
@@ -372,14 +372,21 @@ impl Program<'_> {
                 continue;
             }
             let (mut sites, mut is_missing, mut is_unchecked) = (SmallVec::<[Site; 2]>::new(), false, false);
-            self.follow(module, Root::Import(ImportId::new(index)), &[], &mut |found: Found<'_>| match found.entity {
-                Entity::Node(site) if found.rest.is_empty() && !self[site.module].facts.has(ModuleFlags::OPAQUE) => {
-                    sites.extend((!sites.contains(&site)).then_some(site))
-                }
-                Entity::Missing => is_missing = true,
-                Entity::Module(_) => {}
-                _ => is_unchecked = true,
-            });
+            self.follow(
+                module,
+                Referent::Import(ImportId::new(index)),
+                &[],
+                &mut |found: Found<'_>| match found.entity {
+                    Entity::Node(site)
+                        if found.rest.is_empty() && !self[site.module].facts.has(ModuleFlags::OPAQUE) =>
+                    {
+                        sites.extend((!sites.contains(&site)).then_some(site))
+                    }
+                    Entity::Missing => is_missing = true,
+                    Entity::Module(_) => {}
+                    _ => is_unchecked = true,
+                },
+            );
             is_missing = is_missing && !self.names_a_type(module, ImportId::new(index));
             if is_missing || is_unchecked || sites.len() > 1 {
                 doubtful.push((import.name, linked.facts.requests[import.request.index()].attributes, is_missing));

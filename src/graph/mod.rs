@@ -12,17 +12,18 @@ pub(crate) mod effects;
 mod lookup;
 mod names;
 mod program;
-mod roots;
+mod starts;
+pub(crate) mod walk;
 
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
 pub(crate) use self::adjacency::Adjacency;
 use self::edges::Links;
-pub(crate) use self::effects::{Memo, Unit};
+pub(crate) use self::effects::{Memo, Piece};
 use self::names::Names;
-pub(crate) use self::program::{Linked, ModuleId, NodeId, Program, Site, Slot};
-pub(crate) use self::roots::Root;
+pub(crate) use self::program::{Facet, Linked, ModuleId, NodeId, Program, Site};
+pub(crate) use self::starts::Start;
 use crate::facts::Name;
 use crate::modules::Modules;
 
@@ -45,19 +46,19 @@ pub(crate) struct StarUse {
 pub(crate) struct Graph<'m> {
     pub program: Program<'m>,
     /// The load-time code of each module, in its order.
-    pub units: Vec<Vec<Unit>>,
+    pub pieces: Vec<Vec<Piece>>,
     pub star_uses: Vec<StarUse>,
     edges: Adjacency<NodeId>,
     gates: Adjacency<Gate>,
     first_name: usize,
-    first_root: usize,
+    first_start: usize,
     len: usize,
 }
 
 impl<'m> Graph<'m> {
-    /// Links `files`, which must hold all that they and the roots lead to.
-    pub(crate) fn link(modules: &'m Modules, files: &FixedBitSet, roots: &[Root<'_>]) -> Self {
-        Self::link_after(None, modules, files, roots)
+    /// Links `files`, which must hold all that they and the starts lead to.
+    pub(crate) fn link(modules: &'m Modules, files: &FixedBitSet, starts: &[Start<'_>]) -> Self {
+        Self::link_after(None, modules, files, starts)
     }
 
     /// The same graph, made faster by what `memo` has kept of earlier ones.
@@ -65,7 +66,7 @@ impl<'m> Graph<'m> {
         memo: Option<&mut Memo>,
         modules: &'m Modules,
         files: &FixedBitSet,
-        roots: &[Root<'_>],
+        starts: &[Start<'_>],
     ) -> Self {
         let program = Program::new(modules, files);
         let link_modules = || {
@@ -74,14 +75,14 @@ impl<'m> Graph<'m> {
                 program.par_ids().map(|module| edges::link_module(&program, &names, module)).collect();
             (names, links)
         };
-        let (units, (names, mut links)) = rayon::join(|| effects::analyze(&program, memo), link_modules);
-        let (first_name, first_root) = (program.len(), program.len() + names.len());
-        links.push(roots::link_roots(&program, &names, roots, first_root, &units.by_module));
-        let slots = edges::link_slots(&program, &names, &links);
-        links.push(effects::link_units(&program, &units, &slots.slots));
-        links.push(slots);
+        let (pieces, (names, mut links)) = rayon::join(|| effects::analyze(&program, memo), link_modules);
+        let (first_name, first_start) = (program.len(), program.len() + names.len());
+        links.push(starts::link_starts(&program, &names, starts, first_start, &pieces.by_module));
+        let facets = edges::link_facets(&program, &names, &links);
+        links.push(effects::link_pieces(&program, &pieces, &facets.facets));
+        links.push(facets);
 
-        let len = first_root + roots.len();
+        let len = first_start + starts.len();
         let (edges, gates) = rayon::join(
             || Adjacency::new(len, || links.iter().flat_map(|links| links.edges.iter().copied())),
             || {
@@ -92,7 +93,7 @@ impl<'m> Graph<'m> {
             },
         );
         let star_uses = links.iter().flat_map(|links| links.star_uses.iter().copied()).collect();
-        Self { program, units: units.by_module, star_uses, edges, gates, first_name, first_root, len }
+        Self { program, pieces: pieces.by_module, star_uses, edges, gates, first_name, first_start, len }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -111,13 +112,13 @@ impl<'m> Graph<'m> {
         self.gates.of(node)
     }
 
-    /// The node of the root at `index` of those that were linked.
-    pub(crate) fn root(&self, index: usize) -> NodeId {
-        NodeId::new(self.first_root + index)
+    /// The node of the start at `index` of those that were linked.
+    pub(crate) fn start(&self, index: usize) -> NodeId {
+        NodeId::new(self.first_start + index)
     }
 
     /// Whether the node stands for the use of a method's name.
     pub(crate) fn is_name(&self, node: NodeId) -> bool {
-        (self.first_name..self.first_root).contains(&node.index())
+        (self.first_name..self.first_start).contains(&node.index())
     }
 }

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use super::classes::{self, ClassInfo};
 use super::cycles;
 use super::lookup::{Binding, Stars};
+use crate::basics::ids::index_type;
 use crate::facts::{self, ClassId, Facts, LocalId, Node};
-use crate::ids::index_type;
 use crate::modules::{Follow, Module, Modules};
 use crate::snapshot::FileId;
 
@@ -37,7 +37,7 @@ pub(super) struct ClassSite {
 
 /// The nodes that the linker adds to each module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Slot {
+pub(crate) enum Facet {
     /// All that it exports.
     Surface,
     /// All that it declares, and its initializer.
@@ -46,7 +46,7 @@ pub(crate) enum Slot {
     Mocked,
 }
 
-const SLOTS: usize = 3;
+const FACETS: usize = 3;
 
 /// The ways in which a class can be used without naming what is used.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -112,7 +112,7 @@ impl<'m> Program<'m> {
             classes: Vec::new(),
             stars: OnceLock::new(),
         });
-        self.len += facts.nodes.len() + SLOTS + facts.classes.len() * 2 * Opening::ALL.len();
+        self.len += facts.nodes.len() + FACETS + facts.classes.len() * 2 * Opening::ALL.len();
     }
 
     /// How many nodes the modules have, the linker's included.
@@ -166,16 +166,16 @@ impl<'m> Program<'m> {
         self.id(Site { module: class.module, node: self.class(class).instance })
     }
 
-    pub(crate) fn slot(&self, module: ModuleId, slot: Slot) -> NodeId {
+    pub(crate) fn facet(&self, module: ModuleId, facet: Facet) -> NodeId {
         let linked = &self[module];
-        NodeId::new(linked.first_node + linked.facts.nodes.len() + slot as usize)
+        NodeId::new(linked.first_node + linked.facts.nodes.len() + facet as usize)
     }
 
     /// With `downward`, the opening also holds for each subclass that is reached.
     pub(super) fn opening(&self, site: ClassSite, opening: Opening, downward: bool) -> NodeId {
         let linked = &self[site.module];
         let index = (site.class.index() * Opening::ALL.len() + opening as usize) * 2 + usize::from(downward);
-        NodeId::new(linked.first_node + linked.facts.nodes.len() + SLOTS + index)
+        NodeId::new(linked.first_node + linked.facts.nodes.len() + FACETS + index)
     }
 
     /// The module that a node belongs to, and its place there unless the linker added it.

@@ -21,8 +21,8 @@ pub(crate) use self::trail::names_along;
 use crate::graph::Memo;
 use crate::modules::Modules;
 use crate::pipeline::{Analysis, Pipeline, explore};
-use crate::project::Config;
 use crate::scope::Settings;
+use crate::settings::Config;
 use crate::snapshot::{BlobId, Commit, CommitId, FileKind, Repository, Snapshot};
 
 /// How many commits' facts may gather in memory. Each release writes a cache file.

@@ -6,14 +6,16 @@
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use crate::diff::{CauseKind, Mark, Side};
-use crate::facts::{Facts, LocalId, Name, NodeKind, Root as RefRoot};
-use crate::graph::{Graph, Root, Site};
+use crate::basics::path;
+use crate::basics::sides::Side;
+use crate::diff::{CauseKind, Mark};
+use crate::facts::{Facts, LocalId, Name, NodeKind, Referent};
+use crate::graph::{Graph, Site, Start};
 use crate::modules::{Follow, Modules, Read, Timing};
 use crate::pipeline::Analysis;
-use crate::project::{Target, Test};
+use crate::resolve::Target;
 use crate::select::reached_together;
-use crate::snapshot::path;
+use crate::suites::Test;
 
 /// A node, in terms that hold across snapshots. A statement has no name, so its hash stands in.
 type Key<'m> = (&'m str, NodeKind, String, u64);
@@ -38,8 +40,8 @@ fn key<'m>(path: &'m str, facts: &Facts<'_>, id: LocalId) -> Key<'m> {
 
 impl<'m> Reach<'m> {
     pub(crate) fn of(modules: &'m Modules, test: &'m Test) -> Result<Self> {
-        let files = modules.explore(modules.roots_of(test), Follow::Link)?;
-        let graph = Graph::link(modules, &files, &[Root::Test(test)]);
+        let files = modules.explore(modules.start_files(test), Follow::Link)?;
+        let graph = Graph::link(modules, &files, &[Start::Test(test)]);
         let (is_reached, mut reach) = (reached_together(&graph, 1), Self::default());
         for module in graph.program.ids().filter(|&module| is_reached(graph.program.init(module))) {
             let (linked, path) = (&graph.program[module], graph.program.path(module));
@@ -64,12 +66,12 @@ impl<'m> Reach<'m> {
         self.properties.extend(facts.names_of(id));
         for reference in facts.refs_of(id) {
             self.properties.extend(reference.path());
-            self.bindings.extend(match reference.root() {
-                RefRoot::Import(import) if facts.imports[import.index()].name != Name::NONE => {
+            self.bindings.extend(match reference.referent() {
+                Referent::Import(import) if facts.imports[import.index()].name != Name::NONE => {
                     Some(facts.imports[import.index()].name)
                 }
-                RefRoot::Import(_) | RefRoot::Global => reference.path().first().copied(),
-                RefRoot::Node(_) => None,
+                Referent::Import(_) | Referent::Global => reference.path().first().copied(),
+                Referent::Node(_) => None,
             });
         }
     }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use fixedbitset::FixedBitSet;
 use serde::Serialize;
 
-use crate::diff::Side;
+use crate::basics::sides::Side;
 use crate::modules::Follow;
 use crate::pipeline::Analysis;
 use crate::scope::Reason;
@@ -93,11 +93,11 @@ fn type_importers(analysis: &Analysis<'_>) -> Result<FixedBitSet> {
     for side in Side::BOTH.into_iter().filter(|&side| side == Side::Head || has_removal) {
         let modules = versions.modules[side];
         let imported =
-            modules.explore(runtime_tests(modules).flat_map(|(_, it)| modules.roots_of(it)), Follow::Types)?;
+            modules.explore(runtime_tests(modules).flat_map(|(_, it)| modules.start_files(it)), Follow::Types)?;
         let marked = analysis.diff.marks.iter().filter(|mark| mark.side == side).map(|mark| mark.file);
-        let seeds = versions.changes.iter().filter_map(|change| side.of(change)).chain(marked);
+        let seeds = versions.changes.iter().filter_map(|change| change.file(side)).chain(marked);
         let files = modules.dependents(&imported, seeds, Follow::Types);
-        let leads = |test| modules.roots_of(test).any(|file| files.contains(file.index()));
+        let leads = |test| modules.start_files(test).any(|file| files.contains(file.index()));
         let leading = runtime_tests(analysis.head()).filter(|(_, it)| same_test(versions, side, it).is_some_and(leads));
         tests.extend(leading.map(|(index, _)| index));
     }

@@ -7,10 +7,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::Result;
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::basics::path;
 use crate::cache::{Cache, Key, Record};
 use crate::facts::{self, Facts, Format, ModuleFlags, Name, Options};
-use crate::project::Config;
-use crate::snapshot::{FileId, FileKind, Snapshot, path};
+use crate::settings::Config;
+use crate::snapshot::{FileId, FileKind, Snapshot};
 use crate::syntax;
 
 pub(crate) struct Analyzer {

@@ -1,9 +1,11 @@
 //! The files in `__mocks__` that a runner may load in place of a module or a package.
 
 use super::{Resolved, Timing};
+use crate::basics::path;
 use crate::facts::{Facts, RequestId, RequestKind};
-use crate::project::{Project, RunnerKind, Target};
-use crate::snapshot::{FileId, path};
+use crate::project::Project;
+use crate::resolve::Target;
+use crate::snapshot::FileId;
 
 pub(super) fn find(project: &Project, facts: &Facts<'_>, requests: &[Resolved]) -> Vec<(RequestId, FileId)> {
     let suites = project.suites();
@@ -32,7 +34,7 @@ pub(super) fn find(project: &Project, facts: &Facts<'_>, requests: &[Resolved]) 
         let specifier = facts.text(request.specifier);
         // Jest gives a package's mock to all who load the package, but not that of a Node.js module.
         let is_unasked = !specifier.starts_with('.') && resolved.targets.first() != Some(&Target::Builtin);
-        for suite in suites.iter().filter(|suite| is_asked || is_unasked && suite.runner == Some(RunnerKind::Jest)) {
+        for suite in suites.iter().filter(|suite| is_asked || is_unasked && suite.mocks_packages_unasked) {
             let root = is_asked.then_some(&suite.root);
             for folder in suite.mock_folders.iter().chain(root).filter(|_| !specifier.starts_with('.')) {
                 add(folder, specifier.trim_start_matches("node:"));

@@ -22,8 +22,10 @@ pub(crate) use self::reads::Read;
 pub(crate) use self::resolve::jsx_factories;
 use crate::cache::Record;
 use crate::facts::{Facts, LocalId, RequestId};
-use crate::project::{Project, Target, Test};
+use crate::project::Project;
+use crate::resolve::Target;
 use crate::snapshot::{FileId, Snapshot};
+use crate::suites::Test;
 
 /// When a request's target is loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,7 +100,7 @@ pub(crate) struct Modules {
     /// The files that tests and their runners lead to, once that is known.
     pub tested: OnceLock<FixedBitSet>,
     analyzer: Arc<Analyzer>,
-    slots: Vec<OnceLock<Arc<Module>>>,
+    by_file: Vec<OnceLock<Arc<Module>>>,
     type_imports: Vec<OnceLock<Arc<[Target]>>>,
     /// Shared by the snapshots that resolve alike.
     lineage: Arc<()>,
@@ -107,8 +109,8 @@ pub(crate) struct Modules {
 impl Modules {
     pub(crate) fn new(project: Project, analyzer: Arc<Analyzer>) -> Self {
         let files = project.snapshot().len();
-        let (slots, type_imports) = (vec![OnceLock::new(); files], vec![OnceLock::new(); files]);
-        Self { project, tested: OnceLock::new(), analyzer, slots, type_imports, lineage: Arc::new(()) }
+        let (by_file, type_imports) = (vec![OnceLock::new(); files], vec![OnceLock::new(); files]);
+        Self { project, tested: OnceLock::new(), analyzer, by_file, type_imports, lineage: Arc::new(()) }
     }
 
     /// The modules of another snapshot, keeping all that its differences cannot have changed.
@@ -116,15 +118,15 @@ impl Modules {
         let Some(project) = self.project.reuse_for(snapshot.clone()) else {
             return Ok(Self::new(Project::load(snapshot, self.project.config().clone())?, self.analyzer.clone()));
         };
-        let (mut slots, mut type_imports) = (self.slots.clone(), self.type_imports.clone());
+        let (mut by_file, mut type_imports) = (self.by_file.clone(), self.type_imports.clone());
         for file in snapshot.files().filter(|&file| snapshot.blob(file) != self.snapshot().blob(file)) {
-            (slots[file.index()], type_imports[file.index()]) = (OnceLock::new(), OnceLock::new());
+            (by_file[file.index()], type_imports[file.index()]) = (OnceLock::new(), OnceLock::new());
         }
         Ok(Self {
             project,
             tested: OnceLock::new(),
             analyzer: self.analyzer.clone(),
-            slots,
+            by_file,
             type_imports,
             lineage: self.lineage.clone(),
         })
@@ -145,7 +147,7 @@ impl Modules {
 
     /// A module that was loaded or explored before.
     pub(crate) fn get(&self, file: FileId) -> Option<&Module> {
-        self.slots[file.index()].get().map(|module| &**module)
+        self.by_file[file.index()].get().map(|module| &**module)
     }
 
     /// The modules of `files`, which must have been explored.
@@ -158,7 +160,7 @@ impl Modules {
             return Ok(module);
         }
         let module = resolve::resolve_module(&self.project, file, self.analyzer.facts(self.snapshot(), file)?);
-        Ok(self.slots[file.index()].get_or_init(|| Arc::new(module)))
+        Ok(self.by_file[file.index()].get_or_init(|| Arc::new(module)))
     }
 
     /// Makes those that are missing in parallel.
@@ -182,17 +184,17 @@ impl Modules {
     }
 
     /// The files that a test starts from: its own, and its setup.
-    pub(crate) fn roots_of<'m>(&'m self, test: &'m Test) -> impl Iterator<Item = FileId> + 'm {
+    pub(crate) fn start_files<'m>(&'m self, test: &'m Test) -> impl Iterator<Item = FileId> + 'm {
         let setup = test.suites.iter().flat_map(|suite| files_of(&self.project.suites()[suite.index()].setup));
         setup.chain([test.file])
     }
 
-    /// Loads, in parallel, every module that `roots` lead to.
-    pub(crate) fn explore(&self, roots: impl IntoIterator<Item = FileId>, follow: Follow) -> Result<FixedBitSet> {
+    /// Loads, in parallel, every module that `starts` lead to.
+    pub(crate) fn explore(&self, starts: impl IntoIterator<Item = FileId>, follow: Follow) -> Result<FixedBitSet> {
         let seen: Vec<_> = self.snapshot().files().map(|_| AtomicBool::new(false)).collect();
         let search = Search { modules: self, follow, seen, failures: Mutex::default() };
-        let roots: Vec<_> = roots.into_iter().filter(|&file| search.is_new(file)).collect();
-        rayon::scope(|scope| search.visit(roots, scope));
+        let starts: Vec<_> = starts.into_iter().filter(|&file| search.is_new(file)).collect();
+        rayon::scope(|scope| search.visit(starts, scope));
         let failures = search.failures.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
         if let Some((_, failure)) = failures.into_iter().min_by_key(|(file, _)| *file) {
             return Err(failure);
@@ -203,16 +205,16 @@ impl Modules {
         Ok(files)
     }
 
-    /// The explored files that `roots` lead to, never entering those in `cut`.
+    /// The explored files that `starts` lead to, never entering those in `cut`.
     pub(crate) fn closure(
         &self,
-        roots: impl IntoIterator<Item = FileId>,
+        starts: impl IntoIterator<Item = FileId>,
         follow: Follow,
         cut: &[FileId],
     ) -> FixedBitSet {
-        let mut seen = FixedBitSet::with_capacity(self.slots.len());
+        let mut seen = FixedBitSet::with_capacity(self.by_file.len());
         seen.extend(cut.iter().map(|file| file.index()));
-        let mut pending: Vec<_> = roots.into_iter().filter(|file| !seen.put(file.index())).collect();
+        let mut pending: Vec<_> = starts.into_iter().filter(|file| !seen.put(file.index())).collect();
         while let Some(file) = pending.pop() {
             if let Some(module) = self.get(file) {
                 self.for_each_dependency(module, follow, |next| {
@@ -231,13 +233,13 @@ impl Modules {
         seeds: impl IntoIterator<Item = FileId>,
         follow: Follow,
     ) -> FixedBitSet {
-        let mut seen = FixedBitSet::with_capacity(self.slots.len());
+        let mut seen = FixedBitSet::with_capacity(self.by_file.len());
         let mut pending: Vec<_> = seeds.into_iter().filter(|file| !seen.put(file.index())).collect();
         if !pending.iter().any(|file| within.contains(file.index())) {
             return seen;
         }
         // Each file's importers, as linked lists in one array.
-        let (mut first, mut links) = (vec![u32::MAX; self.slots.len()], Vec::new());
+        let (mut first, mut links) = (vec![u32::MAX; self.by_file.len()], Vec::new());
         for module in self.each(within) {
             self.for_each_dependency(module, follow, |target| {
                 links.push((module.file, std::mem::replace(&mut first[target.index()], links.len() as u32)));
@@ -294,7 +296,7 @@ impl Modules {
     /// All the modules of `(path, text)` pairs, configured by their `ripple.jsonc` if there is one.
     pub(crate) fn of(files: &[(&str, &str)]) -> (Self, FixedBitSet) {
         let snapshot = Snapshot::of(files);
-        let config = Arc::new(crate::project::Config::load(None, &snapshot).unwrap());
+        let config = Arc::new(crate::settings::Config::load(None, &snapshot).unwrap());
         let modules =
             Self::new(Project::load(snapshot.clone(), config.clone()).unwrap(), Arc::new(Analyzer::new(&config, None)));
         let all =

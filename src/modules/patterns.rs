@@ -2,9 +2,13 @@
 
 use smallvec::SmallVec;
 
+use crate::basics::globs::Globs;
+use crate::basics::js_regex::JsRegex;
+use crate::basics::path;
 use crate::facts::Format;
-use crate::project::{Globs, JsRegex, Project, Target};
-use crate::snapshot::{FileId, path};
+use crate::project::Project;
+use crate::resolve::Target;
+use crate::snapshot::FileId;
 
 type Targets = SmallVec<[Target; 1]>;
 

@@ -1,8 +1,9 @@
 //! Decides which of a module's strings name files of the snapshot.
 
+use crate::basics::path;
 use crate::facts::{Facts, Format, LocalId, Mention, MentionFlags, MentionKind};
 use crate::project::Project;
-use crate::snapshot::{FileId, path};
+use crate::snapshot::FileId;
 
 /// A template from the root or an alias must fix this many folders: `src/${name}` says nothing.
 const SHALLOWEST_TEMPLATE: usize = 3;

@@ -5,7 +5,8 @@ use smallvec::{SmallVec, smallvec};
 use super::{Follow, Module, Resolved, Timing, files_of, mocks, patterns, reads};
 use crate::cache::Record;
 use crate::facts::{Facts, ModuleFlags, Name, Request, RequestFlags, RequestId, RequestKind};
-use crate::project::{Emit, Project, Target};
+use crate::project::Project;
+use crate::resolve::{Emit, Target};
 use crate::snapshot::FileId;
 
 pub(super) fn resolve_module(project: &Project, file: FileId, record: Record) -> Module {

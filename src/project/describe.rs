@@ -3,8 +3,13 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use super::files::{child, from_absolute};
-use super::{Config, Project, RunnerKind, SuiteId, Target};
+use super::Project;
+use crate::basics::json;
+use crate::basics::path::{child, from_absolute};
+use crate::resolve::Target;
+use crate::settings::BlindSpot;
+use crate::settings::Config;
+use crate::suites::{RunnerKind, SuiteId};
 
 const LOCKFILES: [&str; 6] =
     ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"];
@@ -15,21 +20,6 @@ pub(crate) struct Detected {
     pub what: String,
     pub value: String,
     pub source: String,
-}
-
-/// Something that cannot be seen, whatever the change, and what would close the gap.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-pub(crate) struct BlindSpot {
-    pub path: String,
-    pub line: Option<u32>,
-    pub problem: String,
-    pub remedy: String,
-}
-
-impl BlindSpot {
-    pub(super) fn new(path: &str, problem: &str, remedy: &str) -> Self {
-        Self { path: path.into(), line: None, problem: problem.into(), remedy: remedy.into() }
-    }
 }
 
 fn counted(count: usize, noun: &str) -> String {
@@ -76,7 +66,7 @@ impl Project {
         let roots: BTreeSet<_> = self.suites().iter().map(|suite| suite.root.as_str()).chain([""]).collect();
         for config in roots.iter().flat_map(|root| self.shared.resolver.tsconfigs.family(root)) {
             for (pattern, to) in config.options.get("paths").and_then(|paths| paths.as_object()).into_iter().flatten() {
-                add("alias", format!("{pattern} → {}", super::json::strings(to).join(", ")), &config.path);
+                add("alias", format!("{pattern} → {}", json::strings(to).join(", ")), &config.path);
             }
         }
         let workspaces = self.workspaces();

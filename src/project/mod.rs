@@ -1,27 +1,11 @@
-//! Reads a snapshot and its configuration into a [`Project`]: file roles, tests, workspaces and resolution.
+//! Joins what `settings/`, `resolve/` and `suites/` read of one snapshot into a [`Project`], which later stages ask.
 //!
-//! Invariant: configuration is read, never run. What cannot be read widens the answer and becomes a
-//! [`BlindSpot`]; dropping it would hide tests or imports unnoticed.
+//! Invariant: a project is reused for another snapshot only if no path, and no file that it has read, differs.
 
-mod config;
 mod describe;
-mod emit;
-mod eval;
-mod extglob;
-mod files;
-mod globs;
-mod inventory;
-mod js_regex;
-mod json;
-mod manifest;
-pub(crate) mod packages;
-mod resolve;
-mod roles;
-mod runners;
-mod scripts;
-mod suite;
-mod tsconfig;
-mod workspaces;
+mod test_list;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -30,18 +14,19 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-pub(crate) use self::config::Config;
-pub(crate) use self::describe::{BlindSpot, Detected};
-pub(crate) use self::emit::Emit;
-use self::files::{Files, lock};
-pub(crate) use self::globs::Globs;
-use self::inventory::Inventory;
-pub(crate) use self::js_regex::JsRegex;
-pub(crate) use self::resolve::Target;
-use self::resolve::{Request, Resolver};
-pub(crate) use self::suite::{Launch, RunnerKind, Suite, SuiteId, Test, TestKind};
-pub(crate) use self::workspaces::{WorkspaceId, Workspaces};
-use crate::snapshot::{FileId, FileKind, Snapshot, path};
+pub(crate) use self::describe::Detected;
+use crate::basics::globs::Globs;
+use crate::basics::path;
+use crate::resolve::tsconfig;
+use crate::resolve::{Emit, Target, Workspaces};
+use crate::resolve::{Request, Resolver};
+use crate::settings::files::{Files, lock};
+use crate::settings::roles;
+use crate::settings::{BlindSpot, Config};
+use crate::snapshot::{FileId, FileKind, Snapshot};
+use crate::suites::Suite;
+use crate::suites::inventory;
+use crate::suites::inventory::Inventory;
 use crate::syntax::Dialect;
 
 pub(crate) struct Project {
@@ -137,16 +122,6 @@ impl Project {
         matches!(path::file_name(path), "package.json" | "pnpm-workspace.yaml")
             || tsconfig::is_tsconfig(path)
             || (matches!(path::extension(path), "json" | "jsonc") && self.snapshot.find(path).is_some_and(is_extended))
-    }
-
-    /// In path order.
-    pub(crate) fn tests(&self) -> &[Test] {
-        &self.shared.inventory.tests
-    }
-
-    /// The test that a file is, if it is one.
-    pub(crate) fn test_at(&self, file: FileId) -> Option<&Test> {
-        self.tests().binary_search_by_key(&file, |test| test.file).ok().map(|index| &self.tests()[index])
     }
 
     pub(crate) fn suites(&self) -> &[Suite] {

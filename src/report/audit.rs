@@ -1,7 +1,7 @@
 //! The answer of `ripple audit`, for people.
 
 use super::{count, printable};
-use crate::runner::audit::{Audit, Failure};
+use crate::execute::audit::{Audit, Failure};
 
 /// How many titles of a file, or files of a notice, are named. `--json` has them all.
 const MOST_NAMED: usize = 3;

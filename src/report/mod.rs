@@ -6,6 +6,7 @@
 pub(crate) mod affected;
 pub(crate) mod audit;
 pub(crate) mod blame;
+pub(crate) mod detection;
 pub(crate) mod plan;
 pub(crate) mod replay;
 pub(crate) mod run;
@@ -18,7 +19,7 @@ use std::io::Write;
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 
-use crate::error::{Problem, problem};
+use crate::basics::error::{Problem, problem};
 use crate::scope::Caveat;
 
 const ERROR: Style = AnsiColor::Red.on_default().bold();

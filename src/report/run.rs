@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::{ERROR, STRONG, count, printable, tell};
+use crate::execute::{Batch, Outcome, without_known_tests};
 use crate::project::Project;
-use crate::runner::{Batch, Outcome, without_known_tests};
 
 #[derive(Serialize)]
 pub(crate) struct Run {

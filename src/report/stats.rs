@@ -10,8 +10,11 @@ use super::{count, printable};
 use crate::facts::{ModuleFlags, NodeFlags, RequestKind};
 use crate::graph::{Graph, Linked, Program, Site};
 use crate::modules::Timing as Load;
-use crate::project::{BlindSpot, Detected, Target, TestKind};
+use crate::project::Detected;
+use crate::resolve::Target;
 use crate::select::LoadCost;
+use crate::settings::BlindSpot;
+use crate::suites::TestKind;
 
 /// How many blind spots and load-time calls are listed for people. `--json` has them all.
 const MOST_BLIND_SPOTS: usize = 20;

@@ -5,10 +5,11 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use super::printable;
-use crate::diff::{Cause, CauseKind, Side};
+use crate::basics::sides::Side;
+use crate::diff::{Cause, CauseKind};
 use crate::pipeline::Analysis;
-use crate::project::TestKind;
 use crate::select::{Miss, Step};
+use crate::suites::TestKind;
 
 /// How many near misses are listed.
 const MOST_MISSES: usize = 5;
@@ -110,7 +111,7 @@ fn near_misses(analysis: &Analysis<'_>, test: usize) -> Vec<String> {
     };
     let mut lines: Vec<_> = analysis.selection.misses(&analysis.diff, test).into_iter().map(describe).collect();
     lines.dedup();
-    let loaded = head.closure(head.roots_of(own), crate::modules::Follow::Runtime, &[]);
+    let loaded = head.closure(head.start_files(own), crate::modules::Follow::Runtime, &[]);
     for change in
         analysis.versions.changes.iter().filter(|change| change.head.is_some_and(|file| loaded.contains(file.index())))
     {

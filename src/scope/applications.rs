@@ -5,20 +5,23 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::caveats::every_module;
-use super::data_files::snapshot_owner;
 use super::workspaces::{uses_changed_package, workspace_of};
 use super::{Reason, Rules};
-use crate::diff::Side;
+use crate::basics::path;
+use crate::basics::sides::Side;
 use crate::facts::Name;
 use crate::modules::Follow;
-use crate::project::{Project, RunnerKind, SuiteId, Test, WorkspaceId};
+use crate::project::Project;
+use crate::resolve::WorkspaceId;
 use crate::select::tests_leading_to;
-use crate::snapshot::{Change, FileId, path};
+use crate::snapshot::{Change, FileId};
+use crate::suites::snapshot_owner;
+use crate::suites::{SuiteId, Test};
 
 const GROUP: &str = "application";
 
 fn is_playwright(project: &Project, test: &Test) -> bool {
-    test.suites.iter().any(|suite| project.suites()[suite.index()].runner == Some(RunnerKind::Playwright))
+    test.suites.iter().any(|suite| project.suites()[suite.index()].opens_pages)
 }
 
 impl Rules<'_, '_> {
@@ -78,7 +81,7 @@ impl Rules<'_, '_> {
             return Ok(false);
         }
         for side in Side::BOTH {
-            if let Some(file) = side.of(change).filter(|&file| self.is_meaningful(side, file, at)) {
+            if let Some(file) = change.file(side).filter(|&file| self.is_meaningful(side, file, at)) {
                 return Ok(!self.is_test_code(side, file)?);
             }
         }
@@ -92,8 +95,9 @@ impl Rules<'_, '_> {
             return Ok(true);
         }
         let tests = modules.project.tests();
-        let roots = tests.iter().filter(|it| is_playwright(&modules.project, it)).flat_map(|it| modules.roots_of(it));
-        let loaded = modules.closure(roots, Follow::Imports, &[]);
+        let starts =
+            tests.iter().filter(|it| is_playwright(&modules.project, it)).flat_map(|it| modules.start_files(it));
+        let loaded = modules.closure(starts, Follow::Imports, &[]);
         Ok(loaded.contains(file.index())
             && modules.dependents(&every_module(modules)?.0, [file], Follow::Runtime).is_subset(&loaded))
     }

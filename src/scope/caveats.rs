@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::workspaces::{ROOT, workspace_of};
 use super::{Reason, Rules, TestScope};
-use crate::diff::{Diff, Side, Versions, readers_of};
+use crate::basics::sides::Side;
+use crate::diff::{Diff, Versions, readers_of};
 use crate::facts::{NodeFlags, RequestKind};
-use crate::graph::{Root, Site};
+use crate::graph::{Site, Start};
 use crate::modules::{Follow, Module, Modules, Timing, files_of};
-use crate::project::{Target, WorkspaceId};
+use crate::resolve::{Target, WorkspaceId};
 use crate::select::{link, reached_together, runtime_tests, tests_leading_to};
 use crate::snapshot::Change;
 
@@ -214,10 +215,12 @@ impl Check<'_, '_> {
         }
         let loaders: Vec<_> = head.each(&versions.explored.head).filter(is_concerned).collect();
         let tests = tests_leading_to(versions, Side::Head, loaders.iter().map(|module| module.file), Follow::Runtime);
-        let roots: Vec<_> =
-            runtime_tests(head).filter(|(index, _)| tests.contains(*index)).map(|(_, test)| Root::Test(test)).collect();
-        let graph = link(head, &roots);
-        let reached = reached_together(&graph, roots.len());
+        let starts: Vec<_> = runtime_tests(head)
+            .filter(|(index, _)| tests.contains(*index))
+            .map(|(_, test)| Start::Test(test))
+            .collect();
+        let graph = link(head, &starts);
+        let reached = reached_together(&graph, starts.len());
         let mut findings = Vec::new();
         for module in loaders.iter().filter_map(|loader| graph.program.module_of(loader.file)) {
             let (facts, at) = (&graph.program[module].facts, graph.program.path(module));
@@ -245,7 +248,7 @@ impl Check<'_, '_> {
         let is_covered = |change: &Change| {
             let is_known = |side: Side| {
                 let project = &versions.modules[side].project;
-                side.of(change).is_some_and(|file| project.is_module(file) || project.is_setting(&change.path))
+                change.file(side).is_some_and(|file| project.is_module(file) || project.is_setting(&change.path))
             };
             let is_injected = versions.modules.head.project.config().globals_from(&change.path).next().is_some();
             self.scope.claimed.contains(&change.path)
@@ -256,13 +259,15 @@ impl Check<'_, '_> {
         let mut unclaimed: Vec<_> = self.live.iter().copied().filter(|change| !is_covered(change)).collect();
         // What only untested modules use is understood, and simply has no test.
         for side in Side::BOTH {
-            if unclaimed.iter().any(|change| side.of(change).is_some() && (side == Side::Head || change.head.is_none()))
+            if unclaimed
+                .iter()
+                .any(|change| change.file(side).is_some() && (side == Side::Head || change.head.is_none()))
             {
                 let (imported, modules) = every_module(versions.modules[side])?;
                 let read = readers_of(versions, side, &modules, &unclaimed);
                 unclaimed.retain(|it| {
                     !read.contains(&it.path.as_str())
-                        && !side.of(it).is_some_and(|file| imported.contains(file.index()))
+                        && !it.file(side).is_some_and(|file| imported.contains(file.index()))
                 });
             }
         }

@@ -4,26 +4,14 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::{Reason, Rules};
-use crate::diff::Side;
+use crate::basics::globs::Globs;
+use crate::basics::path;
+use crate::basics::sides::Side;
 use crate::facts::Name;
 use crate::modules::Follow;
-use crate::project::{Globs, Test};
 use crate::select::tests_leading_to;
-use crate::snapshot::path;
-
-/// The test that a runner keeps this file for.
-pub(super) fn snapshot_owner(file: &str) -> Option<String> {
-    let folder = path::parent(file);
-    if let Some(test) =
-        path::file_name(file).strip_suffix(".snap").filter(|_| path::file_name(folder) == "__snapshots__")
-    {
-        return path::join(path::parent(folder), test);
-    }
-    // Node.js, then Playwright.
-    let owner =
-        file.strip_suffix(".snapshot").or_else(|| path::ancestors(file).find_map(|it| it.strip_suffix("-snapshots")));
-    owner.map(str::to_owned)
-}
+use crate::suites::Test;
+use crate::suites::snapshot_owner;
 
 impl Rules<'_, '_> {
     pub(super) fn add_data_readers(&mut self) -> Result<()> {

@@ -1,11 +1,11 @@
 //! The changes that run every test, or every integration test.
 
 use super::{GroupReasons, Reason, Rules, Settings};
-use crate::diff::Side;
+use crate::basics::path;
+use crate::basics::sides::Side;
 use crate::facts::ModuleFlags;
 use crate::modules::Follow;
 use crate::select::{Selection, tests_leading_to};
-use crate::snapshot::path;
 
 /// They choose the runtime, or how packages are installed.
 const RUNTIME_FILES: [&str; 5] = [".nvmrc", ".node-version", ".tool-versions", ".npmrc", ".yarnrc.yml"];
@@ -19,7 +19,7 @@ impl Rules<'_, '_> {
 
         for change in &versions.changes {
             let is_runner = Side::BOTH.iter().any(|&side| {
-                side.of(change).is_some_and(|it| versions.modules[side].project.runner_scripts().contains(&it))
+                change.file(side).is_some_and(|it| versions.modules[side].project.runner_scripts().contains(&it))
             });
             if change.path == "ripple.jsonc" || settings.config_path.as_ref() == Some(&change.path) {
                 self.run_everything(Reason::changed("ripple's configuration", &change.path));
@@ -73,7 +73,7 @@ impl Rules<'_, '_> {
     fn add_touched_unparsed(&mut self) {
         for change in self.live_changes() {
             let broken = Side::BOTH.into_iter().find_map(|side| {
-                let facts = self.versions.modules[side].get(side.of(change)?)?.facts();
+                let facts = self.versions.modules[side].get(change.file(side)?)?.facts();
                 facts.has(ModuleFlags::UNPARSED).then_some((side, facts))
             });
             if let Some((side, facts)) = broken {

@@ -6,11 +6,14 @@ use anyhow::Result;
 use fixedbitset::FixedBitSet;
 
 use super::Reason;
-use crate::diff::{Side, Versions};
+use crate::basics::globs::Globs;
+use crate::basics::path;
+use crate::basics::sides::Side;
+use crate::diff::Versions;
 use crate::facts::{Format, RequestKind};
 use crate::modules::{Modules, Timing, files_of};
-use crate::project::{Globs, Target};
-use crate::snapshot::{Change, FileId, path};
+use crate::resolve::Target;
+use crate::snapshot::{Change, FileId};
 
 /// What the groups say of a change. It needs no selection, so it can be worked out beside one.
 pub(crate) struct GroupReasons {
@@ -47,7 +50,7 @@ fn group_reasons(versions: &Versions<'_>, groups: &BTreeMap<String, Vec<String>>
             let is_injected =
                 |at: &str| at.ends_with(".json") && modules.project.config().globals_from(at).next().is_some();
             let is_loaded = |change: &&Change| {
-                side.of(change).is_some_and(|file| loaded.files.contains(file.index())) && !is_injected(&change.path)
+                change.file(side).is_some_and(|file| loaded.files.contains(file.index())) && !is_injected(&change.path)
             };
             let files = versions.changes.iter().filter(is_loaded).map(|change| Reason::changed(name, &change.path));
             let packages = loaded.outside.iter().filter_map(|(importer, target)| match target {

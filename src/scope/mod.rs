@@ -8,7 +8,6 @@ mod caveats;
 mod data_files;
 mod everything;
 mod groups;
-pub(crate) mod shards;
 mod suites;
 mod type_tests;
 mod workspaces;
@@ -19,11 +18,13 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use self::caveats::Caveat;
 pub(crate) use self::groups::GroupReasons;
-use crate::diff::{Diff, Side, Versions};
+use crate::basics::sides::Side;
+use crate::diff::{Diff, Versions};
 use crate::modules::Follow;
-use crate::project::{Test, TestKind, WorkspaceId};
+use crate::resolve::WorkspaceId;
 use crate::select::{Selection, tests_leading_to};
 use crate::snapshot::Change;
+use crate::suites::{Test, TestKind};
 
 /// How fine the selection is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -161,7 +162,7 @@ impl<'a, 'm> Rules<'a, 'm> {
         self.scope.by_file = self.scope.tests.clone();
         for side in Side::BOTH.into_iter().take(if diff.is_same_graph { 1 } else { 2 }) {
             let marked = diff.marks.iter().filter(|mark| mark.side == side).map(|mark| mark.file);
-            let seeds = versions.changes.iter().filter_map(|change| side.of(change)).chain(marked);
+            let seeds = versions.changes.iter().filter_map(|change| change.file(side)).chain(marked);
             self.scope.by_file.union_with(&tests_leading_to(versions, side, seeds, Follow::Runtime));
         }
     }
@@ -190,7 +191,7 @@ impl TestScope {
         let is_loaded = |change: &&Change| {
             Side::BOTH
                 .iter()
-                .any(|&side| side.of(change).is_some_and(|file| versions.explored[side].contains(file.index())))
+                .any(|&side| change.file(side).is_some_and(|file| versions.explored[side].contains(file.index())))
         };
         let loaded = versions
             .changes

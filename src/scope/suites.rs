@@ -4,11 +4,13 @@ use anyhow::Result;
 
 use super::groups::loaded_by;
 use super::{Reason, Rules};
-use crate::diff::{CauseKind, Side};
+use crate::basics::path;
+use crate::basics::sides::Side;
+use crate::diff::CauseKind;
 use crate::modules::files_of;
-use crate::project::{Suite, SuiteId, Target, Test};
+use crate::resolve::Target;
 use crate::select::same_test;
-use crate::snapshot::path;
+use crate::suites::{Suite, SuiteId, Test};
 
 impl Rules<'_, '_> {
     pub(super) fn add_suites(&mut self) -> Result<()> {
@@ -66,7 +68,7 @@ impl Rules<'_, '_> {
             direct.chain(loaded.outside.iter().map(|(file, it)| (path::parent(modules.path(*file)), it))).collect();
         let mut reasons = Vec::new();
         for change in &versions.changes {
-            let file = side.of(change);
+            let file = change.file(side);
             let is_listed = file.is_some_and(|file| {
                 suite.tooling.iter().any(|it| matches!(it, Target::File(own) | Target::Raw(own) if *own == file))
             });

@@ -3,12 +3,13 @@
 use anyhow::Result;
 
 use super::{Reason, Rules};
-use crate::diff::Side;
+use crate::basics::path;
+use crate::basics::sides::Side;
 use crate::facts::Format;
 use crate::modules::Follow;
-use crate::project::{Target, Test};
+use crate::resolve::Target;
 use crate::select::same_test;
-use crate::snapshot::path;
+use crate::suites::Test;
 
 impl Rules<'_, '_> {
     pub(super) fn add_type_tests(&mut self) -> Result<()> {
@@ -19,15 +20,15 @@ impl Rules<'_, '_> {
         }
         for side in Side::BOTH {
             let modules = versions.modules[side];
-            let roots = modules.project.tests().iter().filter(|test| test.is_type_test).map(|test| test.file);
-            let checked = modules.explore(roots, Follow::Types)?;
+            let starts = modules.project.tests().iter().filter(|test| test.is_type_test).map(|test| test.file);
+            let checked = modules.explore(starts, Follow::Types)?;
             let leading_to = |rules: &Self, seeds: Vec<_>| {
                 let files = modules.dependents(&checked, seeds, Follow::Types);
                 let leads =
                     |test: &Test| same_test(versions, side, test).is_some_and(|it| files.contains(it.file.index()));
                 rules.tests_where(|test| test.is_type_test && leads(test))
             };
-            for (change, file) in versions.changes.iter().filter_map(|change| Some((change, side.of(change)?))) {
+            for (change, file) in versions.changes.iter().filter_map(|change| Some((change, change.file(side)?))) {
                 let name = path::file_name(&change.path);
                 // A declaration file may declare globals, and any compiler option may change what is an error.
                 let is_ambient = Format::of_file_name(name) == Format::Declarations && !checked.contains(file.index());

@@ -1,9 +1,11 @@
 //! Selection by workspace, and the workspaces whose `test` script must run.
 
 use super::{Reason, Rules, TestScope};
+use crate::basics::path;
 use crate::diff::Versions;
-use crate::project::{Project, Test, WorkspaceId};
-use crate::snapshot::path;
+use crate::project::Project;
+use crate::resolve::WorkspaceId;
+use crate::suites::Test;
 
 pub(super) const ROOT: WorkspaceId = WorkspaceId::new(0);
 

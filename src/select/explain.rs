@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 
-use super::walk::{Arrival, trace};
 use super::{Selection, marked};
-use crate::diff::{CauseId, Diff, Side};
+use crate::basics::sides::Side;
+use crate::diff::{CauseId, Diff};
 use crate::facts::{LocalId, ModuleFlags, NodeKind};
+use crate::graph::walk::{Arrival, trace};
 use crate::graph::{Graph, NodeId, Site};
 
 /// A place that a test's code comes to.
@@ -32,7 +33,7 @@ struct Walked<'g, 'm> {
 impl<'m> Selection<'m> {
     fn walked(&self, test: usize, side: Side) -> Option<Walked<'_, 'm>> {
         let graph = self.graphs[side].as_ref()?;
-        Some(Walked { graph, arrivals: trace(graph, graph.root(self.candidates.binary_search(&test).ok()?)) })
+        Some(Walked { graph, arrivals: trace(graph, graph.start(self.candidates.binary_search(&test).ok()?)) })
     }
 
     /// The shortest path from a test's code to a marked node, with that node's cause and the side that it is on.
@@ -129,11 +130,11 @@ impl Walked<'_, '_> {
                 false => format!("`{name}` is named in {used}"),
             });
         }
-        let units = &self.graph.units[site.module.index()];
-        let unit = units.binary_search_by_key(&site.node, |unit| unit.node).ok().map(|index| &units[index]);
+        let pieces = &self.graph.pieces[site.module.index()];
+        let piece = pieces.binary_search_by_key(&site.node, |piece| piece.node).ok().map(|index| &pieces[index]);
         let state = inputs()
             .filter_map(|input| program.site(input))
-            .find(|input| unit.is_some_and(|unit| unit.state.contains(input)));
+            .find(|input| piece.is_some_and(|piece| piece.state.contains(input)));
         match (state, node.kind) {
             (Some(state), _) => {
                 let user =

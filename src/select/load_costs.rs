@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::walk::reaching;
 use crate::facts::NodeKind;
+use crate::graph::walk::reaching;
 use crate::graph::{Graph, Site};
 
 /// The pinned load-time code that starts with calls of one function or object.
@@ -23,10 +23,10 @@ pub(crate) struct LoadCost {
 }
 
 /// The costliest first. Calls in test files, and direct calls of globals and packages, are left out.
-pub(crate) fn load_costs(graph: &Graph<'_>, roots: usize) -> Vec<LoadCost> {
+pub(crate) fn load_costs(graph: &Graph<'_>, starts: usize) -> Vec<LoadCost> {
     let program = &graph.program;
     let inits: Vec<_> = program.ids().map(|module| (program.init(module), module.index())).collect();
-    let loaders = reaching(graph, roots, &inits, inits.len());
+    let loaders = reaching(graph, starts, &inits, inits.len());
     let tests = program.modules.project.tests();
     let mut costs: FxHashMap<String, LoadCost> = FxHashMap::default();
     for module in program.ids() {
@@ -34,9 +34,11 @@ pub(crate) fn load_costs(graph: &Graph<'_>, roots: usize) -> Vec<LoadCost> {
         if loaders == 0 || tests.binary_search_by_key(&linked.module.file, |test| test.file).is_ok() {
             continue;
         }
-        for (unit, pinned_by) in graph.units[module.index()].iter().filter_map(|unit| Some((unit, unit.pinned_by?))) {
-            let site = Site { module, node: unit.node };
-            let Some((callee, is_object)) = unit.pinning_call else { continue };
+        for (piece, pinned_by) in
+            graph.pieces[module.index()].iter().filter_map(|piece| Some((piece, piece.pinned_by?)))
+        {
+            let site = Site { module, node: piece.node };
+            let Some((callee, is_object)) = piece.pinning_call else { continue };
             let name = program[callee.module].facts.text(program.node(callee).label).to_owned();
             let cost = costs.entry(name.clone()).or_insert(LoadCost {
                 name,
@@ -47,7 +49,7 @@ pub(crate) fn load_costs(graph: &Graph<'_>, roots: usize) -> Vec<LoadCost> {
                 example: site,
                 pinned_by,
             });
-            cost.stores |= !unit.state.is_empty() || program.node(site).kind == NodeKind::STATEMENT;
+            cost.stores |= !piece.state.is_empty() || program.node(site).kind == NodeKind::STATEMENT;
             cost.calls += 1;
             cost.test_loads += loaders;
         }

@@ -3,12 +3,13 @@
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::diff::{CauseId, Diff, Side};
+use crate::basics::sides::Side;
+use crate::diff::{CauseId, Diff};
 use crate::facts::{LocalId, ModuleFlags, NodeKind, RequestKind};
 use crate::graph::{Graph, ModuleId, Site};
 use crate::modules::{Follow, Modules, files_of};
-use crate::project::Test;
 use crate::snapshot::FileId;
+use crate::suites::Test;
 
 /// A module whose load may now fail.
 pub(super) struct Risk {
@@ -18,7 +19,7 @@ pub(super) struct Risk {
     pub fails_for_some: bool,
 }
 
-/// The units that a change comes to while modules load, and the values that it has changed by then.
+/// The pieces that a change comes to while modules load, and the values that it has changed by then.
 struct Spread<'g, 'm> {
     graph: &'g Graph<'m>,
     /// Nodes whose value may differ, still to be followed to their readers.
@@ -44,14 +45,14 @@ impl Spread<'_, '_> {
     }
 
     fn follow(&mut self, site: Site, cause: CauseId) {
-        let (program, units) = (&self.graph.program, &self.graph.units[site.module.index()]);
-        if let Ok(index) = units.binary_search_by_key(&site.node, |unit| unit.node) {
-            let unit = &units[index];
+        let (program, pieces) = (&self.graph.program, &self.graph.pieces[site.module.index()]);
+        if let Ok(index) = pieces.binary_search_by_key(&site.node, |piece| piece.node) {
+            let piece = &pieces[index];
             // Code that is gone cannot throw.
-            if !unit.is_pinned && !self.removed.contains(&site) {
-                self.add_risk(site.module, cause, unit.reads_cycle);
+            if !piece.is_pinned && !self.removed.contains(&site) {
+                self.add_risk(site.module, cause, piece.reads_cycle);
             }
-            unit.state.iter().for_each(|&state| self.change_value(state, cause));
+            piece.state.iter().for_each(|&state| self.change_value(state, cause));
         } else if site.node != LocalId::INIT && program[site.module].facts.has(ModuleFlags::OPAQUE) {
             // Data that no longer parses fails whoever imports it.
             self.add_risk(site.module, cause, false);
@@ -111,18 +112,18 @@ fn find_in(graph: &Graph<'_>, diff: &Diff, side: Side) -> FxHashMap<ModuleId, Ri
     }
     let mut is_touched = FixedBitSet::with_capacity(program.ids().len());
     is_touched.extend(changed_code.keys().map(|site| site.module.index()));
-    let units = || {
+    let pieces = || {
         program.ids().flat_map(|module| {
-            graph.units[module.index()].iter().map(move |unit| (Site { module, node: unit.node }, unit))
+            graph.pieces[module.index()].iter().map(move |piece| (Site { module, node: piece.node }, piece))
         })
     };
-    for (site, unit) in units() {
-        let mut runs = unit.runs.iter().filter(|run| is_touched.contains(run.module.index()));
+    for (site, piece) in pieces() {
+        let mut runs = piece.runs.iter().filter(|run| is_touched.contains(run.module.index()));
         runs.find_map(|run| changed_code.get(run)).into_iter().for_each(|&cause| spread.change_value(site, cause));
     }
     if !spread.pending.is_empty() {
         let readers = crate::graph::Adjacency::new(program.len(), || {
-            units().flat_map(|(site, unit)| unit.reads.iter().map(move |&read| (program.id(read), program.id(site))))
+            pieces().flat_map(|(site, piece)| piece.reads.iter().map(move |&read| (program.id(read), program.id(site))))
         });
         while let Some((site, cause)) = spread.pending.pop() {
             spread.follow(site, cause);
@@ -139,13 +140,13 @@ fn find_in(graph: &Graph<'_>, diff: &Diff, side: Side) -> FxHashMap<ModuleId, Ri
 /// The files that a test surely loads: by static imports that it does not mock.
 fn surely_loaded(modules: &Modules, test: &Test) -> FixedBitSet {
     let mut mocked = Vec::new();
-    for module in modules.roots_of(test).filter_map(|file| modules.get(file)) {
+    for module in modules.start_files(test).filter_map(|file| modules.get(file)) {
         let requests = module.facts().requests.iter().zip(&module.requests);
         let mocks =
             requests.filter(|(request, _)| matches!(request.kind, RequestKind::MOCK | RequestKind::MOCK_FACTORY));
         mocked.extend(mocks.flat_map(|(_, resolved)| files_of(&resolved.targets)));
     }
-    modules.closure(modules.roots_of(test), Follow::Static, &mocked)
+    modules.closure(modules.start_files(test), Follow::Static, &mocked)
 }
 
 /// The fewest and smallest tests to add, so that some selected test loads each risky module.

@@ -1,23 +1,24 @@
-//! Finds the roots that reach a marked node: candidates by module, confirmed by a walk of the linked graph.
+//! Finds the starts that reach a marked node: candidates by module, confirmed by a walk of the linked graph.
 //!
 //! Invariant: a test is left out only after a walk from it, in each graph that differs, came to no mark.
 
 mod explain;
 mod load_costs;
 mod load_failures;
-mod walk;
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::explain::{Miss, Step};
 pub(crate) use self::load_costs::{LoadCost, load_costs};
-pub(crate) use self::walk::reached_together;
-use crate::diff::{CauseId, Diff, Mark, Side, Sides, Versions};
-use crate::graph::{Adjacency, Graph, Memo, NodeId, Root, Site, Slot};
+use crate::basics::sides::{Side, Sides};
+use crate::diff::{CauseId, Diff, Mark, Versions};
+use crate::graph::walk;
+pub(crate) use crate::graph::walk::reached_together;
+use crate::graph::{Adjacency, Facet, Graph, Memo, NodeId, Site, Start};
 use crate::modules::{Follow, Modules};
-use crate::project::Test;
 use crate::snapshot::FileId;
+use crate::suites::Test;
 
 /// Tests are numbered as in the head's project.
 pub(crate) struct Selection<'m> {
@@ -28,7 +29,7 @@ pub(crate) struct Selection<'m> {
     pub runners: Vec<(FileId, CauseId)>,
     /// Tests added because a module's load may fail, with that module.
     pub loaders: Vec<(usize, FileId, CauseId)>,
-    /// The tests that were walked. They are the graphs' first roots, in this order.
+    /// The tests that were walked. They are the graphs' first starts, in this order.
     candidates: Vec<usize>,
     graphs: Sides<Option<Graph<'m>>>,
 }
@@ -41,7 +42,7 @@ pub(crate) fn runtime_tests(modules: &Modules) -> impl Iterator<Item = (usize, &
 /// The test of one snapshot that has the path of `test`, which is the head's.
 pub(crate) fn same_test<'m>(versions: &Versions<'m>, side: Side, test: &Test) -> Option<&'m Test> {
     let modules = versions.modules[side];
-    modules.project.test_at(modules.snapshot().find(versions.modules.head.path(test.file))?)
+    Some(&modules.project[modules.project.find_test(versions.modules.head.path(test.file))?])
 }
 
 /// The head's tests that lead to any of `seeds` in one snapshot.
@@ -55,63 +56,65 @@ pub(crate) fn tests_leading_to(
     let files = modules.dependents(&versions.explored[side], seeds, follow);
     let mut tests = FixedBitSet::with_capacity(versions.modules.head.project.tests().len());
     for (index, test) in runtime_tests(versions.modules.head) {
-        let leads = |test| modules.roots_of(test).any(|file| files.contains(file.index()));
+        let leads = |test| modules.start_files(test).any(|file| files.contains(file.index()));
         tests.set(index, same_test(versions, side, test).is_some_and(leads));
     }
     tests
 }
 
-/// The files that a graph of these roots holds.
-fn linked_files(modules: &Modules, roots: &[Root<'_>]) -> FixedBitSet {
+/// The files that a graph of these starts holds.
+fn linked_files(modules: &Modules, starts: &[Start<'_>]) -> FixedBitSet {
     let mut files = Vec::new();
-    for root in roots {
-        match *root {
-            Root::Test(test) => files.extend(modules.roots_of(test)),
-            Root::Runner(file) => files.push(file),
-            Root::Absent => {}
+    for start in starts {
+        match *start {
+            Start::Test(test) => files.extend(modules.start_files(test)),
+            Start::Runner(file) => files.push(file),
+            Start::Absent => {}
         }
     }
     modules.closure(files, Follow::Link, &[])
 }
 
-pub(crate) fn link<'m>(modules: &'m Modules, roots: &[Root<'_>]) -> Graph<'m> {
-    Graph::link(modules, &linked_files(modules, roots), roots)
+pub(crate) fn link<'m>(modules: &'m Modules, starts: &[Start<'_>]) -> Graph<'m> {
+    Graph::link(modules, &linked_files(modules, starts), starts)
 }
 
 /// Links the head, and the base too unless it would give the same graph.
 fn link_sides<'m>(
     versions: &Versions<'m>,
     diff: &Diff,
-    roots: Sides<Vec<Root<'_>>>,
+    starts: Sides<Vec<Start<'_>>>,
     memo: Option<&mut Memo>,
 ) -> Sides<Option<Graph<'m>>> {
     let Sides { base, head } = versions.modules;
-    if roots.head.is_empty() {
+    if starts.head.is_empty() {
         return Sides::default();
     }
-    let starts_alike = |roots: (&Root<'_>, &Root<'_>)| match roots {
-        (Root::Test(old), Root::Test(new)) => {
-            base.roots_of(old).map(|file| base.path(file)).eq(head.roots_of(new).map(|file| head.path(file)))
+    let starts_alike = |starts: (&Start<'_>, &Start<'_>)| match starts {
+        (Start::Test(old), Start::Test(new)) => {
+            base.start_files(old).map(|file| base.path(file)).eq(head.start_files(new).map(|file| head.path(file)))
         }
         _ => false,
     };
-    let files = linked_files(head, &roots.head);
+    let files = linked_files(head, &starts.head);
     let is_same = diff.is_same_graph
-        || roots.base.iter().zip(&roots.head).all(starts_alike) && diff.is_same_within(versions.modules, &files);
+        || starts.base.iter().zip(&starts.head).all(starts_alike) && diff.is_same_within(versions.modules, &files);
     if is_same {
-        return Sides { base: None, head: Some(Graph::link_after(memo, head, &files, &roots.head)) };
+        return Sides { base: None, head: Some(Graph::link_after(memo, head, &files, &starts.head)) };
     }
     let mut own = Memo::default();
     let memo = memo.unwrap_or(&mut own);
-    let base = Graph::link_after(Some(memo), base, &linked_files(base, &roots.base), &roots.base);
-    Sides { base: Some(base), head: Some(Graph::link_after(Some(memo), head, &files, &roots.head)) }
+    let base = Graph::link_after(Some(memo), base, &linked_files(base, &starts.base), &starts.base);
+    Sides { base: Some(base), head: Some(Graph::link_after(Some(memo), head, &files, &starts.head)) }
 }
 
 fn node_of(graph: &Graph<'_>, mark: &Mark) -> Option<NodeId> {
     let module = graph.program.module_of(mark.file)?;
     Some(
-        mark.node
-            .map_or_else(|| graph.program.slot(module, Slot::Surface), |node| graph.program.id(Site { module, node })),
+        mark.node.map_or_else(
+            || graph.program.facet(module, Facet::Surface),
+            |node| graph.program.id(Site { module, node }),
+        ),
     )
 }
 
@@ -136,18 +139,18 @@ impl<'m> Selection<'m> {
             }
         }
         let candidates: Vec<_> = candidates.ones().collect();
-        let roots = |side: Side| {
+        let starts = |side: Side| {
             let modules = versions.modules[side];
             let tests = candidates
                 .iter()
-                .map(|&index| same_test(versions, side, &tests[index]).map_or(Root::Absent, Root::Test));
+                .map(|&index| same_test(versions, side, &tests[index]).map_or(Start::Absent, Start::Test));
             let script = |&file| {
                 modules.snapshot().find(head.path(file)).filter(|it| modules.project.runner_scripts().contains(it))
             };
-            tests.chain(runners.iter().map(|file| script(file).map_or(Root::Absent, Root::Runner))).collect()
+            tests.chain(runners.iter().map(|file| script(file).map_or(Start::Absent, Start::Runner))).collect()
         };
         let Sides { base, head } =
-            link_sides(versions, diff, Sides { base: roots(Side::Base), head: roots(Side::Head) }, memo);
+            link_sides(versions, diff, Sides { base: starts(Side::Base), head: starts(Side::Head) }, memo);
         if let (Some(base), Some(head)) = (&base, &head) {
             diff.add_linked(Sides { base, head });
         }
@@ -180,7 +183,7 @@ impl<'m> Selection<'m> {
             return self.by_cause.iter().for_each(|tests| self.tests.union_with(tests));
         };
         let risks = load_failures::find(head, self.graphs.base.as_ref(), diff);
-        let roots = self.candidates.len() + runners.len();
+        let starts = self.candidates.len() + runners.len();
         let walk = |side: Side| {
             let Some(graph) = &self.graphs[side] else { return Vec::new() };
             let mut watched: Vec<_> =
@@ -188,24 +191,24 @@ impl<'m> Selection<'m> {
             // The loaders of each risky module are gathered after the causes.
             let risky = risks.iter().zip(diff.causes.len()..).filter(|_| side == Side::Head);
             watched.extend(risky.map(|(risk, group)| (graph.program.init(risk.module), group)));
-            walk::reaching(graph, roots, &watched, diff.causes.len() + risks.len())
+            walk::reaching(graph, starts, &watched, diff.causes.len() + risks.len())
         };
         let (in_base, in_head) = rayon::join(|| walk(Side::Base), || walk(Side::Head));
         let fragile = risks.iter().zip(&in_head[diff.causes.len()..]).filter(|(risk, _)| risk.fails_for_some);
         let by_cause =
             [&in_base, &in_head].into_iter().flat_map(|groups| groups.iter().take(diff.causes.len()).enumerate());
-        for (cause, roots) in by_cause.chain(fragile.map(|(risk, roots)| (risk.cause.index(), roots))) {
-            for root in roots.ones() {
-                match self.candidates.get(root) {
+        for (cause, starts) in by_cause.chain(fragile.map(|(risk, starts)| (risk.cause.index(), starts))) {
+            for start in starts.ones() {
+                match self.candidates.get(start) {
                     Some(&test) => self.by_cause[cause].insert(test),
-                    None => self.runners.push((runners[root - self.candidates.len()], CauseId::new(cause))),
+                    None => self.runners.push((runners[start - self.candidates.len()], CauseId::new(cause))),
                 }
             }
         }
         self.by_cause.iter().for_each(|tests| self.tests.union_with(tests));
         let loaders = in_head[diff.causes.len()..]
             .iter()
-            .map(|roots| roots.ones().filter_map(|root| self.candidates.get(root).copied()).collect());
+            .map(|starts| starts.ones().filter_map(|start| self.candidates.get(start).copied()).collect());
         let risks: Vec<_> = risks
             .iter()
             .zip(loaders)
@@ -243,8 +246,8 @@ impl<'m> Selection<'m> {
                 }
             }
         }
-        for (root, &test) in self.candidates.iter().enumerate() {
-            distances[test] = steps[graph.root(root).index()];
+        for (start, &test) in self.candidates.iter().enumerate() {
+            distances[test] = steps[graph.start(start).index()];
         }
         distances
     }

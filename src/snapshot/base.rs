@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::ci::{Ci, Target};
 use super::objects::damaged;
 use super::{CommitId, Repository};
-use crate::error::problem;
+use crate::basics::error::problem;
 
 const USUAL_BRANCHES: [&str; 4] = ["main", "master", "trunk", "develop"];
 

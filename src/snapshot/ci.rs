@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::error::problem;
+use crate::basics::error::problem;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Ci {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::ci::Ci;
 use super::{CommitId, Repository, Snapshot, index, worktree};
-use crate::error::problem;
+use crate::basics::error::problem;
 
 /// The new side of a change.
 #[derive(Clone, Debug, PartialEq, Eq)]

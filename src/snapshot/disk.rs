@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use super::files::{BlobId, Blobs};
 use super::objects::{MAX_OBJECT_BYTES, Objects, too_large};
-use crate::error::problem;
+use crate::basics::error::problem;
 
 /// A larger file is hashed as it is, in a stream. At worst it counts as changed.
 const MAX_CONVERTED_BYTES: u64 = 32 << 20;

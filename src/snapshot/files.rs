@@ -7,8 +7,9 @@ use anyhow::Result;
 use gix::ObjectId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::path;
-use crate::ids::index_type;
+use crate::basics::ids::index_type;
+use crate::basics::path;
+use crate::basics::sides::Side;
 
 index_type! {
     /// A file of one [`Snapshot`], in path order. Snapshots with the same paths agree on it; no others do.
@@ -70,6 +71,12 @@ pub(crate) struct Change {
     pub path: String,
     pub base: Option<FileId>,
     pub head: Option<FileId>,
+}
+
+impl Change {
+    pub(crate) fn file(&self, side: Side) -> Option<FileId> {
+        if side == Side::Base { self.base } else { self.head }
+    }
 }
 
 impl Snapshot {

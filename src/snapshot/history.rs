@@ -5,7 +5,7 @@ use gix::ObjectId;
 
 use super::objects::damaged;
 use super::{CommitId, Repository};
-use crate::error::problem;
+use crate::basics::error::problem;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Commit {

@@ -8,8 +8,9 @@ use gix::index::entry::{Flags, Mode, Stat};
 
 use super::files::{BlobId, Blobs, Entry, FileKind};
 use super::tree::{self, Folder};
-use super::{Repository, Snapshot, path};
-use crate::error::problem;
+use super::{Repository, Snapshot};
+use crate::basics::error::problem;
+use crate::basics::path;
 
 /// A path of the index.
 pub(super) struct Tracked<'a> {

@@ -12,7 +12,6 @@ mod history;
 mod index;
 mod lines;
 mod objects;
-pub(crate) mod path;
 mod renames;
 mod repository;
 #[cfg(test)]

@@ -7,7 +7,7 @@ use gix::ObjectId;
 use gix::objs::{Find, Kind};
 
 use super::files::{BlobId, Blobs};
-use crate::error::problem;
+use crate::basics::error::problem;
 
 /// No object or working file larger than this is read into memory.
 pub(super) const MAX_OBJECT_BYTES: u64 = 512 << 20;

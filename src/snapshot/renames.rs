@@ -3,7 +3,8 @@
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::{FileId, Snapshot, path};
+use super::{FileId, Snapshot};
+use crate::basics::path;
 
 /// As in git, half of the text must stay.
 const LEAST_SIMILARITY: f64 = 0.5;

@@ -10,7 +10,7 @@ use gix::ObjectId;
 use super::Snapshot;
 use super::objects::{MAX_OBJECT_BYTES, Objects, damaged, quoted};
 use super::tree::{self, Folder};
-use crate::error::problem;
+use crate::basics::error::problem;
 
 /// For each thread. By default each of its buffers grows to the largest blob of a long history.
 const DELTA_CACHE_BYTES: usize = 2 << 20;

@@ -12,8 +12,8 @@ use rayon::prelude::*;
 
 use super::files::{BlobId, Edit, FileKind};
 use super::objects::{Objects, damaged};
-use super::path;
-use crate::error::problem;
+use crate::basics::error::problem;
+use crate::basics::path;
 
 /// A few small trees that name each other many times can list billions of files. This allows
 /// about two million of ordinary path length.

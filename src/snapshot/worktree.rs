@@ -16,8 +16,9 @@ use rustc_hash::FxHashSet;
 use super::disk::{Content, Hasher, WorkingBlobs, unreadable};
 use super::files::{BlobId, Entry, FileKind};
 use super::index::{self, State, Tracked};
-use super::{Repository, Snapshot, path};
-use crate::error::problem;
+use super::{Repository, Snapshot};
+use crate::basics::error::problem;
+use crate::basics::path;
 
 /// Files for one task. Neighbours share their folders' checks and attributes.
 const BATCH: usize = 256;

@@ -4,6 +4,8 @@
 //! brackets from the text of a regular expression or of JSX. But the lexer takes its table of token
 //! handlers from its configuration, so this one's table counts each token and then calls oxc's own handler.
 
+#![expect(unsafe_code, reason = "it wraps the lexer's token handlers")]
+
 use std::cell::Cell;
 use std::mem::offset_of;
 use std::ops::Index;

@@ -23,6 +23,7 @@ pub(crate) fn start_threads() -> Result<(), ThreadPoolBuildError> {
 
 /// What `ulimit -v` allows.
 #[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "std has no call for a limit")]
 fn address_limit() -> u64 {
     let mut limit = libc::rlimit64 { rlim_cur: u64::MAX, rlim_max: u64::MAX };
     // SAFETY: the call writes only to `limit`, and leaves it alone if it fails.

@@ -10,10 +10,11 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::{ChangedFile, Fragment, Kind, Status};
-use crate::diff::{Cause, CauseKind, Side};
+use crate::basics::sides::Side;
+use crate::diff::{Cause, CauseKind};
 use crate::pipeline::Analysis;
-use crate::project::TestKind;
 use crate::scope::Reason;
+use crate::suites::TestKind;
 
 #[derive(Clone, Default)]
 pub(crate) struct Coverage {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use crate::facts::{Facts, LocalId, Name, NodeKind, Ref, RequestFlags, RequestKind, Root, Usage};
+use crate::facts::{Facts, LocalId, Name, NodeKind, Ref, Referent, RequestFlags, RequestKind, Usage};
 use crate::modules::{Modules, files_of};
 use crate::snapshot::FileId;
 use crate::syntax::Dialect;
@@ -59,9 +59,9 @@ impl Search<'_> {
         }
         // A declared type has a row with no base; its other rows say what it is built on, not what it is.
         let rows: Vec<_> = facts.heritage.iter().filter(|row| row.name == name).map(|row| row.base).collect();
-        let is_declared = rows.iter().any(|base| base.root() == Root::Node(LocalId::INIT));
-        let is_passed_on = |base: &&Ref| match base.root() {
-            Root::Import(import) => !is_declared || facts.imports[import.index()].name == name,
+        let is_declared = rows.iter().any(|base| base.referent() == Referent::Node(LocalId::INIT));
+        let is_passed_on = |base: &&Ref| match base.referent() {
+            Referent::Import(import) => !is_declared || facts.imports[import.index()].name == name,
             _ => false,
         };
         rows.iter().filter(is_passed_on).for_each(|base| self.follow_import(file, facts, base));
@@ -85,8 +85,8 @@ impl Search<'_> {
             }
             let is_alias = matches!(node.kind, NodeKind::EXPORT | NodeKind::ALIAS | NodeKind::MEMBER);
             match facts.identity(id).filter(|it| is_alias && !it.usage.intersects(Usage::CALL | Usage::NEW)) {
-                Some(identity) => match identity.root() {
-                    Root::Node(next) => id = next,
+                Some(identity) => match identity.referent() {
+                    Referent::Node(next) => id = next,
                     _ => return self.follow_import(file, facts, identity),
                 },
                 None => return,
@@ -95,7 +95,7 @@ impl Search<'_> {
     }
 
     fn follow_import(&mut self, file: FileId, facts: &Facts<'_>, reference: &Ref) {
-        let Root::Import(import) = reference.root() else { return };
+        let Referent::Import(import) = reference.referent() else { return };
         let import = &facts.imports[import.index()];
         let name = if import.name == Name::NONE { reference.path().first().copied() } else { Some(import.name) };
         self.request(file, facts.text(facts.requests[import.request.index()].specifier), name.unwrap_or(Name::NONE));

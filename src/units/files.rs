@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::outline::Outline;
+use crate::basics::sides::{Side, Sides};
 use crate::cache::{Cache, Key};
-use crate::diff::{Side, Sides};
 use crate::snapshot::{BlobId, FileId, FileKind, Hunk, Snapshot, line_diff, renames};
 use crate::syntax::Dialect;
 

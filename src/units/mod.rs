@@ -22,10 +22,11 @@ pub(crate) use self::outline::Kind;
 pub(crate) use self::relations::{Relation, Rule};
 pub(crate) use self::split::{Fragment, count_kinds};
 use self::tags::Tagger;
+use crate::basics::path;
+use crate::basics::sides::Sides;
 use crate::cache::Cache;
-use crate::diff::Sides;
 use crate::pipeline::Analysis;
-use crate::snapshot::{Snapshot, path};
+use crate::snapshot::Snapshot;
 
 #[derive(Default)]
 pub(crate) struct Options {

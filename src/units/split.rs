@@ -7,8 +7,8 @@ use anyhow::Result;
 
 use super::files::ChangedFile;
 use super::outline::{Kind, Outline};
-use crate::diff::{Side, Sides};
-use crate::error::problem;
+use crate::basics::error::problem;
+use crate::basics::sides::{Side, Sides};
 use crate::snapshot::Hunk;
 
 const ID_DIGITS: usize = 16;
@@ -144,8 +144,8 @@ impl Fragment {
     /// The title of the top-level suite that it lies in.
     pub(super) fn suite<'f>(&self, file: &'f ChangedFile) -> Option<&'f str> {
         let (side, element) = self.each_element().next()?;
-        let root = &file.outlines[side].elements[file.outlines[side].lineage(element).last()?];
-        (root.kind == Kind::Suite).then_some(&root.name)
+        let referent = &file.outlines[side].elements[file.outlines[side].lineage(element).last()?];
+        (referent.kind == Kind::Suite).then_some(&referent.name)
     }
 
     /// The labels of what it touches, leaving out the insides of what it holds whole.

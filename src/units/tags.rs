@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use crate::diff::Sides;
-use crate::error::problem;
+use crate::basics::error::problem;
+use crate::basics::globs::Globs;
+use crate::basics::path;
+use crate::basics::sides::Sides;
 use crate::modules::Modules;
-use crate::project::Globs;
-use crate::snapshot::path;
 
 const BUILT_IN: [&str; 4] = ["docs", "generated", "lockfile", "test"];
 const LOCKFILES: [&str; 7] =

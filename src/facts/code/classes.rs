@@ -5,7 +5,7 @@ use oxc_ast::ast::{Class, ClassElement, Decorator, MethodDefinitionKind};
 use super::{Code, Lowering, Source};
 use crate::facts::ast::{decorators_of, field_value, is_primitive, key_text};
 use crate::facts::outline::{Decorated, Part, stays_with_owner};
-use crate::facts::{ClassFlags, Name, Root};
+use crate::facts::{ClassFlags, Name, Referent};
 
 impl<'a> Lowering<'_, 'a> {
     /// All that `new` runs for one class: `super(...)`, the fields, then the constructor.
@@ -61,12 +61,12 @@ impl<'a> Lowering<'_, 'a> {
 
     /// A decorator is a call with the class, and for a member with its key and its descriptor.
     pub(super) fn decorator(&mut self, decorator: &'a Decorator<'a>, target: Decorated) {
-        let class = Root::Node(self.outline.drafts[self.node.index()].node.parent).pack();
+        let class = Referent::Node(self.outline.drafts[self.node.index()].node.parent).pack();
         if target == Decorated::Parameter {
             return;
         }
         let (code, name) = self.callee(&decorator.expression);
-        self.emit(Code::ROOT, class);
+        self.emit(Code::REFERENT, class);
         self.op(Code::OBJECT);
         self.op(Code::OBJECT);
         if target != Decorated::Class {

@@ -8,7 +8,7 @@ use crate::facts::ast::{
     property_text,
 };
 use crate::facts::outline::Binding;
-use crate::facts::{Name, Root};
+use crate::facts::{Name, Referent};
 
 impl<'a> Lowering<'_, 'a> {
     /// Evaluates an expression for its effects and its reads alone.
@@ -121,7 +121,9 @@ impl<'a> Lowering<'_, 'a> {
                 self.finish_call(code, name, &it.tag, it.quasi.expressions.len() + 1, false);
             }
             inner => match (as_member(inner), inner) {
-                _ if self.outline.is_module_exports(inner) => self.emit(Code::ROOT, self.outline.exports_root().pack()),
+                _ if self.outline.is_module_exports(inner) => {
+                    self.emit(Code::REFERENT, self.outline.exports_referent().pack())
+                }
                 (Some(member), _) if !member.object().is_super() => {
                     self.value(member.object());
                     let name = self.member_name(member);
@@ -157,20 +159,20 @@ impl<'a> Lowering<'_, 'a> {
                 let count = self.outline.is_reassigned(symbol).into();
                 self.push(Op { code: Code::LOCAL, trust: Trust::NONE, count, operand: symbol.index() as u32 });
             }
-            Binding::Root(Root::Global) if name.name == "arguments" => self.op(Code::ARGUMENTS),
-            Binding::Root(Root::Global) if matches!(&*name.name, "__dirname" | "__filename") => {
+            Binding::Referent(Referent::Global) if name.name == "arguments" => self.op(Code::ARGUMENTS),
+            Binding::Referent(Referent::Global) if matches!(&*name.name, "__dirname" | "__filename") => {
                 self.op(Code::PRIMITIVE)
             }
-            Binding::Root(Root::Global) => self.emit(Code::GLOBAL, Name::of(&name.name).bits()),
-            Binding::Root(root) => self.emit(Code::ROOT, root.pack()),
+            Binding::Referent(Referent::Global) => self.emit(Code::GLOBAL, Name::of(&name.name).bits()),
+            Binding::Referent(referent) => self.emit(Code::REFERENT, referent.pack()),
         }
     }
 
     pub(super) fn store(&mut self, name: &IdentifierReference<'a>) {
         match self.outline.resolve(name, self.node) {
             Binding::Local(symbol) => self.emit(Code::SET_LOCAL, symbol.index() as u32),
-            Binding::Root(root @ Root::Node(_)) => self.emit(Code::SET_ROOT, root.pack()),
-            Binding::Root(_) => self.op(Code::EFFECT),
+            Binding::Referent(referent @ Referent::Node(_)) => self.emit(Code::SET_REFERENT, referent.pack()),
+            Binding::Referent(_) => self.op(Code::EFFECT),
         }
     }
 
@@ -287,13 +289,13 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn assign_member(&mut self, member: &'a MemberExpression<'a>, value: impl FnOnce(&mut Self)) {
-        let exports = self.outline.exports_root();
+        let exports = self.outline.exports_referent();
         if member.static_property_name() == Some("exports")
-            && exports != Root::Global
+            && exports != Referent::Global
             && self.outline.is_global(member.object(), "module")
         {
             value(self);
-            return self.emit(Code::SET_ROOT, exports.pack());
+            return self.emit(Code::SET_REFERENT, exports.pack());
         }
         self.value(member.object());
         let name = self.member_name(member);
@@ -303,7 +305,7 @@ impl<'a> Lowering<'_, 'a> {
 
     fn call(&mut self, call: &'a CallExpression<'a>) {
         if let Some(&import) = self.outline.loads.get(&call.span.end) {
-            return self.emit(Code::ROOT, Root::Import(import).pack());
+            return self.emit(Code::REFERENT, Referent::Import(import).pack());
         }
         if last_name(&call.callee) == Some("createRequire") {
             return self.op(Code::UNKNOWN);
@@ -337,7 +339,7 @@ impl<'a> Lowering<'_, 'a> {
     fn apply(&mut self, code: Code, name: Name, callee: &'a Expression<'a>, arguments: &'a [Argument<'a>]) {
         // Nothing will look into what `describe` and its like are given.
         let is_unknown_global = first_identifier(callee).is_some_and(|first| {
-            self.outline.resolve(first, self.node) == Binding::Root(Root::Global)
+            self.outline.resolve(first, self.node) == Binding::Referent(Referent::Global)
                 && first.name != "module"
                 && !builtins::is_standard(Name::of(&first.name))
         });

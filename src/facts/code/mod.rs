@@ -14,7 +14,7 @@ use oxc_ast::ast::{ArrowFunctionBody, ClassElement, Expression, FormalParameters
 
 use super::model::byte_enum;
 use super::outline::{Outline, Part};
-use super::{BodyId, ClassId, LocalId, Name, NodeFlags, NodeKind, Root};
+use super::{BodyId, ClassId, LocalId, Name, NodeFlags, NodeKind, Referent};
 
 byte_enum! {
     /// An instruction, with what it takes from the stack and what it leaves there.
@@ -36,9 +36,9 @@ byte_enum! {
         /// value → value
         SET_LOCAL = 8,
         /// → the node or import `operand`
-        ROOT = 9,
+        REFERENT = 9,
         /// value → value
-        SET_ROOT = 10,
+        SET_REFERENT = 10,
         /// → the global named `operand`
         GLOBAL = 11,
         THIS = 12,
@@ -290,7 +290,7 @@ impl<'a> Lowering<'_, 'a> {
                 self.bind(&it.id);
             }
             Part::Destructured(source, pattern, symbol) => {
-                self.emit(Code::ROOT, Root::Node(source).pack());
+                self.emit(Code::REFERENT, Referent::Node(source).pack());
                 self.extract(pattern, symbol);
                 self.op(Code::RETURN);
             }

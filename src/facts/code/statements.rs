@@ -170,11 +170,11 @@ impl<'a> Lowering<'_, 'a> {
     /// Takes the value on the stack into a variable.
     fn declare(&mut self, name: &BindingIdentifier<'a>) {
         let Some(symbol) = name.symbol_id.get() else { return self.op(Code::POP) };
-        match self.outline.root_of(symbol) {
+        match self.outline.referent_of(symbol) {
             // The variables of a top-level pattern are nodes that take their own values.
             Some(_) if self.outline.kind(self.node) != crate::facts::NodeKind::STATEMENT => self.op(Code::POP),
-            Some(root) => {
-                self.emit(Code::SET_ROOT, root.pack());
+            Some(referent) => {
+                self.emit(Code::SET_REFERENT, referent.pack());
                 self.op(Code::POP);
             }
             None => {

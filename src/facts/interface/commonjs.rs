@@ -8,7 +8,7 @@ use oxc_span::GetSpan;
 
 use crate::facts::ast::{argument, as_member, key_text, string_value};
 use crate::facts::outline::{Outline, Part, Scope, This};
-use crate::facts::{ImportId, LocalId, Name, NodeFlags, NodeKind, Ref, RequestFlags, RequestKind, Root, Usage};
+use crate::facts::{ImportId, LocalId, Name, NodeFlags, NodeKind, Ref, Referent, RequestFlags, RequestKind, Usage};
 
 /// How a module fills its exports object.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,7 +87,7 @@ impl<'a> Outline<'a> {
                 self.drafts[id.index()].this = This::Receiver;
                 self.assign_export(id, value);
                 self.node(exports).kind = NodeKind::ALIAS;
-                self.push(exports, Part::Uses(Ref::new(Root::Node(id), &[], Usage::IDENTITY)));
+                self.push(exports, Part::Uses(Ref::new(Referent::Node(id), &[], Usage::IDENTITY)));
             }
             (Exports::ByName(exports), _, Some((name, value))) if self.member(exports, Name::of(name)).is_none() => {
                 let member = self.add_member(NodeKind::MEMBER, exports, name, statement.span());
@@ -142,7 +142,7 @@ impl<'a> Outline<'a> {
 
     fn alias_required(&mut self, id: LocalId, (import, name): (ImportId, Option<Name>)) {
         self.flag(id, NodeFlags::REQUIRES);
-        self.push(id, Part::Uses(Ref::new(Root::Import(import), name.as_slice(), Usage::IDENTITY)));
+        self.push(id, Part::Uses(Ref::new(Referent::Import(import), name.as_slice(), Usage::IDENTITY)));
     }
 
     /// Declares `const a = require('a')` or `const { b, c } = require('a')` as aliases. False for anything else.

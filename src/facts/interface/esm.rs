@@ -6,7 +6,7 @@ use oxc_span::{GetSpan, Span};
 use crate::facts::ast::is_erased_declaration;
 use crate::facts::outline::{Binding, Outline, Part, Scope};
 use crate::facts::{
-    ImportId, LocalId, ModuleFlags, Name, NodeKind, Ref, RequestFlags, RequestId, RequestKind, Root, Usage,
+    ImportId, LocalId, ModuleFlags, Name, NodeKind, Ref, Referent, RequestFlags, RequestId, RequestKind, Usage,
 };
 
 impl<'a> Outline<'a> {
@@ -68,19 +68,19 @@ impl<'a> Outline<'a> {
                 ImportDeclarationSpecifier::ImportNamespaceSpecifier(_) => Name::NONE,
             };
             let import = self.import(request, name, Name::of(&specifier.local().name));
-            self.bind(specifier.local(), Root::Import(import));
+            self.bind(specifier.local(), Referent::Import(import));
         }
     }
 
     fn export_import(&mut self, name: &ModuleExportName<'a>, import: ImportId, is_type: bool) {
         if is_type {
-            self.export_type(Name::of(&name.name()), Ref::new(Root::Import(import), &[], Usage::empty()));
+            self.export_type(Name::of(&name.name()), Ref::new(Referent::Import(import), &[], Usage::empty()));
         } else {
-            self.export(&name.name(), Root::Import(import), name.span());
+            self.export(&name.name(), Referent::Import(import), name.span());
         }
     }
 
-    fn export(&mut self, name: &str, target: Root, span: Span) -> LocalId {
+    fn export(&mut self, name: &str, target: Referent, span: Span) -> LocalId {
         let export = self.add_member(NodeKind::EXPORT, LocalId::INIT, name, span);
         // Two names with one hash are no alias of either target, and depend on both.
         let usage = if self.drafts[export.index()].parts.is_empty() { Usage::IDENTITY } else { Usage::empty() };
@@ -93,7 +93,10 @@ impl<'a> Outline<'a> {
         for index in 0..self.tables.imports.len() {
             let request = self.tables.imports[index].request;
             if self.tables.requests[request.index()].kind == RequestKind::DECLARED {
-                self.push(LocalId::INIT, Part::Uses(Ref::new(Root::Import(ImportId::new(index)), &[], Usage::empty())));
+                self.push(
+                    LocalId::INIT,
+                    Part::Uses(Ref::new(Referent::Import(ImportId::new(index)), &[], Usage::empty())),
+                );
             }
         }
         self.node(LocalId::INIT).end_line = self.line(program.span.end);
@@ -125,7 +128,7 @@ impl<'a> Outline<'a> {
                 id
             }
         };
-        self.export("default", Root::Node(id), export.span);
+        self.export("default", Referent::Node(id), export.span);
     }
 
     /// The name in `export default name`, where that only passes on something declared before it.
@@ -146,8 +149,8 @@ impl<'a> Outline<'a> {
             match statement {
                 Statement::ExportDeclaration(export) if !is_erased_declaration(&export.declaration) => {
                     for identifier in declared_identifiers(&export.declaration) {
-                        if let Some(root) = identifier.symbol_id.get().and_then(|symbol| self.root_of(symbol)) {
-                            self.export_local(&identifier.name, &identifier.name, root, identifier.span);
+                        if let Some(referent) = identifier.symbol_id.get().and_then(|symbol| self.referent_of(symbol)) {
+                            self.export_local(&identifier.name, &identifier.name, referent, identifier.span);
                         }
                     }
                 }
@@ -168,22 +171,22 @@ impl<'a> Outline<'a> {
 
     fn export_name(&mut self, exported: &str, local: &IdentifierReference<'a>) {
         match self.resolve(local, LocalId::INIT) {
-            Binding::Root(Root::Global) | Binding::Local(_) => {}
-            Binding::Root(root) => self.export_local(exported, &local.name, root, local.span),
+            Binding::Referent(Referent::Global) | Binding::Local(_) => {}
+            Binding::Referent(referent) => self.export_local(exported, &local.name, referent, local.span),
         }
     }
 
-    fn export_local(&mut self, exported: &str, local: &str, root: Root, span: Span) {
-        if let Root::Import(import) = root {
+    fn export_local(&mut self, exported: &str, local: &str, referent: Referent, span: Span) {
+        if let Referent::Import(import) = referent {
             self.flag_import(import, RequestFlags::HERITAGE);
         }
-        let target = Ref::new(root, &[], Usage::IDENTITY);
+        let target = Ref::new(referent, &[], Usage::IDENTITY);
         let is_merged = self.member(LocalId::INIT, Name::of(exported)).is_some_and(
             |export| matches!(self.drafts[export.index()].parts.first(), Some(Part::Uses(first)) if *first == target),
         );
         if !is_merged {
-            let export = self.export(exported, root, span);
-            if matches!(root, Root::Node(_)) {
+            let export = self.export(exported, referent, span);
+            if matches!(referent, Referent::Node(_)) {
                 self.mark(export, local);
             }
         }
@@ -194,7 +197,7 @@ impl<'a> Outline<'a> {
             TSModuleReference::ExternalModuleReference(external) => {
                 let request =
                     self.request(&external.expression.value, RequestKind::REQUIRED, RequestFlags::LOADS, it.span.start);
-                Some(Ref::new(Root::Import(self.import(request, Name::NONE, Name::NONE)), &[], Usage::IDENTITY))
+                Some(Ref::new(Referent::Import(self.import(request, Name::NONE, Name::NONE)), &[], Usage::IDENTITY))
             }
             TSModuleReference::IdentifierReference(name) => self.type_name_ref(name, Vec::new(), scope.parent),
             TSModuleReference::QualifiedName(name) => self.qualified_ref(name, scope.parent),

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::facts::ast::declaration_of;
 use crate::facts::outline::{Binding, Outline};
-use crate::facts::{ClassId, Heritage, LocalId, Name, Ref, RequestFlags, RequestKind, Root, Usage};
+use crate::facts::{ClassId, Heritage, LocalId, Name, Ref, Referent, RequestFlags, RequestKind, Usage};
 
 /// Global types that have only the members of their first argument.
 const UTILITY_TYPES: [&str; 8] =
@@ -30,13 +30,13 @@ pub(in crate::facts) fn record_types<'a>(outline: &mut Outline<'a>, program: &'a
     collect(&program.body, &mut types, &mut exported);
     for (name, local) in exported {
         let bases = match local.and_then(|local| outline.type_name_ref(local, Vec::new(), LocalId::NONE)) {
-            Some(import) if matches!(import.root(), Root::Import(_)) => vec![import],
+            Some(import) if matches!(import.referent(), Referent::Import(_)) => vec![import],
             _ => {
                 let bases = types.get(local.map_or(name, |local| local.name.as_str())).cloned().unwrap_or_default();
                 outline.flatten(bases, &types)
             }
         };
-        outline.export_type(Name::of(name), Ref::new(Root::Node(LocalId::INIT), &[], Usage::empty()));
+        outline.export_type(Name::of(name), Ref::new(Referent::Node(LocalId::INIT), &[], Usage::empty()));
         bases.into_iter().for_each(|base| outline.export_type(Name::of(name), base));
     }
     for index in 0..outline.classes.len() {
@@ -102,7 +102,7 @@ impl<'a> Outline<'a> {
     }
 
     fn add_heritage(&mut self, heritage: Heritage) {
-        if let Root::Import(import) = heritage.base.root() {
+        if let Referent::Import(import) = heritage.base.referent() {
             self.flag_import(import, RequestFlags::HERITAGE);
         }
         self.tables.heritage.push(heritage);
@@ -116,8 +116,8 @@ impl<'a> Outline<'a> {
         within: LocalId,
     ) -> Option<Ref> {
         match self.resolve(name, within.get().unwrap_or(LocalId::INIT)) {
-            Binding::Root(Root::Global) | Binding::Local(_) => None,
-            Binding::Root(root) => Some(Ref::new(root, &path, Usage::empty())),
+            Binding::Referent(Referent::Global) | Binding::Local(_) => None,
+            Binding::Referent(referent) => Some(Ref::new(referent, &path, Usage::empty())),
         }
     }
 
@@ -135,7 +135,7 @@ impl<'a> Outline<'a> {
 
     /// Follows the module's own types down to imports, classes and globals.
     fn flatten(&self, mut pending: Vec<Base<'a>>, types: &LocalTypes<'a>) -> Vec<Ref> {
-        let foreign = Ref::new(Root::Global, &[], Usage::empty());
+        let foreign = Ref::new(Referent::Global, &[], Usage::empty());
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         while let Some(base) = pending.pop() {
             let (name, arguments) = match base {
@@ -162,7 +162,7 @@ impl<'a> Outline<'a> {
                 TSTypeName::QualifiedName(it) => (it.right.name.as_str(), self.qualified_ref(it, LocalId::NONE), false),
                 TSTypeName::ThisExpression(_) => continue,
             };
-            let is_import = target.is_some_and(|target| matches!(target.root(), Root::Import(_)));
+            let is_import = target.is_some_and(|target| matches!(target.referent(), Referent::Import(_)));
             match (types.get(last).filter(|_| !is_import), target) {
                 (Some(bases), _) if seen.insert(last) => pending.extend(bases),
                 (Some(_), _) => {}

@@ -6,28 +6,28 @@ use smallvec::SmallVec;
 
 use super::Outline;
 use crate::facts::ast::{as_member, key_text, property_text};
-use crate::facts::{ClassId, LocalId, Name, NodeFlags, Root};
+use crate::facts::{ClassId, LocalId, Name, NodeFlags, Referent};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::facts) enum Binding {
-    Root(Root),
+    Referent(Referent),
     /// A variable of a function or a block.
     Local(SymbolId),
 }
 
 impl<'a> Outline<'a> {
-    pub(in crate::facts) fn bind(&mut self, identifier: &BindingIdentifier<'a>, root: Root) {
+    pub(in crate::facts) fn bind(&mut self, identifier: &BindingIdentifier<'a>, referent: Referent) {
         if let Some(symbol) = identifier.symbol_id.get() {
-            self.bind_symbol(symbol, root);
+            self.bind_symbol(symbol, referent);
         }
     }
 
-    pub(in crate::facts) fn bind_symbol(&mut self, symbol: SymbolId, root: Root) {
-        self.roots[symbol.index()] = Some(root);
+    pub(in crate::facts) fn bind_symbol(&mut self, symbol: SymbolId, referent: Referent) {
+        self.referents[symbol.index()] = Some(referent);
     }
 
-    pub(in crate::facts) fn root_of(&self, symbol: SymbolId) -> Option<Root> {
-        self.roots[symbol.index()]
+    pub(in crate::facts) fn referent_of(&self, symbol: SymbolId) -> Option<Referent> {
+        self.referents[symbol.index()]
     }
 
     pub(in crate::facts) fn symbol_of(&self, identifier: &IdentifierReference<'a>) -> Option<SymbolId> {
@@ -43,16 +43,16 @@ impl<'a> Outline<'a> {
     /// Resolves a name that is written inside the node `within`.
     pub(in crate::facts) fn resolve(&self, identifier: &IdentifierReference<'a>, within: LocalId) -> Binding {
         let symbol = self.symbol_of(identifier);
-        let root = match symbol.map(|symbol| (symbol, self.root_of(symbol))) {
-            Some((_, Some(root))) => root,
+        let referent = match symbol.map(|symbol| (symbol, self.referent_of(symbol))) {
+            Some((_, Some(referent))) => referent,
             Some((symbol, None)) if self.is_local(symbol) => return Binding::Local(symbol),
-            _ => Root::Global,
+            _ => Referent::Global,
         };
-        let merged = self.has_merged_names.then(|| self.merged_member(Name::of(&identifier.name), root, within));
-        Binding::Root(match (merged.flatten(), root) {
-            (Some(member), _) => Root::Node(member),
-            (None, Root::Global) if identifier.name == "exports" => self.exports_root(),
-            (None, root) => root,
+        let merged = self.has_merged_names.then(|| self.merged_member(Name::of(&identifier.name), referent, within));
+        Binding::Referent(match (merged.flatten(), referent) {
+            (Some(member), _) => Referent::Node(member),
+            (None, Referent::Global) if identifier.name == "exports" => self.exports_referent(),
+            (None, referent) => referent,
         })
     }
 
@@ -62,18 +62,18 @@ impl<'a> Outline<'a> {
             && self.scoping.symbol_scope_id(symbol) != self.scoping.root_scope_id()
     }
 
-    pub(in crate::facts) fn exports_root(&self) -> Root {
+    pub(in crate::facts) fn exports_referent(&self) -> Referent {
         match LocalId::new(self.tables.header.exports_object as usize) {
-            LocalId::INIT => Root::Global,
-            exports => Root::Node(exports),
+            LocalId::INIT => Referent::Global,
+            exports => Referent::Node(exports),
         }
     }
 
     /// The parser binds names block by block, but a namespace or enum sees the exports of its other blocks.
-    fn merged_member(&self, name: Name, bound: Root, mut within: LocalId) -> Option<LocalId> {
+    fn merged_member(&self, name: Name, bound: Referent, mut within: LocalId) -> Option<LocalId> {
         let merges = |id: LocalId| self.drafts[id.index()].node.flags.contains(NodeFlags::MERGES);
         let bound_in = match bound {
-            Root::Node(node) => self.drafts[node.index()].node.parent,
+            Referent::Node(node) => self.drafts[node.index()].node.parent,
             _ => LocalId::NONE,
         };
         loop {
@@ -97,16 +97,16 @@ impl<'a> Outline<'a> {
         Name::of(text)
     }
 
-    /// Reads `a.b.c` as a module-level root and a path. `module.exports` and known loads are roots too.
+    /// Reads `a.b.c` as a module-level referent and a path. `module.exports` and known loads are referents too.
     pub(in crate::facts) fn chain(
         &self,
         expression: &Expression<'a>,
         within: LocalId,
-    ) -> Option<(Root, SmallVec<[Name; 4]>)> {
+    ) -> Option<(Referent, SmallVec<[Name; 4]>)> {
         let (mut path, mut object) = (SmallVec::new(), expression);
-        let root = loop {
+        let referent = loop {
             if self.is_module_exports(object) {
-                break self.exports_root();
+                break self.exports_referent();
             }
             match (as_member(object), object.get_inner_expression()) {
                 (Some(member), _) => {
@@ -114,21 +114,21 @@ impl<'a> Outline<'a> {
                     object = member.object();
                 }
                 (None, Expression::Identifier(identifier)) => match self.resolve(identifier, within) {
-                    Binding::Root(root) => break root,
+                    Binding::Referent(referent) => break referent,
                     Binding::Local(_) => return None,
                 },
-                (None, Expression::CallExpression(call)) => break Root::Import(*self.loads.get(&call.span.end)?),
+                (None, Expression::CallExpression(call)) => break Referent::Import(*self.loads.get(&call.span.end)?),
                 _ => return None,
             }
         };
         path.reverse();
-        Some((root, path))
+        Some((referent, path))
     }
 
     pub(in crate::facts) fn is_global(&self, expression: &Expression<'a>, name: &str) -> bool {
         matches!(expression.get_inner_expression(), Expression::Identifier(identifier)
         if identifier.name == name && self.symbol_of(identifier).is_none_or(|symbol| {
-            self.root_of(symbol).is_none() && !self.is_local(symbol)
+            self.referent_of(symbol).is_none() && !self.is_local(symbol)
         }))
     }
 

@@ -7,7 +7,7 @@ use super::{ClassDraft, Decorated, Outline, Part, This};
 use crate::facts::ast::{
     decorators_of, field_value, first_identifier, is_erased_element, is_function, is_static, key_text,
 };
-use crate::facts::{self, ClassFlags, ClassId, LocalId, Name, NodeFlags, NodeKind, Ref, Root, Usage, name_is};
+use crate::facts::{self, ClassFlags, ClassId, LocalId, Name, NodeFlags, NodeKind, Ref, Referent, Usage, name_is};
 
 /// Whether an element of a nested class is part of the node around the class.
 pub(in crate::facts) fn stays_with_owner(element: &ClassElement<'_>) -> bool {
@@ -40,7 +40,7 @@ impl<'a> Outline<'a> {
         if self.node(id).whole != LocalId::NONE {
             self.node(id).kind = NodeKind::VARIABLE;
             let class = self.add(NodeKind::CLASS, LocalId::NONE, "class", syntax.span);
-            self.push(id, Part::Uses(Ref::new(Root::Node(class), &[], Usage::empty())));
+            self.push(id, Part::Uses(Ref::new(Referent::Node(class), &[], Usage::empty())));
             return self.declare_class(class, syntax);
         }
         self.node(id).kind = NodeKind::CLASS;
@@ -53,7 +53,7 @@ impl<'a> Outline<'a> {
         self.mark(id, "class");
         if let Some(name) = &syntax.id {
             self.mark(id, &name.name);
-            self.bind(name, Root::Node(id));
+            self.bind(name, Referent::Node(id));
         }
         if let Some(heritage) = &syntax.heritage {
             self.push(id, Part::Superclass(&heritage.expression));
@@ -92,7 +92,7 @@ impl<'a> Outline<'a> {
         let mut flags = ClassFlags::empty();
         flags.set(ClassFlags::EXTENDS, syntax.heritage.is_some());
         flags.set(ClassFlags::DECORATED, !syntax.decorators.is_empty());
-        let superclass = Ref::new(Root::Global, &[], Usage::empty());
+        let superclass = Ref::new(Referent::Global, &[], Usage::empty());
         self.tables.classes.push(facts::Class { definition: owner, instance, superclass, flags });
         for element in syntax.body.body.iter().filter(|element| !is_erased_element(element) && !is_static(element)) {
             self.declare_instance_element(instance, class, element);

@@ -5,7 +5,7 @@ use oxc_span::{GetSpan, Span};
 
 use super::{Outline, Part, This};
 use crate::facts::ast::{argument, as_member, is_erased, is_erased_declaration, last_name, string_value};
-use crate::facts::{Grain, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, Root};
+use crate::facts::{Grain, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, Referent};
 
 /// Where a declaration stands.
 #[derive(Clone, Copy)]
@@ -72,7 +72,8 @@ impl<'a> Outline<'a> {
     /// A second `var x = ...` is an assignment.
     fn redeclares(&self, declaration: &VariableDeclaration<'a>) -> bool {
         let mut identifiers = declaration.declarations.iter().flat_map(|it| it.id.get_binding_identifiers());
-        declaration.kind.is_var() && identifiers.any(|it| it.symbol_id.get().and_then(|it| self.root_of(it)).is_some())
+        declaration.kind.is_var()
+            && identifiers.any(|it| it.symbol_id.get().and_then(|it| self.referent_of(it)).is_some())
     }
 
     /// A `var` inside a top-level block belongs to the node around it.
@@ -82,13 +83,13 @@ impl<'a> Outline<'a> {
             let flags = scoping.symbol_flags(symbol);
             let scope = scoping.symbol_scope_id(symbol);
             let is_shared = scope == scoping.root_scope_id() || scoping.scope_flags(scope).is_ts_module_block();
-            if !is_shared || self.root_of(symbol).is_some() || flags.is_ambient() || !flags.is_value() {
+            if !is_shared || self.referent_of(symbol).is_some() || flags.is_ambient() || !flags.is_value() {
                 continue;
             }
             let span = scoping.symbol_span(symbol);
             let holds = |part: &Part<'_>| matches!(part, Part::Statement(it) if it.span().contains_inclusive(span));
             if let Some(index) = self.drafts.iter().position(|draft| draft.parts.iter().any(holds)) {
-                self.bind_symbol(symbol, Root::Node(LocalId::new(index)));
+                self.bind_symbol(symbol, Referent::Node(LocalId::new(index)));
                 self.flag(LocalId::new(index), NodeFlags::REASSIGNED | NodeFlags::LET_OR_VAR);
             }
         }
@@ -120,13 +121,13 @@ impl<'a> Outline<'a> {
         let label = identifier.map_or("default", |identifier| identifier.name.as_str());
         let symbol = identifier.and_then(|identifier| identifier.symbol_id.get());
         let is_member = scope.exported && scope.parent != LocalId::NONE;
-        let id = match symbol.and_then(|symbol| self.root_of(symbol)) {
-            Some(Root::Node(existing)) => existing,
+        let id = match symbol.and_then(|symbol| self.referent_of(symbol)) {
+            Some(Referent::Node(existing)) => existing,
             _ if is_member => self.add_member(kind, scope.parent, label, span),
             _ => self.add(kind, scope.parent, label, span),
         };
         if let Some(symbol) = symbol {
-            self.bind_symbol(symbol, Root::Node(id));
+            self.bind_symbol(symbol, Referent::Node(id));
             if self.is_reassigned(symbol) {
                 self.flag(id, NodeFlags::REASSIGNED);
             }

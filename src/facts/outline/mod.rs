@@ -18,8 +18,8 @@ pub(super) use self::bindings::Binding;
 pub(super) use self::classes::stays_with_owner;
 pub(super) use self::declarations::Scope;
 use super::{
-    BodyId, ClassId, Import, ImportId, LocalId, Member, Name, Node, NodeFlags, NodeKind, Options, Ref, Request,
-    RequestFlags, RequestId, RequestKind, Root, Tables, Usage,
+    BodyId, ClassId, Import, ImportId, LocalId, Member, Name, Node, NodeFlags, NodeKind, Options, Ref, Referent,
+    Request, RequestFlags, RequestId, RequestKind, Tables, Usage,
 };
 
 /// A piece of a node.
@@ -101,7 +101,7 @@ pub(super) struct Outline<'a> {
     /// Variables that `createRequire` made.
     pub require_functions: FxHashSet<SymbolId>,
     members: FxHashMap<(LocalId, Name), LocalId>,
-    roots: Vec<Option<Root>>,
+    referents: Vec<Option<Referent>>,
     line_starts: Vec<u32>,
     has_merged_names: bool,
 }
@@ -121,7 +121,7 @@ impl<'a> Outline<'a> {
             false_constants: FxHashSet::default(),
             require_functions: FxHashSet::default(),
             members: FxHashMap::with_capacity_and_hasher(source.len() / 512, FxBuildHasher),
-            roots: vec![None; scoping.symbols_len()],
+            referents: vec![None; scoping.symbols_len()],
             line_starts: memchr::memchr_iter(b'\n', source.as_bytes()).map(|at| at as u32 + 1).collect(),
             has_merged_names: false,
         };
@@ -151,7 +151,7 @@ impl<'a> Outline<'a> {
 
     /// Makes `id` depend on the node `target` itself.
     pub(super) fn depend(&mut self, id: LocalId, target: LocalId) {
-        self.push(id, Part::Uses(Ref::new(Root::Node(target), &[], Usage::DIRECT)));
+        self.push(id, Part::Uses(Ref::new(Referent::Node(target), &[], Usage::DIRECT)));
     }
 
     pub(super) fn add(&mut self, kind: NodeKind, parent: LocalId, label: &str, span: Span) -> LocalId {

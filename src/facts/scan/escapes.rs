@@ -8,7 +8,7 @@ use super::Scanner;
 use crate::facts::ast::{as_member, first_identifier, is_member_of, last_name, property_text};
 use crate::facts::code::builtins;
 use crate::facts::outline::{Binding, This};
-use crate::facts::{Handoff, HeldInstance, LocalId, Name, NodeKind, Ref, RequestFlags, Root, Usage, name_is};
+use crate::facts::{Handoff, HeldInstance, LocalId, Name, NodeKind, Ref, Referent, RequestFlags, Usage, name_is};
 
 /// How many parameters [`crate::facts::Node::reflects`] tells apart. Later ones share the last bit.
 const TRACKED_PARAMETERS: usize = 4;
@@ -140,9 +140,9 @@ impl<'a> Scanner<'_, 'a> {
 
     /// Code swaps a function of something imported, so that other modules' calls of it may be observed.
     pub(super) fn note_replaced(&mut self, target: &Expression<'a>) {
-        let Some((root, path)) = self.outline.chain(target, self.node) else { return };
-        if !matches!(root, Root::Node(node) if self.outline.kind(node) != NodeKind::ALIAS) {
-            self.add_ref(Ref::new(root, &path[..path.len().min(1)], Usage::REPLACE));
+        let Some((referent, path)) = self.outline.chain(target, self.node) else { return };
+        if !matches!(referent, Referent::Node(node) if self.outline.kind(node) != NodeKind::ALIAS) {
+            self.add_ref(Ref::new(referent, &path[..path.len().min(1)], Usage::REPLACE));
         }
     }
 
@@ -159,7 +159,7 @@ impl<'a> Scanner<'_, 'a> {
             arguments[0].as_expression().into_iter().for_each(|target| self.note_unnamed_write(target));
         }
         let binding = first.map(|it| (Name::of(&it.name), self.outline.resolve(it, self.node)));
-        if let Some((global, Binding::Root(Root::Global))) = binding {
+        if let Some((global, Binding::Referent(Referent::Global))) = binding {
             let last = last_name(callee).map_or(Name::NONE, Name::of);
             match builtins::inspection(global, last, is_new) {
                 Some(usage) if usage.is_empty() => return,
@@ -182,11 +182,13 @@ impl<'a> Scanner<'_, 'a> {
         }
         for (subject, position) in subjects {
             let callee = match (binding, self.outline.chain(callee, self.node)) {
-                (Some((_, Binding::Root(Root::Global))), _) => Callee::Foreign,
-                (_, Some((root, path))) => {
-                    Callee::Known(Ref::new(root, &path[..path.len().min(2)], Usage::empty()), method)
+                (Some((_, Binding::Referent(Referent::Global))), _) => Callee::Foreign,
+                (_, Some((referent, path))) => {
+                    Callee::Known(Ref::new(referent, &path[..path.len().min(2)], Usage::empty()), method)
                 }
-                (Some((_, Binding::Root(root))), None) => Callee::Known(Ref::new(root, &[], Usage::CALL), method),
+                (Some((_, Binding::Referent(referent))), None) => {
+                    Callee::Known(Ref::new(referent, &[], Usage::CALL), method)
+                }
                 (Some((_, Binding::Local(symbol))), None) => Callee::Local(symbol, method),
                 (None, None) => Callee::Known(self.unnamed_callee(callee), method),
             };
@@ -207,7 +209,7 @@ impl<'a> Scanner<'_, 'a> {
                 found.iter_mut().for_each(|receiver| receiver.usage = Usage::CALL);
             }
         }
-        found.first().copied().unwrap_or(Ref::new(Root::Global, &[], Usage::empty()))
+        found.first().copied().unwrap_or(Ref::new(Referent::Global, &[], Usage::empty()))
     }
 
     /// The subjects that an argument is, or holds in a literal.
@@ -236,7 +238,8 @@ impl<'a> Scanner<'_, 'a> {
         let mut escapes = std::mem::replace(&mut self.escapes, Escapes::new(0));
         for &(instance, function, positions) in &escapes.mixins {
             let escapes_this = |(_, subject, usage): &(LocalId, Subject, Usage)| {
-                *usage == Usage::ESCAPE && matches!(subject, Subject::Known(it) if it.root() == Root::Node(instance))
+                *usage == Usage::ESCAPE
+                    && matches!(subject, Subject::Known(it) if it.referent() == Referent::Node(instance))
             };
             if escapes.inspected.iter().any(escapes_this) {
                 escapes.functions[function].reflects |= positions;
@@ -247,7 +250,7 @@ impl<'a> Scanner<'_, 'a> {
         }
         let mut values = Vec::new();
         for (node, subject, callee, position) in std::mem::take(&mut escapes.handoffs) {
-            let unknown = Ref::new(Root::Global, &[], Usage::empty());
+            let unknown = Ref::new(Referent::Global, &[], Usage::empty());
             let (callee, method) = match callee {
                 Callee::Foreign => {
                     escapes.inspected.push((node, subject, Usage::ESCAPE));
@@ -261,12 +264,12 @@ impl<'a> Scanner<'_, 'a> {
                         continue;
                     }
                     Local::MadeBy(source) | Local::Holds(Subject::Known(source)) => {
-                        (Ref::new(source.root(), source.path(), Usage::CALL), method)
+                        (Ref::new(source.referent(), source.path(), Usage::CALL), method)
                     }
                     _ => (unknown, method),
                 },
             };
-            if callee.root() != Root::Global || method != Name::NONE {
+            if callee.referent() != Referent::Global || method != Name::NONE {
                 escapes.resolve(subject, &mut values, 0);
                 let handoffs =
                     values.drain(..).map(|value| Handoff { node, value, callee, method, position: position.into() });
@@ -285,7 +288,7 @@ impl<'a> Scanner<'_, 'a> {
             escapes.resolve(subject, &mut values, 0);
             for mut target in values.drain(..) {
                 target.usage |= usage;
-                if let Root::Import(import) = target.root() {
+                if let Referent::Import(import) = target.referent() {
                     self.outline.flag_import(import, RequestFlags::LOADS);
                 }
                 self.refs.push((node, target));

@@ -7,12 +7,12 @@ use super::Scanner;
 use super::escapes::{ALL_POSITIONS, Function, Holder, Local, Subject, position_bit};
 use crate::facts::ast::{argument, as_member, first_identifier, is_function, property_text};
 use crate::facts::outline::{Binding, This};
-use crate::facts::{ClassId, LocalId, Name, NodeKind, Ref, Root, Usage};
+use crate::facts::{ClassId, LocalId, Name, NodeKind, Ref, Referent, Usage};
 
 impl<'a> Scanner<'_, 'a> {
     pub(super) fn subject(&self, value: &Expression<'a>) -> Option<Subject> {
         let instance = |class: ClassId, usage| {
-            Subject::Known(Ref::new(Root::Node(self.outline.tables.classes[class.index()].instance), &[], usage))
+            Subject::Known(Ref::new(Referent::Node(self.outline.tables.classes[class.index()].instance), &[], usage))
         };
         match value.get_inner_expression() {
             Expression::ThisExpression(_) | Expression::Super(_) => match self.this {
@@ -25,11 +25,11 @@ impl<'a> Scanner<'_, 'a> {
             Expression::NewExpression(new) => self.subject(&new.callee),
             Expression::Identifier(it) => match self.outline.resolve(it, self.node) {
                 Binding::Local(symbol) => Some(Subject::Local(symbol)),
-                Binding::Root(root) if self.may_hold_class(root) => {
-                    Some(Subject::Known(Ref::new(root, &[], Usage::empty())))
+                Binding::Referent(referent) if self.may_hold_class(referent) => {
+                    Some(Subject::Known(Ref::new(referent, &[], Usage::empty())))
                 }
-                Binding::Root(Root::Node(node)) => Some(Subject::Held(Holder::Variable(node))),
-                Binding::Root(_) => None,
+                Binding::Referent(Referent::Node(node)) => Some(Subject::Held(Holder::Variable(node))),
+                Binding::Referent(_) => None,
             },
             other => {
                 let member = as_member(other)?;
@@ -44,22 +44,22 @@ impl<'a> Scanner<'_, 'a> {
                     && let Local::Holds(Subject::Known(module)) = self.escapes.locals[symbol.index()]
                 {
                     return Some(Subject::Known(Ref::new(
-                        module.root(),
+                        module.referent(),
                         &[module.path(), &[Name::of(&property_text(member)?)]].concat(),
                         Usage::empty(),
                     )));
                 }
-                let (root, path) = self.outline.chain(other, self.node)?;
-                (root != Root::Global).then(|| Subject::Known(Ref::new(root, &path, Usage::empty())))
+                let (referent, path) = self.outline.chain(other, self.node)?;
+                (referent != Referent::Global).then(|| Subject::Known(Ref::new(referent, &path, Usage::empty())))
             }
         }
     }
 
-    fn may_hold_class(&self, root: Root) -> bool {
-        match root {
-            Root::Global => false,
-            Root::Import(_) => true,
-            Root::Node(node) => {
+    fn may_hold_class(&self, referent: Referent) -> bool {
+        match referent {
+            Referent::Global => false,
+            Referent::Import(_) => true,
+            Referent::Node(node) => {
                 let draft = &self.outline.drafts[node.index()];
                 matches!(draft.node.kind, NodeKind::CLASS | NodeKind::ALIAS)
                     || draft.node.whole != LocalId::NONE
@@ -79,18 +79,18 @@ impl<'a> Scanner<'_, 'a> {
         if let (Expression::ClassExpression(_), Some(Subject::Known(class))) =
             (source.get_inner_expression(), self.subject(source))
         {
-            return Some(Ref::new(class.root(), &[], usage | Usage::IDENTITY));
+            return Some(Ref::new(class.referent(), &[], usage | Usage::IDENTITY));
         }
-        let (root, path) = match self.outline.chain(source, self.node) {
+        let (referent, path) = match self.outline.chain(source, self.node) {
             Some(chain) => chain,
             None if usage == Usage::CALL => match self.outline.resolve(first_identifier(source)?, self.node) {
-                Binding::Root(root) => (root, Default::default()),
+                Binding::Referent(referent) => (referent, Default::default()),
                 Binding::Local(_) => return None,
             },
             None => return None,
         };
         let usage = if path.len() > 2 { Usage::CALL } else { usage };
-        Some(Ref::new(root, &path[..path.len().min(2)], usage | Usage::IDENTITY))
+        Some(Ref::new(referent, &path[..path.len().min(2)], usage | Usage::IDENTITY))
     }
 
     pub(super) fn note_variable(&mut self, symbol: SymbolId, value: &Expression<'a>, function: usize) {
@@ -99,7 +99,8 @@ impl<'a> Scanner<'_, 'a> {
             value,
             Expression::NewExpression(_) | Expression::ClassExpression(_) | Expression::ThisExpression(_)
         );
-        let made_by = self.identity_of(value).filter(|it| it.root() != Root::Global && it.usage.contains(Usage::CALL));
+        let made_by =
+            self.identity_of(value).filter(|it| it.referent() != Referent::Global && it.usage.contains(Usage::CALL));
         self.escapes.locals[symbol.index()] = match (self.subject(value), made_by) {
             _ if is_function(value) => Local::Function(function),
             (Some(subject), _) if is_held || matches!(subject, Subject::Known(_)) => Local::Holds(subject),
@@ -117,8 +118,8 @@ impl<'a> Scanner<'_, 'a> {
     pub(super) fn note_reassigned(&mut self, name: &IdentifierReference<'a>, value: &Expression<'a>) {
         match self.outline.resolve(name, self.node) {
             Binding::Local(symbol) => self.note_contents(Holder::Local(symbol), value),
-            Binding::Root(Root::Node(node)) => self.note_contents(Holder::Variable(node), value),
-            Binding::Root(_) => {}
+            Binding::Referent(Referent::Node(node)) => self.note_contents(Holder::Variable(node), value),
+            Binding::Referent(_) => {}
         }
     }
 
@@ -148,7 +149,7 @@ impl<'a> Scanner<'_, 'a> {
         let is_named =
             !matches!(superclass.get_inner_expression(), Expression::NewExpression(_) | Expression::ThisExpression(_));
         match (self.outline.chain(superclass, self.node), self.subject(superclass)) {
-            (Some((root, path)), _) if path.len() <= 2 => found.push(Ref::new(root, &path, Usage::empty())),
+            (Some((referent, path)), _) if path.len() <= 2 => found.push(Ref::new(referent, &path, Usage::empty())),
             (None, Some(subject @ (Subject::Local(_) | Subject::Known(_)))) if is_named => {
                 self.escapes.resolve(subject, &mut found, 0)
             }

@@ -7,7 +7,7 @@ use oxc_span::GetSpan;
 use super::Scanner;
 use super::strings::HOLE;
 use crate::facts::ast::{argument, as_member, first_identifier, is_function, is_member_of, last_name, string_value};
-use crate::facts::{ImportId, Name, NodeFlags, Ref, RequestFlags, RequestKind, Root, Usage};
+use crate::facts::{ImportId, Name, NodeFlags, Ref, Referent, RequestFlags, RequestKind, Usage};
 use crate::syntax::Dialect;
 
 impl<'a> Scanner<'_, 'a> {
@@ -47,7 +47,7 @@ impl<'a> Scanner<'_, 'a> {
 
     fn load_whole(&mut self, specifier: &str, kind: RequestKind, at: u32) {
         let import = self.load(specifier, kind, at);
-        self.add_ref(Ref::new(Root::Import(import), &[], Usage::empty()));
+        self.add_ref(Ref::new(Referent::Import(import), &[], Usage::empty()));
     }
 
     /// A load whose path may be computed, in part or wholly.
@@ -60,7 +60,7 @@ impl<'a> Scanner<'_, 'a> {
             self.visit_expression(&choice.test);
             for branch in [&choice.consequent, &choice.alternate] {
                 let import = self.dynamic_load(branch);
-                import.into_iter().for_each(|it| self.add_ref(Ref::new(Root::Import(it), &[], Usage::empty())));
+                import.into_iter().for_each(|it| self.add_ref(Ref::new(Referent::Import(it), &[], Usage::empty())));
             }
             return None;
         }
@@ -68,13 +68,13 @@ impl<'a> Scanner<'_, 'a> {
         self.strings.is_composed = true;
         self.visit_expression(source);
         self.strings = outer;
-        let mut shape = self.shape(source).text;
+        let mut sketch = self.sketch(source).text;
         // A computed query or fragment loads the same file afresh. Elsewhere than after a script, `#` is part of a name.
-        let fragment = shape.rfind('#').filter(|&at| Dialect::of_path(&shape[..at]).is_some());
-        if let Some(query) = shape.find('?').or(fragment).filter(|&at| at > 0 && shape[at..].contains(HOLE)) {
-            shape.truncate(query);
+        let fragment = sketch.rfind('#').filter(|&at| Dialect::of_path(&sketch[..at]).is_some());
+        if let Some(query) = sketch.find('?').or(fragment).filter(|&at| at > 0 && sketch[at..].contains(HOLE)) {
+            sketch.truncate(query);
         }
-        match (shape.split_once(HOLE), shape.rsplit_once(HOLE)) {
+        match (sketch.split_once(HOLE), sketch.rsplit_once(HOLE)) {
             (Some((start, _)), Some((_, end))) if start.contains('/') => {
                 Some(self.load(&format!("{start}\n{end}"), RequestKind::PARTIAL, at))
             }
@@ -86,7 +86,7 @@ impl<'a> Scanner<'_, 'a> {
                 self.note_composed_path(source);
                 None
             }
-            (None, _) => Some(self.load(&shape, RequestKind::DYNAMIC, at)),
+            (None, _) => Some(self.load(&sketch, RequestKind::DYNAMIC, at)),
         }
     }
 
@@ -102,7 +102,7 @@ impl<'a> Scanner<'_, 'a> {
             Some(helper) => self.mock(helper, call, first),
             None if is_loader => {
                 let import = self.dynamic_load(first);
-                import.into_iter().for_each(|it| self.add_ref(Ref::new(Root::Import(it), &[], Usage::empty())));
+                import.into_iter().for_each(|it| self.add_ref(Ref::new(Referent::Import(it), &[], Usage::empty())));
                 true
             }
             None if on_import_meta && matches!(name, "glob" | "globEager") => self.glob(call, first),
@@ -136,7 +136,7 @@ impl<'a> Scanner<'_, 'a> {
         }
         if uses_actual || string_value(source).is_none() {
             let import = self.dynamic_load(source);
-            import.into_iter().for_each(|it| self.add_ref(Ref::new(Root::Import(it), &[], Usage::empty())));
+            import.into_iter().for_each(|it| self.add_ref(Ref::new(Referent::Import(it), &[], Usage::empty())));
         }
         true
     }

@@ -19,7 +19,7 @@ pub(crate) use self::escapes::inspection_by;
 pub(super) use self::strings::names_in;
 use super::ast::is_function;
 use super::outline::{Binding, Outline, Part, This};
-use super::{ClassId, LocalId, Metadata, Name, NodeKind, Ref, RequestFlags, Root, Usage};
+use super::{ClassId, LocalId, Metadata, Name, NodeKind, Ref, Referent, RequestFlags, Usage};
 
 pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
     let (symbols, references) = (outline.scoping.symbols_len(), outline.scoping.references_len());
@@ -65,9 +65,9 @@ impl<'a> Scanner<'_, 'a> {
         let (parts, alias, kind) = (draft.parts.clone(), draft.alias, draft.node.kind);
         (self.node, self.class) = (id, draft.class);
         self.uncertain = u32::from(matches!(kind, NodeKind::METHOD | NodeKind::INSTANCE));
-        let outer_this = match (draft.this, self.outline.exports_root()) {
+        let outer_this = match (draft.this, self.outline.exports_referent()) {
             (this @ (This::Static(_) | This::Instance(_)), _) => this,
-            (_, Root::Node(exports)) => This::Object(exports),
+            (_, Referent::Node(exports)) => This::Object(exports),
             _ => This::Unknown,
         };
         for part in parts {
@@ -143,19 +143,19 @@ impl<'a> Scanner<'_, 'a> {
     fn constant(&self, name: &IdentifierReference<'a>) -> Option<&'a Expression<'a>> {
         match self.outline.resolve(name, self.node) {
             Binding::Local(symbol) => self.constants[symbol.index()],
-            Binding::Root(Root::Node(node)) => self.outline.drafts[node.index()].alias,
-            Binding::Root(_) => None,
+            Binding::Referent(Referent::Node(node)) => self.outline.drafts[node.index()].alias,
+            Binding::Referent(_) => None,
         }
     }
 
     fn add_ref(&mut self, target: Ref) {
-        match target.root() {
-            Root::Global => return,
-            Root::Import(import) if target.usage.contains(Usage::METADATA) => {
+        match target.referent() {
+            Referent::Global => return,
+            Referent::Import(import) if target.usage.contains(Usage::METADATA) => {
                 self.outline.flag_import(import, RequestFlags::LOADS_FOR_METADATA);
             }
-            Root::Import(import) => self.outline.flag_import(import, RequestFlags::LOADS),
-            Root::Node(_) => {}
+            Referent::Import(import) => self.outline.flag_import(import, RequestFlags::LOADS),
+            Referent::Node(_) => {}
         }
         self.refs.push((self.node, target));
     }

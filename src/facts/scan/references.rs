@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::Scanner;
 use crate::facts::ast::{as_member, key_text, property_text};
 use crate::facts::outline::{Binding, This};
-use crate::facts::{ClassFlags, LocalId, Name, NodeFlags, Ref, Root, Usage, name_is};
+use crate::facts::{ClassFlags, LocalId, Name, NodeFlags, Ref, Referent, Usage, name_is};
 
 type Path = SmallVec<[Name; 4]>;
 
@@ -21,7 +21,7 @@ impl<'a> Scanner<'_, 'a> {
 
     pub(super) fn use_member(&mut self, member: &MemberExpression<'a>, usage: Usage, is_write: bool) {
         if member.static_property_name() == Some("exports") && self.outline.is_global(member.object(), "module") {
-            return self.add_ref(Ref::new(self.outline.exports_root(), &[], usage));
+            return self.add_ref(Ref::new(self.outline.exports_referent(), &[], usage));
         }
         let (path, usage) = self.step(member, Path::new(), usage, is_write);
         self.use_path(member.object(), path, usage);
@@ -65,7 +65,7 @@ impl<'a> Scanner<'_, 'a> {
         while let Some(member) = as_member(value) {
             if self.outline.is_module_exports(value) {
                 path.reverse();
-                return self.add_ref(Ref::new(self.outline.exports_root(), &path, usage));
+                return self.add_ref(Ref::new(self.outline.exports_referent(), &path, usage));
             }
             (path, usage) = self.step(member, path, usage, false);
             value = member.object();
@@ -80,7 +80,7 @@ impl<'a> Scanner<'_, 'a> {
                 self.use_this(&[Name::CONSTRUCTOR], Usage::empty());
             }
             other => match self.load_in(other) {
-                Some(import) => self.add_ref(Ref::new(Root::Import(import), &path, usage)),
+                Some(import) => self.add_ref(Ref::new(Referent::Import(import), &path, usage)),
                 None => walk_js::walk_expression(self, other),
             },
         }
@@ -89,8 +89,8 @@ impl<'a> Scanner<'_, 'a> {
     pub(super) fn use_identifier(&mut self, identifier: &IdentifierReference<'a>, path: &[Name], usage: Usage) {
         match self.outline.resolve(identifier, self.node) {
             Binding::Local(_) => {}
-            Binding::Root(Root::Global) => self.use_global(Name::of(&identifier.name), path, usage),
-            Binding::Root(root) => self.add_ref(Ref::new(root, path, usage)),
+            Binding::Referent(Referent::Global) => self.use_global(Name::of(&identifier.name), path, usage),
+            Binding::Referent(referent) => self.add_ref(Ref::new(referent, path, usage)),
         }
     }
 
@@ -99,9 +99,9 @@ impl<'a> Scanner<'_, 'a> {
             self.names.push(name);
         } else if name_is!(name, "eval") && usage.contains(Usage::CALL) {
             // Evaluated text sees every name of the module.
-            self.add_ref(Ref::new(Root::Node(LocalId::INIT), &[], Usage::empty()));
+            self.add_ref(Ref::new(Referent::Node(LocalId::INIT), &[], Usage::empty()));
         } else if name_is!(name, "module") && path.is_empty() && !usage.contains(Usage::DEFINITION) {
-            self.add_ref(Ref::new(self.outline.exports_root(), &[], Usage::empty()));
+            self.add_ref(Ref::new(self.outline.exports_referent(), &[], Usage::empty()));
         }
     }
 
@@ -109,13 +109,13 @@ impl<'a> Scanner<'_, 'a> {
         match self.this {
             This::Unknown => {}
             This::Receiver => self.outline.flag(self.node, NodeFlags::USES_THIS),
-            This::Object(parent) => self.add_ref(Ref::new(Root::Node(parent), path, usage)),
+            This::Object(parent) => self.add_ref(Ref::new(Referent::Node(parent), path, usage)),
             This::Static(class) => {
                 let class = self.outline.tables.classes[class.index()];
                 self.names.extend(path.first().map(|name| name.as_static()));
                 match class.flags.contains(ClassFlags::NESTED) {
                     true => self.use_own_class(class.instance),
-                    false => self.add_ref(Ref::new(Root::Node(class.definition), path, usage | Usage::VIA_THIS)),
+                    false => self.add_ref(Ref::new(Referent::Node(class.definition), path, usage | Usage::VIA_THIS)),
                 }
             }
             This::Instance(class) => {
@@ -125,7 +125,7 @@ impl<'a> Scanner<'_, 'a> {
                         self.use_own_class(instance)
                     }
                     [Name::CONSTRUCTOR, Name::PROTOTYPE] => {
-                        self.add_ref(Ref::new(Root::Node(instance), &[], Usage::ESCAPE | Usage::VIA_THIS));
+                        self.add_ref(Ref::new(Referent::Node(instance), &[], Usage::ESCAPE | Usage::VIA_THIS));
                     }
                     _ => {}
                 }
@@ -135,16 +135,16 @@ impl<'a> Scanner<'_, 'a> {
 
     /// The class is used whole, and so is the subclass that the code runs for.
     fn use_own_class(&mut self, instance: LocalId) {
-        self.add_ref(Ref::new(Root::Node(instance), &[], Usage::VIA_THIS));
+        self.add_ref(Ref::new(Referent::Node(instance), &[], Usage::VIA_THIS));
     }
 
     fn use_super(&mut self, path: &[Name], usage: Usage) {
         match self.this {
-            This::Object(parent) => self.add_ref(Ref::new(Root::Node(parent), &[], Usage::empty())),
+            This::Object(parent) => self.add_ref(Ref::new(Referent::Node(parent), &[], Usage::empty())),
             This::Static(class) => {
                 self.outline.tables.classes[class.index()].flags |= ClassFlags::STATIC_SUPER;
                 let superclass = self.outline.tables.classes[class.index()].superclass;
-                self.add_ref(Ref::new(superclass.root(), &[superclass.path(), path].concat(), usage));
+                self.add_ref(Ref::new(superclass.referent(), &[superclass.path(), path].concat(), usage));
             }
             _ => {}
         }
@@ -155,15 +155,15 @@ impl<'a> Scanner<'_, 'a> {
         if self.uncertain > 0 {
             self.note_replaced(target.object());
         }
-        let Some((root, path)) = self.outline.chain(target.object(), self.node) else { return };
+        let Some((referent, path)) = self.outline.chain(target.object(), self.node) else { return };
         let may_use_this = match value.get_inner_expression() {
-            Expression::Identifier(it) => matches!(self.outline.resolve(it, self.node), Binding::Root(_)),
+            Expression::Identifier(it) => matches!(self.outline.resolve(it, self.node), Binding::Referent(_)),
             other => matches!(other, Expression::FunctionExpression(_)),
         };
         if may_use_this && path.last() != Some(&Name::PROTOTYPE) {
-            self.add_ref(Ref::new(root, &path, Usage::empty()));
+            self.add_ref(Ref::new(referent, &path, Usage::empty()));
         }
-        if let (Root::Node(parent), [], Some(name)) = (root, &path[..], target.static_property_name()) {
+        if let (Referent::Node(parent), [], Some(name)) = (referent, &path[..], target.static_property_name()) {
             let member = self.outline.member(parent, Name::of(name));
             let function = member.filter(|&it| self.outline.node(it).flags.contains(NodeFlags::CALLABLE));
             function.into_iter().for_each(|member| self.outline.flag(member, NodeFlags::REASSIGNED));
@@ -210,15 +210,15 @@ impl<'a> Scanner<'_, 'a> {
         if self.is_constructor(value) {
             self.names.extend(keys.iter().map(|key| key.as_static()));
         }
-        let root = match self.load_in(value.get_inner_expression()) {
-            Some(import) => Some((Root::Import(import), Path::new())),
-            None => self.outline.chain(value, self.node).filter(|(root, _)| *root != Root::Global),
+        let referent = match self.load_in(value.get_inner_expression()) {
+            Some(import) => Some((Referent::Import(import), Path::new())),
+            None => self.outline.chain(value, self.node).filter(|(referent, _)| *referent != Referent::Global),
         };
-        let Some((root, path)) = root else { return false };
+        let Some((referent, path)) = referent else { return false };
         self.names.extend(&path);
-        self.add_ref(Ref::new(root, &path, Usage::DEFINITION));
+        self.add_ref(Ref::new(referent, &path, Usage::DEFINITION));
         for (key, property) in keys.into_iter().zip(&object.properties) {
-            let target = Ref::new(root, &[&path[..], &[key]].concat(), Usage::empty());
+            let target = Ref::new(referent, &[&path[..], &[key]].concat(), Usage::empty());
             self.add_ref(target);
             self.note_held(property.value.get_binding_identifier(), target);
         }

@@ -6,14 +6,14 @@ use super::Scanner;
 use crate::facts::ast::{argument, as_member, last_name, string_value};
 
 use crate::facts::outline::Binding;
-use crate::facts::{Mention, MentionFlags, MentionKind, Name, Root};
+use crate::facts::{Mention, MentionFlags, MentionKind, Name, Referent};
 
 /// Stands for the unknown part of a string.
 pub(super) const HOLE: char = '\0';
 /// Longer strings are prose or data.
 const LONGEST_PATH: usize = 256;
 /// How far constants and nested pieces are followed.
-const DEEPEST_SHAPE: u32 = 12;
+const DEEPEST_SKETCH: u32 = 12;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Context {
@@ -27,7 +27,7 @@ pub(super) struct Context {
 
 /// What is known of a string's text.
 #[derive(Default)]
-pub(super) struct Shape {
+pub(super) struct Sketch {
     pub text: String,
     /// It starts at the module's own folder, written as `.`.
     is_anchored: bool,
@@ -93,9 +93,9 @@ impl<'a> Scanner<'_, 'a> {
         }
         pieces.clone().for_each(|piece| self.note_segments(piece));
         if pieces.any(|piece| piece.contains('/')) && !self.strings.is_composed {
-            let mut shape = Shape::default();
-            self.append_template(template, &mut shape, 0);
-            self.note_shape(&shape, MentionKind::PLAIN);
+            let mut sketch = Sketch::default();
+            self.append_template(template, &mut sketch, 0);
+            self.note_sketch(&sketch, MentionKind::PLAIN);
         }
     }
 
@@ -109,10 +109,10 @@ impl<'a> Scanner<'_, 'a> {
             is_path |= has_slash(&left.right);
         }
         if !is_inner && !self.strings.is_composed && (is_path || has_slash(&left.left)) {
-            let mut shape = Shape::default();
-            self.append(&sum.left, &mut shape, 0);
-            self.append(&sum.right, &mut shape, 0);
-            self.note_shape(&shape, MentionKind::PLAIN);
+            let mut sketch = Sketch::default();
+            self.append(&sum.left, &mut sketch, 0);
+            self.append(&sum.right, &mut sketch, 0);
+            self.note_sketch(&sketch, MentionKind::PLAIN);
         }
     }
 
@@ -125,15 +125,15 @@ impl<'a> Scanner<'_, 'a> {
             }
             // No other use of a module's own folder, as it stands, says that its files are read.
             Some("readdir" | "readdirSync" | "opendir" | "opendirSync") => {
-                let shape = argument(arguments, 0).map(|folder| self.shape(folder)).unwrap_or_default();
-                if shape.is_anchored && matches!(shape.text.as_str(), "." | "./." | "./module/..") {
+                let sketch = argument(arguments, 0).map(|folder| self.sketch(folder)).unwrap_or_default();
+                if sketch.is_anchored && matches!(sketch.text.as_str(), "." | "./." | "./module/..") {
                     self.mention(MentionKind::RELATIVE, MentionFlags::ANCHORED, "./", "");
                 }
             }
             Some("join" | "resolve" | "URL") if !self.strings.is_composed => {
-                let mut shape = Shape::default();
-                if self.append_call(callee, arguments, &mut shape, 0) {
-                    self.note_shape(&shape, MentionKind::JOINED);
+                let mut sketch = Sketch::default();
+                if self.append_call(callee, arguments, &mut sketch, 0) {
+                    self.note_sketch(&sketch, MentionKind::JOINED);
                 }
             }
             _ => {}
@@ -142,17 +142,17 @@ impl<'a> Scanner<'_, 'a> {
 
     /// What a wholly computed load still says of its path.
     pub(super) fn note_composed_path(&mut self, source: &Expression<'a>) {
-        let shape = self.shape(source);
+        let sketch = self.sketch(source);
         let outer = self.strings;
-        self.note_shape(&shape, MentionKind::JOINED);
+        self.note_sketch(&sketch, MentionKind::JOINED);
         self.strings = outer;
     }
 
-    fn note_shape(&mut self, shape: &Shape, kind: MentionKind) {
-        let flags = if shape.is_anchored { MentionFlags::ANCHORED } else { MentionFlags::empty() };
-        self.note_piece(&shape.text, kind, flags);
-        self.note_command(&shape.text);
-        self.strings.is_composed |= shape.is_anchored;
+    fn note_sketch(&mut self, sketch: &Sketch, kind: MentionKind) {
+        let flags = if sketch.is_anchored { MentionFlags::ANCHORED } else { MentionFlags::empty() };
+        self.note_piece(&sketch.text, kind, flags);
+        self.note_command(&sketch.text);
+        self.strings.is_composed |= sketch.is_anchored;
     }
 
     fn note_piece(&mut self, text: &str, kind: MentionKind, flags: MentionFlags) {
@@ -204,7 +204,7 @@ impl<'a> Scanner<'_, 'a> {
         if let Some(branches) = branches {
             return branches.map(|branch| self.note_method_pattern(branch)) == [true, true];
         }
-        let text = self.shape(key).text;
+        let text = self.sketch(key).text;
         match (text.split_once(HOLE), text.rsplit_once(HOLE)) {
             (Some(("", _)), Some((_, ""))) => {
                 let middle = text.split(HOLE).max_by_key(|piece| piece.len()).filter(|piece| piece.len() > 1);
@@ -217,90 +217,96 @@ impl<'a> Scanner<'_, 'a> {
         true
     }
 
-    pub(super) fn shape(&self, value: &Expression<'a>) -> Shape {
-        let mut shape = Shape::default();
-        self.append(value, &mut shape, 0);
-        shape
+    pub(super) fn sketch(&self, value: &Expression<'a>) -> Sketch {
+        let mut sketch = Sketch::default();
+        self.append(value, &mut sketch, 0);
+        sketch
     }
 
-    fn append(&self, value: &Expression<'a>, shape: &mut Shape, depth: u32) {
-        let is_known = depth < DEEPEST_SHAPE
-            && shape.text.len() <= LONGEST_PATH
-            && self.append_known(value.get_inner_expression(), shape, depth + 1);
-        if !is_known && !shape.text.ends_with(HOLE) {
-            shape.text.push(HOLE);
+    fn append(&self, value: &Expression<'a>, sketch: &mut Sketch, depth: u32) {
+        let is_known = depth < DEEPEST_SKETCH
+            && sketch.text.len() <= LONGEST_PATH
+            && self.append_known(value.get_inner_expression(), sketch, depth + 1);
+        if !is_known && !sketch.text.ends_with(HOLE) {
+            sketch.text.push(HOLE);
         }
     }
 
-    fn append_known(&self, value: &Expression<'a>, shape: &mut Shape, depth: u32) -> bool {
+    fn append_known(&self, value: &Expression<'a>, sketch: &mut Sketch, depth: u32) -> bool {
         let mut anchor = |text: &str| {
-            shape.is_anchored |= shape.text.is_empty();
-            shape.text.push_str(text);
+            sketch.is_anchored |= sketch.text.is_empty();
+            sketch.text.push_str(text);
         };
         match value {
-            Expression::StringLiteral(it) => shape.text.push_str(&it.value),
-            Expression::TemplateLiteral(it) => self.append_template(it, shape, depth),
+            Expression::StringLiteral(it) => sketch.text.push_str(&it.value),
+            Expression::TemplateLiteral(it) => self.append_template(it, sketch, depth),
             Expression::BinaryExpression(sum) if sum.operator == BinaryOperator::Addition => {
-                self.append(&sum.left, shape, depth);
-                self.append(&sum.right, shape, depth);
+                self.append(&sum.left, sketch, depth);
+                self.append(&sum.right, sketch, depth);
             }
             Expression::Identifier(it) if it.name == "__dirname" => anchor("."),
             Expression::Identifier(it) if it.name == "__filename" => anchor("./module"),
             Expression::Identifier(it)
                 if it.name == "sep"
-                    && matches!(self.outline.resolve(it, self.node), Binding::Root(Root::Import(_))) =>
+                    && matches!(self.outline.resolve(it, self.node), Binding::Referent(Referent::Import(_))) =>
             {
-                shape.text.push('/')
+                sketch.text.push('/')
             }
             Expression::Identifier(it) => {
-                return self.constant(it).map(|value| self.append(value, shape, depth)).is_some();
+                return self.constant(it).map(|value| self.append(value, sketch, depth)).is_some();
             }
             Expression::StaticMemberExpression(member) => match (&member.object, member.property.name.as_str()) {
                 (Expression::ImportMeta(_), "dirname") => anchor("."),
                 (Expression::ImportMeta(_), "url" | "filename") => anchor("./module"),
-                (object, "sep") if last_name(object).is_some_and(|name| name.contains("path")) => shape.text.push('/'),
-                (url @ Expression::NewExpression(_), "href" | "pathname") => self.append(url, shape, depth),
+                (object, "sep") if last_name(object).is_some_and(|name| name.contains("path")) => sketch.text.push('/'),
+                (url @ Expression::NewExpression(_), "href" | "pathname") => self.append(url, sketch, depth),
                 _ => return false,
             },
-            Expression::CallExpression(call) => return self.append_call(&call.callee, &call.arguments, shape, depth),
-            Expression::NewExpression(new) => return self.append_call(&new.callee, &new.arguments, shape, depth),
+            Expression::CallExpression(call) => return self.append_call(&call.callee, &call.arguments, sketch, depth),
+            Expression::NewExpression(new) => return self.append_call(&new.callee, &new.arguments, sketch, depth),
             _ => return false,
         }
         true
     }
 
-    fn append_template(&self, template: &TemplateLiteral<'a>, shape: &mut Shape, depth: u32) {
+    fn append_template(&self, template: &TemplateLiteral<'a>, sketch: &mut Sketch, depth: u32) {
         for (index, quasi) in template.quasis.iter().enumerate() {
-            shape.text.push_str(quasi.value.cooked.as_deref().unwrap_or_default());
+            sketch.text.push_str(quasi.value.cooked.as_deref().unwrap_or_default());
             if let Some(value) = template.expressions.get(index) {
-                self.append(value, shape, depth);
+                self.append(value, sketch, depth);
             }
         }
     }
 
-    fn append_call(&self, callee: &Expression<'a>, arguments: &[Argument<'a>], shape: &mut Shape, depth: u32) -> bool {
+    fn append_call(
+        &self,
+        callee: &Expression<'a>,
+        arguments: &[Argument<'a>],
+        sketch: &mut Sketch,
+        depth: u32,
+    ) -> bool {
         let Some(first) = argument(arguments, 0) else { return false };
         let is_path_module = as_member(callee).is_none_or(|member| {
             last_name(member.object()).is_some_and(|name| name.to_lowercase().contains("path") || name == "posix")
         });
         match (last_name(callee), argument(arguments, 1)) {
-            (Some("fileURLToPath" | "pathToFileURL" | "normalize"), _) => self.append(first, shape, depth),
+            (Some("fileURLToPath" | "pathToFileURL" | "normalize"), _) => self.append(first, sketch, depth),
             (Some("dirname"), _) => {
-                self.append(first, shape, depth);
-                shape.text.push_str("/..");
+                self.append(first, sketch, depth);
+                sketch.text.push_str("/..");
             }
             (Some("URL"), Some(base)) => {
-                self.append(base, shape, depth);
-                let folder = shape.text.rfind('/').map_or(shape.text.len(), |slash| slash + 1);
-                shape.text.truncate(folder);
-                self.append(first, shape, depth);
+                self.append(base, sketch, depth);
+                let folder = sketch.text.rfind('/').map_or(sketch.text.len(), |slash| slash + 1);
+                sketch.text.truncate(folder);
+                self.append(first, sketch, depth);
             }
             (Some("join" | "resolve"), _) if is_path_module => {
                 for (index, part) in arguments.iter().enumerate() {
-                    shape.text.extend((index > 0).then_some('/'));
+                    sketch.text.extend((index > 0).then_some('/'));
                     match part.as_expression() {
-                        Some(part) => self.append(part, shape, depth),
-                        None => shape.text.push(HOLE),
+                        Some(part) => self.append(part, sketch, depth),
+                        None => sketch.text.push(HOLE),
                     }
                 }
             }

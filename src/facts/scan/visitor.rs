@@ -11,7 +11,7 @@ use crate::facts::ast::{
     as_member, decorators_of, first_identifier, is_erased, is_primitive, key_text, last_name, property_text,
 };
 use crate::facts::outline::{This, stays_with_owner};
-use crate::facts::{ImportId, LocalId, ModuleFlags, Name, NodeFlags, Ref, Root, Usage};
+use crate::facts::{ImportId, LocalId, ModuleFlags, Name, NodeFlags, Ref, Referent, Usage};
 
 /// Whether what is inside may run later, or not at all.
 #[inline(always)]
@@ -72,7 +72,7 @@ impl<'a> Scanner<'_, 'a> {
             // Which name is the factory is up to the compiler options, so the linker needs them all.
             let scoping = self.outline.scoping;
             for (name, &symbol) in scoping.get_bindings(scoping.root_scope_id()) {
-                if let Some(Root::Node(node)) = self.outline.root_of(symbol) {
+                if let Some(Referent::Node(node)) = self.outline.referent_of(symbol) {
                     self.outline.add_to_scope(Name::of(name), node);
                 }
             }
@@ -191,7 +191,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
 
     fn visit_import_expression(&mut self, it: &ImportExpression<'a>) {
         if let Some(import) = self.dynamic_load(&it.source) {
-            self.add_ref(Ref::new(Root::Import(import), &[], Usage::empty()));
+            self.add_ref(Ref::new(Referent::Import(import), &[], Usage::empty()));
         }
     }
 
@@ -263,7 +263,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
             if is_load && self.outline.tables.imports.len() == imports + 1 {
                 self.note_held(
                     it.id.get_binding_identifier(),
-                    Ref::new(Root::Import(ImportId::new(imports)), &[], Usage::empty()),
+                    Ref::new(Referent::Import(ImportId::new(imports)), &[], Usage::empty()),
                 );
             }
         }
@@ -290,8 +290,8 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         let it = self.alloc(it);
         let Some(&class) = self.outline.nested_classes.get(&it.span.start) else { return };
         let instance = self.outline.tables.classes[class.index()].instance;
-        self.add_ref(Ref::new(Root::Node(instance), &[], Usage::DIRECT));
-        self.note_held(it.id.as_ref(), Ref::new(Root::Node(instance), &[], Usage::empty()));
+        self.add_ref(Ref::new(Referent::Node(instance), &[], Usage::DIRECT));
+        self.note_held(it.id.as_ref(), Ref::new(Referent::Node(instance), &[], Usage::empty()));
         self.visit_decorators(&it.decorators);
         if let Some(heritage) = &it.heritage {
             self.visit_expression(&heritage.expression);

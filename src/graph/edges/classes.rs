@@ -1,7 +1,7 @@
 //! The edges and gates of classes: what comes with an instance, and what an escape opens.
 
 use super::Linker;
-use crate::facts::{ClassFlags, ClassId, Handoff, Name, NodeFlags, Ref, Root, Usage, inspection_by};
+use crate::facts::{ClassFlags, ClassId, Handoff, Name, NodeFlags, Ref, Referent, Usage, inspection_by};
 use crate::graph::lookup::Entity;
 use crate::graph::program::{ClassSite, ModuleId, NodeId, Opening};
 
@@ -112,15 +112,15 @@ impl Linker<'_, '_> {
     fn inspection(&self, handoff: &Handoff) -> Usage {
         let (program, facts) = (self.program, &self.program[self.module].facts);
         let by_name = inspection_by(self.names.reflects(handoff.method), handoff.position as u8);
-        match handoff.callee.root() {
-            Root::Global => return by_name,
-            Root::Import(import) => {
+        match handoff.callee.referent() {
+            Referent::Global => return by_name,
+            Referent::Import(import) => {
                 let specifier = facts.text(facts.requests[facts.imports[import.index()].request.index()].specifier);
                 if ASSERTION_PACKAGES.contains(&specifier.trim_start_matches("node:")) {
                     return Usage::empty();
                 }
             }
-            Root::Node(_) => {}
+            Referent::Node(_) => {}
         }
         let mut usage = Usage::empty();
         program.origins(self.module, &handoff.callee, Usage::NEW | Usage::CALL, &mut |found| {

@@ -1,16 +1,16 @@
 //! Lowers one module's facts to edges and gates.
 
 mod classes;
+mod facets;
 mod references;
-mod slots;
 
-pub(super) use self::slots::link_slots;
+pub(super) use self::facets::link_facets;
 
 use super::StarUse;
 use super::lookup::Entity;
 use super::names::{Names, keys};
-use super::program::{ModuleId, NodeId, Program, Site, Slot};
-use crate::facts::{ImportId, LocalId, MentionKind, Name, NodeFlags, NodeKind, Ref, RequestKind, Root, Usage};
+use super::program::{Facet, ModuleId, NodeId, Program, Site};
+use crate::facts::{ImportId, LocalId, MentionKind, Name, NodeFlags, NodeKind, Ref, Referent, RequestKind, Usage};
 use crate::modules::{Follow, Timing, files_of, jsx_factories};
 
 #[derive(Default)]
@@ -19,8 +19,8 @@ pub(super) struct Links {
     /// Two inputs, then the target.
     pub gates: Vec<(NodeId, NodeId, NodeId)>,
     pub star_uses: Vec<StarUse>,
-    /// The slots that an edge leads to. Only these get edges of their own.
-    pub slots: Vec<(ModuleId, Slot)>,
+    /// The facets that an edge leads to. Only these get edges of their own.
+    pub facets: Vec<(ModuleId, Facet)>,
 }
 
 pub(super) struct Linker<'p, 'm> {
@@ -69,7 +69,7 @@ impl Linker<'_, '_> {
 
     /// A file in `__mocks__` stands in for code that calls it by the real module's types.
     fn link_mock(&mut self, from: NodeId, mock: ModuleId) {
-        self.link_slot(from, mock, Slot::Everything);
+        self.link_facet(from, mock, Facet::Everything);
         self.open_classes_of(from, mock);
     }
 
@@ -126,7 +126,7 @@ impl Linker<'_, '_> {
             return true;
         }
         for mocked in files_of(&resolved.targets).filter_map(|file| program.module_of(file)) {
-            self.link_slot(from, mocked, Slot::Mocked);
+            self.link_facet(from, mocked, Facet::Mocked);
             // An automatic mock is made by loading the real module.
             if kind == RequestKind::MOCK {
                 self.edge(from, program.init(mocked));
@@ -135,9 +135,9 @@ impl Linker<'_, '_> {
         false
     }
 
-    pub(super) fn link_slot(&mut self, from: NodeId, module: ModuleId, slot: Slot) {
-        self.edge(from, self.program.slot(module, slot));
-        self.links.slots.push((module, slot));
+    pub(super) fn link_facet(&mut self, from: NodeId, module: ModuleId, facet: Facet) {
+        self.edge(from, self.program.facet(module, facet));
+        self.links.facets.push((module, facet));
     }
 
     fn link_jsx(&mut self, from: NodeId) {
@@ -150,8 +150,10 @@ impl Linker<'_, '_> {
         for factory in jsx_factories(&linked.facts, program.modules.project.emit(linked.module.file)) {
             let path: Vec<_> = factory.split('.').map(Name::of).collect();
             let import = linked.facts.imports.iter().position(|import| import.local == path[0]).map(ImportId::new);
-            let root = import.map(Root::Import).or_else(|| linked.facts.member(LocalId::NONE, path[0]).map(Root::Node));
-            root.into_iter().for_each(|root| self.link_ref(from, &Ref::new(root, &path[1..], Usage::CALL)));
+            let referent = import
+                .map(Referent::Import)
+                .or_else(|| linked.facts.member(LocalId::NONE, path[0]).map(Referent::Node));
+            referent.into_iter().for_each(|referent| self.link_ref(from, &Ref::new(referent, &path[1..], Usage::CALL)));
             path[1..]
                 .iter()
                 .filter_map(|&name| self.names.get(name))
@@ -168,7 +170,7 @@ impl Linker<'_, '_> {
         }
         for &(node, entry) in &linked.module.entries {
             if let Some(entry) = program.module_of(entry) {
-                self.link_slot(self.id(node), entry, Slot::Everything);
+                self.link_facet(self.id(node), entry, Facet::Everything);
             }
         }
     }

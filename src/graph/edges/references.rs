@@ -1,10 +1,10 @@
 //! The edges of one reference, which depend on what it names and on how that is used.
 
 use super::Linker;
-use crate::facts::{LocalId, Name, Node, NodeFlags, NodeKind, Ref, Root, Usage};
+use crate::facts::{LocalId, Name, Node, NodeFlags, NodeKind, Ref, Referent, Usage};
 use crate::graph::StarUse;
 use crate::graph::lookup::{Entity, Found, Visitor};
-use crate::graph::program::{ModuleId, NodeId, Opening, Site, Slot};
+use crate::graph::program::{Facet, ModuleId, NodeId, Opening, Site};
 
 struct Reference<'l, 'p, 'm> {
     linker: &'l mut Linker<'p, 'm>,
@@ -24,22 +24,22 @@ impl Linker<'_, '_> {
         {
             return;
         }
-        match target.root() {
-            Root::Node(node) if usage.contains(Usage::DIRECT) => self.edge(from, self.id(node)),
-            Root::Node(LocalId::INIT) => self.link_slot(from, self.module, Slot::Everything),
+        match target.referent() {
+            Referent::Node(node) if usage.contains(Usage::DIRECT) => self.edge(from, self.id(node)),
+            Referent::Node(LocalId::INIT) => self.link_facet(from, self.module, Facet::Everything),
             _ if usage.intersects(Usage::ESCAPE | Usage::ENUMERATE) => self.link_escape(from, target, usage),
             _ if usage.contains(Usage::REPLACE) => program.origins(self.module, target, Usage::empty(), &mut |found| {
                 if let Entity::Module(module) | Entity::Node(Site { module, .. }) = found.entity {
-                    self.link_slot(from, module, Slot::Mocked);
+                    self.link_facet(from, module, Facet::Mocked);
                 }
             }),
             // Most references are to a plain declaration of the same module.
-            Root::Node(node)
+            Referent::Node(node)
                 if target.path().is_empty() && is_plain(program.node(Site { module: self.module, node })) =>
             {
                 self.edge(from, self.id(node))
             }
-            Root::Import(import) if !self.link_request(from, import) => {}
+            Referent::Import(import) if !self.link_request(from, import) => {}
             _ => program.follow_ref(self.module, target, &mut Reference { linker: self, from, usage }),
         }
     }
@@ -66,7 +66,7 @@ impl Visitor for Reference<'_, '_, '_> {
         let site = match found.entity {
             Entity::Node(site) => site,
             Entity::Module(module) if !usage.contains(Usage::DEFINITION) => {
-                return self.linker.link_slot(self.from, module, Slot::Surface);
+                return self.linker.link_facet(self.from, module, Facet::Surface);
             }
             _ => return,
         };
@@ -99,7 +99,7 @@ impl Reference<'_, '_, '_> {
     fn link_receiver(&mut self, callee: Site, holder: Entity) {
         let program = self.linker.program;
         let (mut uses_this, mut is_unsure) = (false, false);
-        let direct = Ref::new(Root::Node(callee.node), &[], Usage::empty());
+        let direct = Ref::new(Referent::Node(callee.node), &[], Usage::empty());
         program.origins(callee.module, &direct, Usage::empty(), &mut |found| match found.entity {
             Entity::Node(site) if found.rest.is_empty() => {
                 let node = program.node(site);
@@ -113,7 +113,7 @@ let is_borrowed = (site != callee || is_other_holder) && node.parent != LocalId:
             _ => is_unsure = true,
         });
         match holder {
-            Entity::Module(module) if uses_this => self.linker.link_slot(self.from, module, Slot::Surface),
+            Entity::Module(module) if uses_this => self.linker.link_facet(self.from, module, Facet::Surface),
             Entity::Node(site) if uses_this || is_unsure => match program.class_at(site) {
                 Some(class) => self.pass(program.opening(class, Opening::Itself, true)),
                 None => self.pass(program.whole(site)),

@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
+use crate::basics::ids::index_type;
 use crate::facts::{BodyId, Name};
 use crate::graph::program::{ClassSite, ModuleId, Site};
-use crate::ids::index_type;
 
 /// Telling more alternatives apart is not worth the time.
 const MOST_ALTERNATIVES: usize = 12;

@@ -7,18 +7,18 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::heap::{Heap, Kind, Object, ObjectId, Place, Slot, Value};
-use super::is_unit;
+use super::is_piece;
 use super::protocols::Ancestry;
 use super::summaries::{ArgumentUse, Call, Deferred, Summaries, Summary};
 use super::trace::{Trace, Traces};
 use crate::facts::code::{Code, Op, Trust};
-use crate::facts::{BodyId, ClassId, LocalId, Name, NodeFlags, NodeKind, Root};
+use crate::facts::{BodyId, ClassId, LocalId, Name, NodeFlags, NodeKind, Referent};
 use crate::graph::lookup::{Entity, Found, Visitor};
 use crate::graph::program::{ClassSite, ModuleId, NodeId, Program, Site};
 
-/// Instructions that the calls of one unit may take. Past that it is taken to do anything.
+/// Instructions that the calls of one piece may take. Past that it is taken to do anything.
 const MOST_STEPS: u32 = 2_500;
-/// Once a unit is known to be pinned, going on only finds more of the state that it writes.
+/// Once a piece is known to be pinned, going on only finds more of the state that it writes.
 const MOST_STEPS_AFTER_EFFECT: u32 = 100;
 /// Calls and evaluations inside one another, which take real stack.
 pub(super) const DEEPEST_CALL: usize = 32;
@@ -139,15 +139,18 @@ impl<'p, 'm> Machine<'p, 'm> {
         }
     }
 
-    /// The trace of each of the module's units, in order.
+    /// The trace of each of the module's pieces, in order.
     pub(super) fn run_module(mut self) -> Traces {
         let (module, facts) = (self.module, self.program[self.module].facts);
-        facts.ids().filter(|&node| is_unit(facts.node(node))).for_each(|node| _ = self.evaluate(Site { module, node }));
+        facts
+            .ids()
+            .filter(|&node| is_piece(facts.node(node)))
+            .for_each(|node| _ = self.evaluate(Site { module, node }));
         self.traces.sort_unstable_by_key(|(node, _)| *node);
         self.traces
     }
 
-    /// What the functions that a unit stores in `lists` write when they are called.
+    /// What the functions that a piece stores in `lists` write when they are called.
     pub(super) fn run_listeners(mut self, node: LocalId, lists: Vec<Place>) -> Vec<Place> {
         self.listened = lists;
         self.evaluate(Site { module: self.module, node });
@@ -159,7 +162,7 @@ impl<'p, 'm> Machine<'p, 'm> {
         let node = self.program.node(site);
         if let Some(&known) = self.values.get(&site) {
             return known;
-        } else if !is_unit(node) {
+        } else if !is_piece(node) {
             let is_empty =
                 node.flags.intersects(NodeFlags::PRIMITIVE | NodeFlags::REASSIGNED) || node.kind == NodeKind::WHOLE;
             return if is_empty { Value::Primitive } else { Value::Unknown };
@@ -315,7 +318,7 @@ impl<'p, 'm> Machine<'p, 'm> {
                 self.heap.join(first, second)
             }
             Code::LOCAL => self.local(frame.scope, op),
-            Code::ROOT => self.root(module, Root::unpack(op.operand)),
+            Code::REFERENT => self.referent(module, Referent::unpack(op.operand)),
             Code::GLOBAL => self.global(op.name()),
             Code::THIS => self.receiver(frame.scope).0,
             Code::ARGUMENT => frame.arguments.get(op.operand as usize),
@@ -403,9 +406,9 @@ impl<'p, 'm> Machine<'p, 'm> {
                 }
                 return Some(value);
             }
-            Code::SET_ROOT => {
-                match Root::unpack(op.operand) {
-                    Root::Node(node) => self.set_variable(Site { module: frame.module, node }, value),
+            Code::SET_REFERENT => {
+                match Referent::unpack(op.operand) {
+                    Referent::Node(node) => self.set_variable(Site { module: frame.module, node }, value),
                     _ => _ = self.effect(),
                 }
                 return Some(value);
@@ -465,12 +468,12 @@ impl<'p, 'm> Machine<'p, 'm> {
         }
     }
 
-    fn root(&mut self, module: ModuleId, root: Root) -> Value {
-        match root {
-            Root::Node(node) if !matches!(self.program[module].facts.node(node).kind, NodeKind::ALIAS) => {
+    fn referent(&mut self, module: ModuleId, referent: Referent) -> Value {
+        match referent {
+            Referent::Node(node) if !matches!(self.program[module].facts.node(node).kind, NodeKind::ALIAS) => {
                 self.read_node(Site { module, node })
             }
-            _ => self.look_up(|program, lookup| program.follow(module, root, &[], lookup)),
+            _ => self.look_up(|program, lookup| program.follow(module, referent, &[], lookup)),
         }
     }
 

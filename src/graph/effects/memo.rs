@@ -12,7 +12,7 @@ use super::trace::Traces;
 use crate::graph::cycles;
 use crate::graph::program::{ModuleId, Program};
 use crate::modules::Follow;
-use crate::project::Target;
+use crate::resolve::Target;
 use crate::snapshot::Snapshot;
 
 /// For snapshots under one configuration.

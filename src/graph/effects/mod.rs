@@ -25,16 +25,16 @@ pub(crate) use self::memo::Memo;
 use self::summaries::Summaries;
 use self::trace::{Action, Reliance, Trace, Traces};
 use super::edges::Links;
-use super::program::{ModuleId, NodeId, Program, Site, Slot};
+use super::program::{Facet, ModuleId, NodeId, Program, Site};
 use crate::facts::{BodyId, LocalId, Name, NodeFlags, NodeKind};
 
 /// One piece of a module's load-time code.
-pub(crate) struct Unit {
+pub(crate) struct Piece {
     pub node: LocalId,
     pub is_pinned: bool,
     /// What made it so: the node whose code did something unknown.
     pub pinned_by: Option<Site>,
-    /// The function, or with `true` the object, whose call by the unit's own code led there.
+    /// The function, or with `true` the object, whose call by the piece's own code led there.
     pub pinning_call: Option<(Site, bool)>,
     /// The state whose users depend on it.
     pub state: Vec<Site>,
@@ -52,8 +52,8 @@ pub(crate) struct Unit {
     pub reads_cycle: bool,
 }
 
-pub(super) struct Units {
-    pub by_module: Vec<Vec<Unit>>,
+pub(super) struct Pieces {
+    pub by_module: Vec<Vec<Piece>>,
     /// State that a stored listener writes, with the state in which that listener is stored.
     copies: Vec<(Site, Site)>,
 }
@@ -120,11 +120,11 @@ impl Stores {
     }
 }
 
-fn is_unit(node: &crate::facts::Node) -> bool {
+fn is_piece(node: &crate::facts::Node) -> bool {
     node.body != BodyId::NONE && !node.flags.contains(NodeFlags::CALLABLE) && node.kind != NodeKind::INSTANCE
 }
 
-pub(super) fn analyze(program: &Program<'_>, memo: Option<&mut Memo>) -> Units {
+pub(super) fn analyze(program: &Program<'_>, memo: Option<&mut Memo>) -> Pieces {
     let summaries = Summaries::default();
     let run = |module| Machine::new(program, module, Some(&summaries)).run_module();
     let traces = memo.map_or_else(|| program.par_ids().map(run).collect(), |memo| memo.traces(program, run));
@@ -133,7 +133,7 @@ pub(super) fn analyze(program: &Program<'_>, memo: Option<&mut Memo>) -> Units {
     let settle = |(traces, module): (Traces, ModuleId)| {
         traces.into_iter().map(|(node, trace)| settle(program, Site { module, node }, trace, &stores)).collect()
     };
-    Units { by_module: traces.into_par_iter().zip(program.par_ids()).map(settle).collect(), copies }
+    Pieces { by_module: traces.into_par_iter().zip(program.par_ids()).map(settle).collect(), copies }
 }
 
 /// The node whose users can see what is in a place.
@@ -147,7 +147,7 @@ fn state_of(program: &Program<'_>, place: Place) -> Site {
     Site { node: program[owner.module].facts.member(owner.node, place.name).unwrap_or(undeclared), ..owner }
 }
 
-fn settle(program: &Program<'_>, site: Site, trace: Trace, stores: &Stores) -> Unit {
+fn settle(program: &Program<'_>, site: Site, trace: Trace, stores: &Stores) -> Piece {
     let surprise = stores.surprise(site, &trace);
     let mut state: Vec<_> = trace.writes.iter().map(|&(place, _)| state_of(program, place)).collect();
     // A statement that stores nothing is there for something else, such as to throw.
@@ -168,7 +168,7 @@ fn settle(program: &Program<'_>, site: Site, trace: Trace, stores: &Stores) -> U
     state.dedup();
     let cycle = &program[site.module].cycle;
     let pinned_by = trace.effect.or(surprise).or(is_idle.then_some(site));
-    Unit {
+    Piece {
         node: site.node,
         is_pinned: pinned_by.is_some(),
         pinned_by,
@@ -194,11 +194,11 @@ fn copies_by_listeners(program: &Program<'_>, traces: &[Traces], stores: &Stores
     let is_called = |(place, content): &&(Place, Content)| {
         content.contains(Content::FUNCTIONS) && called.iter().any(|it| it.overlaps(*place))
     };
-    let units = program
+    let pieces = program
         .ids()
         .zip(traces)
         .flat_map(|(module, traces)| traces.iter().map(move |(node, trace)| (module, *node, trace)));
-    // What a unit both fills and calls is its own scratch space, as an emitter's queue is.
+    // What a piece both fills and calls is its own scratch space, as an emitter's queue is.
     let lists = |trace: &Trace| {
         let is_own =
             |place: &Place| trace.reliances.iter().any(|it| it.action == Action::Call && it.place.overlaps(*place));
@@ -210,7 +210,7 @@ fn copies_by_listeners(program: &Program<'_>, traces: &[Traces], stores: &Stores
             .filter(|place| !is_own(place))
             .collect::<Vec<_>>()
     };
-    let storing: Vec<_> = units
+    let storing: Vec<_> = pieces
         .map(|(module, node, trace)| (module, node, lists(trace)))
         .filter(|(.., lists)| !lists.is_empty())
         .collect();
@@ -224,19 +224,19 @@ fn copies_by_listeners(program: &Program<'_>, traces: &[Traces], stores: &Stores
     copies.collect()
 }
 
-pub(super) fn link_units(program: &Program<'_>, units: &Units, slots: &[(ModuleId, Slot)]) -> Links {
+pub(super) fn link_pieces(program: &Program<'_>, pieces: &Pieces, facets: &[(ModuleId, Facet)]) -> Links {
     let mut links = Links::default();
     let mocked: FxHashSet<_> =
-        slots.iter().filter(|(_, slot)| *slot == Slot::Mocked).map(|(module, _)| *module).collect();
-    for (module, units) in program.ids().zip(&units.by_module) {
+        facets.iter().filter(|(_, facet)| *facet == Facet::Mocked).map(|(module, _)| *module).collect();
+    for (module, pieces) in program.ids().zip(&pieces.by_module) {
         let init = program.init(module);
-        for unit in units {
-            let entry = entry_of(program, Site { module, node: unit.node });
-            if unit.is_pinned {
+        for piece in pieces {
+            let entry = entry_of(program, Site { module, node: piece.node });
+            if piece.is_pinned {
                 links.edges.push((init, entry));
                 continue;
             }
-            for &state in &unit.state {
+            for &state in &piece.state {
                 if state.module == module {
                     links.edges.push((program.id(state), entry));
                 } else {
@@ -244,16 +244,16 @@ pub(super) fn link_units(program: &Program<'_>, units: &Units, slots: &[(ModuleI
                 }
             }
             let mut callees: Vec<_> =
-                unit.runs.iter().map(|run| run.module).filter(|it| *it != module && mocked.contains(it)).collect();
+                piece.runs.iter().map(|run| run.module).filter(|it| *it != module && mocked.contains(it)).collect();
             callees.dedup();
-            links.gates.extend(callees.into_iter().map(|callee| (init, program.slot(callee, Slot::Mocked), entry)));
+            links.gates.extend(callees.into_iter().map(|callee| (init, program.facet(callee, Facet::Mocked), entry)));
         }
     }
-    links.edges.extend(units.copies.iter().map(|&(copy, list)| (program.id(copy), program.id(list))));
+    links.edges.extend(pieces.copies.iter().map(|&(copy, list)| (program.id(copy), program.id(list))));
     links
 }
 
-/// What depending on a unit means. Decorators are handed their whole class.
+/// What depending on a piece means. Decorators are handed their whole class.
 fn entry_of(program: &Program<'_>, site: Site) -> NodeId {
     match program.node(site) {
         node if node.kind == NodeKind::DECORATORS => program.whole(Site { node: node.parent, ..site }),

@@ -13,7 +13,7 @@ use crate::facts::code::{Code, Trust};
 use crate::facts::{LocalId, Name};
 use crate::graph::program::Site;
 
-/// A summary is made once, so it can afford to follow far more than a unit can.
+/// A summary is made once, so it can afford to follow far more than a piece can.
 const MOST_STEPS: u32 = 20_000;
 const PARAMETERS: u8 = 6;
 /// Object numbers kept free for a result that is worked out later.

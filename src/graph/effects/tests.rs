@@ -16,9 +16,9 @@ fn verdict(source: &str, config: &str) -> String {
     let (modules, all) = Modules::of(&[("main.ts", &main), ("registry.ts", REGISTRY), ("ripple.jsonc", config)]);
     let graph = Graph::link(&modules, &all, &[]);
     let module = graph.program.module_of(modules.snapshot().find("main.ts").unwrap()).unwrap();
-    let unit = graph.units[module.index()].last().unwrap();
-    let state: Vec<_> = unit.state.iter().map(|site| graph.program[site.module].facts.label(site.node)).collect();
-    match (unit.is_pinned, state.is_empty()) {
+    let piece = graph.pieces[module.index()].last().unwrap();
+    let state: Vec<_> = piece.state.iter().map(|site| graph.program[site.module].facts.label(site.node)).collect();
+    match (piece.is_pinned, state.is_empty()) {
         (true, _) => "pinned".to_owned(),
         (false, true) => "pure".to_owned(),
         (false, false) => format!("writes {}", state.join(", ")),

@@ -4,15 +4,15 @@ use super::heap::{Content, Place};
 use crate::facts::{LocalId, Name};
 use crate::graph::program::{ModuleId, Site};
 
-/// Those of one module's units, in order.
+/// Those of one module's pieces, in order.
 pub(super) type Traces = Vec<(LocalId, Trace)>;
 
-/// What one unit was seen to do.
+/// What one piece was seen to do.
 #[derive(Default, PartialEq)]
 pub(super) struct Trace {
     /// The node whose code first did something that is not understood.
     pub effect: Option<Site>,
-    /// The last node that the unit's own code called before that, with whether it called a method of it.
+    /// The last node that the piece's own code called before that, with whether it called a method of it.
     pub outermost_call: Option<(Site, bool)>,
     pub is_partial: bool,
     /// It reads a global, or looks into something that other code can change.

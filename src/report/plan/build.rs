@@ -6,11 +6,11 @@ use rustc_hash::FxHashSet;
 use super::{Integration, Plan, SCHEMA_VERSION, Untested};
 use crate::diff::CauseKind;
 use crate::pipeline::Analysis;
-use crate::project::TestKind;
+use crate::plan::shards::{self, Split, TestFile, Timings};
 use crate::report::count;
 use crate::scope::Reason;
-use crate::scope::shards::{self, Split, TestFile, Timings};
 use crate::snapshot::Comparison;
+use crate::suites::TestKind;
 
 /// How the selection is fitted to the time and the machines that CI has.
 pub(crate) struct Layout {

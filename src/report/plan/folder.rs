@@ -9,7 +9,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::Plan;
-use crate::error::problem;
+use crate::basics::error::problem;
 use crate::report::path_list;
 
 const PLAN: &str = "plan.json";

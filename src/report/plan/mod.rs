@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::build::{Layout, nearest_first};
 use super::{STRONG, count, print_caveats, print_notices, printable, tell};
-use crate::error::problem;
+use crate::basics::error::problem;
+use crate::plan::shards::Shard;
 use crate::scope::Caveat;
-use crate::scope::shards::Shard;
 
 const SCHEMA_VERSION: u32 = 1;
 

@@ -71,11 +71,11 @@ pub(super) fn distribution(points: &[Point]) -> String {
     }
     let step = counts.iter().flatten().copied().max().unwrap_or(0_usize).div_ceil(GRID_STEPS).max(1);
     let step = if step > 5 { step.next_multiple_of(5) } else { step };
-    let slot = (RIGHT - LEFT) / BUCKETS.len() as f64;
-    let (width, mut marks) = (slot / (COMPARED.len() + 1) as f64, String::new());
+    let band = (RIGHT - LEFT) / BUCKETS.len() as f64;
+    let (width, mut marks) = (band / (COMPARED.len() + 1) as f64, String::new());
     for (index, ((name, _), counts)) in BUCKETS.iter().zip(counts).enumerate() {
-        let start = LEFT + slot * index as f64;
-        marks += &label(start + slot / 2.0, HEIGHT - 6.0, "middle", name);
+        let start = LEFT + band * index as f64;
+        marks += &label(start + band / 2.0, HEIGHT - 6.0, "middle", name);
         for (place, (strategy, commits)) in COMPARED.into_iter().zip(counts).enumerate().filter(|(_, it)| it.1 > 0) {
             let (x, top) = (start + width * (place as f64 + 0.5), y(commits as f64 / (step * GRID_STEPS) as f64));
             let title = format!("{}: {}", STRATEGY_NAMES[strategy], count(commits, "commit"));

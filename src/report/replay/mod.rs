@@ -11,7 +11,7 @@ use serde::Serialize;
 
 pub(crate) use self::page::page;
 use super::{count, print_notices, printable, tell};
-use crate::error::Problem;
+use crate::basics::error::Problem;
 use crate::history::{Distribution, Hub, Outcome, Strategies, Tally};
 use crate::snapshot::Commit;
 

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::diff::Side;
+use crate::basics::sides::Side;
 use crate::pipeline::Analysis;
 use crate::scope::Caveat;
 use crate::units::{Bound, Bounds, Grouping, Kind, Relation, Review, Rule, Status, count_kinds};

@@ -12,7 +12,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::*;
-use crate::error::Problem;
+use crate::basics::error::Problem;
 
 struct Scratch(tempfile::TempDir);
 

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use self::partition::Partition;
 use super::{ChangedFile, Fragment, Relation, Rule};
-use crate::snapshot::path;
+use crate::basics::path;
 
 #[derive(Default)]
 pub(crate) struct Grouping {

@@ -65,7 +65,7 @@ impl Builder<'_> {
         for symbol in description.declares.iter().filter_map(|it| it.symbol_id.get()) {
             self.targets.entry(symbol).or_insert(Target::Element(index));
         }
-        parent.map_or(&mut self.outline.roots, |parent| &mut self.outline.elements[parent].children).push(index);
+        parent.map_or(&mut self.outline.top_level, |parent| &mut self.outline.elements[parent].children).push(index);
         self.outline.elements.push(Element {
             kind: description.kind,
             name: description.name,

@@ -84,7 +84,7 @@ pub(super) struct Binding {
 pub(super) struct Outline {
     /// Parents come before their children.
     pub elements: Vec<Element>,
-    pub roots: Vec<usize>,
+    pub top_level: Vec<usize>,
     pub bindings: Vec<Binding>,
     /// The lines inside the test cases that were not looked into, in order. The script parses without them.
     pub unread: Vec<Range<u32>>,
@@ -104,7 +104,7 @@ impl Outline {
     /// The elements whose own line this is: the innermost, and any that begin on it.
     pub(super) fn owners(&self, line: u32) -> Vec<usize> {
         let mut owners = Vec::new();
-        let mut pending: Vec<_> = self.holding(&self.roots, line).collect();
+        let mut pending: Vec<_> = self.holding(&self.top_level, line).collect();
         while let Some(index) = pending.pop() {
             let (element, before) = (&self.elements[index], pending.len());
             pending.extend(self.holding(&element.children, line));

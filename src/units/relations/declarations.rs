@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::diff::{Side, Sides};
+use crate::basics::sides::{Side, Sides};
 use crate::units::outline::{Element, Kind, Outline};
 use crate::units::{ChangedFile, Fragment};
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::declarations::Declarations;
 use super::{Relation, Rule};
-use crate::diff::Side;
+use crate::basics::sides::Side;
 use crate::units::outline::{Binding, Target};
 use crate::units::{ChangedFile, Fragment};
 

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use self::declarations::Declarations;
 use super::{ChangedFile, Fragment};
-use crate::diff::Sides;
+use crate::basics::sides::Sides;
 use crate::modules::Modules;
 
 /// Why fragments merge, in the order in which they do.

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::declarations::{Changed, Declarations, Site};
 use super::{Relation, Rule};
-use crate::diff::{Side, Sides};
+use crate::basics::sides::{Side, Sides};
 use crate::facts::Name;
 use crate::modules::{Modules, files_of};
 use crate::snapshot::FileId;
@@ -141,9 +141,10 @@ impl Resolver<'_> {
             let targets = self.modules.project.resolve_types(from, &binding.specifier);
             let changed = files_of(&targets).filter_map(|id| self.targets.get(&id).copied());
             let whole = changed.filter(|&it| files[it].versions.base.is_none() || files[it].versions.head.is_none());
-            let roots =
-                |file: usize| files[file].outlines[side].roots.iter().map(move |&element| Site { file, side, element });
-            return Ok(whole.flat_map(roots).collect());
+            let top_level = |file: usize| {
+                files[file].outlines[side].top_level.iter().map(move |&element| Site { file, side, element })
+            };
+            return Ok(whole.flat_map(top_level).collect());
         }
         let origins = origins(self.modules, from, &binding.specifier, binding.imported, member)?;
         Ok(origins.into_iter().flat_map(|origin| self.sites_of(origin)).collect())
@@ -157,8 +158,8 @@ impl Resolver<'_> {
             element.kind.is_named() && Name::of(&element.name) == origin.name
         };
         let mut elements: Vec<_> = match origin.line {
-            Some(line) => outline.holding(&outline.roots, line).collect(),
-            None => outline.roots.iter().copied().filter(is_named).collect(),
+            Some(line) => outline.holding(&outline.top_level, line).collect(),
+            None => outline.top_level.iter().copied().filter(is_named).collect(),
         };
         if elements.iter().any(is_named) {
             elements.retain(is_named);

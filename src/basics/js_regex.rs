@@ -1,0 +1,88 @@
+//! Regular expressions written for JavaScript.
+
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use fancy_regex::Regex;
+use rustc_hash::FxHashMap;
+
+/// Compiling costs far more than matching, and the packages of a monorepo repeat the same patterns.
+static COMPILED: LazyLock<Mutex<FxHashMap<String, Option<JsRegex>>>> = LazyLock::new(Mutex::default);
+
+#[derive(Clone, Debug)]
+pub(crate) struct JsRegex(Arc<Regex>);
+
+impl JsRegex {
+    pub(crate) fn new(source: &str, flags: &str) -> Option<Self> {
+        let modes: String = flags.chars().filter(|flag| "ims".contains(*flag)).map(|f| format!("(?{f})")).collect();
+        let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+        let compile = |pattern: &String| Regex::new(pattern).ok().map(|regex| Self(Arc::new(regex)));
+        compiled.entry(modes + &translate(source)).or_insert_with_key(compile).clone()
+    }
+
+    /// True also when matching gives up, since a match is what widens.
+    pub(crate) fn is_match(&self, text: &str) -> bool {
+        self.0.is_match(text).unwrap_or(true)
+    }
+
+    /// True only for a proven match: for patterns that exclude.
+    pub(crate) fn surely_matches(&self, text: &str) -> bool {
+        self.0.is_match(text).unwrap_or(false)
+    }
+
+    /// The text before the first match, `template` with `$1` and its kin filled in, and the text after.
+    pub(crate) fn substitute<'t>(&self, text: &'t str, template: &str) -> Option<(&'t str, String, &'t str)> {
+        let groups = self.0.captures(text).ok()??;
+        let whole = groups.get(0)?;
+        let mut filled = String::new();
+        let mut characters = template.chars().peekable();
+        while let Some(character) = characters.next() {
+            match characters.next_if(|next| character == '$' && (next.is_ascii_digit() || *next == '&')) {
+                Some(group) => {
+                    let index = group.to_digit(10).unwrap_or(0) as usize;
+                    filled.push_str(groups.get(index).map_or("", |found| found.as_str()));
+                }
+                None => filled.push(character),
+            }
+        }
+        Some((&text[..whole.start()], filled, &text[whole.end()..]))
+    }
+}
+
+/// Rewrites what the two dialects read differently.
+fn translate(source: &str) -> String {
+    let source = source.replace("[^]", r"[\s\S]");
+    let mut pattern = String::new();
+    let mut in_class = false;
+    let mut characters = source.chars();
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' => match characters.next() {
+                Some(plain @ ('<' | '>' | '/' | '_')) => pattern.push(plain),
+                escaped => pattern.extend(std::iter::once('\\').chain(escaped)),
+            },
+            '[' | '&' | '~' if in_class => pattern.extend(['\\', character]),
+            _ => {
+                in_class = character == '[' || (in_class && character != ']');
+                pattern.push(character);
+            }
+        }
+    }
+    pattern
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn javascript_syntax_keeps_its_meaning() {
+        assert!(JsRegex::new(r"^a\/[[b](?!c)[^]\<$", "i").unwrap().is_match("A/[\n<"));
+        assert!(JsRegex::new("(", "").is_none());
+    }
+
+    #[test]
+    fn groups_fill_a_template() {
+        let filled = JsRegex::new("@(.)", "").unwrap().substitute("x@ay", "$1b$");
+        assert_eq!(filled, Some(("x", "ab$".into(), "y")));
+    }
+}

@@ -1,0 +1,10 @@
+//! What every stage may use: errors, typed indexes, paths, globs and JSON. Nothing here knows of a repository.
+
+pub(crate) mod error;
+pub(crate) mod extglob;
+pub(crate) mod globs;
+pub(crate) mod ids;
+pub(crate) mod js_regex;
+pub(crate) mod json;
+pub(crate) mod path;
+pub(crate) mod sides;

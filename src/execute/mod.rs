@@ -1,0 +1,78 @@
+//! Starts the repository's own test runners on exactly the given files, and reads their JUnit reports.
+//!
+//! Invariant: a run succeeds only if the runner did, and confirmed each file. Runners take a path for
+//! a pattern, and pass when it matches nothing or something else, so their status alone proves little.
+
+mod attribution;
+pub(crate) mod audit;
+mod batch;
+mod invocation;
+mod jest;
+pub(crate) mod junit;
+mod mocha;
+mod node_test;
+mod playwright;
+#[cfg(test)]
+mod tests;
+mod variables;
+mod vitest;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+pub(crate) use self::batch::{Batch, batches, test_paths, without_known_tests};
+use self::invocation::Invocation;
+use crate::suites::RunnerKind;
+
+/// What all the batches of one run share.
+#[derive(Clone, Copy)]
+pub(crate) struct RunOptions<'a> {
+    /// The root of the work tree.
+    pub work_dir: &'a Path,
+    /// For the runner, after the script's own options.
+    pub extra_args: &'a [String],
+    pub output: Output,
+}
+
+/// Where a runner prints.
+#[derive(Clone, Copy)]
+pub(crate) enum Output {
+    Inherited,
+    /// All to stderr, which leaves stdout to ripple's answer.
+    Stderr,
+    /// To `output.log` in the runner's folder.
+    #[cfg(test)]
+    Log,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Outcome {
+    /// The runner's exit status; 128 plus the signal, if one ended it.
+    pub status: i32,
+    /// The files that the runner did not confirm.
+    pub not_run: Vec<String>,
+}
+
+impl Outcome {
+    pub(crate) fn passed(&self) -> bool {
+        self.status == 0 && self.not_run.is_empty()
+    }
+}
+
+/// Runs one batch and waits for it. Failing tests are an outcome; a runner that cannot start is an error.
+pub(crate) fn run(batch: &Batch, options: RunOptions) -> Result<Outcome> {
+    let invocation = Invocation::prepare(batch, options)?;
+    // Every runner takes an empty list to mean all of its tests.
+    if invocation.files.is_empty() {
+        return Ok(Outcome { status: 0, not_run: batch.files.clone() });
+    }
+    let status = match batch.runner {
+        RunnerKind::Vitest => vitest::run(&invocation),
+        RunnerKind::Jest => jest::run(&invocation),
+        RunnerKind::Mocha => mocha::run(&invocation),
+        RunnerKind::NodeTest => node_test::run(&invocation),
+        RunnerKind::Playwright => playwright::run(&invocation),
+    }?;
+    Ok(Outcome { status, not_run: invocation.unconfirmed()? })
+}

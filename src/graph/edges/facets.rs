@@ -1,0 +1,66 @@
+//! The edges of a module as a whole, made only for the modules that are used so.
+
+use rustc_hash::FxHashSet;
+
+use super::{Linker, Links};
+use crate::facts::{LocalId, ModuleFlags, RequestFlags};
+use crate::graph::lookup::Entity;
+use crate::graph::names::Names;
+use crate::graph::program::{Facet, ModuleId, Program, Site};
+use crate::modules::files_of;
+
+/// Links the facets that `others` lead to, and those that these lead to. The result lists them all.
+pub(in crate::graph) fn link_facets<'m>(program: &Program<'m>, names: &Names<'m>, others: &[Links]) -> Links {
+    let mut linker = Linker { program, names, module: ModuleId::new(0), links: Links::default() };
+    linker.links.facets.extend(others.iter().flat_map(|links| &links.facets));
+    let (mut done, mut seen) = (Vec::new(), FxHashSet::default());
+    while let Some((module, facet)) = linker.links.facets.pop() {
+        if seen.insert((module, facet)) {
+            done.push((module, facet));
+            linker.module = module;
+            match facet {
+                Facet::Surface => linker.link_surface(),
+                Facet::Everything => linker.link_everything(),
+                Facet::Mocked => linker.link_mocked_sources(),
+            }
+        }
+    }
+    Links { facets: done, ..linker.links }
+}
+
+impl Linker<'_, '_> {
+    fn link_surface(&mut self) {
+        let (program, module) = (self.program, self.module);
+        let (facts, surface) = (&program[module].facts, program.facet(module, Facet::Surface));
+        for node in facts.members_of(LocalId::INIT).iter().map(|export| export.node).chain(facts.exports_object()) {
+            self.link_value(surface, Entity::Node(Site { module, node }), &[]);
+        }
+        for target in program.star_targets(module) {
+            if let Entity::Module(source) = program.entity_of(target) {
+                self.link_facet(surface, source, Facet::Surface);
+            }
+        }
+    }
+
+    fn link_everything(&mut self) {
+        let (program, module) = (self.program, self.module);
+        let (facts, everything) = (&program[module].facts, program.facet(module, Facet::Everything));
+        self.link_facet(everything, module, Facet::Surface);
+        self.edge(everything, program.init(module));
+        for node in
+            facts.ids().filter(|&node| facts.node(node).parent == LocalId::NONE && !facts.has(ModuleFlags::OPAQUE))
+        {
+            self.link_value(everything, Entity::Node(Site { module, node }), &[]);
+        }
+    }
+
+    /// Mocking a module also replaces the functions that it passes on.
+    fn link_mocked_sources(&mut self) {
+        let (program, linked) = (self.program, &self.program[self.module]);
+        let requests = linked.facts.requests.iter().zip(&linked.module.requests);
+        let passed_on = requests.filter(|(request, _)| request.flags.contains(RequestFlags::HERITAGE));
+        for source in passed_on.flat_map(|(_, it)| files_of(&it.targets)).filter_map(|file| program.module_of(file)) {
+            self.link_facet(program.facet(self.module, Facet::Mocked), source, Facet::Mocked);
+        }
+    }
+}

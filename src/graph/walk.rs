@@ -1,0 +1,147 @@
+//! Walks a graph from its starts: many at once as bits, or one alone with the way that it took.
+
+use std::collections::VecDeque;
+
+use fixedbitset::FixedBitSet;
+use rayon::prelude::*;
+
+use crate::graph::{Graph, NodeId};
+
+type Lanes = u128;
+
+/// For each group, the starts that reach any of its `watched` nodes.
+pub(crate) fn reaching(
+    graph: &Graph<'_>,
+    starts: usize,
+    watched: &[(NodeId, usize)],
+    groups: usize,
+) -> Vec<FixedBitSet> {
+    let mut found = vec![FixedBitSet::with_capacity(starts); groups];
+    let firsts: Vec<_> = (0..starts).step_by(Lanes::BITS as usize).filter(|_| !watched.is_empty()).collect();
+    let batches: Vec<Vec<Lanes>> = firsts
+        .par_iter()
+        .map(|&first| {
+            let reached = spread(graph, (first..starts.min(first + Lanes::BITS as usize)).enumerate());
+            let mut by_group = vec![0; groups];
+            watched.iter().for_each(|&(node, group)| by_group[group] |= reached[node.index()]);
+            by_group
+        })
+        .collect();
+    for (first, batch) in firsts.into_iter().zip(batches) {
+        for (starts, mut lanes) in found.iter_mut().zip(batch) {
+            while lanes != 0 {
+                starts.insert(first + lanes.trailing_zeros() as usize);
+                lanes &= lanes - 1;
+            }
+        }
+    }
+    found
+}
+
+/// Whether a node is reached when the first `starts` starts count as one. That includes what any of them reaches.
+pub(crate) fn reached_together(graph: &Graph<'_>, starts: usize) -> impl Fn(NodeId) -> bool + use<> {
+    let reached = spread(graph, (0..starts).map(|start| (0, start)));
+    move |node| reached[node.index()] != 0
+}
+
+/// Spreads each start's lane to a fixpoint. Nodes are numbered from importers to imports, so sweeping
+/// them in order settles most in one pass.
+fn spread(graph: &Graph<'_>, starts: impl Iterator<Item = (usize, usize)>) -> Vec<Lanes> {
+    let mut reached: Vec<Lanes> = vec![0; graph.len()];
+    let mut stale = vec![0u64; graph.len().div_ceil(64)];
+    let add = |reached: &mut [Lanes], stale: &mut [u64], node: NodeId, lanes: Lanes| {
+        let known = &mut reached[node.index()];
+        if lanes & !*known != 0 {
+            *known |= lanes;
+            stale[node.index() / 64] |= 1 << (node.index() % 64);
+        }
+    };
+    starts.for_each(|(lane, start)| add(&mut reached, &mut stale, graph.start(start), 1 << lane));
+    let mut is_settled = false;
+    while !is_settled {
+        is_settled = true;
+        for word in 0..stale.len() {
+            while stale[word] != 0 {
+                let node = NodeId::new(word * 64 + stale[word].trailing_zeros() as usize);
+                stale[word] &= stale[word] - 1;
+                is_settled = false;
+                let lanes = reached[node.index()];
+                graph.edges(node).iter().for_each(|&next| add(&mut reached, &mut stale, next, lanes));
+                for gate in graph.gates(node) {
+                    let both = lanes & reached[gate.other.index()];
+                    add(&mut reached, &mut stale, gate.target, both);
+                }
+            }
+        }
+    }
+    reached
+}
+
+/// How the plain walk came to a node.
+#[derive(Clone, Copy)]
+pub(crate) struct Arrival {
+    pub from: NodeId,
+    /// The input of a gate that was there first.
+    pub with: Option<NodeId>,
+    pub order: u32,
+}
+
+/// The breadth-first walk from one start. It is the reference that [`reaching`] is tested against.
+pub(crate) fn trace(graph: &Graph<'_>, start: NodeId) -> Vec<Option<Arrival>> {
+    let mut arrivals = vec![None; graph.len()];
+    arrivals[start.index()] = Some(Arrival { from: start, with: None, order: 0 });
+    let (mut queue, mut visited, mut order) = (VecDeque::from([start]), FixedBitSet::with_capacity(graph.len()), 0);
+    while let Some(node) = queue.pop_front() {
+        visited.insert(node.index());
+        let open = graph.gates(node).iter().filter(|gate| visited.contains(gate.other.index()));
+        let plain = graph.edges(node).iter().map(|&next| (next, None));
+        for (next, with) in plain.chain(open.map(|gate| (gate.target, Some(gate.other)))) {
+            if arrivals[next.index()].is_none() {
+                order += 1;
+                arrivals[next.index()] = Some(Arrival { from: node, with, order });
+                queue.push_back(next);
+            }
+        }
+    }
+    arrivals
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::graph::Start;
+    use crate::modules::Modules;
+
+    #[test]
+    fn the_batched_walk_reaches_what_the_plain_one_does() {
+        let mut random = fastrand::Rng::with_seed(7);
+        let mut pick = || random.usize(..20);
+        let mut files = Vec::new();
+        for index in 0..20 {
+            let methods: String =
+                (0..3).map(|_| format!("m{}(x) {{ return new Other().m{}(x); }}", pick(), pick())).collect();
+            let source = format!("import {{ C as Other }} from './c{}'; export class C {{ {methods} }}", pick());
+            files.push((format!("c{index}.ts"), source));
+        }
+        // More tests than one batch holds.
+        for index in 0..Lanes::BITS + 9 {
+            files.push((
+                format!("{index}.test.ts"),
+                format!("import {{ C }} from './c{}'; test('a', () => new C().m{}());", pick(), pick()),
+            ));
+        }
+        let files: Vec<_> = files.iter().map(|(path, source)| (path.as_str(), source.as_str())).collect();
+        let (modules, all) = Modules::of(&files);
+        let starts: Vec<_> = modules.project.tests().iter().map(Start::Test).collect();
+        let graph = Graph::link(&modules, &all, &starts);
+        let watched: Vec<_> = (0..graph.len()).map(|index| (NodeId::new(index), index)).collect();
+        let batched = reaching(&graph, starts.len(), &watched, watched.len());
+        let mut opened_gates = 0;
+        for start in 0..starts.len() {
+            let plain = trace(&graph, graph.start(start));
+            opened_gates += plain.iter().flatten().filter(|arrival| arrival.with.is_some()).count();
+            assert!(plain.iter().map(Option::is_some).eq(batched.iter().map(|starts| starts.contains(start))));
+        }
+        assert!(opened_gates > 0);
+    }
+}

@@ -1,0 +1,63 @@
+//! Lowers each lockfile format to a [`Lock`].
+
+mod bun;
+mod npm;
+mod peers;
+mod pnpm;
+mod yarn_berry;
+mod yarn_classic;
+
+use anyhow::Result;
+
+use super::documents::{self, Parsed};
+use super::lock::Lock;
+use crate::basics::path;
+use crate::snapshot::Snapshot;
+
+pub(super) const FILE_NAMES: [&str; 6] =
+    ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"];
+
+const MAX_MEBIBYTES: u64 = 64;
+
+pub(super) fn is_lockfile(path: &str) -> bool {
+    FILE_NAMES.contains(&path::file_name(path))
+}
+
+/// The lockfile at `path`. One that is absent locks nothing.
+pub(super) fn read(snapshot: &Snapshot, path: &str) -> Result<Parsed<Lock>> {
+    let mut lock = Lock::new(path::parent(path));
+    let Some(file) = snapshot.find(path) else { return Ok(Ok(lock)) };
+    if path::file_name(path) == "bun.lockb" {
+        return Ok(Err("it is in Bun's binary format; `bun install --save-text-lockfile` replaces it".to_owned()));
+    }
+    let text = documents::read(snapshot, file, MAX_MEBIBYTES)?;
+    let text = match text.as_deref().map_err(String::clone).and_then(without_conflicts) {
+        Ok(text) => text,
+        Err(why) => return Ok(Err(why)),
+    };
+    let lowered = match path::file_name(path) {
+        "pnpm-lock.yaml" => pnpm::lower(text, &mut lock),
+        "bun.lock" => bun::lower(text, &mut lock),
+        "yarn.lock" if yarn_berry::recognizes(text) => {
+            yarn_berry::lower(text, &yarn_berry::resolved_names(snapshot, &lock.root)?, &mut lock)
+        }
+        "yarn.lock" => yarn_classic::lower(text, &yarn_classic::manifests(snapshot, &lock.root)?, &mut lock),
+        _ => npm::lower(text, &mut lock),
+    };
+    if lock.omits_peers {
+        peers::assume(&yarn_classic::manifests(snapshot, &lock.root)?, &mut lock);
+    }
+    Ok(lowered.map(|()| lock.finish()))
+}
+
+fn without_conflicts(text: &str) -> Parsed<&str> {
+    match text.lines().position(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>")) {
+        Some(index) => Err(format!("it has a merge conflict marker on line {}", index + 1)),
+        None => Ok(text),
+    }
+}
+
+/// What pins a copy's bytes. A hash does so from any mirror, but a git address has the commit.
+fn content<'a>(integrity: &'a str, address: &'a str) -> &'a str {
+    if integrity.is_empty() || address.starts_with("git") { address } else { integrity }
+}

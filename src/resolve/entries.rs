@@ -1,0 +1,162 @@
+//! Resolves bare specifiers to the entry points of the repository's own packages, or to npm packages.
+
+use std::sync::Arc;
+
+use smallvec::smallvec;
+
+use super::exports::{Entry, Maps, is_builtin};
+use super::{Request, Resolver, Target, Targets, split_package};
+use crate::basics::path;
+use crate::settings::files::lock;
+use crate::settings::manifest::{Manifest, major};
+use crate::settings::roles;
+
+/// The conditions that a runner may set without being told to.
+const USUAL_CONDITIONS: [&str; 11] = [
+    "node",
+    "node-addons",
+    "import",
+    "require",
+    "module",
+    "module-sync",
+    "browser",
+    "development",
+    "production",
+    "svelte",
+    "solid",
+];
+
+impl Resolver {
+    /// A bare specifier that no alias claims.
+    pub(super) fn package(&self, request: &Request, specifier: &str) -> Targets {
+        let Some((name, subpath)) = split_package(specifier) else { return Targets::new() };
+        let declaring = self.files.manifests_above(request.folder).find_map(|m| Some((m, m.range_of(name)?)));
+        let own = self.files.manifests_above(request.folder).next();
+        let own = own.filter(|own| own.name() == Some(name) && !own.json["exports"].is_null());
+        let mut folders = match declaring {
+            Some((manifest, range)) => self.workspaces.providers(manifest, name, range),
+            None => self.workspaces.named(name),
+        };
+        if let Some(own) = own.filter(|own| !own.folder.is_empty() || folders.is_empty()) {
+            folders = vec![own.folder.clone()];
+        }
+        let mut targets: Targets = folders.iter().flat_map(|folder| self.inside(request, folder, subpath)).collect();
+        // Nothing links the root under its own name, unless it is declared or has `exports`.
+        if own.is_none() && declaring.is_none() && folders == [""] {
+            targets.retain(|target| matches!(target, Target::File(_)));
+            folders.clear();
+        }
+        let is_core = is_builtin(specifier);
+        if targets.is_empty() && !folders.is_empty() && !is_core {
+            targets.push(Target::Missing);
+        }
+        // A range that the workspace's version does not meet is installed from the registry.
+        let version = |folder: &String| major(self.files.manifest(folder)?.json["version"].as_str()?);
+        let from_registry = declaring.is_some_and(|(_, range)| {
+            range.starts_with("npm:")
+                || major(range).is_some_and(|wanted| {
+                    folders.iter().any(|f| f.is_empty() || version(f).is_some_and(|v| v != wanted))
+                })
+        });
+        if is_core && targets.is_empty() {
+            targets.push(Target::Builtin);
+        } else if folders.is_empty() || from_registry {
+            targets.push(Target::Package(name.into()));
+        }
+        targets
+    }
+
+    fn inside(&self, request: &Request, folder: &str, subpath: &str) -> Targets {
+        let manifest = self.files.manifest(folder);
+        if let Some(manifest) = manifest.filter(|manifest| !manifest.json["exports"].is_null()) {
+            let exported = self.mapped(request, manifest, subpath);
+            if !exported.is_empty() {
+                return exported;
+            }
+        }
+        let Some(path) = path::join(folder, subpath) else { return Targets::new() };
+        let mut found = self.at_path(request, &path, subpath.is_empty());
+        if found.is_empty() && self.only_declares(&path) {
+            found.push(Target::Builtin);
+        } else if found.is_empty() || manifest.is_some_and(|manifest| manifest.error.is_some()) {
+            found.extend(self.whole(folder));
+        }
+        found
+    }
+
+    /// What `#name` stands for.
+    pub(super) fn subpath_import(&self, request: &Request, specifier: &str) -> Targets {
+        match self.files.manifests_above(request.folder).next() {
+            Some(manifest) if manifest.error.is_some() => self.whole(&manifest.folder),
+            Some(manifest) => self.mapped(request, manifest, specifier),
+            None => Targets::new(),
+        }
+    }
+
+    /// The targets of `exports` or `imports` under every condition.
+    fn mapped(&self, request: &Request, manifest: &Manifest, key: &str) -> Targets {
+        let maps =
+            lock(&self.maps).entry(manifest.folder.clone()).or_insert_with(|| Arc::new(Maps::new(manifest))).clone();
+        let (mut targets, mut unmapped, mut chosen, mut has_types) = (Targets::new(), false, false, false);
+        let mut unmapped_aside = false;
+        for (conditions, entry) in maps.entries(key) {
+            let is_types = conditions.iter().any(|condition| condition.starts_with("types"))
+                || matches!(&entry, Entry::Path(path) if roles::is_declaration(path));
+            has_types |= is_types;
+            let found = match entry {
+                _ if is_types && !request.types => continue,
+                Entry::Path(inside) => self.entry_point(request, manifest, &inside),
+                Entry::Specifier(bare) if bare.contains(':') => Some(smallvec![Target::Builtin]),
+                Entry::Specifier(bare) => request.deeper().map(|request| self.package(&request, &bare)),
+            };
+            let is_configured = |name: &String| request.scope.own.iter().all(|lookup| lookup.conditions.contains(name));
+            chosen |= found.is_some() && !request.scope.own.is_empty() && conditions.iter().any(is_configured);
+            let is_usual = |name: &String| {
+                USUAL_CONDITIONS.contains(&name.as_str())
+                    || request.scope.all().any(|lookup| lookup.conditions.contains(name))
+            };
+            unmapped |= found.is_none() && conditions.iter().all(is_usual);
+            unmapped_aside |= found.is_none();
+            targets.extend(found.into_iter().flatten());
+        }
+        // Where the runner asks for a source entry by a condition of its own, nothing needs to be built.
+        if (unmapped && !chosen) || (unmapped_aside && targets.is_empty()) {
+            targets.extend(self.whole(&manifest.folder));
+        }
+        if targets.is_empty() && has_types {
+            targets.push(Target::Builtin);
+        }
+        targets
+    }
+
+    /// The entries of a folder with a `package.json`, `exports` aside.
+    pub(super) fn main_entries(&self, request: &Request, manifest: &Manifest) -> Targets {
+        let types = ["types", "typings"].into_iter().filter(|_| request.types);
+        let configured = request.scope.all().flat_map(|lookup| &lookup.main_fields).map(String::as_str);
+        let mut targets = Targets::new();
+        for field in ["main", "module", "browser"].into_iter().chain(types).chain(configured) {
+            let Some(inside) = manifest.json[field].as_str() else { continue };
+            targets.extend(self.entry_point(request, manifest, inside).unwrap_or_else(|| self.whole(&manifest.folder)));
+        }
+        if !manifest.json["main"].is_string() {
+            targets.extend(self.index(request, &manifest.folder));
+        }
+        if manifest.error.is_some() {
+            targets.extend(self.whole(&manifest.folder));
+        }
+        if targets.is_empty() && !manifest.json["exports"].is_null() {
+            return request.deeper().map(|request| self.mapped(&request, manifest, "")).unwrap_or_default();
+        }
+        targets
+    }
+
+    /// The tracked file that an entry names, or the source that it is built from.
+    fn entry_point(&self, request: &Request, manifest: &Manifest, inside: &str) -> Option<Targets> {
+        let path = path::join(&manifest.folder, inside)?;
+        let tracked = match path == manifest.folder {
+            true => self.index(request, &path),
+            false => self.tracked(&request.deeper()?, &path, false),
+        };
+        if tracked.is_empty() { self.source_of(request, manifest, &path) } else { Some(tracked) }
+    }
+}

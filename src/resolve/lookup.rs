@@ -1,0 +1,99 @@
+//! What a runner's configuration adds to resolution and compilation.
+
+use std::sync::Arc;
+
+use crate::basics::js_regex::JsRegex;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Pattern {
+    /// The whole specifier, or its leading segments.
+    Prefix(String),
+    /// The match is replaced, as in Vite.
+    Part(JsRegex),
+    /// The whole specifier is replaced, as in Jest.
+    Whole(JsRegex),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Alias {
+    pub pattern: Pattern,
+    /// The pattern as written, for reports.
+    pub label: String,
+    /// Every replacement that may apply.
+    pub replacements: Vec<String>,
+    /// False if the configuration sets it in some runs only.
+    pub certain: bool,
+}
+
+impl Alias {
+    /// The specifiers that `specifier` becomes, if this alias matches it.
+    pub(super) fn apply(&self, specifier: &str) -> Option<Vec<String>> {
+        let rewrite = |to: &String| match &self.pattern {
+            Pattern::Prefix(prefix) => strip_alias(specifier, prefix).map(|rest| match prefix.ends_with('/') {
+                true if !to.ends_with('/') => format!("{to}/{rest}"),
+                _ => format!("{to}{rest}"),
+            }),
+            Pattern::Part(regex) => regex.substitute(specifier, to).map(|(start, to, end)| format!("{start}{to}{end}")),
+            Pattern::Whole(regex) => regex.substitute(specifier, to).map(|(_, to, _)| to),
+        };
+        self.replacements.iter().map(rewrite).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
+    }
+}
+
+/// What follows `alias` in `specifier`, where it ends at a segment's edge.
+pub(super) fn strip_alias<'s>(specifier: &'s str, alias: &str) -> Option<&'s str> {
+    specifier.strip_prefix(alias).filter(|rest| alias.ends_with(['/', ':']) || rest.is_empty() || rest.starts_with('/'))
+}
+
+/// The settings of one suite.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Lookup {
+    pub root: String,
+    /// The file that they come from.
+    pub source: String,
+    pub aliases: Vec<Alias>,
+    /// There may be aliases besides these.
+    pub aliases_unreadable: bool,
+    /// Repository folders in which bare specifiers are looked up.
+    pub module_paths: Vec<String>,
+    /// Like `node_modules`: looked for in every folder above the importer.
+    pub module_directories: Vec<String>,
+    pub conditions: Vec<String>,
+    pub main_fields: Vec<String>,
+    /// Without the leading dot, and only those that are not tried anyway.
+    pub extensions: Vec<String>,
+    pub jsx_factories: Vec<String>,
+    pub jsx_import_sources: Vec<String>,
+    pub keeps_unused_imports: bool,
+    pub decorator_metadata: bool,
+}
+
+/// The suites that can load a file.
+#[derive(Clone, Default)]
+pub(crate) struct Scope {
+    /// A test's suites, or those with the nearest root.
+    pub own: Vec<Arc<Lookup>>,
+    pub others: Vec<Arc<Lookup>>,
+}
+
+impl Scope {
+    pub(super) fn all(&self) -> impl Iterator<Item = &Lookup> {
+        self.own.iter().chain(&self.others).map(Arc::as_ref)
+    }
+}
+
+impl Lookup {
+    /// Whether it changes anything for a file that its suite loads.
+    pub(crate) fn matters(&self) -> bool {
+        let lists = [
+            &self.module_paths,
+            &self.module_directories,
+            &self.main_fields,
+            &self.extensions,
+            &self.jsx_factories,
+            &self.jsx_import_sources,
+        ];
+        let flags = [self.aliases_unreadable, self.keeps_unused_imports, self.decorator_metadata];
+        !self.aliases.is_empty() || flags.contains(&true) || lists.iter().any(|list| !list.is_empty())
+    }
+}

@@ -1,0 +1,292 @@
+//! Turns an import specifier into everything that it can load.
+//!
+//! Invariant: only the snapshot is consulted, never the disk, and where several targets are possible all are given.
+
+mod aliases;
+mod build_output;
+mod emit;
+mod entries;
+mod exports;
+mod lookup;
+mod paths;
+pub(crate) mod tsconfig;
+mod workspaces;
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+pub(crate) use self::emit::Emit;
+pub(crate) use self::lookup::{Alias, Lookup, Pattern, Scope};
+use self::tsconfig::Tsconfigs;
+pub(crate) use self::workspaces::{WorkspaceId, Workspaces};
+use crate::basics::path::{self, child, upwards};
+use crate::settings::Config;
+use crate::settings::files::Files;
+use crate::snapshot::FileId;
+
+/// Something that an import loads.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Target {
+    /// A module, or any other file.
+    File(FileId),
+    /// `?raw`, `?url`: the bytes only.
+    Raw(FileId),
+    /// A module of the platform, or nothing but types.
+    Builtin,
+    /// An npm package's name, without the subpath.
+    Package(Box<str>),
+    /// Every file under a repository folder.
+    Folder(Box<str>),
+    /// Relative or aliased, and not in the snapshot.
+    Missing,
+}
+
+pub(crate) type Targets = SmallVec<[Target; 1]>;
+
+/// Who imports, and how.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    file: &'a str,
+    folder: &'a str,
+    scope: &'a Scope,
+    /// Declaration files count too.
+    types: bool,
+    /// How many more entry points may lead to one another.
+    hops: u8,
+    /// A name that nothing vouches for may be an alias that could not be read.
+    may_be_alias: bool,
+}
+
+impl<'a> Request<'a> {
+    pub(crate) fn new(file: &'a str, scope: &'a Scope, types: bool) -> Self {
+        Self { file, folder: path::parent(file), scope, types, hops: 4, may_be_alias: true }
+    }
+
+    /// For a module that a setting names, to which the aliases of tests do not apply.
+    pub(crate) fn for_setting(file: &'a str, scope: &'a Scope) -> Self {
+        Self { may_be_alias: false, ..Self::new(file, scope, false) }
+    }
+
+    fn deeper(&self) -> Option<Self> {
+        Some(Self { hops: self.hops.checked_sub(1)?, ..*self })
+    }
+}
+
+pub(crate) struct Resolver {
+    pub files: Arc<Files>,
+    pub workspaces: Arc<Workspaces>,
+    pub tsconfigs: Tsconfigs,
+    /// `pathAliases`, longest first.
+    configured: Vec<(String, String)>,
+    stems: OnceLock<paths::Stems>,
+    maps: Mutex<FxHashMap<String, Arc<exports::Maps>>>,
+}
+
+/// A package's name and the subpath after it, with its slash. `None` if no package can have that name.
+pub(crate) fn split_package(specifier: &str) -> Option<(&str, &str)> {
+    let scoped = specifier.strip_prefix('@');
+    let end = specifier.match_indices('/').nth(usize::from(scoped.is_some())).map_or(specifier.len(), |(at, _)| at);
+    let is_word = |word: &str| {
+        !word.is_empty()
+            && !word.starts_with('.')
+            && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"-._".contains(&b))
+    };
+    let name = &specifier[..end];
+    let valid = match name.strip_prefix('@') {
+        Some(scoped) => scoped.split_once('/').is_some_and(|(scope, name)| is_word(scope) && is_word(name)),
+        None => is_word(name),
+    };
+    valid.then(|| specifier.split_at(end))
+}
+
+pub(crate) fn is_relative(specifier: &str) -> bool {
+    matches!(specifier, "." | "..") || specifier.starts_with("./") || specifier.starts_with("../")
+}
+
+fn names_folder(specifier: &str) -> bool {
+    specifier.ends_with(['/', '.']) && matches!(path::file_name(specifier), "" | "." | "..")
+}
+
+impl Resolver {
+    pub(crate) fn new(files: Arc<Files>, config: &Config) -> Self {
+        let workspaces = Arc::new(Workspaces::read(&files, config));
+        let tsconfigs = Tsconfigs::new(files.clone(), workspaces.clone());
+        let mut configured: Vec<_> = config.path_aliases.clone().into_iter().collect();
+        configured.sort_by_key(|(alias, _)| std::cmp::Reverse(alias.len()));
+        Self { files, workspaces, tsconfigs, configured, stems: OnceLock::new(), maps: Mutex::default() }
+    }
+
+    /// Never empty.
+    pub(crate) fn resolve(&self, request: &Request, specifier: &str) -> Targets {
+        if let Some(file) = self.plain_relative(request, specifier) {
+            return smallvec![Target::File(file)];
+        }
+        // Webpack's inline loaders come before the last `!`.
+        let specifier =
+            specifier.rsplit_once('!').filter(|_| !is_relative(specifier)).map_or(specifier, |(_, last)| last);
+        let (plain, query) = specifier.split_once('?').unwrap_or((specifier, ""));
+        let mut targets = self.with_aliases(request, plain);
+        if let [Target::Missing] = targets[..]
+            && let Some((before, _)) = plain.rsplit_once('#').filter(|(before, _)| !before.is_empty())
+        {
+            targets = self.with_aliases(request, before);
+        }
+        let has = |flag: &str| query.split('&').any(|part| part == flag);
+        if !query.is_empty() && (has("raw") || has("url")) && !has("worker") && !has("sharedworker") {
+            for target in &mut targets {
+                // `?url` gives a stylesheet as it is built, with what it imports.
+                if let Target::File(file) = *target
+                    && (has("raw") || !self.files.snapshot.path(file).ends_with("ss"))
+                {
+                    *target = Target::Raw(file);
+                }
+            }
+        }
+        if targets.len() > 1 {
+            targets.sort_unstable();
+            targets.dedup();
+        }
+        targets
+    }
+
+    /// The targets, and whether a tsconfig gave them.
+    fn without_aliases(&self, request: &Request, specifier: &str) -> (Targets, bool) {
+        if is_relative(specifier) {
+            return (self.relative(request, specifier), false);
+        }
+        if specifier.starts_with('/') || specifier.starts_with("file://") {
+            let roots = request.scope.own.iter().map(|lookup| lookup.root.as_str()).chain([""]);
+            let mut paths = roots.filter_map(|root| path::locate(root, specifier));
+            let found = paths.find_map(|path| Some(self.at_path(request, &path, false)).filter(|f| !f.is_empty()));
+            return (self.or_missing(found.unwrap_or_default(), path::from_absolute(specifier).as_deref()), false);
+        }
+        let (mut found, claimed) = self.by_tsconfig(request, specifier);
+        let by_tsconfig = !found.is_empty();
+        found.extend(self.in_module_paths(request, specifier));
+        if specifier.starts_with('#') {
+            found.extend(self.subpath_import(request, specifier));
+        }
+        (if found.is_empty() { self.bare(request, specifier, claimed) } else { found }, by_tsconfig)
+    }
+
+    fn relative(&self, request: &Request, specifier: &str) -> Targets {
+        let Some(path) = path::join(request.folder, specifier) else { return smallvec![Target::Missing] };
+        let mut found = self.at_path(request, &path, names_folder(specifier));
+        if found.is_empty() {
+            for roots in self.tsconfigs.governing(request.file).iter().map(|config| &config.root_dirs) {
+                let inside = roots.iter().filter(|root| path::is_within(&path, root)).map(|root| &path[root.len()..]);
+                let merged = inside.flat_map(|rest| roots.iter().filter_map(move |root| path::join(root, rest)));
+                found.extend(merged.flat_map(|path| self.tracked(request, &path, false)));
+            }
+        }
+        self.or_missing(found, Some(&path))
+    }
+
+    fn or_missing(&self, found: Targets, path: Option<&str>) -> Targets {
+        match path {
+            _ if !found.is_empty() => found,
+            Some(path) if self.only_declares(path) => smallvec![Target::Builtin],
+            _ => smallvec![Target::Missing],
+        }
+    }
+
+    /// What `paths` and `baseUrl` give; and, if a pattern claims the specifier in vain, what it then stands for.
+    fn by_tsconfig(&self, request: &Request, specifier: &str) -> (Targets, Option<Target>) {
+        let (mut found, mut claimed) = (Targets::new(), None);
+        let mut configs = self.tsconfigs.governing(request.file);
+        if self.tsconfigs.unclaimed_by(request.file).is_some() {
+            configs = self.tsconfigs.family(request.folder).iter().map(Arc::as_ref).collect();
+        }
+        // A runner takes its aliases from the configuration at its root, whichever is nearest to the file.
+        let at_roots = request.scope.own.iter().flat_map(|lookup| self.tsconfigs.family(&lookup.root).first());
+        let nearest = configs.len();
+        for (index, config) in configs.into_iter().chain(at_roots.map(Arc::as_ref)).enumerate() {
+            if index >= nearest && !found.is_empty() {
+                break;
+            }
+            let (pattern, mut paths) = config.map_path(specifier).unwrap_or_default();
+            if !pattern.is_empty() && !pattern.starts_with('*') {
+                claimed = Some(if paths.iter().any(|path| self.only_declares(path)) {
+                    Target::Builtin
+                } else {
+                    Target::Missing
+                });
+            }
+            let mapped = if pattern.starts_with('*') { 0 } else { paths.len() };
+            paths.extend(config.base_url.iter().filter_map(|base| path::join(base, specifier)));
+            let tracked = paths.iter().map(|path| self.tracked(request, path, false));
+            let built = paths[..mapped].iter().map(|path| self.at_path(request, path, false));
+            found.extend(tracked.chain(built).find(|targets| !targets.is_empty()).unwrap_or_default());
+        }
+        (found, claimed)
+    }
+
+    fn in_module_paths(&self, request: &Request, specifier: &str) -> Targets {
+        let folders = request.scope.all().flat_map(|lookup| {
+            let named = lookup.module_directories.iter();
+            let above = named.flat_map(|name| upwards(request.folder).filter_map(|folder| path::join(folder, name)));
+            above.chain(lookup.module_paths.iter().cloned())
+        });
+        let vendored = upwards(request.folder).map(|folder| child(folder, "node_modules"));
+        let paths =
+            folders.chain(vendored.filter(|_| self.files.has_installed)).filter_map(|f| path::join(&f, specifier));
+        paths.flat_map(|path| self.tracked(request, &path, false)).collect()
+    }
+
+    fn bare(&self, request: &Request, specifier: &str, claimed: Option<Target>) -> Targets {
+        if let Some((scheme, rest)) = specifier.split_once(':').filter(|(scheme, _)| !scheme.contains('/')) {
+            let unversioned = rest.rsplit_once('@').filter(|(name, _)| !name.is_empty()).map_or(rest, |(name, _)| name);
+            let package = split_package(unversioned).filter(|_| scheme == "npm");
+            return smallvec![package.map_or(Target::Builtin, |(name, _)| Target::Package(name.into()))];
+        }
+        let mut found = self.package(request, specifier);
+        if !self.is_unknown(request, &found) || !request.may_be_alias {
+            return self.or_missing(found, None);
+        }
+        let hidden_aliases = self.configured.is_empty()
+            && (request.scope.all().any(|lookup| lookup.aliases_unreadable)
+                || self.tsconfigs.family(request.folder).iter().any(|config| !config.problems.is_empty()));
+        let is_no_package = found.is_empty();
+        match claimed {
+            Some(target) => found.push(target),
+            // What cannot be a package's name is an alias, even if nothing that was read defines it.
+            None if hidden_aliases || is_no_package => {
+                found.extend(self.whole(&self.workspaces[self.workspaces.of(request.folder)].folder));
+                found.extend((is_no_package && !hidden_aliases).then_some(Target::Missing));
+            }
+            None => {}
+        }
+        found
+    }
+
+    /// Whether nothing vouches for these targets: no file, and no declared package.
+    fn is_unknown(&self, request: &Request, targets: &[Target]) -> bool {
+        let is_declared = |name: &str| {
+            matches!(name, "vitest" | "@jest/globals") || self.files.declared(request.folder, name).is_some()
+        };
+        targets.iter().all(|target| matches!(target, Target::Package(name) if !is_declared(name)))
+    }
+
+    /// The automatic JSX runtime. A relative source is written from the file, a suite's root or a tsconfig.
+    pub(crate) fn jsx_runtime(&self, request: &Request, source: &str) -> Targets {
+        let mut targets = Targets::new();
+        for entry in ["jsx-runtime", "jsx-dev-runtime"] {
+            let specifier = format!("{}/{entry}", source.trim_end_matches('/'));
+            let found = self.resolve(request, &specifier);
+            if is_relative(&specifier) && found[..] == [Target::Missing] {
+                let configs = self.tsconfigs.governing(request.file);
+                let roots = request.scope.all().map(|lookup| lookup.root.as_str());
+                let bases = roots.chain(configs.iter().map(|config| path::parent(&config.path))).chain([""]);
+                let paths = bases.filter_map(|base| path::join(base, &specifier));
+                targets.extend(paths.flat_map(|path| self.tracked(request, &path, false)));
+            }
+            targets.extend(found);
+        }
+        targets.retain(|target| *target != Target::Missing);
+        targets.sort_unstable();
+        targets.dedup();
+        self.or_missing(targets, None)
+    }
+}

@@ -1,0 +1,170 @@
+//! The snapshot as detection reads it: every read is recorded, and a failed one is kept for the caller.
+
+use std::borrow::Cow;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use anyhow::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::manifest::Manifest;
+use crate::basics::error::{Problem, problem};
+use crate::basics::path;
+use crate::basics::path::{child, is_installed, upwards};
+use crate::snapshot::{FileId, FileKind, Snapshot};
+
+const MAX_LINKS: usize = 40;
+/// The longest target that a file system stores.
+const MAX_LINK_BYTES: u64 = 4096;
+/// For a manifest, a tsconfig or any other file of settings.
+pub(crate) const MAX_SETTINGS_MEBIBYTES: u64 = 4;
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// `path` with every link in it replaced by its target. `None` for a loop, or a link that leaves the repository.
+pub(crate) fn follow_links(snapshot: &Snapshot, path: &str) -> Result<Option<String>> {
+    let mut real = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let link = upwards(&real).filter_map(|part| snapshot.find(part)).find(|&f| snapshot.kind(f) == FileKind::Link);
+        let Some(link) = link else { return Ok(Some(real)) };
+        if snapshot.size(link)? > MAX_LINK_BYTES {
+            break;
+        }
+        let (at, target) = (snapshot.path(link), String::from_utf8_lossy(&snapshot.read(link)?).into_owned());
+        match path::join(path::parent(at), &format!("{}{}", target.trim_end(), &real[at.len()..])) {
+            Some(next) if !target.starts_with('/') => real = next,
+            _ => break,
+        }
+    }
+    Ok(None)
+}
+
+/// The bytes of a file of settings, which is refused by name if it is too large.
+pub(crate) fn read_settings(snapshot: &Snapshot, file: FileId) -> Result<Vec<u8>> {
+    if snapshot.size(file)? > MAX_SETTINGS_MEBIBYTES << 20 {
+        let cause =
+            format!("{} is larger than {MAX_SETTINGS_MEBIBYTES} MiB, the limit for settings", snapshot.path(file));
+        return Err(problem(cause, "run every test, and move the bulk of it to another file"));
+    }
+    snapshot.read(file)
+}
+
+pub(crate) struct Files {
+    pub snapshot: Arc<Snapshot>,
+    /// By folder, each parsed when first asked for.
+    manifests: FxHashMap<String, OnceLock<Manifest>>,
+    has_links: bool,
+    has_submodules: bool,
+    /// Some `node_modules` folder is tracked.
+    pub has_installed: bool,
+    read: Mutex<FxHashSet<FileId>>,
+    failure: OnceLock<Problem>,
+}
+
+impl Files {
+    pub(crate) fn new(snapshot: Arc<Snapshot>) -> Self {
+        let paths = snapshot.files().map(|file| snapshot.path(file));
+        let manifests = paths
+            .filter(|path| path.ends_with("package.json") && path::file_name(path) == "package.json")
+            .map(|path| (path::parent(path).to_owned(), OnceLock::new()))
+            .collect();
+        let has_links = snapshot.files().any(|file| snapshot.kind(file) == FileKind::Link);
+        let has_submodules = snapshot.files().any(|file| snapshot.kind(file) == FileKind::Submodule);
+        let has_installed = snapshot.files().any(|file| is_installed(snapshot.path(file)));
+        Self {
+            snapshot,
+            manifests,
+            has_links,
+            has_submodules,
+            has_installed,
+            read: Mutex::default(),
+            failure: OnceLock::new(),
+        }
+    }
+
+    /// The file's text. Empty if it cannot be read, which [`Self::check`] then reports.
+    pub(crate) fn text(&self, file: FileId) -> String {
+        lock(&self.read).insert(file);
+        let bytes = self.keep_failure(read_settings(&self.snapshot, file));
+        String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()
+    }
+
+    /// The text of a file that a configuration imports or reads, which may be data of any size.
+    pub(crate) fn text_if_small(&self, file: FileId) -> Option<String> {
+        lock(&self.read).insert(file);
+        (self.keep_failure(self.snapshot.size(file)) <= MAX_SETTINGS_MEBIBYTES << 20).then(|| self.text(file))
+    }
+
+    fn keep_failure<T: Default>(&self, result: Result<T>) -> T {
+        result.unwrap_or_else(|error| {
+            self.failure.get_or_init(|| {
+                error.downcast().unwrap_or_else(|other| Problem {
+                    cause: format!("{other:#}"),
+                    remedy: "check the repository with `git fsck`".into(),
+                })
+            });
+            T::default()
+        })
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |failure| Err(problem(&failure.cause, &failure.remedy)))
+    }
+
+    pub(crate) fn was_read(&self, file: FileId) -> bool {
+        lock(&self.read).contains(&file)
+    }
+
+    pub(crate) fn real_path<'p>(&self, path: &'p str) -> Option<Cow<'p, str>> {
+        let is_link = |file| self.snapshot.kind(file) == FileKind::Link;
+        // A folder that holds files lies behind no link.
+        if !self.has_links
+            || self.snapshot.is_folder(path::parent(path)) && !self.snapshot.find(path).is_some_and(is_link)
+        {
+            return Some(path.into());
+        }
+        self.keep_failure(follow_links(&self.snapshot, path)).map(Cow::Owned)
+    }
+
+    /// The file at `path`, through links.
+    pub(crate) fn find(&self, path: &str) -> Option<FileId> {
+        match self.snapshot.find(path) {
+            Some(file) if self.snapshot.kind(file) != FileKind::Link => Some(file),
+            _ => self.snapshot.find(&self.real_path(path)?),
+        }
+    }
+
+    /// The submodule that `path` is, or lies in. Its commit stands for every file there.
+    pub(crate) fn submodule_at(&self, path: &str) -> Option<FileId> {
+        let real = self.has_submodules.then(|| self.real_path(path))??;
+        let holder = upwards(&real).find_map(|folder| self.snapshot.find(folder));
+        holder.filter(|&file| self.snapshot.kind(file) == FileKind::Submodule)
+    }
+
+    pub(crate) fn find_in(&self, folder: &str, name: &str) -> Option<FileId> {
+        self.find(&child(folder, name))
+    }
+
+    pub(crate) fn manifest(&self, folder: &str) -> Option<&Manifest> {
+        let text = || self.find_in(folder, "package.json").map(|file| self.text(file)).unwrap_or_default();
+        Some(self.manifests.get(folder)?.get_or_init(|| Manifest::parse(folder, &text())))
+    }
+
+    /// The manifests at and above `folder`, nearest first.
+    pub(crate) fn manifests_above<'a>(&'a self, folder: &str) -> impl Iterator<Item = &'a Manifest> {
+        upwards(folder).filter_map(|folder| self.manifest(folder))
+    }
+
+    /// The version range that the nearest manifest declares for a package.
+    pub(crate) fn declared(&self, folder: &str, package: &str) -> Option<&str> {
+        self.manifests_above(folder).find_map(|manifest| manifest.range_of(package))
+    }
+
+    /// The folders that hold a `package.json`, sorted.
+    pub(crate) fn package_folders(&self) -> Vec<&str> {
+        let mut folders: Vec<_> = self.manifests.keys().map(String::as_str).filter(|f| !is_installed(f)).collect();
+        folders.sort_unstable();
+        folders
+    }
+}

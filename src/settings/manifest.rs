@@ -1,0 +1,61 @@
+//! One `package.json`.
+
+use serde_json::Value;
+
+use crate::basics::js_regex::JsRegex;
+use crate::basics::json::JsonError;
+use crate::basics::path;
+
+const DEPENDENCY_FIELDS: [&str; 4] = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
+
+pub(crate) struct Manifest {
+    pub folder: String,
+    /// An object. If the file does not parse, it holds only the name, where that can be made out.
+    pub json: Value,
+    pub error: Option<JsonError>,
+}
+
+impl Manifest {
+    pub(crate) fn parse(folder: &str, text: &str) -> Self {
+        let (fields, error) = match serde_json::from_str::<serde_json::Map<_, _>>(text) {
+            Ok(fields) => (fields, None),
+            Err(error) => {
+                let name = JsRegex::new(r#""name"\s*:\s*"([^"]+)""#, "").and_then(|name| name.substitute(text, "$1"));
+                let fields = name.map(|(_, name, _)| ("name".to_owned(), name.into())).into_iter().collect();
+                (fields, Some(JsonError { line: Some(error.line() as u32), message: error.to_string() }))
+            }
+        };
+        Self { folder: folder.into(), json: Value::Object(fields), error }
+    }
+
+    pub(crate) fn path(&self) -> String {
+        path::child(&self.folder, "package.json")
+    }
+
+    pub(crate) fn name(&self) -> Option<&str> {
+        self.json["name"].as_str().filter(|name| !name.trim().is_empty())
+    }
+
+    pub(crate) fn script(&self, name: &str) -> Option<&str> {
+        self.json["scripts"][name].as_str()
+    }
+
+    pub(crate) fn script_names(&self) -> impl Iterator<Item = &str> {
+        self.json["scripts"].as_object().into_iter().flat_map(|scripts| scripts.keys().map(String::as_str))
+    }
+
+    /// The names and ranges of its dependencies of every kind.
+    pub(crate) fn dependencies(&self) -> impl Iterator<Item = (&str, &str)> {
+        let fields = DEPENDENCY_FIELDS.iter().filter_map(|field| self.json[field].as_object());
+        fields.flatten().map(|(name, range)| (name.as_str(), range.as_str().unwrap_or_default()))
+    }
+
+    pub(crate) fn range_of(&self, package: &str) -> Option<&str> {
+        DEPENDENCY_FIELDS.iter().find_map(|field| self.json[field][package].as_str())
+    }
+}
+
+/// The first number of a version or of a range that starts with one.
+pub(crate) fn major(range: &str) -> Option<u32> {
+    range.trim_start_matches(['^', '~', '=', 'v']).split('.').next()?.parse().ok()
+}

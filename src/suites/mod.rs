@@ -1,0 +1,14 @@
+//! Reads test scripts and runner configurations into suites, and the tests that each collects.
+//!
+//! Invariant: all that is known of a runner is in `runners/`. Later stages read a [`Suite`]'s fields, and only
+//! `execute/` asks which runner it has.
+
+mod eval;
+pub(crate) mod inventory;
+mod runners;
+mod suite;
+mod test_set;
+
+pub(crate) use self::runners::snapshots::snapshot_owner;
+pub(crate) use self::suite::{Launch, RunnerKind, Suite, SuiteId, Test, TestKind};
+pub(crate) use self::test_set::{TestId, TestSet};
