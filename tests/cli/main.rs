@@ -13,6 +13,7 @@ mod faults;
 mod help;
 #[path = "../runners/installed.rs"]
 mod installed;
+mod layout;
 mod limits;
 #[cfg(unix)]
 mod npm_package;
