@@ -57,6 +57,9 @@ mod report;
 
 mod commands;
 
+#[doc(hidden)]
+pub mod fuzzing;
+
 #[cfg(test)]
 mod schemas;
 

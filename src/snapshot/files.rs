@@ -208,9 +208,8 @@ impl Snapshot {
     }
 }
 
-#[cfg(test)]
 impl Snapshot {
-    /// A snapshot of `(path, text)` pairs. Text of the form `-> target` makes a symbolic link.
+    /// For tests and fuzzing: a snapshot of `(path, text)` pairs. Text of the form `-> target` makes a symbolic link.
     pub(crate) fn of(files: &[(&str, &str)]) -> Arc<Self> {
         struct InMemory(FxHashMap<BlobId, Vec<u8>>);
         impl Blobs for InMemory {

@@ -2,4 +2,4 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| ripple_fuzz::run(ripple_fuzz::projects, input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| ripple::fuzzing::on_worker(|| ripple_fuzz::projects(input)));
