@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::batch::{Batch, answer, select};
-use crate::program::{Change, is_test, render_all};
+use crate::batch::{Batch, Selected, answer, select};
+use crate::program::{Change, Files, is_test, render_all};
 use crate::{generate, node, seeds};
 
 /// Changes that parse, since one that does not would run everything.
@@ -46,16 +46,38 @@ fn many_threads_give_the_answer_of_one() {
     }
 }
 
+/// The files that a test may load, by the generator's own account: it writes each import as a quoted relative path.
+fn imported_by<'f>(files: &'f Files, test: &'f str) -> BTreeSet<&'f str> {
+    let (mut found, mut pending) = (BTreeSet::new(), vec![test]);
+    while let Some(path) = pending.pop() {
+        if found.insert(path) {
+            pending.extend(files[path].split('\'').filter_map(|quoted| quoted.strip_prefix("./")));
+        }
+    }
+    found
+}
+
+/// `--by file` adds to the selection, so to compare the two with each other would prove nothing.
 #[test]
-fn selecting_by_declaration_takes_a_part_of_what_selecting_by_file_takes() {
-    let batch = Batch::of(&changes(100));
-    let tests = |by| {
-        let affected = selective(batch.ask(&["affected", "--by", by]));
-        serde_json::from_value::<BTreeSet<String>>(affected["tests"].clone()).unwrap()
-    };
-    let (fine, coarse) = (tests("declaration"), tests("file"));
-    assert_eq!(fine.difference(&coarse).collect::<Vec<_>>(), [""; 0]);
-    assert!(fine.len() < coarse.len());
+fn a_selected_test_loads_a_changed_file_and_selecting_by_file_takes_all_that_do() {
+    let mut changes = changes(100);
+    // TypeScript drops an import that is not used, which the text does not show.
+    changes.retain(|change| !change.base.keys().any(|path| path.ends_with(".ts")));
+    let batch = Batch::of(&changes);
+    let tests = |by| batch.split(&selective(batch.ask(&["affected", "--by", by])));
+    let mut spared = 0;
+    for ((Change { base, head }, by_declaration), by_file) in
+        changes.iter().zip(tests("declaration")).zip(tests("file"))
+    {
+        let loads_a_change = |test: &&String| {
+            [base, head].into_iter().flat_map(|files| imported_by(files, test)).any(|path| base[path] != head[path])
+        };
+        let loaders: Selected = head.keys().filter(|path| is_test(path)).filter(loads_a_change).cloned().collect();
+        assert!(by_declaration.is_subset(&loaders), "{by_declaration:?} of {loaders:?}\n{base:#?}\n{head:#?}");
+        assert_eq!(by_file, loaders, "{base:#?}\n{head:#?}");
+        spared += loaders.len() - by_declaration.len();
+    }
+    assert!(spared > 0);
 }
 
 #[test]
