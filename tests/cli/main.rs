@@ -19,6 +19,8 @@ mod limits;
 mod npm_package;
 mod plan;
 mod plan_files;
+#[cfg(unix)]
+mod proofs;
 mod replay;
 mod repositories;
 #[cfg(unix)]

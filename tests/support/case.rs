@@ -1,6 +1,8 @@
 //! The `.case` format: a repository's two commits and what ripple must answer. See `fixtures/README.md`.
 
 use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -12,11 +14,24 @@ const DEFAULT_MANIFEST: &str =
 #[derive(Default)]
 pub struct Case {
     about: String,
-    selects: Vec<String>,
-    skips: Vec<String>,
+    pub fails: Vec<String>,
+    pub selects: Vec<String>,
+    pub skips: Vec<String>,
+    pub runner: Runner,
     caveats: Vec<String>,
     everything: Option<bool>,
     sections: Vec<Section>,
+}
+
+/// What a case's tests are written for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Runner {
+    #[default]
+    Vitest,
+    Jest,
+    Mocha,
+    Node,
+    None,
 }
 
 struct Section {
@@ -37,8 +52,8 @@ impl Case {
                 (None, None) => case.read_header(line),
             }
         }
-        for test in case.selects.iter().chain(&case.skips) {
-            assert!(case.sections.iter().any(|section| section.path == *test), "no such file in the case: {test}");
+        for test in case.tests() {
+            assert!(case.paths().any(|path| path == test), "no such file in the case: {test}");
         }
         case
     }
@@ -48,38 +63,66 @@ impl Case {
         let list = value.split(',').map(str::trim).filter(|item| !item.is_empty()).map(str::to_owned);
         match (key, value.trim()) {
             ("about", about) => self.about = about.to_owned(),
-            ("fails" | "selects", _) => self.selects.extend(list),
+            ("fails", _) => self.fails.extend(list),
+            ("selects", _) => self.selects.extend(list),
             ("skips", _) => self.skips.extend(list),
             ("caveats", _) => self.caveats.extend(list),
             ("everything", answer @ ("yes" | "no")) => self.everything = Some(answer == "yes"),
-            ("runner", "vitest" | "jest" | "mocha" | "node" | "none") => {}
+            ("runner", "vitest") => self.runner = Runner::Vitest,
+            ("runner", "jest") => self.runner = Runner::Jest,
+            ("runner", "mocha") => self.runner = Runner::Mocha,
+            ("runner", "node") => self.runner = Runner::Node,
+            ("runner", "none") => self.runner = Runner::None,
             _ => panic!("unknown header: {line}"),
         }
+    }
+
+    /// The test files that the headers name.
+    pub fn tests(&self) -> impl Iterator<Item = &str> {
+        self.fails.iter().chain(&self.selects).chain(&self.skips).map(String::as_str)
+    }
+
+    /// The files of either commit.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.sections.iter().map(|section| section.path.as_str())
     }
 
     /// The base as `HEAD~1` and the head as `HEAD`, with nothing installed.
     pub fn repo(&self) -> Repo {
         let repo = Repo::empty();
-        repo.write("package.json", DEFAULT_MANIFEST);
-        for side in ["base", "head"] {
-            for Section { kind, path, body } in &self.sections {
-                match (side, kind.as_str()) {
-                    _ if path.split('/').any(|segment| segment == "node_modules") => {}
-                    ("base", "base") | ("head", "head") => repo.write(path, body),
-                    ("base", "link") => repo.link(path, body.trim()),
-                    ("head", "delete") => repo.remove(path),
-                    _ => {}
-                }
-            }
-            repo.commit(side);
-        }
+        self.commit_base(&repo);
+        self.commit_head(&repo);
         repo.git(&["clean", "-fdxq"]);
         repo
     }
 
+    /// What the case has under `node_modules/` is written too, and git ignores it.
+    pub fn commit_base(&self, repo: &Repo) {
+        repo.write("package.json", DEFAULT_MANIFEST);
+        for Section { kind, path, body } in &self.sections {
+            match kind.as_str() {
+                "base" => repo.write(path, body),
+                "link" => repo.link(path, body.trim()),
+                _ => {}
+            }
+        }
+        repo.commit("base");
+    }
+
+    pub fn commit_head(&self, repo: &Repo) {
+        for Section { kind, path, body } in &self.sections {
+            match kind.as_str() {
+                "head" => repo.write(path, body),
+                "delete" => repo.remove(path),
+                _ => {}
+            }
+        }
+        repo.commit("head");
+    }
+
     /// Holds `affected` and `plan` to the headers. The error lists all that falls short.
     pub fn check(&self) -> Result<(), String> {
-        let expects_something = !self.selects.is_empty() || !self.skips.is_empty() || self.everything.is_some();
+        let expects_something = self.tests().next().is_some() || self.everything.is_some();
         assert!(!self.about.is_empty() && expects_something, "a case needs `about` and an expectation");
         let repo = self.repo();
         let run = |command| {
@@ -96,7 +139,7 @@ impl Case {
     }
 
     fn selection_problems(&self, selected: &BTreeSet<&str>, repo: &Repo) -> Vec<String> {
-        let missed = self.selects.iter().filter(|test| !selected.contains(test.as_str()));
+        let missed = self.fails.iter().chain(&self.selects).filter(|test| !selected.contains(test.as_str()));
         let extra = self.skips.iter().filter(|test| selected.contains(test.as_str()));
         let absent = selected.iter().filter(|test| !repo.path(test).exists());
         (missed.map(|test| format!("MISSED {test}")))
@@ -135,4 +178,20 @@ impl Section {
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
+}
+
+/// The name and the text of each `FOLDER/NAME.case` in `fixtures/`. The name is `FOLDER::NAME`.
+#[allow(dead_code, reason = "not every test binary reads them")]
+pub fn fixtures() -> impl Iterator<Item = (String, String)> {
+    let entries = |folder: PathBuf| {
+        let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+        paths.sort();
+        paths.into_iter()
+    };
+    let stem = |path: &Path| path.file_stem().unwrap().to_string_lossy().into_owned();
+    let folders = entries(Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures")).filter(|path| path.is_dir());
+    let files = folders.flat_map(entries).filter(|file| file.extension().is_some_and(|it| it == "case"));
+    files.map(move |file| {
+        (format!("{}::{}", stem(file.parent().unwrap()), stem(&file)), fs::read_to_string(file).unwrap())
+    })
 }

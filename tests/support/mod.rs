@@ -1,6 +1,6 @@
 //! Scratch repositories, and the built binary run in them without the environment of whoever runs the tests.
 
-mod case;
+pub mod case;
 
 use std::fs;
 use std::path::PathBuf;
