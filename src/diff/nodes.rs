@@ -69,6 +69,10 @@ pub(super) fn hash_target(modules: &Modules, target: &Target, specifier: &str, s
 fn hash_request(modules: &Modules, module: &Module, facts: &Facts<'_>, id: RequestId, state: &mut impl Hasher) {
     let request = &facts.requests[id.index()];
     request.attributes.hash(state);
+    facts
+        .patterns_of(id)
+        .iter()
+        .for_each(|it| (facts.text(it.text), facts.text(it.base), facts.text(it.regex_flags), it.flags).hash(state));
     module.requests[id.index()]
         .targets
         .iter()

@@ -97,7 +97,7 @@ byte_enum! {
         NAMESPACE = 6,
         /// A property, a static member or an enum member.
         MEMBER = 7,
-        /// Its parent used as a value: the order of the members, and what is no member, such as a spread.
+        /// Its parent as `f(object)` sees it: all members, their order, and what is no member, such as `...rest`.
         WHOLE = 8,
         /// A class's constructor and instance fields.
         INSTANCE = 9,
@@ -106,7 +106,7 @@ byte_enum! {
         EXPORT = 12,
         /// Another name for something, which references pass through: `const a = require('a')`.
         ALIAS = 13,
-        /// The node before it, a collection, as seen by code that only adds to it.
+        /// The collection in the node before it, as `hooks.push(f)` sees it: without what it already holds.
         SINK = 14,
     }
 }
@@ -209,7 +209,7 @@ flags! {
         const SINK = 1 << 6;
         /// Named in an annotation that only `emitDecoratorMetadata` makes a value.
         const METADATA = 1 << 7;
-        /// Not a dependency: says what the node's value is. With `NEW` or `CALL`, what made it.
+        /// Not a dependency: the `b` of `const a = b`, and with `NEW` or `CALL` that of `new b()` or `b()`.
         const IDENTITY = 1 << 8;
         /// The node itself, whatever it holds.
         const DIRECT = 1 << 9;
@@ -218,7 +218,7 @@ flags! {
     }
 }
 
-/// `referent.path[0].path[1]`, used in some way.
+/// A use of `a.b.c`: the referent is what `a` is bound to, and the path is `b.c`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Ref {
@@ -285,11 +285,11 @@ byte_enum! {
         /// `vi.mock` and its kin, without a factory.
         MOCK = 3,
         MOCK_FACTORY = 4,
-        /// `import.meta.glob`: `bytes` or `modules`, the base folder and the patterns, one a line.
+        /// `import.meta.glob(['./a/*.ts', '!./a/b.ts'])`: no specifier, and a [`Pattern`] for each glob.
         GLOB = 5,
-        /// `require.context`: the folder, whether it is deep, the pattern and its flags, one a line.
+        /// `require.context('./a', true, /\.ts$/)`: the specifier is the folder, and the [`Pattern`] the expression.
         CONTEXT = 6,
-        /// A load of a partly static path: its start and end, one a line.
+        /// ``import(`./a/${name}.ts`)``: the specifier is the fixed start, and the [`Pattern`] the fixed end.
         PARTIAL = 7,
         TYPES = 8,
         /// Something that may not be a module at all: a pragma's test environment, a `src` attribute.
@@ -322,6 +322,27 @@ pub(crate) struct Request {
     pub attributes: u16,
 }
 
+/// Which files a request means, where it names many. The table is sorted by request.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Pattern {
+    pub request: RequestId,
+    pub text: Text,
+    /// The folder that a glob starts from.
+    pub base: Text,
+    pub regex_flags: Text,
+    pub flags: PatternFlags,
+}
+
+flags! {
+    PatternFlags: u32 {
+        /// `{ query: '?raw' }`: the files may be given as text.
+        const BYTES = 1 << 0;
+        /// `require.context('./a', false)`: subfolders do not count.
+        const FLAT = 1 << 1;
+    }
+}
+
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Import {
@@ -344,7 +365,7 @@ pub(crate) struct Handoff {
     pub position: u32,
 }
 
-/// A field that holds an instance, which escapes if any code reads that field by a computed key.
+/// `this.api = new Api()`: the instance escapes once any code has `x.api[name]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct HeldInstance {

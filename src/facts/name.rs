@@ -26,7 +26,7 @@ impl Name {
     pub(crate) const DEFAULT: Self = Self::of("default");
     /// All of a class's computed methods share this name.
     pub(crate) const COMPUTED: Self = Self::of("[computed]");
-    /// Used by code that writes to its `this` under names that it does not spell.
+    /// Used by `this[key] = value` and `Object.assign(this, values)`.
     pub(crate) const ANY_SETTER: Self = Self::of("[setter]");
     pub(crate) const PROTOTYPE: Self = Self::of("prototype");
     pub(crate) const CONSTRUCTOR: Self = Self::of("constructor");
@@ -53,17 +53,17 @@ impl Name {
         Self(if hash == 0 { 1 } else { hash })
     }
 
-    /// This name as the key of an object literal, which can only open an accessor.
+    /// This name in `{ name: 1 }`, which can only run an accessor: `Object.assign(x, { name: 1 })`.
     pub(crate) const fn as_key(self) -> Self {
         self.within(Self(1))
     }
 
-    /// This name read from `this` in a static member, or from a `constructor`.
+    /// This name in `x.constructor.name`, or in the `this.name` of a static member.
     pub(crate) const fn as_static(self) -> Self {
         self.within(Self(2))
     }
 
-    /// This name as a field whose value is read by a computed key.
+    /// This name in `x.name[key]`.
     pub(crate) const fn as_indexed(self) -> Self {
         self.within(Self(3))
     }

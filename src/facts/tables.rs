@@ -65,6 +65,7 @@ tables! {
     /// Sorted by their `instance`.
     classes: Class,
     requests: Request,
+    patterns: Pattern,
     imports: Import,
     refs: Ref,
     /// Property names and strings, by node.
@@ -114,6 +115,11 @@ impl<'a> Facts<'a> {
     pub(crate) fn names_of(&self, id: LocalId) -> &'a [Name] {
         let start = id.index().checked_sub(1).map_or(0, |before| self.nodes[before].names_end);
         &self.names[start as usize..self.node(id).names_end as usize]
+    }
+
+    pub(crate) fn patterns_of(&self, request: RequestId) -> &'a [Pattern] {
+        let rest = &self.patterns[self.patterns.partition_point(|pattern| pattern.request < request)..];
+        &rest[..rest.partition_point(|pattern| pattern.request == request)]
     }
 
     /// What the node's value is another name for, or was made by.
@@ -199,6 +205,7 @@ impl<'a> Facts<'a> {
             && (self.handoffs, self.texts) == (other.handoffs, other.texts)
             && self.held_instances == other.held_instances
             && same(self.classes, other.classes, whole)
+            && same(self.patterns, other.patterns, whole)
             && same(self.imports, other.imports, whole)
             && same(self.heritage, other.heritage, whole)
             && same(self.mentions, other.mentions, whole)

@@ -32,11 +32,14 @@ pub(super) fn find(project: &Project, facts: &Facts<'_>, requests: &[Resolved]) 
             }
         }
         let specifier = facts.text(request.specifier);
+        if specifier.starts_with('.') || !facts.patterns_of(RequestId::new(index)).is_empty() {
+            continue;
+        }
         // Jest gives a package's mock to all who load the package, but not that of a Node.js module.
-        let is_unasked = !specifier.starts_with('.') && resolved.targets.first() != Some(&Target::Builtin);
+        let is_unasked = resolved.targets.first() != Some(&Target::Builtin);
         for suite in suites.iter().filter(|suite| is_asked || is_unasked && suite.mocks_packages_unasked) {
             let root = is_asked.then_some(&suite.root);
-            for folder in suite.mock_folders.iter().chain(root).filter(|_| !specifier.starts_with('.')) {
+            for folder in suite.mock_folders.iter().chain(root) {
                 add(folder, specifier.trim_start_matches("node:"));
             }
         }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::basics::globs::Globs;
 use crate::basics::js_regex::JsRegex;
 use crate::basics::path;
-use crate::facts::Format;
+use crate::facts::{Facts, Format, Pattern, PatternFlags};
 use crate::project::Project;
 use crate::resolve::Target;
 use crate::snapshot::FileId;
@@ -22,20 +22,19 @@ fn starts(project: &Project, from: FileId, folder: &str, text: &str) -> Vec<Stri
         let workspace = &project.workspaces().all()[project.workspaces().of(folder).index()].folder;
         return ["", workspace].into_iter().filter_map(|root| path::join(root, rooted)).map(slash).collect();
     }
-    // An alias alone is no path, so a last letter is lent to it.
+    // `@/` alone matches no alias, but `@/_` does.
     let expanded = project.expand_alias(from, &format!("{text}_"));
     expanded.iter().filter_map(|it| it.strip_suffix('_')).map(str::to_owned).collect()
 }
 
-pub(super) fn glob(project: &Project, from: FileId, request: &str) -> Targets {
+pub(super) fn glob(project: &Project, from: FileId, facts: &Facts<'_>, patterns: &[Pattern]) -> Targets {
     let snapshot = project.snapshot();
-    let mut lines = request.lines();
-    let (form, base) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
+    let Some(first) = patterns.first() else { return Targets::new() };
     let own_folder = path::parent(snapshot.path(from));
-    let folder = starts(project, from, own_folder, base).into_iter().next().unwrap_or_default();
+    let folder = starts(project, from, own_folder, facts.text(first.base)).into_iter().next().unwrap_or_default();
     let (mut included, mut excluded) = (Vec::new(), Vec::new());
-    for line in lines {
-        let (pattern, list) = line.strip_prefix('!').map_or((line, &mut included), |rest| (rest, &mut excluded));
+    for text in patterns.iter().map(|pattern| facts.text(pattern.text)) {
+        let (pattern, list) = text.strip_prefix('!').map_or((text, &mut included), |rest| (rest, &mut excluded));
         // Folders may hold glob characters, so only what follows the fixed start is a pattern.
         let fixed = pattern.find(['*', '?', '{', '[', '(']).unwrap_or(pattern.len());
         let (start, rest) = pattern.split_at(pattern[..fixed].rfind('/').map_or(0, |slash| slash + 1));
@@ -62,32 +61,32 @@ pub(super) fn glob(project: &Project, from: FileId, request: &str) -> Targets {
     files.sort_unstable();
     files.dedup();
     // A query may still leave a module a module, as `?worker` does.
-    let bytes = files.iter().filter(|_| form == "bytes").map(|&file| Target::Raw(file));
-    files.iter().map(|&file| Target::File(file)).chain(bytes).collect()
+    let mut targets: Targets = files.iter().copied().map(Target::File).collect();
+    if first.flags.contains(PatternFlags::BYTES) {
+        targets.extend(files.into_iter().map(Target::Raw));
+    }
+    targets
 }
 
-pub(super) fn context(project: &Project, from: FileId, request: &str) -> Targets {
+pub(super) fn context(project: &Project, from: FileId, facts: &Facts<'_>, folder: &str, pattern: &Pattern) -> Targets {
     let snapshot = project.snapshot();
-    let mut lines = request.split('\n');
-    let [folder, depth, pattern, flags] = std::array::from_fn(|_| lines.next().unwrap_or_default());
-    let pattern = JsRegex::new(pattern, flags);
+    let is_deep = !pattern.flags.contains(PatternFlags::FLAT);
+    let pattern = JsRegex::new(facts.text(pattern.text), facts.text(pattern.regex_flags));
     let mut targets = Targets::new();
     for prefix in
         starts(project, from, path::parent(snapshot.path(from)), &format!("{}/", folder.trim_end_matches('/')))
     {
         let matches = |file: &FileId| {
             let rest = &snapshot.path(*file)[prefix.len()..];
-            (depth == "deep" || !rest.contains('/'))
-                && pattern.as_ref().is_none_or(|it| it.is_match(&format!("./{rest}")))
+            (is_deep || !rest.contains('/')) && pattern.as_ref().is_none_or(|it| it.is_match(&format!("./{rest}")))
         };
         targets.extend(snapshot.starting_with(&prefix).filter(matches).map(Target::File));
     }
     targets
 }
 
-pub(super) fn partial(project: &Project, from: FileId, request: &str) -> Targets {
+pub(super) fn partial(project: &Project, from: FileId, start: &str, end: &str) -> Targets {
     let snapshot = project.snapshot();
-    let (start, end) = request.split_once('\n').unwrap_or((request, ""));
     let prefixes = starts(project, from, path::parent(snapshot.path(from)), start);
     if prefixes.is_empty() && !start.starts_with(['.', '/']) {
         return in_package(project, from, start);

@@ -19,9 +19,9 @@ pub(super) fn resolve_module(project: &Project, file: FileId, record: Record) ->
         .collect();
     let jsx_runtimes =
         if facts.has(ModuleFlags::HAS_JSX) { jsx(project, file, &facts, &mut requests) } else { Vec::new() };
-    for (request, resolved) in facts.requests.iter().zip(&mut requests) {
+    for (index, resolved) in requests.iter_mut().enumerate() {
         if resolved.timing != Timing::Never {
-            resolved.targets = targets(project, file, request, facts.text(request.specifier), resolved.timing);
+            resolved.targets = targets(project, file, &facts, RequestId::new(index), resolved.timing);
         }
     }
     let mocks = mocks::find(project, &facts, &requests);
@@ -66,19 +66,15 @@ pub(super) fn static_order(facts: &Facts<'_>, requests: &[Resolved]) -> Vec<Requ
     order
 }
 
-fn targets(
-    project: &Project,
-    file: FileId,
-    request: &Request,
-    specifier: &str,
-    timing: Timing,
-) -> SmallVec<[Target; 1]> {
+fn targets(project: &Project, file: FileId, facts: &Facts<'_>, id: RequestId, timing: Timing) -> SmallVec<[Target; 1]> {
+    let request = &facts.requests[id.index()];
+    let (specifier, rows) = (facts.text(request.specifier), facts.patterns_of(id));
     match request.kind {
-        RequestKind::GLOB => patterns::glob(project, file, specifier),
-        RequestKind::CONTEXT => patterns::context(project, file, specifier),
+        RequestKind::GLOB => patterns::glob(project, file, facts, rows),
+        RequestKind::CONTEXT => patterns::context(project, file, facts, specifier, &rows[0]),
         // That is how a runner loads the tests themselves.
         RequestKind::PARTIAL if project.runner_scripts().contains(&file) => SmallVec::new(),
-        RequestKind::PARTIAL => patterns::partial(project, file, specifier),
+        RequestKind::PARTIAL => patterns::partial(project, file, specifier, facts.text(rows[0].text)),
         RequestKind::STYLE => stylesheet(project, file, specifier),
         RequestKind::OPTIONAL => {
             project.resolve(file, specifier).into_iter().filter(|it| *it != Target::Missing).collect()

@@ -97,7 +97,7 @@ impl<'a> Outline<'a> {
         Name::of(text)
     }
 
-    /// Reads `a.b.c` as a module-level referent and a path. `module.exports` and known loads are referents too.
+    /// Splits `a.b.c` into what `a` is at module level, and `b.c`. `a` may be `module.exports` or `require('a')`.
     pub(in crate::facts) fn chain(
         &self,
         expression: &Expression<'a>,

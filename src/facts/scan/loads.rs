@@ -7,7 +7,9 @@ use oxc_span::GetSpan;
 use super::Scanner;
 use super::strings::HOLE;
 use crate::facts::ast::{argument, as_member, first_identifier, is_function, is_member_of, last_name, string_value};
-use crate::facts::{ImportId, Name, NodeFlags, Ref, Referent, RequestFlags, RequestKind, Usage};
+use crate::facts::{
+    ImportId, Name, NodeFlags, Pattern, PatternFlags, Ref, Referent, RequestFlags, RequestId, RequestKind, Usage,
+};
 use crate::syntax::Dialect;
 
 impl<'a> Scanner<'_, 'a> {
@@ -45,6 +47,13 @@ impl<'a> Scanner<'_, 'a> {
         self.outline.import(request, Name::NONE, Name::NONE)
     }
 
+    /// Narrows the request that was made last.
+    fn add_pattern(&mut self, text: &str, flags: PatternFlags) -> &mut Pattern {
+        let tables = &mut self.outline.tables;
+        let (request, text) = (RequestId::new(tables.requests.len() - 1), tables.text(text));
+        tables.patterns.push_mut(Pattern { request, text, flags, ..bytemuck::Zeroable::zeroed() })
+    }
+
     fn load_whole(&mut self, specifier: &str, kind: RequestKind, at: u32) {
         let import = self.load(specifier, kind, at);
         self.add_ref(Ref::new(Referent::Import(import), &[], Usage::empty()));
@@ -76,7 +85,9 @@ impl<'a> Scanner<'_, 'a> {
         }
         match (sketch.split_once(HOLE), sketch.rsplit_once(HOLE)) {
             (Some((start, _)), Some((_, end))) if start.contains('/') => {
-                Some(self.load(&format!("{start}\n{end}"), RequestKind::PARTIAL, at))
+                let import = self.load(start, RequestKind::PARTIAL, at);
+                self.add_pattern(end, PatternFlags::empty());
+                Some(import)
             }
             (Some(_), _) => {
                 // What a configured loader loads is known from its callers.
@@ -159,9 +170,13 @@ impl<'a> Scanner<'_, 'a> {
             }),
             _ => None,
         };
-        let base = option("base").and_then(string_value).unwrap_or(".");
-        let form = if option("query").or(option("as")).is_some() { "bytes" } else { "modules" };
-        self.load_whole(&format!("{form}\n{base}\n{}", patterns.join("\n")), RequestKind::GLOB, call.span.start);
+        let base = self.outline.tables.text(option("base").and_then(string_value).unwrap_or("."));
+        let flags =
+            if option("query").or(option("as")).is_some() { PatternFlags::BYTES } else { PatternFlags::empty() };
+        self.load_whole("", RequestKind::GLOB, call.span.start);
+        for pattern in patterns {
+            self.add_pattern(pattern, flags).base = base;
+        }
         true
     }
 
@@ -172,8 +187,9 @@ impl<'a> Scanner<'_, 'a> {
             Some(Expression::RegExpLiteral(it)) => (it.regex.pattern.text.as_str(), it.regex.flags.to_string()),
             _ => ("", String::new()),
         };
-        let depth = if is_flat { "flat" } else { "deep" };
-        self.load_whole(&format!("{folder}\n{depth}\n{pattern}\n{flags}"), RequestKind::CONTEXT, call.span.start);
+        let depth = if is_flat { PatternFlags::FLAT } else { PatternFlags::empty() };
+        self.load_whole(folder, RequestKind::CONTEXT, call.span.start);
+        self.add_pattern(pattern, depth).regex_flags = self.outline.tables.text(&flags);
         true
     }
 }

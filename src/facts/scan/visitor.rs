@@ -148,7 +148,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
                 self.use_member(target, Usage::empty(), true);
                 let computed_receivers = self.escapes.computed_receivers;
                 self.visit_expression(&it.right);
-                // A method that is added to a prototype, and calls its siblings unnamed.
+                // `A.prototype.run = function (name) { this[name]() }` may call any method of `A`.
                 if self.escapes.computed_receivers > computed_receivers {
                     self.visit_expression(target.object());
                 }
