@@ -8,6 +8,7 @@ use super::options::Global;
 use super::{Verdict, answer, json};
 use crate::basics::error::problem;
 use crate::project::Project;
+use crate::report::detection::starter_config;
 use crate::settings::Config;
 
 /// Write a starting ripple.jsonc from what was detected
@@ -20,7 +21,7 @@ pub(super) fn run(global: &Global, _: &Args) -> Result<Verdict> {
     let Some(root) = repository.work_dir() else {
         return Err(problem("a bare repository has no folder for ripple.jsonc", "run `ripple init` in a work tree"));
     };
-    let text = Project::load(repository.working_snapshot()?, Config::default().into())?.starter_config();
+    let text = starter_config(&Project::load(repository.working_snapshot()?, Config::default().into())?);
     let file = root.join("ripple.jsonc");
     super::budget::stop();
     match std::fs::File::create_new(&file).and_then(|mut created| created.write_all(text.as_bytes())) {

@@ -9,6 +9,7 @@ use super::manifest::Manifest;
 use super::selector::Selector;
 use crate::basics::path::{self, upwards};
 use crate::basics::sides::Sides;
+use crate::scripts;
 use crate::snapshot::Snapshot;
 
 /// Words after which a command's other words may name scripts.
@@ -69,7 +70,7 @@ pub(super) fn changed(
     for above in upwards(folder).skip(1) {
         let manifest = Manifest::read(head, above)?.unwrap_or_default();
         for (_, command) in reached(&manifest, test_scripts.to_vec()) {
-            if words(command).any(|word| ELSEWHERE.contains(&word)) {
+            if commands(command).is_none_or(|all| all.iter().flatten().any(|word| ELSEWHERE.contains(&&**word))) {
                 starts.extend(mentioned(command));
             }
         }
@@ -95,12 +96,13 @@ fn reached(manifest: &Manifest, mut patterns: Vec<String>) -> Vec<(&str, &str)> 
 }
 
 /// The words of `script` that may be names or patterns of other scripts.
-fn mentioned(script: &str) -> impl Iterator<Item = String> {
-    let arguments = script
-        .split(['&', '|', ';', '\n'])
-        .flat_map(|command| words(command).skip_while(|word| !SCRIPT_RUNNERS.contains(&path::file_name(word))).skip(1));
+fn mentioned(script: &str) -> Vec<String> {
+    let Some(commands) = commands(script) else { return vec!["*".into()] };
+    let arguments = commands
+        .iter()
+        .flat_map(|words| words.iter().skip_while(|word| !SCRIPT_RUNNERS.contains(&path::file_name(word))).skip(1));
     // A placeholder such as `{@}` names no script.
-    arguments.filter(|word| !word.starts_with('{')).map(|word| {
+    let patterns = arguments.filter(|word| !word.starts_with('{')).map(|word| {
         // pnpm takes a regular expression between slashes; its literal start stands for it.
         if let Some(expression) = word.strip_prefix('/') {
             let is_literal = |c: &char| c.is_alphanumeric() || ":-_".contains(*c);
@@ -110,9 +112,16 @@ fn mentioned(script: &str) -> impl Iterator<Item = String> {
         let shorthands = ["npm:", "pnpm:", "yarn:", "bun:"];
         let name = shorthands.iter().find_map(|prefix| word.strip_prefix(prefix)).unwrap_or(word);
         name.split_once('{').map_or_else(|| name.to_owned(), |(start, _)| format!("{start}*"))
-    })
+    });
+    patterns.collect()
 }
 
-fn words(command: &str) -> impl Iterator<Item = &str> {
-    command.split(|c: char| c.is_whitespace() || "\"'()=".contains(c)).filter(|word| !word.is_empty())
+/// The words of each command, with those of the lines inside them: `sh -c "npm run a"`, `A=$(npm run b)`.
+fn commands(script: &str) -> Option<Vec<Vec<String>>> {
+    let open = |words: Vec<String>| {
+        let inner =
+            |word: String| scripts::words(&word.replace("$(", "(").replace(['`', '='], " ")).unwrap_or(vec![word]);
+        words.into_iter().flat_map(inner).collect()
+    };
+    Some(scripts::commands(script)?.into_iter().map(open).map(open).collect())
 }

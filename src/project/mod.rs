@@ -14,7 +14,7 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-pub(crate) use self::describe::Detected;
+pub(crate) use self::describe::{Detected, Finding, Notice};
 use crate::basics::globs::Globs;
 use crate::basics::path;
 use crate::resolve::tsconfig;
@@ -52,7 +52,8 @@ type EmitKey = (SmallVec<[FileId; 2]>, bool, u32, bool);
 
 impl Project {
     pub(crate) fn load(snapshot: Arc<Snapshot>, config: Arc<Config>) -> Result<Self> {
-        let resolver = Resolver::new(Arc::new(Files::new(snapshot.clone())), &config);
+        let resolver =
+            Resolver::new(Arc::new(Files::new(snapshot.clone())), &config, crate::suites::provided_packages());
         let inventory = Inventory::take(&resolver, &config)?;
         let listed = match &config.modules {
             Some(globs) => inventory::scripts_matching(&snapshot, globs)?,
@@ -197,30 +198,12 @@ impl Project {
     pub(crate) fn submodule_at(&self, path: &str) -> Option<FileId> {
         self.shared.resolver.files.submodule_at(path)
     }
-
-    /// A silent choice that alters the answer for a changed file.
-    pub(crate) fn notice_for(&self, changed: FileId) -> Option<String> {
-        let (at, tsconfigs) = (self.snapshot.path(changed), &self.shared.resolver.tsconfigs);
-        if !self.is_module(changed) {
-            let spot = self.is_setting(at).then(|| self.blind_spots().iter().find(|spot| spot.path == at))??;
-            return Some(format!("{at}: {}", spot.problem));
-        }
-        if let Some(spot) = tsconfigs.governing(at).iter().find_map(|config| config.problems.first()) {
-            return Some(format!("{}: {}; the files that it governs are treated widely", spot.path, spot.problem));
-        }
-        let is_typescript = Dialect::of_extension(path::extension(at)) != Some(Dialect::JavaScript);
-        let nearest = tsconfigs.unclaimed_by(at).filter(|_| is_typescript)?;
-        Some(format!(
-            "neither {} nor its references include {at}; its options apply, with the paths of all",
-            nearest.path
-        ))
-    }
 }
 
 #[cfg(test)]
 impl Project {
     /// The project of `(path, text)` pairs, configured by their `ripple.jsonc` if there is one.
-    fn of(files: &[(&str, &str)]) -> Self {
+    pub(crate) fn of(files: &[(&str, &str)]) -> Self {
         let snapshot = Snapshot::of(files);
         let config = Config::load(None, &snapshot).unwrap();
         Self::load(snapshot, Arc::new(config)).unwrap()

@@ -6,14 +6,14 @@ use std::fmt::Write;
 use fixedbitset::FixedBitSet;
 use serde::Serialize;
 
+use super::detection::{FindingText, SpotText, spot_texts};
 use super::{count, printable};
 use crate::facts::{ModuleFlags, NodeFlags, RequestKind};
 use crate::graph::{Graph, Linked, Program, Site};
 use crate::modules::Timing as Load;
-use crate::project::Detected;
 use crate::resolve::Target;
 use crate::select::LoadCost;
-use crate::settings::BlindSpot;
+use crate::settings::{BlindSpot, Gap};
 use crate::suites::TestKind;
 
 /// How many blind spots and load-time calls are listed for people. `--json` has them all.
@@ -34,8 +34,8 @@ pub(crate) struct Stats {
     edges: usize,
     /// The npm packages that modules import.
     packages: usize,
-    detected: Vec<Detected>,
-    blind_spots: Vec<BlindSpot>,
+    detected: Vec<FindingText>,
+    blind_spots: Vec<SpotText>,
     load_time_calls: Vec<Call>,
     timings: Vec<Timing>,
     cache: CacheUse,
@@ -96,37 +96,23 @@ impl Call {
 /// What cannot be followed in one module. Only a failure to parse matters where no test leads.
 fn blind_spots_in(linked: &Linked<'_>, path: &str, is_tested: bool) -> Vec<BlindSpot> {
     let facts = &linked.facts;
-    let spot = |line, problem: String, remedy: &str| BlindSpot {
-        path: path.to_owned(),
-        line: Some(line),
-        problem,
-        remedy: remedy.to_owned(),
-    };
+    let spot = |line, gap| BlindSpot::new(path, Some(line), gap);
     let mut spots = Vec::new();
     if facts.has(ModuleFlags::UNPARSED) {
-        let problem = format!("it does not parse: {}", facts.text(facts.header.error));
-        spots.push(spot(facts.header.error_line, problem, "fix it, or list it in `inert` if no test loads it"));
+        spots.push(spot(facts.header.error_line, Gap::UnparsedModule(facts.text(facts.header.error).into())));
     }
     for id in facts.ids().filter(|&id| is_tested && facts.node(id).flags.contains(NodeFlags::LOADS_UNKNOWN)) {
-        let remedy = "name what it can load in `reads`, or add the function to `moduleLoaders`";
-        spots.push(spot(facts.node(id).line, format!("{} loads a computed path", facts.label(id)), remedy));
+        spots.push(spot(facts.node(id).line, Gap::ComputedLoad(facts.label(id).to_string())));
     }
     let requests = facts.requests.iter().zip(&linked.module.requests);
     for (request, resolved) in requests
         .filter(|(it, resolved)| is_tested && resolved.timing != Load::Heritage && it.kind != RequestKind::MOCK_FACTORY)
     {
-        let specifier = facts.text(request.specifier);
+        let specifier = facts.text(request.specifier).to_owned();
         match resolved.targets.first() {
-            Some(Target::Missing) => {
-                spots.push(spot(
-                    request.line,
-                    format!("{specifier} is not in the repository"),
-                    "if it is generated, name its sources in `reads`",
-                ));
-            }
+            Some(Target::Missing) => spots.push(spot(request.line, Gap::MissingImport(specifier))),
             Some(Target::Folder(folder)) => {
-                let problem = format!("{specifier} has no known source, so it depends on all of {folder}/");
-                spots.push(spot(request.line, problem, "map it to its source in `pathAliases`"));
+                spots.push(spot(request.line, Gap::NoKnownSource { specifier, folder: folder.to_string() }));
             }
             _ => {}
         }
@@ -151,7 +137,7 @@ impl Stats {
         let is_tested = |linked: &Linked<'_>| tested.contains(linked.module.file.index());
         let in_code =
             program.ids().flat_map(|id| blind_spots_in(&program[id], program.path(id), is_tested(&program[id])));
-        let in_code: BTreeSet<_> = in_code.collect();
+        let in_code = spot_texts(&in_code.collect::<Vec<_>>());
         Self {
             files: project.snapshot().len(),
             modules: modules().count(),
@@ -162,8 +148,8 @@ impl Stats {
             nodes: program.ids().map(|id| program[id].facts.nodes.len()).sum(),
             edges: graph.edge_count(),
             packages: packages.len(),
-            detected: project.detected(),
-            blind_spots: project.blind_spots().iter().cloned().chain(in_code).collect(),
+            detected: project.detected().into_iter().map(FindingText::of).collect(),
+            blind_spots: spot_texts(project.blind_spots()).into_iter().chain(in_code).collect(),
             load_time_calls: costs.iter().map(|cost| Call::of(program, cost)).collect(),
             timings,
             cache: CacheUse { parsed_files, written_bytes },
@@ -183,15 +169,13 @@ impl Stats {
             "\nDetected".to_owned(),
         ];
         let indented = |depth: usize, text: String| format!("{}{}", "  ".repeat(depth), printable(&text));
-        lines.extend(
-            self.detected.iter().map(|it| indented(1, format!("{}: {} (from {})", it.what, it.value, it.source))),
-        );
+        lines.extend(self.detected.iter().map(|it| indented(1, it.to_string())));
         lines.push(if self.blind_spots.is_empty() { "\nNo blind spots" } else { "\nBlind spots" }.to_owned());
         for spot in self.blind_spots.iter().take(MOST_BLIND_SPOTS) {
             let line = spot.line.map(|line| format!(":{line}")).unwrap_or_default();
             lines.extend([
                 indented(1, format!("{}{line}: {}", spot.path, spot.problem)),
-                indented(2, spot.remedy.clone()),
+                indented(2, spot.remedy.into()),
             ]);
         }
         lines.extend(

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::Scope;
 use super::tsconfig::Tsconfig;
 use crate::basics::json;
+use crate::settings::Gap;
 use crate::settings::files::Files;
 
 /// Options that only check code, resolve imports or place output. Any other may alter what a module does.
@@ -93,7 +94,10 @@ fn settings_digest(files: &Files, config: &Tsconfig) -> Option<u64> {
         }
     }
     let broken = config.chain.iter().filter(|&&file| {
-        config.problems.iter().any(|problem| problem.line.is_some() && problem.path == files.snapshot.path(file))
+        config
+            .problems
+            .iter()
+            .any(|problem| matches!(problem.gap, Gap::Syntax(_)) && problem.path == files.snapshot.path(file))
     });
     let broken: Vec<_> = broken.map(|&file| files.snapshot.blob(file).0).collect();
     let alters = !options.is_empty() || !broken.is_empty() || !config.packages.is_empty();

@@ -80,6 +80,8 @@ pub(crate) struct Resolver {
     pub tsconfigs: Tsconfigs,
     /// `pathAliases`, longest first.
     configured: Vec<(String, String)>,
+    /// Packages that a runner gives to its tests, whether or not a manifest declares them.
+    provided: Vec<&'static str>,
     stems: OnceLock<paths::Stems>,
     maps: Mutex<FxHashMap<String, Arc<exports::Maps>>>,
 }
@@ -110,12 +112,12 @@ fn names_folder(specifier: &str) -> bool {
 }
 
 impl Resolver {
-    pub(crate) fn new(files: Arc<Files>, config: &Config) -> Self {
+    pub(crate) fn new(files: Arc<Files>, config: &Config, provided: Vec<&'static str>) -> Self {
         let workspaces = Arc::new(Workspaces::read(&files, config));
         let tsconfigs = Tsconfigs::new(files.clone(), workspaces.clone());
         let mut configured: Vec<_> = config.path_aliases.clone().into_iter().collect();
         configured.sort_by_key(|(alias, _)| std::cmp::Reverse(alias.len()));
-        Self { files, workspaces, tsconfigs, configured, stems: OnceLock::new(), maps: Mutex::default() }
+        Self { files, workspaces, tsconfigs, configured, provided, stems: OnceLock::new(), maps: Mutex::default() }
     }
 
     /// Never empty.
@@ -263,9 +265,8 @@ impl Resolver {
 
     /// Whether nothing vouches for these targets: no file, and no declared package.
     fn is_unknown(&self, request: &Request, targets: &[Target]) -> bool {
-        let is_declared = |name: &str| {
-            matches!(name, "vitest" | "@jest/globals") || self.files.declared(request.folder, name).is_some()
-        };
+        let is_declared =
+            |name: &str| self.provided.contains(&name) || self.files.declared(request.folder, name).is_some();
         targets.iter().all(|target| matches!(target, Target::Package(name) if !is_declared(name)))
     }
 

@@ -10,8 +10,8 @@ use crate::basics::extglob;
 use crate::basics::globs::Globs;
 use crate::basics::json::{self, RepeatedKeys};
 use crate::basics::path::{self, upwards};
-use crate::settings::BlindSpot;
 use crate::settings::files::{Files, lock};
+use crate::settings::{BlindSpot, Gap};
 use crate::snapshot::FileId;
 
 const MAX_CHAIN: usize = 64;
@@ -195,7 +195,7 @@ impl Tsconfigs {
     fn extend(&self, config: &mut Tsconfig, file: FileId, stack: &mut Vec<FileId>) -> Value {
         let at = self.files.snapshot.path(file);
         if stack.contains(&file) || config.chain.len() >= MAX_CHAIN {
-            config.problems.push(BlindSpot::new(at, "its `extends` chain does not end", "remove the cycle"));
+            config.problems.push(BlindSpot::new(at, None, Gap::EndlessExtends));
             return Value::Null;
         }
         let real = self.files.find(at).unwrap_or(file);
@@ -203,8 +203,7 @@ impl Tsconfigs {
         let text = self.files.text(real);
         let text = if text.trim().is_empty() { "{}" } else { &text };
         let json = json::parse(text, RepeatedKeys::LastWins).unwrap_or_else(|error| {
-            let spot = BlindSpot::new(at, &format!("it does not parse: {}", error.message), "correct its syntax");
-            config.problems.push(BlindSpot { line: error.line, ..spot });
+            config.problems.push(BlindSpot::new(at, error.line, Gap::Syntax(error.message)));
             Value::Null
         });
         stack.push(file);
@@ -212,11 +211,7 @@ impl Tsconfigs {
             match self.find_base(path::parent(at), written) {
                 Ok(base) => drop(self.extend(config, base, stack)),
                 Err(Some(package)) => config.packages.push(package),
-                Err(None) => config.problems.push(BlindSpot::new(
-                    at,
-                    &format!("it extends `{written}`, which is not in the repository"),
-                    "list the aliases that it defines in `pathAliases`",
-                )),
+                Err(None) => config.problems.push(BlindSpot::new(at, None, Gap::MissingBase(written.into()))),
             }
         }
         stack.pop();

@@ -10,7 +10,7 @@ use crate::basics::path::{self, child, upwards};
 use crate::scripts;
 use crate::settings::files::Files;
 use crate::settings::manifest::Manifest;
-use crate::settings::{BlindSpot, Config};
+use crate::settings::{BlindSpot, Config, Gap, WorkspaceProblem};
 
 index_type! {
     /// An index into [`Workspaces::all`].
@@ -27,8 +27,7 @@ pub(crate) struct Workspace {
     pub fans_out: bool,
     /// A `!` glob takes it out.
     pub excluded: bool,
-    /// Why its place in the graph is in doubt.
-    pub problem: Option<String>,
+    pub problem: Option<WorkspaceProblem>,
     pub dependencies: Vec<WorkspaceId>,
 }
 
@@ -86,12 +85,13 @@ impl Workspaces {
         }
         for (name, holders) in self.by_name.iter().filter(|(_, holders)| holders.len() > 1) {
             for id in holders {
-                self.all[id.index()].problem.get_or_insert(format!("another workspace is also named `{name}`"));
+                self.all[id.index()].problem.get_or_insert(WorkspaceProblem::SharedName(name.clone()));
             }
         }
         if let Some(why) = &self.declaration.unreadable {
             for workspace in &mut self.all {
-                workspace.problem.get_or_insert(format!("{} cannot be read: {why}", self.declaration.source));
+                let (source, message) = (self.declaration.source.into(), why.clone());
+                workspace.problem.get_or_insert(WorkspaceProblem::UnreadableList { source, message });
             }
         }
     }
@@ -136,8 +136,8 @@ impl Workspaces {
 
     pub(crate) fn blind_spots(&self) -> impl Iterator<Item = BlindSpot> {
         self.all.iter().filter_map(|workspace| {
-            let remedy = "give each workspace a valid package.json with a name of its own";
-            Some(BlindSpot::new(&child(&workspace.folder, "package.json"), workspace.problem.as_ref()?, remedy))
+            let gap = Gap::Workspace(workspace.problem.clone()?);
+            Some(BlindSpot::new(&child(&workspace.folder, "package.json"), None, gap))
         })
     }
 
@@ -199,8 +199,8 @@ impl Workspace {
     fn new(folder: &str, manifest: Option<&Manifest>, excluded: bool, config: &Config) -> Self {
         let name = manifest.and_then(Manifest::name).map(str::to_owned);
         let problem = match manifest.and_then(|manifest| manifest.error.as_ref()) {
-            Some(error) => Some(format!("its package.json does not parse: {}", error.message)),
-            None => (name.is_none() && !folder.is_empty()).then(|| "its package.json has no name".into()),
+            Some(error) => Some(WorkspaceProblem::Syntax(error.message.clone())),
+            None => (name.is_none() && !folder.is_empty()).then_some(WorkspaceProblem::Nameless),
         };
         let test_scripts = &config.packages.test_scripts;
         Self {

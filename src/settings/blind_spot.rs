@@ -1,16 +1,74 @@
-//! What cannot be seen of a repository, whatever the change.
+//! What cannot be seen of a repository, whatever the change. `report/detection.rs` words it.
 
-/// Something that cannot be seen, whatever the change, and what would close the gap.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct BlindSpot {
     pub path: String,
     pub line: Option<u32>,
-    pub problem: String,
-    pub remedy: String,
+    pub gap: Gap,
 }
 
 impl BlindSpot {
-    pub(crate) fn new(path: &str, problem: &str, remedy: &str) -> Self {
-        Self { path: path.into(), line: None, problem: problem.into(), remedy: remedy.into() }
+    pub(crate) fn new(path: &str, line: Option<u32>, gap: Gap) -> Self {
+        Self { path: path.into(), line, gap }
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Gap {
+    Workspace(WorkspaceProblem),
+    /// A file of settings does not parse, with the parser's message.
+    Syntax(String),
+    /// A tsconfig extends this, which is neither tracked nor a package.
+    MissingBase(String),
+    EndlessExtends,
+    /// A key or an option of a runner. The spot has no line where the key comes from elsewhere.
+    UnreadableSetting {
+        key: String,
+        governs: Governed,
+    },
+    /// The test script starts this program, and no runner.
+    UnknownTestCommand(String),
+    /// The runner starts an application, and what that serves is a guess.
+    WebServer,
+    /// A module does not parse, with the parser's message.
+    UnparsedModule(String),
+    /// The declaration with this label has `import(name)` or the like.
+    ComputedLoad(String),
+    /// This specifier names no file.
+    MissingImport(String),
+    NoKnownSource {
+        specifier: String,
+        folder: String,
+    },
+}
+
+impl Gap {
+    /// Whether there may be tests that ripple does not know.
+    pub(crate) fn hides_tests(&self) -> bool {
+        matches!(self, Self::UnreadableSetting { governs: Governed::Tests, .. } | Self::UnknownTestCommand(_))
+    }
+}
+
+/// What a runner's setting decides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Governed {
+    Aliases,
+    /// Files whose change runs the whole suite.
+    Tooling,
+    Setup,
+    Tests,
+}
+
+/// Why a workspace's place in the graph is in doubt.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum WorkspaceProblem {
+    /// Its manifest does not parse, with the parser's message.
+    Syntax(String),
+    Nameless,
+    SharedName(String),
+    /// The file that lists the workspaces cannot be read, with the parser's message.
+    UnreadableList {
+        source: String,
+        message: String,
+    },
 }

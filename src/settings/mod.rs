@@ -9,5 +9,5 @@ pub(crate) mod files;
 pub(crate) mod manifest;
 pub(crate) mod roles;
 
-pub(crate) use self::blind_spot::BlindSpot;
+pub(crate) use self::blind_spot::{BlindSpot, Gap, Governed, WorkspaceProblem};
 pub(crate) use self::config::Config;

@@ -10,5 +10,6 @@ mod suite;
 mod test_set;
 
 pub(crate) use self::runners::snapshots::snapshot_owner;
+pub(crate) use self::runners::{is_runner_name, provided_packages};
 pub(crate) use self::suite::{Launch, RunnerKind, Suite, SuiteId, Test, TestKind};
 pub(crate) use self::test_set::{TestId, TestSet};

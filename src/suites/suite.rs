@@ -40,18 +40,6 @@ pub(crate) enum RunnerKind {
     Playwright,
 }
 
-impl RunnerKind {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Vitest => "Vitest",
-            Self::Jest => "Jest",
-            Self::Mocha => "Mocha",
-            Self::NodeTest => "node --test",
-            Self::Playwright => "Playwright",
-        }
-    }
-}
-
 /// One runner project: tests that share a configuration.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Suite {

@@ -12,9 +12,8 @@ use crate::packages::manifest::Manifest;
 const FRAMEWORKS: [&str; 10] =
     ["react", "react-dom", "react-native", "preact", "vue", "svelte", "solid-js", "@angular/core", "rxjs", "graphql"];
 
-/// Tools that use no framework, and whose change would run everything.
-const TOOLS: [&str; 10] =
-    ["jest", "vitest", "mocha", "playwright", "typescript", "babel", "swc", "vite", "ts-node", "tsx"];
+/// Like the runners, these use no framework, and a change to one would run everything.
+const COMPILERS: [&str; 6] = ["typescript", "babel", "swc", "vite", "ts-node", "tsx"];
 
 /// The most words of another package's name that a name is searched for.
 const MAX_WORDS: usize = 4;
@@ -25,7 +24,7 @@ pub(super) fn assume(manifests: &[(&str, Manifest)], lock: &mut Lock) {
         let declared: FxHashMap<_, _> = manifest.ranges().into_keys().filter_map(installed).collect();
         for (name, &user) in &declared {
             let mut hosts = named_after(name);
-            if !hosts.iter().any(|host| TOOLS.contains(host)) {
+            if !hosts.iter().any(|host| COMPILERS.contains(host) || crate::suites::is_runner_name(host)) {
                 hosts.extend(FRAMEWORKS);
             }
             for host in hosts.into_iter().flat_map(|host| [host.to_owned(), format!("@{host}/core")]) {

@@ -148,7 +148,7 @@ fn a_playwright_project_is_served_by_its_dependencies() {
     let project = project(&[("playwright.config.ts", config)], "e/setup.ts e/a/x.ts e/b/y.ts src/u.test.ts");
     assert_eq!(tests(&project), "e/a/x.ts e/b/y.ts e/setup.ts src/u.test.ts");
     assert_eq!(["e/a/x.ts", "e/b/y.ts"].map(|test| project.label(&suite(&project, test).setup)), ["e/setup.ts", ""]);
-    assert!(project.blind_spots()[0].problem.contains("webServer"));
+    assert_eq!(project.blind_spots()[0].gap, crate::settings::Gap::WebServer);
 }
 
 #[test]
@@ -191,14 +191,6 @@ fn a_relative_jsx_runtime_is_found_from_the_file_or_the_root() {
     for source in ["./src/jsx", "../"] {
         assert_eq!(project.label(&project.resolve_jsx_runtime(test, source)), "src/jsx/jsx-runtime.ts");
     }
-}
-
-#[test]
-fn the_starter_configuration_loads_whatever_names_it_quotes() {
-    let project = project(&[("vitest.config.ts", r"export default { test: { name: 'a\n}\u2028{' } }")], "a.test.ts");
-    let starter = project.starter_config();
-    assert!(starter.contains("Vitest"));
-    assert_eq!(crate::settings::Config::parse("", starter.as_bytes()).unwrap(), crate::settings::Config::default());
 }
 
 #[test]
@@ -246,7 +238,7 @@ fn an_unknown_jest_preset_may_set_aliases_and_test_patterns() {
     };
     let (unknown, plain) = (with("@acme/preset"), with("ts-jest/presets/default-esm"));
     assert!(resolve(&unknown, "a.test.js", "@app/m").contains("/**"));
-    assert!(unknown.blind_spots().iter().any(|spot| spot.remedy.contains("tests.unit")));
+    assert!(unknown.blind_spots().iter().any(|spot| spot.gap.hides_tests()));
     assert_eq!(resolve(&plain, "a.test.js", "@app/m"), "npm:@app/m");
     assert!(plain.blind_spots().is_empty());
 }

@@ -10,7 +10,7 @@ use crate::snapshot::Snapshot;
 
 /// The list `x` of the first file's configuration: `a?` may be absent, and `...` is what could not be read.
 fn listed(files: &[(&str, &str)]) -> String {
-    let resolver = Resolver::new(Arc::new(Files::new(Snapshot::of(files))), &Config::default());
+    let resolver = Resolver::new(Arc::new(Files::new(Snapshot::of(files))), &Config::default(), Vec::new());
     let mut evaluator = Evaluator::new(&resolver, "", &[("DIR".into(), "$PWD/e".into())]);
     let list = evaluator.config(resolver.files.find(files[0].0).unwrap()).get("x").list();
     let items = list

@@ -1,7 +1,7 @@
 //! Splits a runner's command line into options and file arguments.
 
 use crate::basics::path::locate;
-use crate::scripts::Command;
+use crate::scripts::Leg;
 use crate::suites::{Launch, RunnerKind};
 
 /// Which options take a value. A wrong guess must never lose a test.
@@ -40,15 +40,9 @@ impl Invocation {
     }
 
     /// `config` names the options that give the configuration file.
-    pub(super) fn parse(
-        runner: RunnerKind,
-        command: &Command,
-        args: &[String],
-        grammar: Grammar,
-        config: &str,
-    ) -> Self {
-        let mut invocation = Self::bare(runner, &command.folder);
-        invocation.launch.env.clone_from(&command.env);
+    pub(super) fn parse(runner: RunnerKind, leg: &Leg, args: &[String], grammar: Grammar, config: &str) -> Self {
+        let mut invocation = Self::bare(runner, &leg.folder);
+        invocation.launch.env.clone_from(&leg.env);
         let mut rest = args;
         while let Some((word, after)) = rest.split_first() {
             if word == "--" || !word.starts_with('-') {
@@ -68,7 +62,7 @@ impl Invocation {
             let count = after.iter().take(most).take_while(|word| !word.starts_with('-')).count();
             let mut values: Vec<_> = inline.into_iter().chain(after[..count].iter().map(String::as_str)).collect();
             match values.first().filter(|file| is_among(name, config) && !file.starts_with('{')) {
-                Some(file) => invocation.launch.config = locate(&command.folder, file).or(Some((*file).into())),
+                Some(file) => invocation.launch.config = locate(&leg.folder, file).or(Some((*file).into())),
                 None => invocation.launch.args.extend_from_slice(&rest[..=count]),
             }
             values.resize(values.len().max(1), "");

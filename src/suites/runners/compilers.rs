@@ -1,11 +1,12 @@
 //! Babel, SWC and `.env` files: settings that govern a suite whatever its runner.
 
 use super::Draft;
-use super::reader::{LIST_TOOLING, Reader};
+use super::reader::Reader;
 use crate::basics::js_regex::JsRegex;
 use crate::basics::json;
 use crate::basics::path::{self, child, is_installed, upwards};
 use crate::resolve::{Alias, Lookup, Pattern, Target};
+use crate::settings::Governed;
 use crate::suites::eval::Value;
 
 const MAX_VISITS: usize = 4_000;
@@ -60,7 +61,7 @@ fn read_babel(reader: &mut Reader, draft: &mut Draft, at: &str, config: &Value) 
             let list = section.get(key).list();
             // An entry that was imported is no blind spot: imports of the file are followed.
             if section.get(key).is_unreadable() {
-                reader.unreadable(&beside, key, LIST_TOOLING);
+                reader.unreadable(&beside, key, Governed::Tooling);
             }
             for (entry, _) in list.items {
                 let names = if entry.as_text().is_some() { entry.list() } else { entry.get("0").list() };

@@ -1,32 +1,41 @@
 //! Mocha, whose settings add up from the command line, `.mocharc.*`, `package.json` and `mocha.opts`.
 
 use super::arguments::{Grammar, Invocation};
-use super::reader::{LIST_TESTS, Reader, anchored, glob_filter};
+use super::reader::{Reader, anchored, glob_filter};
 use super::{Draft, Runner, node_test};
 use crate::basics::path::{self, child, upwards};
 use crate::basics::{extglob, json};
 use crate::resolve::Target;
-use crate::scripts::Command;
+use crate::scripts::{self, Leg};
+use crate::settings::Governed;
 use crate::settings::roles;
 use crate::snapshot::FileId;
 use crate::suites::RunnerKind;
 use crate::suites::eval::Value;
 
-pub(super) const RUNNER: Runner =
-    Runner { kind: RunnerKind::Mocha, packages: &["mocha"], configs: &[".mocharc"], recognize, suites };
+pub(super) const RUNNER: Runner = Runner {
+    kind: RunnerKind::Mocha,
+    name: "Mocha",
+    programs: &["mocha", "_mocha", "ts-mocha"],
+    provides: &[],
+    packages: &["mocha"],
+    configs: &[".mocharc"],
+    recognize,
+    suites,
+};
 
 const EXTENSIONS: [&str; 7] = ["cjs", "js", "mjs", "yaml", "yml", "jsonc", "json"];
 const VALUED: &str = "require r reporter R reporter-option reporter-options O timeout timeouts t slow s ui u grep g \
     fgrep f config package opts extension file ignore exclude spec retries jobs j global globals watch-files \
     watch-ignore watch-extensions node-option n loader experimental-loader import compilers conditions p project";
 
-fn parse(command: &Command) -> Invocation {
-    Invocation::parse(RunnerKind::Mocha, command, &command.args, Grammar::Valued(VALUED), "config")
+fn parse(leg: &Leg) -> Invocation {
+    Invocation::parse(RunnerKind::Mocha, leg, &leg.args, Grammar::Valued(VALUED), "config")
 }
 
-fn recognize(command: &Command) -> Option<Invocation> {
-    let mut invocation = matches!(command.program.as_str(), "mocha" | "_mocha" | "ts-mocha").then(|| parse(command))?;
-    invocation.launch.program = (command.program == "ts-mocha").then(|| command.program.clone());
+fn recognize(leg: &Leg) -> Option<Invocation> {
+    let mut invocation = RUNNER.programs.contains(&leg.program.as_str()).then(|| parse(leg))?;
+    invocation.launch.program = (leg.program == "ts-mocha").then(|| leg.program.clone());
     Some(invocation)
 }
 
@@ -50,8 +59,8 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
     let opts = invocation.values("opts").pop().unwrap_or("test/mocha.opts".into());
     if let Some(file) = reader.locate(folder, &opts).and_then(|opts| reader.files.find(&opts)) {
         draft.suite.tooling.push(Target::File(file));
-        let args = shlex::split(&reader.files.text(file).replace('\r', " ")).unwrap_or_default();
-        let settings = as_settings(reader, &parse(&Command { args, ..Command::default() }));
+        let args = scripts::words(&reader.files.text(file)).unwrap_or_default();
+        let settings = as_settings(reader, &parse(&Leg { args, ..Leg::default() }));
         config = join(reader, &config, &settings);
     }
     let settings = as_settings(reader, invocation);
@@ -125,7 +134,7 @@ fn collect(reader: &mut Reader, draft: &mut Draft, config: &Value) {
     written.extend((specs.defaults || specs.unreadable).then(|| "test".into()));
     if specs.unreadable {
         draft.tests.extend(reader.collect(folder, roles::is_named_as_test));
-        reader.unreadable(draft, "spec", LIST_TESTS);
+        reader.unreadable(draft, "spec", Governed::Tests);
     }
     for spec in &written {
         draft.tests.extend(look_up(reader, spec, &endings, recursive));

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod compilers;
+mod draft;
 mod jest;
 mod mocha;
 mod node_test;
@@ -16,53 +17,57 @@ mod vitest;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::arguments::Invocation;
-use self::reader::{LIST_TESTS, Reader};
-use super::{RunnerKind, Suite};
-use crate::basics::globs::Globs;
+pub(crate) use self::draft::{Draft, finish};
+use self::reader::Reader;
+use super::RunnerKind;
 use crate::basics::path::{self, child, upwards};
-use crate::resolve::{Lookup, Resolver, Target};
-use crate::scripts::{self, Command};
+use crate::resolve::Resolver;
+use crate::scripts::{self, Leg};
 use crate::settings::files::Files;
 use crate::settings::manifest::Manifest;
-use crate::settings::{BlindSpot, Config, roles};
+use crate::settings::{BlindSpot, Config, Gap, roles};
 use crate::snapshot::FileId;
 
 const RUNNERS: [Runner; 5] = [vitest::RUNNER, jest::RUNNER, mocha::RUNNER, node_test::RUNNER, playwright::RUNNER];
 const CONFIG_EXTENSIONS: [&str; 10] = ["ts", "mts", "cts", "js", "mjs", "cjs", "json", "jsonc", "yaml", "yml"];
+/// It checks `*.test-d.ts` files, and is no runner: it runs no code.
+const TSD: &str = "tsd";
 
 struct Runner {
     kind: RunnerKind,
+    name: &'static str,
+    /// The programs that may start it.
+    programs: &'static [&'static str],
+    /// The packages that its tests can import though no manifest declares them.
+    provides: &'static [&'static str],
     /// Depending on one of these suggests the runner. A `package.json` field of that name configures it.
     packages: &'static [&'static str],
     /// The stems of the files that configure this runner and nothing else.
     configs: &'static [&'static str],
     /// The invocation, if a command starts this runner.
-    recognize: fn(&Command) -> Option<Invocation>,
+    recognize: fn(&Leg) -> Option<Invocation>,
     /// What an invocation would collect, project by project.
     suites: fn(&mut Reader) -> Vec<Draft>,
 }
 
-/// A suite with what it collects.
-#[derive(Clone, Default)]
-pub(crate) struct Draft {
-    pub suite: Suite,
-    pub lookup: Lookup,
-    pub tests: Vec<FileId>,
-    pub type_tests: Vec<FileId>,
-    /// The configuration files that it was read from; its own is the last.
-    configs: Vec<FileId>,
-    triggers: Vec<String>,
+impl RunnerKind {
+    pub(crate) fn name(self) -> &'static str {
+        RUNNERS.iter().find(|runner| runner.kind == self).map_or("", |runner| runner.name)
+    }
 }
 
-impl Draft {
-    /// A suite without a runner.
-    pub(crate) fn plain(root: &str) -> Self {
-        let mut draft = Self::default();
-        draft.suite.root = root.into();
-        draft.suite.launch.folder = root.into();
-        draft.lookup = Lookup { root: root.into(), source: "file names".into(), ..Lookup::default() };
-        draft
-    }
+/// Whether a word of a package's name is a runner's, as `jest` is in `jest-extended`.
+pub(crate) fn is_runner_name(word: &str) -> bool {
+    RUNNERS.iter().any(|runner| runner.name.eq_ignore_ascii_case(word))
+}
+
+pub(crate) fn provided_packages() -> Vec<&'static str> {
+    RUNNERS.iter().flat_map(|runner| runner.provides).copied().collect()
+}
+
+fn legs_of(manifest: &Manifest, script: &str) -> Vec<Leg> {
+    let is_runner = |program: &str| program == TSD || RUNNERS.iter().any(|runner| runner.programs.contains(&program));
+    scripts::legs(manifest, script, is_runner)
 }
 
 fn find_config(files: &Files, folder: &str, stems: &[&str], extensions: &[&str]) -> Option<FileId> {
@@ -90,47 +95,11 @@ pub(crate) fn detect(resolver: &Resolver, config: &Config, listed: Option<&[File
     match listed {
         Some(listed) => {
             search.drafts.iter_mut().for_each(|draft| draft.tests.retain(|file| listed.binary_search(file).is_ok()));
-            search.blind_spots.retain(|spot| spot.remedy != LIST_TESTS);
+            search.blind_spots.retain(|spot| !spot.gap.hides_tests());
         }
         None => search.by_names(),
     }
     (search.drafts, search.blind_spots)
-}
-
-/// Adds what governs a suite whatever its runner, and puts its lists in order.
-pub(crate) fn finish(resolver: &Resolver, draft: &mut Draft, blind_spots: &mut Vec<BlindSpot>) {
-    let mut invocation = Invocation::bare(RunnerKind::NodeTest, &draft.suite.launch.folder);
-    invocation.launch.env.clone_from(&draft.suite.launch.env);
-    let mut reader = Reader::new(resolver, &invocation);
-    compilers::add(&mut reader, draft);
-    for (name, value) in &invocation.launch.env {
-        match name.as_str() {
-            "NODE_OPTIONS" => {
-                reader.add_preloads(draft, &node_test::node_options(&shlex::split(value).unwrap_or_default()))
-            }
-            "NODE_PATH" => {
-                draft.lookup.module_paths.extend(value.split(':').filter_map(|at| reader.locate(reader.folder(), at)))
-            }
-            "TS_NODE_PROJECT" | "TSX_TSCONFIG_PATH" => draft.suite.tooling.extend(reader.module(draft, value)),
-            _ => {}
-        }
-    }
-    if draft.suite.setup.iter().chain(&draft.suite.tooling).any(|target| *target == Target::Package("ts-node".into())) {
-        reader.add_declared(draft, &["typescript"]);
-    }
-    let suite = &mut draft.suite;
-    let extended = resolver.tsconfigs.family(&suite.root).iter().flat_map(|config| &config.packages);
-    suite.tooling.extend(extended.map(|name| Target::Package(name.as_str().into())));
-    suite.tooling.extend(reader.evaluator.data_files.iter().copied().map(Target::File));
-    for targets in [&mut suite.setup, &mut suite.tooling] {
-        let mut seen = FxHashSet::default();
-        targets.retain(|target| *target != Target::Builtin && seen.insert(target.clone()));
-    }
-    draft.triggers.retain(|glob| Globs::runner(std::slice::from_ref(glob)).is_ok());
-    suite.triggers = Globs::runner(&draft.triggers).unwrap_or_default();
-    draft.tests.sort_unstable();
-    draft.tests.dedup();
-    blind_spots.append(&mut reader.blind_spots);
 }
 
 struct Search<'a> {
@@ -172,13 +141,7 @@ impl<'a> Search<'a> {
 
     fn read(&mut self, invocation: &Invocation) -> Vec<Draft> {
         let Some(runner) = RUNNERS.iter().find(|runner| runner.kind == invocation.runner) else { return Vec::new() };
-        let mut reader = Reader::new(self.resolver, invocation);
-        let mut drafts = (runner.suites)(&mut reader);
-        for draft in &mut drafts {
-            draft.suite.tooling.extend(reader.evaluator.data_files.iter().copied().map(Target::File));
-        }
-        self.blind_spots.append(&mut reader.blind_spots);
-        drafts
+        draft::read(self.resolver, invocation, runner.suites, &mut self.blind_spots)
     }
 
     fn start(&mut self, invocation: &Invocation) {
@@ -202,10 +165,10 @@ impl<'a> Search<'a> {
     }
 
     fn by_scripts(&mut self, manifest: &Manifest, test_scripts: &[String]) {
-        let recognize = |command: &Command| RUNNERS.iter().find_map(|runner| (runner.recognize)(command));
-        let commands: Vec<_> = test_scripts.iter().flat_map(|name| scripts::commands(manifest, name)).collect();
+        let recognize = |leg: &Leg| RUNNERS.iter().find_map(|runner| (runner.recognize)(leg));
+        let legs: Vec<_> = test_scripts.iter().flat_map(|name| legs_of(manifest, name)).collect();
         let mut invocations = Vec::<Invocation>::new();
-        for invocation in commands.iter().filter_map(recognize) {
+        for invocation in legs.iter().filter_map(recognize) {
             if !invocations.contains(&invocation) {
                 invocations.push(invocation);
             }
@@ -217,19 +180,16 @@ impl<'a> Search<'a> {
             let mut others: Vec<_> =
                 manifest.script_names().filter(|name| name.starts_with("test:") || name.starts_with("test-")).collect();
             others.sort_by_key(|name| (is_interactive(name), name.len()));
-            for invocation in
-                others.iter().flat_map(|name| scripts::commands(manifest, name)).filter_map(|c| recognize(&c))
-            {
+            for invocation in others.iter().flat_map(|name| legs_of(manifest, name)).filter_map(|c| recognize(&c)) {
                 if !invocations.iter().any(|known| known.collects_like(&invocation)) {
                     invocations.push(invocation);
                 }
             }
         }
-        let unknown = commands.iter().find(|command| !named_one && command.may_run_tests());
-        if let Some(command) = unknown {
+        let unknown = legs.iter().find(|leg| !named_one && leg.may_run_tests());
+        if let Some(leg) = unknown {
             self.settled.insert(manifest.folder.clone(), false);
-            let problem = format!("its test script starts `{}`, which is no runner that ripple knows", command.program);
-            self.blind_spots.push(BlindSpot::new(&manifest.path(), &problem, LIST_TESTS));
+            self.blind_spots.push(BlindSpot::new(&manifest.path(), None, Gap::UnknownTestCommand(leg.program.clone())));
         }
         invocations.iter().for_each(|invocation| self.start(invocation));
     }
@@ -289,7 +249,7 @@ impl<'a> Search<'a> {
     fn by_names(&mut self) {
         let snapshot = &self.files.snapshot;
         let is_open = self.open_files();
-        let is_for_tsd = |at: &str| roles::is_type_test(at) && self.files.declared(path::parent(at), "tsd").is_some();
+        let is_for_tsd = |at: &str| roles::is_type_test(at) && self.files.declared(path::parent(at), TSD).is_some();
         let mut by_folder = std::collections::BTreeMap::<_, Vec<_>>::new();
         for file in roles::scripts_under(snapshot, "") {
             let at = snapshot.path(file);

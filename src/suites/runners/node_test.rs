@@ -1,14 +1,24 @@
 //! The test runner of Node.js: `node --test` and `tsx --test`.
 
 use super::arguments::{Grammar, Invocation};
-use super::reader::{LIST_TESTS, Reader, anchored};
+use super::reader::{Reader, anchored};
 use super::{Draft, Runner};
 use crate::basics::extglob;
-use crate::scripts::Command;
+use crate::scripts::Leg;
+use crate::settings::Governed;
 use crate::settings::roles;
 use crate::suites::RunnerKind;
 
-pub(super) const RUNNER: Runner = Runner { kind: RunnerKind::NodeTest, packages: &[], configs: &[], recognize, suites };
+pub(super) const RUNNER: Runner = Runner {
+    kind: RunnerKind::NodeTest,
+    name: "node --test",
+    programs: &["node", "tsx", "ts-node"],
+    provides: &[],
+    packages: &[],
+    configs: &[],
+    recognize,
+    suites,
+};
 
 const VALUED: &str = "require r import loader experimental-loader conditions C env-file env-file-if-exists tsconfig \
     test-reporter test-reporter-destination test-name-pattern test-skip-pattern test-concurrency test-timeout \
@@ -17,14 +27,14 @@ const DEFAULTS: [&str; 2] = ["**/{*.test,*-test,*_test,test-*,test}.?(c|m)[jt]s"
 
 /// Reads options that are meant for Node.js itself.
 pub(super) fn node_options(args: &[String]) -> Invocation {
-    Invocation::parse(RunnerKind::NodeTest, &Command::default(), args, Grammar::Valued(VALUED), "")
+    Invocation::parse(RunnerKind::NodeTest, &Leg::default(), args, Grammar::Valued(VALUED), "")
 }
 
-fn recognize(command: &Command) -> Option<Invocation> {
-    let mut invocation = Invocation::parse(RunnerKind::NodeTest, command, &command.args, Grammar::Valued(VALUED), "");
-    invocation.launch.program = (command.program == "tsx").then(|| command.program.clone());
+fn recognize(leg: &Leg) -> Option<Invocation> {
+    let mut invocation = Invocation::parse(RunnerKind::NodeTest, leg, &leg.args, Grammar::Valued(VALUED), "");
+    invocation.launch.program = (leg.program == "tsx").then(|| leg.program.clone());
     invocation.launch.args.retain(|arg| arg != "--test");
-    (matches!(command.program.as_str(), "node" | "tsx") && invocation.has("test")).then_some(invocation)
+    (matches!(leg.program.as_str(), "node" | "tsx") && invocation.has("test")).then_some(invocation)
 }
 
 fn suites(reader: &mut Reader) -> Vec<Draft> {
@@ -33,7 +43,7 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
     reader.add_preloads(&mut draft, invocation);
     if invocation.readable_operands().is_none() {
         draft.tests = reader.collect(folder, roles::is_named_as_test);
-        reader.unreadable(&draft, "--test", LIST_TESTS);
+        reader.unreadable(&draft, "--test", Governed::Tests);
     }
     if invocation.readable_operands().is_none_or(<[String]>::is_empty) {
         draft.tests.extend(reader.glob(&anchored(folder, &DEFAULTS)));

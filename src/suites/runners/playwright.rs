@@ -1,27 +1,35 @@
 //! Playwright Test, whose projects can depend on one another.
 
 use super::arguments::{Grammar, Invocation};
-use super::reader::{LIST_TESTS, Reader, anchored, glob_filter, included};
+use super::reader::{Reader, anchored, glob_filter, included};
 use super::{Draft, Runner};
 use crate::basics::js_regex::JsRegex;
 use crate::basics::path::{self, to_absolute};
 use crate::resolve::Target;
-use crate::scripts::Command;
-use crate::settings::BlindSpot;
+use crate::scripts::Leg;
+use crate::settings::Governed;
+use crate::settings::{BlindSpot, Gap};
 use crate::suites::RunnerKind;
 use crate::suites::eval::{List, Value};
 
-pub(super) const RUNNER: Runner =
-    Runner { kind: RunnerKind::Playwright, packages: &[], configs: &["playwright.config"], recognize, suites };
+pub(super) const RUNNER: Runner = Runner {
+    kind: RunnerKind::Playwright,
+    name: "Playwright",
+    programs: &["playwright"],
+    provides: &[],
+    packages: &[],
+    configs: &["playwright.config"],
+    recognize,
+    suites,
+};
 
 const EXTENSIONS: [&str; 6] = ["ts", "js", "mts", "mjs", "cts", "cjs"];
 const FLAGS: &str = "headed ui debug quiet x fully-parallel forbid-only pass-with-no-tests";
 const MATCH: &str = "**/*.@(spec|test).?(c|m)[jt]s?(x)";
 
-fn recognize(command: &Command) -> Option<Invocation> {
-    let (_, args) =
-        command.args.split_first().filter(|(test, _)| command.program == "playwright" && *test == "test")?;
-    Some(Invocation::parse(RunnerKind::Playwright, command, args, Grammar::Flags(FLAGS), "config c"))
+fn recognize(leg: &Leg) -> Option<Invocation> {
+    let (_, args) = leg.args.split_first().filter(|(test, _)| leg.program == "playwright" && *test == "test")?;
+    Some(Invocation::parse(RunnerKind::Playwright, leg, args, Grammar::Flags(FLAGS), "config c"))
 }
 
 fn suites(reader: &mut Reader) -> Vec<Draft> {
@@ -38,9 +46,7 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
         let text = file.map(|file| reader.files.text(file)).unwrap_or_default();
         let line = text.lines().position(|line| line.contains("webServer")).map(|index| index as u32 + 1);
         shared.suite.starts_server = true;
-        let problem = "`webServer` is taken to serve only the tests' workspace and those that it declares";
-        let spot = BlindSpot::new(&shared.lookup.source, problem, "name any other files that it serves in `reads`");
-        reader.blind_spots.push(BlindSpot { line, ..spot });
+        reader.blind_spots.push(BlindSpot::new(&shared.lookup.source, line, Gap::WebServer));
     }
     let list = config.get("projects").list();
     let mut projects: Vec<_> =
@@ -97,7 +103,7 @@ fn suite(reader: &mut Reader, mut draft: Draft, project: &Value) -> Draft {
     let (globs, unreadable) = included(&matched, &[MATCH]);
     for (key, unreadable) in [("testMatch", unreadable), ("testDir", dir.list().unreadable)] {
         if unreadable {
-            reader.unreadable(&draft, key, LIST_TESTS);
+            reader.unreadable(&draft, key, Governed::Tests);
         }
     }
     let (is_matched, is_ignored) = (matcher(&matched, &globs, true), matcher(&ignored, &ignored.texts(), false));

@@ -7,14 +7,12 @@ use crate::basics::globs::{self, Globs};
 use crate::basics::path;
 use crate::basics::path::child;
 use crate::resolve::{Request, Resolver, Scope, Target, is_relative};
+use crate::settings::Governed;
 use crate::settings::files::Files;
-use crate::settings::{BlindSpot, manifest, roles};
+use crate::settings::{BlindSpot, Gap, manifest, roles};
 use crate::snapshot::FileId;
 use crate::suites::Suite;
 use crate::suites::eval::{Evaluator, List, Value};
-
-pub(super) const LIST_TESTS: &str = "list the tests in `tests.unit`";
-pub(super) const LIST_TOOLING: &str = "list the files that it names in `runEverything`";
 
 pub(super) struct Reader<'a> {
     pub resolver: &'a Resolver,
@@ -113,15 +111,11 @@ impl<'a> Reader<'a> {
     }
 
     /// Notes a setting that cannot be worked out.
-    pub(super) fn unreadable(&mut self, draft: &Draft, key: &str, remedy: &str) {
+    pub(super) fn unreadable(&mut self, draft: &Draft, key: &str, governs: Governed) {
         let source = &draft.lookup.source;
         let text = self.files.find(source).and_then(|file| self.files.text_if_small(file)).unwrap_or_default();
         let line = text.lines().position(|line| line.contains(key)).map(|index| index as u32 + 1);
-        let problem = match line {
-            Some(_) => format!("`{key}` cannot be read without running code"),
-            None => "it takes settings from something that cannot be read".into(),
-        };
-        self.blind_spots.push(BlindSpot { line, ..BlindSpot::new(source, &problem, remedy) });
+        self.blind_spots.push(BlindSpot::new(source, line, Gap::UnreadableSetting { key: key.into(), governs }));
     }
 
     /// The repository folders that a setting may name; `default` if it may name none.
@@ -227,7 +221,7 @@ impl<'a> Reader<'a> {
             let (targets, unreadable) = self.modules(draft, &settings.get(key));
             draft.suite.tooling.extend(targets);
             if unreadable {
-                self.unreadable(draft, key, LIST_TOOLING);
+                self.unreadable(draft, key, Governed::Tooling);
             }
         }
     }
@@ -244,7 +238,7 @@ impl<'a> Reader<'a> {
                     .suite
                     .setup
                     .extend(self.collect(root, |at| is_setup(&at[root.len()..])).into_iter().map(Target::File));
-                self.unreadable(draft, key, "list the setup files in `tests.setup`");
+                self.unreadable(draft, key, Governed::Setup);
             }
         }
     }
@@ -268,7 +262,7 @@ impl<'a> Reader<'a> {
 
     pub(super) fn aliases_unreadable(&mut self, draft: &mut Draft, key: &str) {
         draft.lookup.aliases_unreadable = true;
-        self.unreadable(draft, key, "list the aliases in `pathAliases`");
+        self.unreadable(draft, key, Governed::Aliases);
     }
 }
 

@@ -1,19 +1,28 @@
 //! Vitest, with its configuration in `vitest.config.*` or `vite.config.*`, and its projects.
 
 use super::arguments::{Grammar, Invocation};
-use super::reader::{LIST_TESTS, Reader, anchored, extra_extensions, glob_filter, included, is_chosen};
+use super::reader::{Reader, anchored, extra_extensions, glob_filter, included, is_chosen};
 use super::{Draft, Runner, compilers, node_test};
 use crate::basics::extglob;
 use crate::basics::js_regex::JsRegex;
 use crate::basics::path::{self, child, to_absolute, upwards};
 use crate::resolve::{Alias, Pattern, Target};
-use crate::scripts::Command;
+use crate::scripts::Leg;
+use crate::settings::Governed;
 use crate::snapshot::FileId;
 use crate::suites::RunnerKind;
 use crate::suites::eval::Value;
 
-pub(super) const RUNNER: Runner =
-    Runner { kind: RunnerKind::Vitest, packages: &["vitest"], configs: &["vitest.config"], recognize, suites };
+pub(super) const RUNNER: Runner = Runner {
+    kind: RunnerKind::Vitest,
+    name: "Vitest",
+    programs: &["vitest", "vp"],
+    provides: &["vitest"],
+    packages: &["vitest"],
+    configs: &["vitest.config"],
+    recognize,
+    suites,
+};
 
 const CONFIGS: [&str; 2] = ["vitest.config", "vite.config"];
 const EXTENSIONS: [&str; 7] = ["ts", "mts", "cts", "js", "mjs", "cjs", "json"];
@@ -24,13 +33,13 @@ const TYPE_INCLUDE: &str = "**/*.{test,spec}-d.?(c|m)[jt]s?(x)";
 /// Besides `node_modules`, before version 4.
 const OLD_EXCLUDE: [&str; 3] = ["**/dist/**", "**/cypress/**", "**/.{idea,git,cache,output,temp}/**"];
 
-fn recognize(command: &Command) -> Option<Invocation> {
-    let args = match (command.program.as_str(), &command.args[..]) {
+fn recognize(leg: &Leg) -> Option<Invocation> {
+    let args = match (leg.program.as_str(), &leg.args[..]) {
         ("vitest", args) => args,
         ("vp", [test, args @ ..]) if test == "test" => args,
         _ => return None,
     };
-    let mut invocation = Invocation::parse(RunnerKind::Vitest, command, args, Grammar::Flags(FLAGS), "config c");
+    let mut invocation = Invocation::parse(RunnerKind::Vitest, leg, args, Grammar::Flags(FLAGS), "config c");
     match invocation.operands.first().map(String::as_str) {
         Some("bench" | "list" | "init") => return None,
         Some("run" | "watch" | "dev" | "typecheck") => drop(invocation.operands.remove(0)),
@@ -100,7 +109,7 @@ fn members(reader: &mut Reader, main: &Member) -> Vec<Member> {
     let mut members = Vec::new();
     let mut entries = reader.glob_entries(&anchored(&root, &list.texts()));
     if list.unreadable {
-        reader.unreadable(&reader.draft(&root, &files, ""), "projects", LIST_TESTS);
+        reader.unreadable(&reader.draft(&root, &files, ""), "projects", Governed::Tests);
         entries.extend(reader.glob_entries(&anchored(&root, &["*/**/vitest.config.*"])));
         entries.sort_unstable();
         entries.dedup();
@@ -193,7 +202,7 @@ fn add_shared(reader: &mut Reader, draft: &mut Draft, main: &Member) {
     draft.suite.tooling.extend(shared.suite.tooling);
     let list = main.config.at("test.forceRerunTriggers").list();
     if list.unreadable {
-        reader.unreadable(draft, "forceRerunTriggers", super::reader::LIST_TOOLING);
+        reader.unreadable(draft, "forceRerunTriggers", Governed::Tooling);
     }
     for glob in list.texts() {
         // `**/package.json/**` takes the file itself too.
@@ -211,7 +220,7 @@ fn collect(reader: &mut Reader, draft: &mut Draft, test: &Value) {
         [("include", unreadable), ("includeSource", in_source.unreadable), ("dir", dir.list().unreadable)]
     {
         if unreadable {
-            reader.unreadable(draft, key, LIST_TESTS);
+            reader.unreadable(draft, key, Governed::Tests);
         }
     }
     draft.triggers.extend(anchored(&root, &test.get("forceRerunTriggers").list().texts()));

@@ -3,9 +3,10 @@
 use crate::basics::js_regex::JsRegex;
 use crate::basics::path::{ROOT, child, to_absolute};
 use crate::basics::{extglob, globs};
+use crate::settings::Governed;
 use crate::suites::eval::Value;
 use crate::suites::runners::Draft;
-use crate::suites::runners::reader::{LIST_TESTS, Reader, anchored, glob_filter, included};
+use crate::suites::runners::reader::{Reader, anchored, glob_filter, included};
 
 const MATCH: [&str; 2] = ["**/__tests__/**/*.?([mc])[jt]s?(x)", "**/?(*.)+(spec|test).?([mc])[jt]s?(x)"];
 /// Before version 30.
@@ -27,7 +28,7 @@ pub(super) fn collect(reader: &mut Reader, draft: &mut Draft, config: &Value, mu
     let (globs, unreadable) = included(&by_glob, &defaults);
     for (key, unreadable) in [("testMatch", unreadable), ("roots", config.get("roots").list().unreadable)] {
         if unreadable {
-            reader.unreadable(draft, key, LIST_TESTS);
+            reader.unreadable(draft, key, Governed::Tests);
         }
     }
     let by_globs = ordered_globs(&root, &globs);

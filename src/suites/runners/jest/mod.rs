@@ -5,19 +5,28 @@ mod presets;
 
 use self::collection::collect;
 use super::arguments::{Grammar, Invocation};
-use super::reader::{LIST_TESTS, LIST_TOOLING, Reader, anchored, extra_extensions, is_chosen};
+use super::reader::{Reader, anchored, extra_extensions, is_chosen};
 use super::{Draft, Runner, compilers};
 use crate::basics::js_regex::JsRegex;
 use crate::basics::json;
 use crate::basics::path::{self, to_absolute, upwards};
 use crate::resolve::{Alias, Pattern, Target, split_package};
-use crate::scripts::Command;
+use crate::scripts::Leg;
+use crate::settings::Governed;
 use crate::snapshot::FileId;
 use crate::suites::RunnerKind;
 use crate::suites::eval::{Object, Value};
 
-pub(super) const RUNNER: Runner =
-    Runner { kind: RunnerKind::Jest, packages: &["jest"], configs: &["jest.config"], recognize, suites };
+pub(super) const RUNNER: Runner = Runner {
+    kind: RunnerKind::Jest,
+    name: "Jest",
+    programs: &["jest", "react-scripts", "craco", "react-app-rewired"],
+    provides: &["@jest/globals"],
+    packages: &["jest"],
+    configs: &["jest.config"],
+    recognize,
+    suites,
+};
 
 const EXTENSIONS: [&str; 7] = ["js", "ts", "mjs", "mts", "cjs", "cts", "json"];
 const FLAGS: &str = "ci coverage runInBand i verbose silent watch watchAll passWithNoTests forceExit colors \
@@ -26,15 +35,15 @@ const FLAGS: &str = "ci coverage runInBand i verbose silent watch watchAll passW
 const LIST_OPTIONS: &str = "roots projects testMatch testRegex testPathIgnorePatterns modulePathIgnorePatterns \
     setupFiles setupFilesAfterEnv modulePaths rootDir preset testEnvironment globalSetup";
 
-fn recognize(command: &Command) -> Option<Invocation> {
-    let (args, program) = match (command.program.as_str(), &command.args[..]) {
+fn recognize(leg: &Leg) -> Option<Invocation> {
+    let (args, program) = match (leg.program.as_str(), &leg.args[..]) {
         ("jest", args) => (args, None),
         ("react-scripts" | "craco" | "react-app-rewired", [test, args @ ..]) if test == "test" => {
-            (args, Some(command.program.clone()))
+            (args, Some(leg.program.clone()))
         }
         _ => return None,
     };
-    let mut invocation = Invocation::parse(RunnerKind::Jest, command, args, Grammar::Flags(FLAGS), "config c");
+    let mut invocation = Invocation::parse(RunnerKind::Jest, leg, args, Grammar::Flags(FLAGS), "config c");
     invocation.launch.program = program;
     Some(invocation)
 }
@@ -55,7 +64,7 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
     let globs: Vec<_> = list.texts().iter().map(|glob| glob.replace("<rootDir>", ".")).collect();
     let mut entries = reader.glob_entries(&anchored(&main.root, &globs));
     if list.unreadable {
-        reader.unreadable(&reader.draft(&main.root, &main.files, ""), "projects", LIST_TESTS);
+        reader.unreadable(&reader.draft(&main.root, &main.files, ""), "projects", Governed::Tests);
         entries.extend(reader.glob_entries(&anchored(&main.root, &["*/**/jest.config.*"])));
     }
     for entry in entries {
@@ -272,7 +281,7 @@ fn read_transforms(reader: &mut Reader, draft: &mut Draft, config: &Value) {
         }
     }
     if unreadable {
-        reader.unreadable(draft, "transform", LIST_TOOLING);
+        reader.unreadable(draft, "transform", Governed::Tooling);
     }
     for (transformer, compiler) in [("ts-jest", "typescript"), ("@swc/jest", "@swc/core")] {
         if draft.suite.tooling.contains(&Target::Package(transformer.into())) {
