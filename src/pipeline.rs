@@ -4,18 +4,19 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-use fixedbitset::FixedBitSet;
 
-use crate::basics::sides::Sides;
-use crate::diff::{Diff, Versions};
+use crate::basics::sides::{Side, Sides};
+use crate::diff::{Diff, Difference, Versions};
 use crate::graph::Memo;
-use crate::modules::{Analyzer, Follow, Modules};
-use crate::packages::PackageChanges;
+use crate::inputs::{Input, tested_files};
+use crate::link::{Graphs, link};
+use crate::modules::{Analyzer, Modules};
 use crate::project::Project;
-use crate::scope::{Caveat, GroupReasons, Settings, TestScope};
-use crate::select::{Selection, runtime_tests};
+use crate::scope::{Settings, Suspects, TestScope};
+use crate::select::Selection;
 use crate::settings::Config;
 use crate::snapshot::Snapshot;
+use crate::suites::TestId;
 
 /// What stays the same across the snapshots of one command: the configuration, and the facts made under it.
 pub(crate) struct Pipeline {
@@ -37,73 +38,51 @@ impl Pipeline {
     pub(crate) fn sides(&self, base: Arc<Snapshot>, head: Arc<Snapshot>) -> Result<Sides<Modules>> {
         let head = self.modules(head)?;
         // What is made now is shared with the base.
-        explore(&head)?;
+        tested_files(&head)?;
         Ok(Sides { base: head.moved_to(base)?, head })
     }
-}
-
-/// Makes the modules that tests and their runners lead to. No other module can affect a test.
-pub(crate) fn explore(modules: &Modules) -> Result<FixedBitSet> {
-    if let Some(files) = modules.tested.get() {
-        return Ok(files.clone());
-    }
-    let tests = runtime_tests(modules).flat_map(|(_, test)| modules.start_files(test));
-    let files = modules.explore(tests.chain(modules.project.runner_scripts().iter().copied()), Follow::Link)?;
-    Ok(modules.tested.get_or_init(|| files).clone())
 }
 
 /// All that is known of one change.
 pub(crate) struct Analysis<'m> {
     pub versions: Versions<'m>,
     pub diff: Diff,
-    pub selection: Selection<'m>,
+    pub graphs: Graphs<'m>,
+    pub selection: Selection,
     pub scope: TestScope,
 }
 
 impl<'m> Analysis<'m> {
     /// A `memo` that other changes have filled saves time, and alters nothing.
-    pub(crate) fn of(
-        base: &'m Modules,
-        head: &'m Modules,
-        settings: &Settings,
-        memo: Option<&mut Memo>,
-    ) -> Result<Self> {
-        let changes = head.snapshot().changes_since(base.snapshot());
-        let rules = &head.project.config().packages;
-        let packages = PackageChanges::between(
-            base.snapshot(),
-            head.snapshot(),
-            &changes,
-            &rules.test_scripts,
-            &rules.ignored_fields,
-        )?;
-        let explored = Sides { head: explore(head)?, base: explore(base)? };
-        let versions = Versions { modules: Sides { base, head }, explored, changes, packages };
-        let mut diff = Diff::between(&versions)?;
-        let (selection, groups) =
-            rayon::join(|| Selection::of(&versions, &mut diff, memo), || GroupReasons::of(&versions));
-        let scope = TestScope::of(&versions, &diff, &selection, groups?, settings)?;
-        base.project.check()?;
-        head.project.check()?;
-        Ok(Self { versions, diff, selection, scope })
+    pub(crate) fn of(modules: Sides<&'m Modules>, settings: &'m Settings, memo: Option<&mut Memo>) -> Result<Self> {
+        let versions = Versions::new(modules)?;
+        let diff = Diff::between(&versions)?;
+        let select = || -> Result<_> {
+            let (graphs, diff) = link(&versions, diff, memo)?;
+            let selection = Selection::of(&versions, &graphs, &diff);
+            Ok((graphs, diff, selection))
+        };
+        let (selected, suspects) = rayon::join(select, || Suspects::of(&versions, settings.config_path.as_deref()));
+        let (graphs, diff, selection) = selected?;
+        let scope = TestScope::of(&versions, &diff, &selection, &suspects?, settings)?;
+        modules.try_map(|side| side.project.check())?;
+        Ok(Self { versions, diff, graphs, selection, scope })
     }
 
     pub(crate) fn head(&self) -> &'m Modules {
         self.versions.modules.head
     }
 
-    /// The path of a test, by its number in the head's project.
-    pub(crate) fn test_path(&self, test: usize) -> &'m str {
-        self.head().path(self.head().project.tests()[test].file)
+    pub(crate) fn test_path(&self, test: TestId) -> &'m str {
+        self.head().project.test_path(test)
     }
 
     /// How many test cases a file has, as a measure of its work. At least 1.
-    pub(crate) fn test_count(&self, test: usize) -> u32 {
-        let module = self.head().get(self.head().project.tests()[test].file);
-        module.map_or(1, |module| module.facts().header.test_count.max(1))
+    pub(crate) fn test_count(&self, test: TestId) -> u32 {
+        self.head().get(self.head().project[test].file).map_or(1, |module| module.facts().header.test_count.max(1))
     }
 
-    pub(crate) fn caveats(&self) -> Result<Vec<Caveat>> {
-        self.scope.caveats(&self.versions, &self.diff)
+    pub(crate) fn differences(&self, side: Side, input: &Input<'_>) -> Result<Vec<Difference>> {
+        self.scope.differences(&self.versions, &self.diff, side, input)
     }
 }

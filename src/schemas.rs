@@ -5,7 +5,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 
-use crate::report::plan::Plan;
+use crate::plan::Plan;
 use crate::settings::Config;
 
 #[track_caller]

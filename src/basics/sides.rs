@@ -13,7 +13,7 @@ impl Side {
 }
 
 /// Something as it is on each side of the change.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Sides<T> {
     pub base: T,
     pub head: T,

@@ -10,7 +10,7 @@ use crate::basics::error::problem;
 use crate::execute::audit::Audit;
 use crate::execute::junit::Results;
 use crate::execute::test_paths;
-use crate::report::plan::Plan;
+use crate::plan::Plan;
 use crate::report::{audit, print_notices};
 
 /// Hold a plan against a full run: the failures it would have missed, and the time it would have saved

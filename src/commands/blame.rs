@@ -6,7 +6,7 @@ use super::options::Global;
 use super::range::{RangeArgs, progress_bar, walker};
 use super::why::find_test;
 use super::{Verdict, answer, json};
-use crate::history::{Reach, names_along};
+use crate::history::{FinalInputs, names_along};
 use crate::report::blame::{Blame, Suspect};
 
 /// List the commits that can have broken a test
@@ -25,13 +25,13 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     let (until, commits) = args.range.commits(&repository)?;
     let mut walker = walker(global, &repository)?;
     let last = walker.modules_at(until)?;
-    let test = &last.project.tests()[find_test(&repository, &last.project, &args.test)?];
-    let (path, reach) = (last.path(test.file), Reach::of(&last, test)?);
+    let test = find_test(&repository, &last.project, &args.test)?;
+    let (path, inputs) = (last.project.test_path(test), FinalInputs::of(&last, test)?);
     let names = names_along(&repository, &commits, last.project.snapshot(), path);
 
     let mut suspects = Vec::new();
     for (commit, name) in progress_bar(&commits)?.wrap_iter(commits.iter().zip(&names)) {
-        let suspect = walker.analyze(commit, |analysis| Ok(Suspect::of(commit, name, analysis, &reach)));
+        let suspect = walker.analyze(commit, |analysis| Suspect::of(commit, name, analysis, &inputs));
         suspects.extend(suspect.unwrap_or_else(|error| Some(Suspect::unanalyzed(commit, name, &error))));
     }
     walker.finish();

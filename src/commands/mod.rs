@@ -5,6 +5,7 @@ mod audit;
 mod blame;
 mod budget;
 mod completions;
+mod debug;
 mod init;
 mod options;
 mod plan;
@@ -48,6 +49,7 @@ enum Command {
     Units(units::Args),
     Init(init::Args),
     Completions(completions::Args),
+    Debug(debug::Args),
 }
 
 /// How a command ended, if it gave an answer.
@@ -113,6 +115,7 @@ impl Cli {
             Command::Units(args) => units::run(global, args),
             Command::Init(args) => init::run(global, args),
             Command::Completions(args) => completions::run(args),
+            Command::Debug(args) => debug::run(global, args),
         }
     }
 }

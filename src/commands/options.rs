@@ -92,12 +92,12 @@ enum By {
 }
 
 /// Which change to look at, and how cautiously.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "The change")]
 pub(super) struct ChangeArgs {
     /// Compare with exactly this revision [default: the merge base with the default or target branch]
     #[arg(long, value_name = "REV")]
-    base: Option<String>,
+    pub base: Option<String>,
     /// The revision that has the change [default: the working tree; for `plan`, HEAD]
     #[arg(long, value_name = "REV")]
     head: Option<String>,
@@ -117,6 +117,7 @@ pub(super) struct Analyzed<'a> {
     pub repository: &'a Repository,
     pub comparison: &'a Comparison,
     pub analysis: &'a Analysis<'a>,
+    pub settings: &'a Settings,
 }
 
 impl Analyzed<'_> {
@@ -158,13 +159,15 @@ impl ChangeArgs {
         let analyze = || {
             let sides = pipeline.sides(comparison.base.clone(), comparison.head.clone())?;
             let sides = modules.get_or_init(|| sides);
-            Analysis::of(&sides.base, &sides.head, &settings, None)
+            Analysis::of(sides.map(|side| side), &settings, None)
         };
         let (analysis, beside) = rayon::join(analyze, || beside(&comparison, &pipeline.analyzer.cache));
         // What was parsed is worth keeping even if the command fails.
         let analysis = analysis.inspect_err(|_| _ = pipeline.analyzer.save())?;
-        let result =
-            report(&Analyzed { repository: &repository, comparison: &comparison, analysis: &analysis }, beside);
+        let result = report(
+            &Analyzed { repository: &repository, comparison: &comparison, analysis: &analysis, settings: &settings },
+            beside,
+        );
         pipeline.analyzer.save();
         // The process is about to end, and freeing all this would only delay that.
         std::mem::forget(analysis);

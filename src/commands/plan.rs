@@ -15,7 +15,8 @@ use crate::basics::error::problem;
 use crate::execute::junit::Results;
 use crate::execute::test_paths;
 use crate::plan::shards::Split;
-use crate::report::plan::{Layout, Plan, folder, github};
+use crate::plan::{Layout, Plan};
+use crate::report::plan::{folder, github};
 use crate::report::run::unknown_tests_notice;
 use crate::snapshot::Head;
 

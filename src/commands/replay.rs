@@ -12,6 +12,7 @@ use super::range::{RangeArgs, progress_bar, walker};
 use super::{Verdict, answer, json};
 use crate::basics::error::problem;
 use crate::history::{Outcome, Tally};
+use crate::report::reasons;
 use crate::report::replay::{self, Failure, Summary};
 
 /// Measure what selection would have saved on past commits
@@ -68,7 +69,7 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
             lines.write(&replay::json_line(commit, &outcome)?)?;
         }
         match outcome {
-            Ok(outcome) => tally.add(outcome),
+            Ok(outcome) => tally.add(outcome, reasons::group),
             Err(error) => {
                 tally.add_failure();
                 failures.push(Failure::new(commit, &error));

@@ -9,9 +9,9 @@ use super::options::{ChangeArgs, Global};
 use super::{Verdict, budget, conclude, json};
 use crate::basics::error::problem;
 use crate::execute::{self, Batch, Output, RunOptions};
+use crate::plan::{Job, Plan, nearest_first};
 use crate::project::Project;
 use crate::report::affected::Affected;
-use crate::report::plan::{Plan, nearest_first};
 use crate::report::run::{Run, print_start, unknown_tests_notice};
 use crate::report::{count, print_notices};
 use crate::snapshot::{Head, Repository};
@@ -35,12 +35,6 @@ pub(super) struct Args {
     runner_args: Vec<String>,
     #[command(flatten)]
     change: ChangeArgs,
-}
-
-#[derive(Clone, Copy)]
-struct Job {
-    index: usize,
-    of: Option<usize>,
 }
 
 fn job(text: &str) -> Result<Job, &'static str> {
@@ -92,26 +86,9 @@ fn planned(global: &Global, repository: &Repository, file: &Path, job: Option<Jo
     if !plan.not_run.is_empty() {
         print_notices(&[format!("the plan's time limit leaves out {}", count(plan.not_run.len(), "test file"))]);
     }
-    let all: Vec<_> = match (job, plan.select) {
-        // Tests that came after the plan are among "every test" too.
-        (None, false) => execute::test_paths(&project).into_iter().map(str::to_owned).collect(),
-        _ if plan.has_whole_shards() => plan.shards.iter().flat_map(|shard| shard.files.clone()).collect(),
-        _ => plan.files().map(str::to_owned).collect(),
-    };
+    let all = plan.files_to_run(&project, job.is_some());
     check_reach(&project, &all, plan.select, &plan.workspaces)?;
-    execute::batches(&project, job.map_or(Ok(&all[..]), |job| shard(&plan, job))?)
-}
-
-/// A job past the last shard has no files.
-fn shard(plan: &Plan, job: Job) -> Result<&[String]> {
-    if !plan.has_whole_shards() {
-        return Err(problem("the plan's shards do not hold the files that it lists", "plan again, or omit --shard"));
-    }
-    if let Some(jobs) = job.of.filter(|&jobs| jobs < plan.shards.len()) {
-        let cause = format!("the plan has {} shards, too many for {}", plan.shards.len(), count(jobs, "job"));
-        return Err(problem(cause, format!("plan with `--shards {jobs}`")));
-    }
-    Ok(plan.shards.get(job.index - 1).map_or(&[], |shard| &shard.files))
+    execute::batches(&project, job.map_or(Ok(&all[..]), |job| plan.shard(job))?)
 }
 
 fn note_other_commit(repository: &Repository, head: Option<&str>) {

@@ -9,7 +9,6 @@ use super::{Verdict, answer, json};
 use crate::graph::Start;
 use crate::modules::Follow;
 use crate::report::stats::{Stats, Timing};
-use crate::select::runtime_tests;
 
 /// Show what ripple sees in the repository, and its standing blind spots
 #[derive(clap::Args)]
@@ -34,16 +33,16 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     let pipeline = global.pipeline(&repository, &snapshot)?;
     let modules = pipeline.modules(snapshot.clone())?;
     lap("project");
-    let tested = crate::pipeline::explore(&modules)?;
+    let tested = crate::inputs::tested_files(&modules)?;
     let mut all = modules.explore(snapshot.files().filter(|&file| modules.project.is_module(file)), Follow::Link)?;
-    all.union_with(&tested);
+    all.union_with(tested);
     lap("modules");
-    let starts: Vec<_> = runtime_tests(&modules).map(|(_, test)| Start::Test(test)).collect();
+    let starts: Vec<_> = modules.project.runtime_tests().map(|(_, test)| Start::Test(test)).collect();
     let graph = crate::graph::Graph::link(&modules, &all, &starts);
     lap("link");
     let costs = crate::select::load_costs(&graph, starts.len());
     lap("walk");
     let written = pipeline.analyzer.save();
-    let stats = Stats::of(&graph, &tested, &costs, timings, (pipeline.analyzer.parsed(), written));
+    let stats = Stats::of(&graph, tested, &costs, timings, (pipeline.analyzer.parsed(), written));
     answer(&if global.json { json(&stats)? } else { stats.text() })
 }

@@ -64,7 +64,7 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
 }
 
 /// The repository's path for a file or folder that either side has.
-fn find_path(change: &Analyzed<'_>, given: &str) -> Result<String> {
+pub(super) fn find_path(change: &Analyzed<'_>, given: &str) -> Result<String> {
     let exists = |path: &String| {
         let snapshots = [&change.comparison.head, &change.comparison.base];
         snapshots.iter().any(|snapshot| snapshot.find(path).is_some() || snapshot.is_folder(path))

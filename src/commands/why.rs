@@ -9,8 +9,9 @@ use super::{Verdict, answer, json};
 use crate::basics::error::problem;
 use crate::basics::path;
 use crate::project::Project;
-use crate::report::why::Explanation;
+use crate::report::why::Why;
 use crate::snapshot::{Head, Repository};
+use crate::suites::TestId;
 
 /// Explain why a test is selected, or why it is not
 #[derive(clap::Args)]
@@ -31,17 +32,17 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     args.change.analyze(global, Head::WorkingTree, |change| {
         let given = args.path.as_deref().or(args.test.as_deref()).unwrap_or_default();
         let test = find_test(change.repository, &change.analysis.head().project, given)?;
-        let explanation = Explanation::of(change.analysis, test);
+        let explanation = Why::of(change.analysis, test);
         crate::report::print_notices(&change.notices());
         answer(&if global.json { json(&explanation)? } else { explanation.text() })
     })
 }
 
-/// The number of the test that a user named.
-pub(super) fn find_test(repository: &Repository, project: &Project, given: &str) -> Result<usize> {
+/// The test that a user named.
+pub(super) fn find_test(repository: &Repository, project: &Project, given: &str) -> Result<TestId> {
     let paths: Vec<_> = project.tests().iter().map(|test| project.snapshot().path(test.file)).collect();
     let meanings = [path_in(repository, Path::new(given)), path::join("", given)];
-    if let Some(test) = meanings.iter().flatten().find_map(|meant| paths.iter().position(|path| path == meant)) {
+    if let Some(test) = meanings.iter().flatten().find_map(|meant| project.find_test(meant)) {
         return Ok(test);
     }
     let distance = |path: &&str| {

@@ -4,45 +4,25 @@
 //! snapshots, so it reaches a marked node in the graph of one of them. Hence an edited node is marked on
 //! both sides, and the base can be left unlinked only where the two graphs are the same.
 
-mod linked;
-mod loads;
 mod nodes;
-mod order;
 mod readers;
 #[cfg(test)]
 mod tests;
+mod versions;
 
 use anyhow::Result;
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::nodes::Pair;
+pub(crate) use self::nodes::{Pair, hash_target};
 pub(crate) use self::readers::readers_of;
+pub(crate) use self::versions::{Difference, Versions};
 use crate::basics::ids::index_type;
 use crate::basics::sides::{Side, Sides};
-use crate::facts::LocalId;
+use crate::facts::{LocalId, Node, NodeKind};
 use crate::modules::Modules;
-use crate::packages::PackageChanges;
 use crate::snapshot::{Change, FileId};
-
-impl Sides<&Modules> {
-    /// Whether either snapshot has a test at `path`.
-    pub(crate) fn has_test(&self, path: &str) -> bool {
-        [self.head, self.base]
-            .iter()
-            .any(|it| it.snapshot().find(path).and_then(|file| it.project.test_at(file)).is_some())
-    }
-}
-
-/// The two snapshots, and what differs between their files.
-pub(crate) struct Versions<'m> {
-    pub modules: Sides<&'m Modules>,
-    /// The files that tests and their runners lead to.
-    pub explored: Sides<FixedBitSet>,
-    pub changes: Vec<Change>,
-    pub packages: PackageChanges,
-}
 
 index_type! {
     /// An index into [`Diff::causes`].
@@ -50,13 +30,15 @@ index_type! {
 }
 
 /// One thing that changed, as a person would name it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Cause {
     /// The changed file, or for a package its name.
     pub path: String,
     pub kind: CauseKind,
     /// The declaration, for the kinds that have one.
     pub label: String,
+    /// Whether that is a class's constructor and fields, which may have methods between them.
+    pub is_instance: bool,
     /// The first and last line of each part of the declaration, in the snapshot where it exists.
     pub lines: Sides<Vec<(u32, u32)>>,
 }
@@ -84,16 +66,6 @@ impl Cause {
     pub(crate) fn line(&self) -> u32 {
         self.lines.head.first().or(self.lines.base.first()).map_or(1, |(first, _)| *first)
     }
-
-    /// `Cache.evict in src/cache.ts`, `the package left-pad`.
-    pub(crate) fn describe(&self) -> String {
-        match self.kind {
-            CauseKind::Package => format!("the package {}", self.path),
-            CauseKind::Settings => format!("the compiler options of {}", self.path),
-            CauseKind::File => self.path.clone(),
-            _ => format!("{} in {}", self.label, self.path),
-        }
-    }
 }
 
 /// A node that reaching is enough to be affected.
@@ -117,12 +89,12 @@ pub(crate) struct Diff {
     /// Whether the base would link to the same graph as the head.
     pub is_same_graph: bool,
     /// The modules that differ, in their bytes or in what their names resolve to.
-    pairs: Vec<Pair>,
+    pub pairs: Vec<Pair>,
     cause_ids: FxHashMap<(String, String, bool), CauseId>,
 }
 
 impl Diff {
-    /// All that can be told module by module. [`Self::add_linked`] adds the rest.
+    /// All that can be told module by module. `link/` adds the rest.
     pub(crate) fn between(versions: &Versions<'_>) -> Result<Self> {
         let pairs: Vec<_> =
             touched_files(versions).into_par_iter().map(|files| Pair::compare(versions.modules, files)).collect();
@@ -139,6 +111,11 @@ impl Diff {
         diff.pairs = pairs;
         readers::mark(versions, &mut diff);
         Ok(diff)
+    }
+
+    /// The sides whose graphs can tell anything.
+    pub(crate) fn linked_sides(&self) -> &'static [Side] {
+        if self.is_same_graph { &[Side::Head] } else { &Side::BOTH }
     }
 
     /// The files of one side from which a walk may come to a difference.
@@ -160,8 +137,19 @@ impl Diff {
         }
     }
 
+    /// Whether a changed file differs in more than comments, layout and types, as far as is known.
+    pub(crate) fn is_meaningful(&self, versions: &Versions<'_>, side: Side, change: &Change) -> bool {
+        let project = &versions.modules[side].project;
+        change.file(side).is_some_and(|file| {
+            !project.is_module(file)
+                || project.is_inert(&change.path)
+                || self.seeds(side).any(|seed| seed == file)
+                || self.causes.iter().any(|cause| cause.path == change.path && cause.kind != CauseKind::File)
+        })
+    }
+
     /// The cause with this path and label, which merges the kinds that it is given.
-    fn cause(&mut self, path: &str, kind: CauseKind, label: &str) -> CauseId {
+    pub(crate) fn cause(&mut self, path: &str, kind: CauseKind, label: &str) -> CauseId {
         let key = (path.to_owned(), label.to_owned(), kind == CauseKind::Settings);
         let id = *self.cause_ids.entry(key).or_insert(CauseId::new(self.causes.len()));
         match self.causes.get_mut(id.index()) {
@@ -171,6 +159,7 @@ impl Diff {
                 path: path.to_owned(),
                 kind,
                 label: label.to_owned(),
+                is_instance: false,
                 lines: Sides::default(),
             }),
         }
@@ -182,7 +171,14 @@ impl Diff {
     }
 
     /// Marks a node for a reason that only linking shows.
-    fn mark_declaration(&mut self, modules: &Modules, side: Side, file: FileId, node: LocalId, kind: CauseKind) {
+    pub(crate) fn mark_declaration(
+        &mut self,
+        modules: &Modules,
+        side: Side,
+        file: FileId,
+        node: LocalId,
+        kind: CauseKind,
+    ) {
         let Some(facts) = modules.get(file).map(|module| module.facts()) else { return };
         let cause = self.cause(modules.path(file), kind, &facts.label(node));
         self.causes[cause.index()].add_lines(side, facts.node(node));
@@ -190,8 +186,17 @@ impl Diff {
     }
 }
 
+impl std::ops::Index<CauseId> for Diff {
+    type Output = Cause;
+
+    fn index(&self, id: CauseId) -> &Cause {
+        &self.causes[id.index()]
+    }
+}
+
 impl Cause {
-    fn add_lines(&mut self, side: Side, node: &crate::facts::Node) {
+    fn add_lines(&mut self, side: Side, node: &Node) {
+        self.is_instance |= node.kind == NodeKind::INSTANCE;
         let lines = if side == Side::Base { &mut self.lines.base } else { &mut self.lines.head };
         if lines.last() != Some(&(node.line, node.end_line)) {
             lines.push((node.line, node.end_line));
@@ -212,7 +217,7 @@ fn touched_files(versions: &Versions<'_>) -> Vec<Sides<Option<FileId>>> {
     let mut files: Vec<_> =
         versions.changes.iter().filter(matters).map(|it| Sides { base: it.base, head: it.head }).collect();
     if !head.resolves_like(base) {
-        let explored: Vec<_> = head.each(&versions.explored.head).collect();
+        let explored: Vec<_> = head.each(versions.explored.head).collect();
         files.par_extend(explored.into_par_iter().filter_map(|module| {
             let before = base.snapshot().find(head.path(module.file))?;
             let is_same_file = base.snapshot().blob(before) == head.snapshot().blob(module.file)

@@ -14,16 +14,16 @@ use crate::resolve::Target;
 use crate::snapshot::FileId;
 
 /// One module in both snapshots.
-pub(super) struct Pair {
+pub(crate) struct Pair {
     pub files: Sides<Option<FileId>>,
     /// For each node of the head, the same node of the base.
     pub counterparts: Vec<Option<LocalId>>,
     pub is_same_shape: bool,
     has_new_settings: bool,
-    differences: Vec<Difference>,
+    differences: Vec<NodeEdit>,
 }
 
-struct Difference {
+struct NodeEdit {
     nodes: Sides<Option<LocalId>>,
     kind: CauseKind,
     is_eager: bool,
@@ -56,7 +56,7 @@ fn keys(facts: &Facts<'_>) -> Vec<u64> {
 }
 
 /// Hashes a target so that it compares across snapshots.
-pub(super) fn hash_target(modules: &Modules, target: &Target, specifier: &str, state: &mut impl Hasher) {
+pub(crate) fn hash_target(modules: &Modules, target: &Target, specifier: &str, state: &mut impl Hasher) {
     std::mem::discriminant(target).hash(state);
     match target {
         Target::File(file) | Target::Raw(file) => modules.path(*file).hash(state),
@@ -175,7 +175,7 @@ impl Pair {
                     let has_code = |&id: &LocalId| {
                         id != LocalId::INIT || facts.node(id).hash != 0 || facts.has(ModuleFlags::OPAQUE)
                     };
-                    pair.differences.extend(facts.ids().filter(has_code).map(|id| Difference {
+                    pair.differences.extend(facts.ids().filter(has_code).map(|id| NodeEdit {
                         nodes: Sides { base: base.map(|_| id), head: head.map(|_| id) },
                         kind: if head.is_some() { CauseKind::Added } else { CauseKind::Removed },
                         is_eager: true,
@@ -219,15 +219,12 @@ impl Pair {
                 && (base.is_none()
                     || !new.flags.contains(NodeFlags::CALLABLE)
                     || base.is_some_and(|it| before.node(it).eager_hash != new.eager_hash));
-            self.differences.push(Difference { nodes: Sides { base, head: Some(head) }, kind, is_eager });
+            self.differences.push(NodeEdit { nodes: Sides { base, head: Some(head) }, kind, is_eager });
         }
         let mut removed: Vec<_> = unmatched.into_values().collect();
         removed.sort_unstable();
-        let removal = |base| Difference {
-            nodes: Sides { base: Some(base), head: None },
-            kind: CauseKind::Removed,
-            is_eager: true,
-        };
+        let removal =
+            |base| NodeEdit { nodes: Sides { base: Some(base), head: None }, kind: CauseKind::Removed, is_eager: true };
         self.differences.extend(removed.into_iter().map(removal));
     }
 

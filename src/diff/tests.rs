@@ -6,11 +6,8 @@ fn changes(before: &str, after: &str) -> (Vec<String>, bool) {
     let others = [("a.ts", "export const v = 1;"), ("b.ts", "export const v = 2;")];
     let (base, all) = Modules::of(&[others[0], others[1], ("main.ts", before)]);
     let head = base.moved_to(Snapshot::of(&[others[0], others[1], ("main.ts", after)])).unwrap();
-    let changes = head.snapshot().changes_since(base.snapshot());
-    let packages = PackageChanges::between(base.snapshot(), head.snapshot(), &changes, &[], &[]).unwrap();
-    let explored = Sides { base: all.clone(), head: all };
-    let diff =
-        Diff::between(&Versions { modules: Sides { base: &base, head: &head }, explored, changes, packages }).unwrap();
+    base.tested.set(all.clone()).and(head.tested.set(all)).unwrap();
+    let diff = Diff::between(&Versions::new(Sides { base: &base, head: &head }).unwrap()).unwrap();
     (diff.causes.iter().map(|cause| format!("{:?} {}", cause.kind, cause.label)).collect(), diff.is_same_graph)
 }
 
@@ -47,10 +44,9 @@ fn a_new_file_alters_only_the_graphs_that_come_to_hold_it() {
     let files = [("a/index.ts", "export const v = 1;"), ("b.ts", "import './a';"), ("c.ts", "export const c = 1;")];
     let (base, in_base) = Modules::of(&files);
     let (head, in_head) = Modules::of(&[("a.ts", ""), files[0], files[1], ("c.ts", "export const c = 2;")]);
-    let changes = head.snapshot().changes_since(base.snapshot());
-    let packages = PackageChanges::between(base.snapshot(), head.snapshot(), &changes, &[], &[]).unwrap();
-    let (modules, explored) = (Sides { base: &base, head: &head }, Sides { base: in_base, head: in_head });
-    let diff = Diff::between(&Versions { modules, explored, changes, packages }).unwrap();
+    base.tested.set(in_base).and(head.tested.set(in_head)).unwrap();
+    let modules = Sides { base: &base, head: &head };
+    let diff = Diff::between(&Versions::new(modules).unwrap()).unwrap();
     let is_same_from = |path| {
         diff.is_same_within(modules, &head.closure(head.snapshot().find(path), crate::modules::Follow::Link, &[]))
     };

@@ -1,1 +1,90 @@
+//! Says why one test is selected, or why it is not, as values that `report/` words.
+//!
+//! Invariant: it only reads an [`Analysis`]. Its walk is the plain one, so it can be held against the selection.
 
+pub(crate) mod inputs;
+mod path;
+
+pub(crate) use self::path::{Note, Place, Shortfall, Step};
+use crate::basics::sides::Side;
+use crate::diff::CauseId;
+use crate::modules::Follow;
+use crate::pipeline::Analysis;
+use crate::scope::Reason;
+use crate::select::Loader;
+use crate::suites::{TestId, TestKind};
+
+pub(crate) enum Explanation<'a> {
+    /// From the test's code to a change, in the graph of one side.
+    Reaches {
+        steps: Vec<Step>,
+        cause: CauseId,
+        side: Side,
+    },
+    Added(Rule<'a>),
+    Excluded,
+    /// Nearest first.
+    Misses(Vec<Miss<'a>>),
+}
+
+/// Why a test runs that no walk brought to a change.
+pub(crate) enum Rule<'a> {
+    Everything(&'a Reason),
+    Loads(Loader),
+    /// The change is in the test's own file.
+    Holds(CauseId),
+    EveryIntegrationTest(&'a Reason),
+    Other(&'a Reason),
+}
+
+/// How a test falls short of a change.
+pub(crate) enum Miss<'a> {
+    /// It loads the module.
+    Unreached(CauseId, Option<Shortfall>),
+    /// It loads this file, where only comments, layout or types changed.
+    Cosmetic(&'a str),
+    /// It never reaches the code that would load this file.
+    Unloaded(&'a str),
+}
+
+impl<'a> Explanation<'a> {
+    pub(crate) fn of(analysis: &'a Analysis<'_>, test: TestId) -> Self {
+        if let Some(reached) = path::shortest(analysis, test) {
+            return reached;
+        }
+        match Rule::of(analysis, test) {
+            _ if analysis.head().project[test].excluded => Self::Excluded,
+            Some(rule) => Self::Added(rule),
+            None => Self::Misses(near_misses(analysis, test)),
+        }
+    }
+}
+
+impl<'a> Rule<'a> {
+    pub(crate) fn of(analysis: &'a Analysis<'_>, test: TestId) -> Option<Self> {
+        let (scope, selection) = (&analysis.scope, &analysis.selection);
+        let is_integration = analysis.head().project[test].kind == TestKind::Integration;
+        let integration = scope.every_integration_test.first().filter(|_| is_integration);
+        (scope.everything.first().map(Self::Everything))
+            .or_else(|| selection.loaders.iter().copied().find(|loader| loader.test == test).map(Self::Loads))
+            .or_else(|| selection.causes_of(test).next().map(Self::Holds))
+            .or_else(|| integration.map(Self::EveryIntegrationTest))
+            .or_else(|| scope.added.iter().find(|(tests, _)| tests.contains(test)).map(|it| Self::Other(&it.1)))
+    }
+}
+
+fn near_misses<'a>(analysis: &'a Analysis<'_>, test: TestId) -> Vec<Miss<'a>> {
+    let (head, diff, unreached) = (analysis.head(), &analysis.diff, path::unreached(analysis, test));
+    let loaded = head.closure(head.start_files(&head.project[test]), Follow::Runtime, &[]);
+    let mut others = Vec::new();
+    for change in
+        analysis.versions.changes.iter().filter(|it| it.head.is_some_and(|file| loaded.contains(file.index())))
+    {
+        if !diff.causes.iter().any(|cause| cause.path == change.path) {
+            others.push(Miss::Cosmetic(&change.path));
+        } else if !unreached.iter().any(|(cause, _)| diff[*cause].path == change.path) {
+            others.push(Miss::Unloaded(&change.path));
+        }
+    }
+    unreached.into_iter().map(|(cause, shortfall)| Miss::Unreached(cause, shortfall)).chain(others).collect()
+}

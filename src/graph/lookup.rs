@@ -37,6 +37,10 @@ pub(super) struct Found<'p> {
 pub(super) trait Visitor {
     /// A node that the reference depends on along its way.
     fn pass(&mut self, _node: NodeId) {}
+    /// The initializer of a module that the reference itself loads: `require('./a').f` in a function.
+    fn load(&mut self, initializer: NodeId) {
+        self.pass(initializer);
+    }
     fn star(&mut self, _barrel: ModuleId, _name: Name) {}
     fn found(&mut self, found: Found<'_>);
 }
@@ -206,7 +210,7 @@ impl Program<'_> {
         }
         let mut entities = resolved.targets.iter().map(|target| self.entity_of(target)).inspect(|entity| {
             if let (Entity::Module(loaded), Timing::Lazy) = (entity, resolved.timing) {
-                visitor.pass(self.init(*loaded));
+                visitor.load(self.init(*loaded));
             }
         });
         state.entity = entities.next()?;

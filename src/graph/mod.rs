@@ -7,6 +7,7 @@
 mod adjacency;
 mod classes;
 mod cycles;
+mod edge;
 mod edges;
 pub(crate) mod effects;
 mod lookup;
@@ -19,20 +20,21 @@ use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
 pub(crate) use self::adjacency::Adjacency;
+pub(crate) use self::edge::{Edge, EdgeKind};
 use self::edges::Links;
 pub(crate) use self::effects::{Memo, Piece};
 use self::names::Names;
 pub(crate) use self::program::{Facet, Linked, ModuleId, NodeId, Program, Site};
 pub(crate) use self::starts::Start;
 use crate::facts::Name;
-use crate::modules::Modules;
+use crate::modules::{Follow, Modules};
 
-/// `target` is reached once `other` is, together with the node that this is listed under.
+/// `edge` is taken once `other` is reached, together with the node that this is listed under.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct Gate {
     pub other: NodeId,
-    pub target: NodeId,
+    pub edge: Edge,
 }
 
 /// A node found a name through a module's `export *`.
@@ -48,7 +50,7 @@ pub(crate) struct Graph<'m> {
     /// The load-time code of each module, in its order.
     pub pieces: Vec<Vec<Piece>>,
     pub star_uses: Vec<StarUse>,
-    edges: Adjacency<NodeId>,
+    edges: Adjacency<Edge>,
     gates: Adjacency<Gate>,
     first_name: usize,
     first_start: usize,
@@ -56,6 +58,19 @@ pub(crate) struct Graph<'m> {
 }
 
 impl<'m> Graph<'m> {
+    /// The files that a graph of these starts holds.
+    pub(crate) fn files_for(modules: &Modules, starts: &[Start<'_>]) -> FixedBitSet {
+        let mut files = Vec::new();
+        for start in starts {
+            match *start {
+                Start::Test(test) => files.extend(modules.start_files(test)),
+                Start::Runner(file) => files.push(file),
+                Start::Absent => {}
+            }
+        }
+        modules.closure(files, Follow::Link, &[])
+    }
+
     /// Links `files`, which must hold all that they and the starts lead to.
     pub(crate) fn link(modules: &'m Modules, files: &FixedBitSet, starts: &[Start<'_>]) -> Self {
         Self::link_after(None, modules, files, starts)
@@ -86,8 +101,8 @@ impl<'m> Graph<'m> {
         let (edges, gates) = rayon::join(
             || Adjacency::new(len, || links.iter().flat_map(|links| links.edges.iter().copied())),
             || {
-                let both_ways = |&(a, b, target): &(NodeId, NodeId, NodeId)| {
-                    [(a, Gate { other: b, target }), (b, Gate { other: a, target })]
+                let both_ways = |&(a, b, edge): &(NodeId, NodeId, Edge)| {
+                    [(a, Gate { other: b, edge }), (b, Gate { other: a, edge })]
                 };
                 Adjacency::new(len, || links.iter().flat_map(|links| links.gates.iter().flat_map(both_ways)))
             },
@@ -104,7 +119,7 @@ impl<'m> Graph<'m> {
         self.edges.len() + self.gates.len() / 2
     }
 
-    pub(crate) fn edges(&self, node: NodeId) -> &[NodeId] {
+    pub(crate) fn edges(&self, node: NodeId) -> &[Edge] {
         self.edges.of(node)
     }
 

@@ -6,6 +6,7 @@ use super::lookup::Entity;
 use super::names::Names;
 use super::program::{Facet, ModuleId, NodeId, Program, Site};
 use crate::facts::{LocalId, Referent, Usage};
+use crate::graph::EdgeKind;
 use crate::modules::Timing;
 use crate::snapshot::FileId;
 use crate::suites::Test;
@@ -32,12 +33,12 @@ pub(super) fn link_starts<'m>(
         match *start {
             Start::Test(test) => {
                 for module in program.modules.start_files(test).filter_map(|file| program.module_of(file)) {
-                    linker.edge(from, program.init(module));
+                    linker.edge(from, program.init(module), EdgeKind::Load);
                     // Whatever a test's own code computes, it may be checking.
                     for piece in &pieces[module.index()] {
-                        linker.edge(from, program.id(Site { module, node: piece.node }));
+                        linker.edge(from, program.id(Site { module, node: piece.node }), EdgeKind::Start);
                     }
-                    linker.link_facet(from, module, Facet::Surface);
+                    linker.link_facet(from, module, Facet::Surface, EdgeKind::Start);
                 }
             }
             Start::Runner(file) => {
@@ -70,17 +71,17 @@ fn link_runner(linker: &mut Linker<'_, '_>, from: NodeId, script: ModuleId) {
     for loaded in
         module.dependencies(crate::modules::Follow::Static).filter(is_module).filter_map(|file| program.module_of(file))
     {
-        linker.edge(from, program.init(loaded));
+        linker.edge(from, program.init(loaded), EdgeKind::Load);
     }
     for name in facts.names.iter().filter_map(|&name| linker.names.get(name)) {
-        linker.links.edges.push((from, name));
+        linker.links.edges.push((from, EdgeKind::NameUse.to(name)));
     }
     for target in named.into_iter().filter_map(|file| program.module_of(file)) {
-        linker.edge(from, program.init(target));
+        linker.edge(from, program.init(target), EdgeKind::Load);
         let exports = program[target].facts.members_of(LocalId::INIT).iter().map(|export| export.name);
         let used: Vec<_> = exports.filter(|name| facts.names.contains(name)).collect();
         if used.is_empty() {
-            linker.link_facet(from, target, Facet::Surface);
+            linker.link_facet(from, target, Facet::Surface, EdgeKind::Start);
         }
         used.into_iter().for_each(|name| linker.link_value(from, Entity::Module(target), &[name]));
     }

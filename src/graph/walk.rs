@@ -1,11 +1,12 @@
 //! Walks a graph from its starts: many at once as bits, or one alone with the way that it took.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
-use crate::graph::{Graph, NodeId};
+use super::{EdgeKind, Graph, NodeId};
 
 type Lanes = u128;
 
@@ -38,9 +39,9 @@ pub(crate) fn reaching(
     found
 }
 
-/// Whether a node is reached when the first `starts` starts count as one. That includes what any of them reaches.
-pub(crate) fn reached_together(graph: &Graph<'_>, starts: usize) -> impl Fn(NodeId) -> bool + use<> {
-    let reached = spread(graph, (0..starts).map(|start| (0, start)));
+/// Whether a node is reached when these starts count as one. That includes what any of them reaches.
+pub(crate) fn reached_together(graph: &Graph<'_>, starts: Range<usize>) -> impl Fn(NodeId) -> bool + use<> {
+    let reached = spread(graph, starts.map(|start| (0, start)));
     move |node| reached[node.index()] != 0
 }
 
@@ -66,10 +67,10 @@ fn spread(graph: &Graph<'_>, starts: impl Iterator<Item = (usize, usize)>) -> Ve
                 stale[word] &= stale[word] - 1;
                 is_settled = false;
                 let lanes = reached[node.index()];
-                graph.edges(node).iter().for_each(|&next| add(&mut reached, &mut stale, next, lanes));
+                graph.edges(node).iter().for_each(|edge| add(&mut reached, &mut stale, edge.target(), lanes));
                 for gate in graph.gates(node) {
                     let both = lanes & reached[gate.other.index()];
-                    add(&mut reached, &mut stale, gate.target, both);
+                    add(&mut reached, &mut stale, gate.edge.target(), both);
                 }
             }
         }
@@ -81,6 +82,7 @@ fn spread(graph: &Graph<'_>, starts: impl Iterator<Item = (usize, usize)>) -> Ve
 #[derive(Clone, Copy)]
 pub(crate) struct Arrival {
     pub from: NodeId,
+    pub kind: EdgeKind,
     /// The input of a gate that was there first.
     pub with: Option<NodeId>,
     pub order: u32,
@@ -89,16 +91,17 @@ pub(crate) struct Arrival {
 /// The breadth-first walk from one start. It is the reference that [`reaching`] is tested against.
 pub(crate) fn trace(graph: &Graph<'_>, start: NodeId) -> Vec<Option<Arrival>> {
     let mut arrivals = vec![None; graph.len()];
-    arrivals[start.index()] = Some(Arrival { from: start, with: None, order: 0 });
+    arrivals[start.index()] = Some(Arrival { from: start, kind: EdgeKind::Start, with: None, order: 0 });
     let (mut queue, mut visited, mut order) = (VecDeque::from([start]), FixedBitSet::with_capacity(graph.len()), 0);
     while let Some(node) = queue.pop_front() {
         visited.insert(node.index());
         let open = graph.gates(node).iter().filter(|gate| visited.contains(gate.other.index()));
-        let plain = graph.edges(node).iter().map(|&next| (next, None));
-        for (next, with) in plain.chain(open.map(|gate| (gate.target, Some(gate.other)))) {
+        let plain = graph.edges(node).iter().map(|&edge| (edge, None));
+        for (edge, with) in plain.chain(open.map(|gate| (gate.edge, Some(gate.other)))) {
+            let next = edge.target();
             if arrivals[next.index()].is_none() {
                 order += 1;
-                arrivals[next.index()] = Some(Arrival { from: node, with, order });
+                arrivals[next.index()] = Some(Arrival { from: node, kind: edge.kind(), with, order });
                 queue.push_back(next);
             }
         }

@@ -3,7 +3,7 @@
 //! Invariant: a commit's [`Analysis`] is the one that `ripple affected` makes for it. Only work is carried
 //! from one commit to the next, and no module of a commit that failed.
 
-mod reach;
+mod earlier;
 mod strategies;
 mod tally;
 mod trail;
@@ -14,13 +14,15 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 
-pub(crate) use self::reach::Reach;
+pub(crate) use self::earlier::FinalInputs;
 pub(crate) use self::strategies::{Outcome, Strategies};
 pub(crate) use self::tally::{Distribution, Hub, Point, Tally};
 pub(crate) use self::trail::names_along;
+use crate::basics::sides::Sides;
 use crate::graph::Memo;
+use crate::inputs::tested_files;
 use crate::modules::Modules;
-use crate::pipeline::{Analysis, Pipeline, explore};
+use crate::pipeline::{Analysis, Pipeline};
 use crate::scope::Settings;
 use crate::settings::Config;
 use crate::snapshot::{BlobId, Commit, CommitId, FileKind, Repository, Snapshot};
@@ -110,12 +112,12 @@ impl<'r> Walker<'r> {
             None => {
                 let modules = self.pipeline.modules(before)?;
                 // What is made now is shared with the head.
-                explore(&modules)?;
+                tested_files(&modules)?;
                 modules
             }
         };
         let head = base.moved_to(after)?;
-        let result = read(&Analysis::of(&base, &head, &self.settings, Some(&mut self.memo))?)?;
+        let result = read(&Analysis::of(Sides { base: &base, head: &head }, &self.settings, Some(&mut self.memo))?)?;
         self.last = Some((commit.id, head));
         Ok(result)
     }

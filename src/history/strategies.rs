@@ -1,14 +1,13 @@
 //! What four ways of choosing tests would run for one commit.
 
 use anyhow::Result;
-use fixedbitset::FixedBitSet;
 use serde::Serialize;
 
 use crate::basics::sides::Side;
 use crate::modules::Follow;
 use crate::pipeline::Analysis;
 use crate::scope::Reason;
-use crate::select::{runtime_tests, same_test};
+use crate::suites::TestSet;
 
 /// A value for each strategy. Each strategy runs all that the next one does.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -55,15 +54,13 @@ pub(crate) struct Declaration {
 
 impl Outcome {
     pub(crate) fn of(analysis: &Analysis<'_>) -> Result<Self> {
-        let (scope, tests) = (&analysis.scope, analysis.head().project.tests());
-        let mut all = FixedBitSet::with_capacity(tests.len());
-        all.extend((0..tests.len()).filter(|&test| !tests[test].excluded));
+        let (scope, all) = (&analysis.scope, analysis.head().project.tests_where(|_| true));
         let mut importers = scope.by_file.clone();
         if !all.is_subset(&importers) {
-            importers.union_with(&type_importers(analysis)?);
+            importers.add_all(&type_importers(analysis)?);
         }
-        let weights: Vec<_> = (0..tests.len()).map(|test| u64::from(analysis.test_count(test))).collect();
-        let work = |tests: &FixedBitSet| tests.ones().map(|test| weights[test]).sum::<u64>() as f64;
+        let weights: Vec<_> = analysis.head().project.numbered_tests().map(|(it, _)| analysis.test_count(it)).collect();
+        let work = |tests: &TestSet| tests.iter().map(|test| f64::from(weights[test.index()])).fold(0.0, |a, b| a + b);
         let total = work(&all).max(1.0);
         let sets = [&all, &importers, &scope.by_file, &scope.tests];
         let share = |index: usize| if index == 0 || !scope.selects() { 1.0 } else { work(sets[index]) / total };
@@ -75,9 +72,9 @@ impl Outcome {
         });
         Ok(Self {
             shares: Strategies::from_fn(share),
-            files: Strategies::from_fn(|index| sets[index].count_ones(..)),
+            files: Strategies::from_fn(|index| sets[index].len()),
             everything: scope.everything.clone(),
-            tests: scope.tests.ones().map(|test| analysis.test_path(test).to_owned()).collect(),
+            tests: scope.tests.iter().map(|test| analysis.test_path(test).to_owned()).collect(),
             changed_files: analysis.versions.changes.len(),
             declarations: declarations.collect(),
         })
@@ -85,21 +82,21 @@ impl Outcome {
 }
 
 /// The tests that lead to a changed file when imports of types count too.
-fn type_importers(analysis: &Analysis<'_>) -> Result<FixedBitSet> {
+fn type_importers(analysis: &Analysis<'_>) -> Result<TestSet> {
     let versions = &analysis.versions;
-    let mut tests = FixedBitSet::with_capacity(analysis.head().project.tests().len());
+    let mut tests = TestSet::default();
     // The first changed file on a path of the base is on a path of the head too, unless it is gone.
     let has_removal = versions.changes.iter().any(|change| change.head.is_none());
     for side in Side::BOTH.into_iter().filter(|&side| side == Side::Head || has_removal) {
         let modules = versions.modules[side];
-        let imported =
-            modules.explore(runtime_tests(modules).flat_map(|(_, it)| modules.start_files(it)), Follow::Types)?;
+        let imported = modules
+            .explore(modules.project.runtime_tests().flat_map(|(_, it)| modules.start_files(it)), Follow::Types)?;
         let marked = analysis.diff.marks.iter().filter(|mark| mark.side == side).map(|mark| mark.file);
         let seeds = versions.changes.iter().filter_map(|change| change.file(side)).chain(marked);
         let files = modules.dependents(&imported, seeds, Follow::Types);
         let leads = |test| modules.start_files(test).any(|file| files.contains(file.index()));
-        let leading = runtime_tests(analysis.head()).filter(|(_, it)| same_test(versions, side, it).is_some_and(leads));
-        tests.extend(leading.map(|(index, _)| index));
+        let leading = modules.project.runtime_tests().filter(|(_, test)| leads(test)).map(|(id, _)| id);
+        tests.add_all(&versions.in_head(side, &leading.collect()));
     }
     Ok(tests)
 }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::{Outcome, Strategies};
+use crate::scope::Reason;
 
 /// The reason under which a commit that gave no answer counts as running everything.
 const NO_ANSWER: &str = "could not be analyzed";
@@ -62,8 +63,9 @@ impl Distribution {
 }
 
 impl Tally {
-    pub(crate) fn add(&mut self, outcome: Outcome) {
-        let groups: BTreeSet<_> = outcome.everything.into_iter().map(|reason| reason.group).collect();
+    /// `group` names the kind of thing that a reason is about.
+    pub(crate) fn add(&mut self, outcome: Outcome, group: fn(&Reason) -> &str) {
+        let groups: BTreeSet<_> = outcome.everything.iter().map(|reason| group(reason).to_owned()).collect();
         self.points.push(Point { shares: outcome.shares, runs_everything: !groups.is_empty() });
         // Where everything runs anyway, no declaration costs anything.
         for declaration in outcome.declarations.into_iter().filter(|it| groups.is_empty() && it.share > 0.0) {

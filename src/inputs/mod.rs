@@ -1,1 +1,177 @@
+//! Lists what the tests of one snapshot depend on: a test in, each [`Input`] with its [`InputKind`] out.
+//!
+//! Invariant: this is the only model of what a test depends on, and it knows of no change. Selection asks which of
+//! these inputs differ, so one that is not listed here selects nothing.
 
+mod applications;
+mod audience;
+pub(crate) mod code;
+mod data;
+mod repository;
+mod tooling;
+mod types;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use fixedbitset::FixedBitSet;
+
+pub(crate) use self::audience::{Audience, tests_leading_to};
+use crate::basics::globs::Globs;
+use crate::facts::LocalId;
+use crate::graph::walk::reached_together;
+use crate::graph::{Facet, Graph, Site, Start};
+use crate::modules::{Follow, Modules, Read};
+use crate::snapshot::FileId;
+use crate::suites::TestId;
+
+/// Something that can differ between two snapshots. Many stand for files that need not exist yet.
+#[derive(Clone, Debug)]
+pub(crate) enum Input<'m> {
+    /// A node of a module.
+    Node(FileId, LocalId),
+    /// The list of a module's exports.
+    Surface(FileId),
+    /// A file's bytes.
+    File(&'m str),
+    /// A file less its comments, layout and types.
+    Script(&'m str),
+    /// A file as an injected global holds it. Of a `package.json`, only some fields count.
+    Global(&'m str),
+    Matching(Arc<Globs>),
+    /// The files that a string in the code can name.
+    Read(&'m Read),
+    Folder(&'m str),
+    /// The files in a folder that are not inert.
+    Sources(&'m str),
+    /// The files in a folder that are no test's snapshots.
+    Data(&'m str),
+    /// The snapshots of the test at this path.
+    Snapshots(&'m str),
+    /// What a browser may be served of the workspace in this folder.
+    Served(&'m str),
+    /// The manifests, the workspace list and the tsconfigs.
+    Settings,
+    /// Whatever is not inert.
+    AnyFile,
+    /// The copy of a package that code in a folder gets, with all that it depends on.
+    Package {
+        folder: &'m str,
+        name: std::borrow::Cow<'m, str>,
+    },
+    AnyCopy(&'m str),
+    /// The packages that the manifest in this folder declares.
+    Declared(&'m str),
+    /// The lockfiles that cannot be read, of which no single package can be asked.
+    OpaqueLockfiles,
+    /// The test scripts of the manifest in this folder.
+    TestScripts(&'m str),
+    /// What the suites of the test at this path take from `package.json`, and which setup files they have.
+    SuiteSettings(&'m str),
+}
+
+/// How a test comes to depend on an input. Reasons are given in this order.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum InputKind {
+    /// Its code reaches it.
+    Reached,
+    /// Code that it reaches reads or loads it.
+    Used,
+    /// A group of `runEverything`, by name.
+    EverythingGroup(String),
+    IntegrationGroup(String),
+    /// ripple's own.
+    Configuration,
+    /// `.nvmrc` and its kin.
+    Runtime,
+    /// A script of `tests.runners`.
+    RunnerScript,
+    Installation,
+    TestScript,
+    Toolchain,
+    /// A suite's runner, its configuration, and what those load.
+    Tooling,
+    SuiteSettings,
+    /// Listed in `reads`.
+    Listed,
+    Snapshot,
+    DataFolder,
+    Application,
+    /// The type checker reads it for a type test.
+    Types,
+    /// `tests.always`.
+    Always,
+}
+
+/// Some tests depend on an input, though none of their code leads to it.
+pub(crate) struct Dependency<'m> {
+    pub kind: InputKind,
+    pub input: Input<'m>,
+    pub audience: Audience<'m>,
+}
+
+/// The dependencies of all of a snapshot's tests, outside the graph.
+#[derive(Default)]
+pub(crate) struct Dependencies<'m>(pub Vec<Dependency<'m>>);
+
+impl<'m> Dependencies<'m> {
+    /// `config_path` is where the repository keeps the configuration that `--config` names, if it does.
+    pub(crate) fn of(modules: &'m Modules, config_path: Option<&'m str>) -> Result<Self> {
+        let mut all = Self::of_type_tests(modules)?;
+        all.add_groups(modules)?;
+        all.add_repository(modules, config_path);
+        all.add_tooling(modules)?;
+        all.add_data(modules)?;
+        all.add_applications(modules)?;
+        Ok(all)
+    }
+
+    fn add(&mut self, kind: InputKind, input: Input<'m>, audience: Audience<'m>) {
+        self.0.push(Dependency { kind, input, audience });
+    }
+}
+
+/// Makes the modules that tests and their runners lead to. No other module can affect a test.
+pub(crate) fn tested_files(modules: &Modules) -> Result<&FixedBitSet> {
+    if let Some(files) = modules.tested.get() {
+        return Ok(files);
+    }
+    let tests = modules.project.runtime_tests().flat_map(|(_, test)| modules.start_files(test));
+    let files = modules.explore(tests.chain(modules.project.runner_scripts().iter().copied()), Follow::Link)?;
+    Ok(modules.tested.get_or_init(|| files))
+}
+
+/// All that one test depends on. Selection asks the same of many tests at once, and only of what changed.
+pub(crate) fn of_test<'m>(
+    modules: &'m Modules,
+    dependencies: &Dependencies<'m>,
+    test: TestId,
+) -> Result<Vec<(InputKind, Input<'m>)>> {
+    tested_files(modules)?;
+    let own = Some(&modules.project[test]).filter(|test| !test.is_type_test).map(Start::Test);
+    let runners = modules.project.runner_scripts().iter().map(|&script| Start::Runner(script));
+    let starts: Vec<_> = own.into_iter().chain(runners).collect();
+    let graph = Graph::link(modules, &Graph::files_for(modules, &starts), &starts);
+    // One walk for each, since a name that a runner uses opens no method for the test.
+    let walks: Vec<_> = (0..starts.len()).map(|start| reached_together(&graph, start..start + 1)).collect();
+    let is_reached = |node| walks.iter().any(|reaches| reaches(node));
+
+    let named = code::NamedFile::among(modules, modules.snapshot().files());
+    let mut inputs = Vec::new();
+    for module in graph.program.ids() {
+        let (linked, file) = (&graph.program[module], graph.program[module].module.file);
+        let is_node_reached = |&node: &LocalId| is_reached(graph.program.id(Site { module, node }));
+        let nodes = linked.facts.ids().filter(is_node_reached).map(|node| Input::Node(file, node));
+        let surface = is_reached(graph.program.facet(module, Facet::Surface)).then_some(Input::Surface(file));
+        inputs.extend(nodes.chain(surface).map(|input| (InputKind::Reached, input)));
+        code::for_each_input(modules, linked.module, &named, |user, input| {
+            if user.nodes(linked.module).iter().any(is_node_reached) {
+                inputs.push((InputKind::Used, input));
+            }
+        });
+    }
+    let has_test = audience::membership(modules, test)?;
+    let shared = dependencies.0.iter().filter(|it| has_test(&it.audience));
+    inputs.extend(shared.map(|it| (it.kind.clone(), it.input.clone())));
+    Ok(inputs)
+}

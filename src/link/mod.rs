@@ -1,1 +1,104 @@
+//! Links the graphs of the tests that may come to a difference, and finishes the [`Diff`] with what only they show.
+//!
+//! Invariant: no later stage links a graph for the selection, or adds a mark.
 
+mod bindings;
+mod loads;
+mod order;
+
+use anyhow::Result;
+
+use crate::basics::sides::{Side, Sides};
+use crate::diff::{Diff, Mark, Versions};
+use crate::facts::LocalId;
+use crate::graph::walk::reached_together;
+use crate::graph::{Facet, Graph, Memo, NodeId, Site, Start};
+use crate::inputs::tests_leading_to;
+use crate::modules::{Follow, Modules};
+use crate::snapshot::FileId;
+use crate::suites::{TestId, TestSet};
+
+pub(crate) struct Graphs<'m> {
+    /// The head's is absent if nothing leads to a difference, and the base's also if it would be the same.
+    pub sides: Sides<Option<Graph<'m>>>,
+    /// The tests that lead to a difference, sorted. They are the graphs' first starts.
+    pub tests: Vec<TestId>,
+    /// The scripts of `tests.runners`, if one leads to a difference. They are the other starts.
+    pub runners: Vec<FileId>,
+}
+
+/// A `memo` that other changes have filled saves time, and alters nothing.
+pub(crate) fn link<'m>(versions: &Versions<'m>, mut diff: Diff, memo: Option<&mut Memo>) -> Result<(Graphs<'m>, Diff)> {
+    let head = versions.modules.head;
+    let (mut candidates, mut runners) = (TestSet::default(), Vec::new());
+    for &side in diff.linked_sides() {
+        candidates.add_all(&versions.tests_leading_to(side, diff.seeds(side), Follow::Link)?);
+        let modules = versions.modules[side];
+        let used = modules.closure(modules.project.runner_scripts().iter().copied(), Follow::Link, &[]);
+        if diff.seeds(side).any(|seed| used.contains(seed.index())) {
+            runners = head.project.runner_scripts().to_vec();
+        }
+    }
+    let tests: Vec<_> = candidates.iter().filter(|&test| !head.project[test].is_type_test).collect();
+    let starts = |side: Side| {
+        let project = &versions.modules[side].project;
+        let test = |&test| versions.same_test(side, test).map_or(Start::Absent, |same| Start::Test(&project[same]));
+        let script =
+            |&file| project.snapshot().find(head.path(file)).filter(|it| project.runner_scripts().contains(it));
+        tests.iter().map(test).chain(runners.iter().map(|it| script(it).map_or(Start::Absent, Start::Runner))).collect()
+    };
+    let sides = link_sides(versions, &diff, Sides { base: starts(Side::Base), head: starts(Side::Head) }, memo);
+    if let Some(graphs) = sides.map(Option::as_ref).transpose() {
+        diff.add_linked(graphs);
+    }
+    Ok((Graphs { sides, tests, runners }, diff))
+}
+
+/// Links the head, and the base too unless it would give the same graph.
+fn link_sides<'m>(
+    versions: &Versions<'m>,
+    diff: &Diff,
+    starts: Sides<Vec<Start<'_>>>,
+    memo: Option<&mut Memo>,
+) -> Sides<Option<Graph<'m>>> {
+    let Sides { base, head } = versions.modules;
+    if starts.head.is_empty() {
+        return Sides::default();
+    }
+    let starts_alike = |starts: (&Start<'_>, &Start<'_>)| match starts {
+        (Start::Test(old), Start::Test(new)) => {
+            base.start_files(old).map(|file| base.path(file)).eq(head.start_files(new).map(|file| head.path(file)))
+        }
+        _ => false,
+    };
+    let files = Graph::files_for(head, &starts.head);
+    let is_same = diff.is_same_graph
+        || starts.base.iter().zip(&starts.head).all(starts_alike) && diff.is_same_within(versions.modules, &files);
+    if is_same {
+        return Sides { base: None, head: Some(Graph::link_after(memo, head, &files, &starts.head)) };
+    }
+    let mut own = Memo::default();
+    let memo = memo.unwrap_or(&mut own);
+    let base = Graph::link_after(Some(memo), base, &Graph::files_for(base, &starts.base), &starts.base);
+    Sides { base: Some(base), head: Some(Graph::link_after(Some(memo), head, &files, &starts.head)) }
+}
+
+/// The marks that lie in one side's graph, with their nodes.
+pub(crate) fn marked<'d>(graph: &'d Graph<'_>, diff: &'d Diff, side: Side) -> impl Iterator<Item = (NodeId, &'d Mark)> {
+    diff.marks.iter().filter(move |mark| mark.side == side).filter_map(|mark| {
+        let (program, module) = (&graph.program, graph.program.module_of(mark.file)?);
+        Some((mark.node.map_or(program.facet(module, Facet::Surface), |node| program.id(Site { module, node })), mark))
+    })
+}
+
+/// Those of `nodes` that some test reaches, whatever the change.
+pub(crate) fn reached_among(modules: &Modules, mut nodes: Vec<(FileId, LocalId)>) -> Result<Vec<(FileId, LocalId)>> {
+    let tests = tests_leading_to(modules, nodes.iter().map(|&(file, _)| file), Follow::Runtime)?;
+    let starts: Vec<_> = tests.iter().map(|test| Start::Test(&modules.project[test])).collect();
+    let graph = Graph::link(modules, &Graph::files_for(modules, &starts), &starts);
+    let (program, is_reached) = (&graph.program, reached_together(&graph, 0..starts.len()));
+    nodes.retain(|&(file, node)| {
+        program.module_of(file).is_some_and(|module| is_reached(program.id(Site { module, node })))
+    });
+    Ok(nodes)
+}

@@ -2,7 +2,7 @@
 
 use super::Project;
 use crate::snapshot::FileId;
-use crate::suites::{Test, TestId, TestSet};
+use crate::suites::{Suite, Test, TestId, TestSet};
 
 impl Project {
     /// In path order.
@@ -27,6 +27,10 @@ impl Project {
     /// The test that a file is, if it is one.
     pub(crate) fn test_at(&self, file: FileId) -> Option<TestId> {
         self.tests().binary_search_by_key(&file, |test| test.file).ok().map(TestId::new)
+    }
+
+    pub(crate) fn suites_of<'p>(&'p self, test: &'p Test) -> impl Iterator<Item = &'p Suite> {
+        test.suites.iter().map(|suite| &self.suites()[suite.index()])
     }
 
     pub(crate) fn find_test(&self, path: &str) -> Option<TestId> {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{STRONG, count, print_caveats, print_notices, printable, tell};
 use crate::diff::CauseKind;
 use crate::pipeline::Analysis;
-use crate::scope::Caveat;
+use crate::plan::Caveat;
 
 /// How many modules, and declarations of each, are listed for people. `--json` has them all.
 const MOST_MODULES: usize = 20;
@@ -51,21 +51,21 @@ impl Affected {
                 declaration: cause.label.clone(),
                 line: cause.line(),
                 change: cause.kind,
-                tests: tests.count_ones(..),
+                tests: tests.len(),
             })
             .collect();
         changed_declarations.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
         let reasons = if scope.selects() { &scope.every_integration_test } else { &scope.everything };
         Ok(Self {
             select: scope.selects(),
-            reasons: reasons.iter().map(ToString::to_string).collect(),
-            tests: scope.tests.ones().map(|test| analysis.test_path(test).to_owned()).collect(),
+            reasons: reasons.iter().map(super::reasons::text).collect(),
+            tests: scope.tests.iter().map(|test| analysis.test_path(test).to_owned()).collect(),
             workspaces: scope.workspaces(&analysis.versions),
             total_tests: analysis.head().project.tests().iter().filter(|test| !test.excluded).count(),
-            by_file: scope.by_file.count_ones(..),
+            by_file: scope.by_file.len(),
             changed_files: analysis.versions.changes.iter().map(|change| change.path.clone()).collect(),
             changed_declarations,
-            caveats: analysis.caveats()?,
+            caveats: super::caveats::of(analysis)?,
             notices,
         })
     }

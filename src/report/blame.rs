@@ -2,12 +2,15 @@
 
 use std::fmt::Write;
 
+use anyhow::Result;
 use serde::Serialize;
 
-use super::why::added_by_rule;
-use super::{STRONG, count, printable, tell};
-use crate::history::Reach;
+use super::{STRONG, count, printable, reasons, tell};
+use crate::diff::Difference;
+use crate::explain::Rule;
+use crate::history::FinalInputs;
 use crate::pipeline::Analysis;
+use crate::scope::Reason;
 use crate::snapshot::Commit;
 
 /// How many of a commit's changes are listed for people. `--json` has them all.
@@ -54,30 +57,40 @@ impl Suspect {
     }
 
     /// `None` if the commit cannot affect the test, which it knows as `path`.
-    pub(crate) fn of(commit: &Commit, path: &str, analysis: &Analysis<'_>, reach: &Reach<'_>) -> Option<Self> {
-        let Some(test) = analysis.scope.tests.ones().find(|&test| analysis.test_path(test) == path) else {
-            let changes = reach.among(analysis);
+    pub(crate) fn of(
+        commit: &Commit,
+        path: &str,
+        analysis: &Analysis<'_>,
+        inputs: &FinalInputs<'_>,
+    ) -> Result<Option<Self>> {
+        let Some(test) = analysis.head().project.find_test(path).filter(|&test| analysis.scope.tests.contains(test))
+        else {
+            let (causes, differences) = inputs.among(analysis)?;
+            let mut changes: Vec<_> = causes.into_iter().map(|cause| reasons::cause(&analysis.diff[cause])).collect();
             // Whatever ran every test would have run this one too, had it been there.
-            let reason = analysis.scope.everything.first().map(|reason| format!("every test runs ({reason})"));
+            let everything = analysis.scope.everything.first();
+            let is_told = |it: &&Difference| matches!(everything, Some(Reason::Input(_, told)) if told == *it);
+            let others = differences.iter().filter(|it| !is_told(it)).map(reasons::difference);
+            changes.extend(others.filter(|other| !changes.contains(other)).collect::<Vec<_>>());
+            let reason = everything.map(|reason| reasons::rule(analysis, &Rule::Everything(reason)));
             let matters = !changes.is_empty() || reason.is_some();
-            return matters.then(|| Self::new(commit, path, Link::ReachedLater, changes, reason));
+            return Ok(matters.then(|| Self::new(commit, path, Link::ReachedLater, changes, reason)));
         };
-        let causes = analysis.diff.causes.iter().zip(&analysis.selection.by_cause);
-        let mut causes: Vec<_> = causes.filter(|(_, tests)| tests.contains(test)).map(|(cause, _)| cause).collect();
+        let mut causes: Vec<_> = analysis.selection.causes_of(test).map(|cause| &analysis.diff[cause]).collect();
         // That the test itself changed says least about why it fails.
         causes.sort_by_key(|cause| (cause.path == path, &cause.path, cause.line()));
-        let mut changes: Vec<_> = causes.iter().map(|cause| cause.describe()).collect();
+        let mut changes: Vec<_> = causes.iter().map(|cause| reasons::cause(cause)).collect();
         let is_new = analysis.versions.modules.base.snapshot().find(path).is_none();
         if is_new {
             changes.truncate(causes.partition_point(|cause| cause.path != path));
         }
-        let only_loads = analysis.selection.loaders.iter().any(|(loader, ..)| *loader == test);
+        let only_loads = analysis.selection.loaders.iter().any(|loader| loader.test == test);
         let reason = match analysis.scope.selects() {
             true if is_new => Some(format!("the test first appears as {path}")),
             true if !changes.is_empty() && !only_loads => None,
-            _ => Some(added_by_rule(analysis, test)),
+            _ => Rule::of(analysis, test).map(|rule| reasons::rule(analysis, &rule)),
         };
-        Some(Self::new(commit, path, Link::Selected, changes, reason))
+        Ok(Some(Self::new(commit, path, Link::Selected, changes, reason)))
     }
 
     /// A commit that gave no answer cannot be ruled out.

@@ -6,8 +6,11 @@
 pub(crate) mod affected;
 pub(crate) mod audit;
 pub(crate) mod blame;
+mod caveats;
+pub(crate) mod debug;
 pub(crate) mod detection;
 pub(crate) mod plan;
+pub(crate) mod reasons;
 pub(crate) mod replay;
 pub(crate) mod run;
 pub(crate) mod stats;
@@ -20,7 +23,7 @@ use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 
 use crate::basics::error::{Problem, problem};
-use crate::scope::Caveat;
+use crate::plan::Caveat;
 
 const ERROR: Style = AnsiColor::Red.on_default().bold();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();

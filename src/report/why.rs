@@ -4,18 +4,17 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use super::printable;
+use super::{printable, reasons};
 use crate::basics::sides::Side;
-use crate::diff::{Cause, CauseKind};
+use crate::explain::{self, Explanation, Miss, Note, Place, Shortfall};
 use crate::pipeline::Analysis;
-use crate::select::{Miss, Step};
-use crate::suites::TestKind;
+use crate::suites::TestId;
 
 /// How many near misses are listed.
 const MOST_MISSES: usize = 5;
 
 #[derive(Serialize)]
-pub(crate) struct Explanation {
+pub(crate) struct Why {
     test: String,
     selected: bool,
     /// One line: the change that it reaches, the rule that adds it, or the nearest miss.
@@ -26,32 +25,36 @@ pub(crate) struct Explanation {
     misses: Vec<String>,
 }
 
-fn changed(cause: &Cause) -> String {
-    let verb = match cause.kind {
-        CauseKind::Added => "was added",
-        CauseKind::Removed => "was removed",
-        CauseKind::Rebound => "now refers to something else",
-        _ => "changed",
-    };
-    format!("{}, which {verb}", cause.describe())
+#[derive(Serialize)]
+struct Step {
+    path: String,
+    line: u32,
+    declaration: String,
+    note: Option<String>,
 }
 
-impl Explanation {
-    pub(crate) fn of(analysis: &Analysis<'_>, test: usize) -> Self {
-        let (selected, mut steps, mut misses) = (analysis.scope.tests.contains(test), Vec::new(), Vec::new());
-        let reason = match analysis.selection.path(&analysis.diff, test) {
-            Some((path, cause, side)) => {
-                steps = path;
+impl Why {
+    pub(crate) fn of(analysis: &Analysis<'_>, test: TestId) -> Self {
+        let (mut path, mut misses) = (Vec::new(), Vec::new());
+        let reason = match Explanation::of(analysis, test) {
+            Explanation::Reaches { steps, cause, side } => {
+                path = steps.into_iter().map(step).collect();
                 let when = if side == Side::Base { "in the base it reaches" } else { "it reaches" };
-                format!("{when} {}", changed(&analysis.diff.causes[cause.index()]))
+                format!("{when} {}", reasons::changed(&analysis.diff[cause]))
             }
-            None if selected => added_by_rule(analysis, test),
-            None => {
-                misses = near_misses(analysis, test);
+            Explanation::Added(rule) => reasons::rule(analysis, &rule),
+            Explanation::Excluded => "a `!` glob excludes its workspace".to_owned(),
+            Explanation::Misses(_) if analysis.versions.changes.is_empty() => "nothing changed".to_owned(),
+            Explanation::Misses(none) if none.is_empty() => "it loads none of the changed files".to_owned(),
+            Explanation::Misses(all) => {
+                misses = all.iter().map(|it| miss(analysis, it)).collect();
+                misses.dedup();
+                misses.truncate(MOST_MISSES);
                 misses.remove(0)
             }
         };
-        Self { test: analysis.test_path(test).to_owned(), selected, reason, steps, misses }
+        let selected = analysis.scope.tests.contains(test);
+        Self { test: analysis.test_path(test).to_owned(), selected, reason, steps: path, misses }
     }
 
     pub(crate) fn text(&self) -> String {
@@ -66,67 +69,46 @@ impl Explanation {
     }
 }
 
-/// Why a test runs that no walk brought to a change.
-pub(crate) fn added_by_rule(analysis: &Analysis<'_>, test: usize) -> String {
-    let (scope, selection, causes) = (&analysis.scope, &analysis.selection, &analysis.diff.causes);
-    let is_integration = analysis.head().project.tests()[test].kind == TestKind::Integration;
-    if let Some(reason) = scope.everything.first() {
-        format!("every test runs ({reason})")
-    } else if let Some((_, module, cause)) = selection.loaders.iter().find(|(loader, ..)| *loader == test) {
-        format!(
-            "it loads {}, whose load may now fail because of {}",
-            analysis.head().path(*module),
-            causes[cause.index()].describe()
-        )
-    } else if let Some(cause) = selection.by_cause.iter().position(|tests| tests.contains(test)) {
-        format!("it holds {}", changed(&causes[cause]))
-    } else if let Some(reason) = scope.every_integration_test.first().filter(|_| is_integration) {
-        format!("every integration test runs ({reason})")
-    } else {
-        scope
-            .added
-            .iter()
-            .find(|(tests, _)| tests.contains(test))
-            .map(|(_, reason)| reason.to_string())
-            .unwrap_or_default()
-    }
+fn step(explain::Step { place, note }: explain::Step) -> Step {
+    let at = |place: Option<Place>| match place {
+        Some(Place { path, line, declaration }) => format!("{} ({path}:{line})", declaration.unwrap_or_default()),
+        None => "the test".to_owned(),
+    };
+    let note = note.map(|note| match note {
+        Note::NamedIn { name, user } => format!("`{name}` is named in {}", at(user)),
+        Note::NamedOn { name, user, maker } => {
+            format!("`{name}` is named in {}; its class comes from {}", at(user), at(maker))
+        }
+        Note::Registered { state, user } => format!("registered in {state}, which the test uses in {}", at(user)),
+        Note::Loaded => "loaded".to_owned(),
+        Note::RunsOnLoad => "runs on load".to_owned(),
+        Note::Implicit => "comes with its class".to_owned(),
+        Note::Escaped => "any method of its class may be called unnamed".to_owned(),
+    });
+    Step { path: place.path, line: place.line, declaration: place.declaration.unwrap_or("(exports)".to_owned()), note }
 }
 
-/// Never empty.
-fn near_misses(analysis: &Analysis<'_>, test: usize) -> Vec<String> {
-    let (head, causes) = (analysis.head(), &analysis.diff.causes);
-    let own = &head.project.tests()[test];
-    if own.excluded {
-        return vec!["a `!` glob excludes its workspace".to_owned()];
-    }
-    let describe = |miss: Miss| {
-        let cause = &causes[miss.cause.index()];
-        match miss.reason {
-            Some(reason) => format!("it {reason} ({})", cause.path),
-            None if cause.is_declaration() => {
-                format!("it loads {}, but reaches none of its changed declarations", cause.path)
+fn miss(analysis: &Analysis<'_>, miss: &Miss<'_>) -> String {
+    match miss {
+        Miss::Unreached(cause, shortfall) => {
+            let (cause, at) = (&analysis.diff[*cause], &analysis.diff[*cause].path);
+            match shortfall {
+                Some(Shortfall::Unnamed { holder, name }) => {
+                    format!("it reaches `{holder}`, never names `{name}` ({at})")
+                }
+                Some(Shortfall::NoInstance { holder }) => {
+                    format!("it reaches `{holder}`, never makes an instance of it ({at})")
+                }
+                Some(Shortfall::Unused { holder, member }) => {
+                    format!("it reaches `{holder}`, never uses `{member}` ({at})")
+                }
+                None if cause.is_declaration() => {
+                    format!("it loads {at}, but reaches none of its changed declarations")
+                }
+                None => format!("it reaches none of the code that uses {}", reasons::cause(cause)),
             }
-            None => format!("it reaches none of the code that uses {}", cause.describe()),
         }
-    };
-    let mut lines: Vec<_> = analysis.selection.misses(&analysis.diff, test).into_iter().map(describe).collect();
-    lines.dedup();
-    let loaded = head.closure(head.start_files(own), crate::modules::Follow::Runtime, &[]);
-    for change in
-        analysis.versions.changes.iter().filter(|change| change.head.is_some_and(|file| loaded.contains(file.index())))
-    {
-        if !causes.iter().any(|cause| cause.path == change.path) {
-            lines.push(format!("it loads {}, where only comments, layout or types changed", change.path));
-        } else if !lines.iter().any(|line| line.contains(&change.path)) {
-            lines.push(format!("it never reaches the code that would load {}", change.path));
-        }
+        Miss::Cosmetic(at) => format!("it loads {at}, where only comments, layout or types changed"),
+        Miss::Unloaded(at) => format!("it never reaches the code that would load {at}"),
     }
-    lines.truncate(MOST_MISSES);
-    if lines.is_empty() {
-        lines.push(
-            if analysis.versions.changes.is_empty() { "nothing changed" } else { "it loads none of the changed files" }
-                .to_owned(),
-        );
-    }
-    lines
 }

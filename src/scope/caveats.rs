@@ -1,19 +1,21 @@
 //! What is uncertain about this change. Standing blind spots belong to `ripple stats`.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use anyhow::Result;
 use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::workspaces::{ROOT, workspace_of};
-use super::{Reason, Rules, TestScope};
+use super::{Reason, Rules, TestScope, Unparsed};
 use crate::basics::sides::Side;
-use crate::diff::{Diff, Versions, readers_of};
-use crate::facts::{NodeFlags, RequestKind};
-use crate::graph::{Site, Start};
+use crate::diff::{Diff, Difference, Versions, readers_of};
+use crate::facts::RequestKind;
 use crate::modules::{Follow, Module, Modules, Timing, files_of};
 use crate::resolve::{Target, WorkspaceId};
-use crate::select::{link, reached_together, runtime_tests, tests_leading_to};
 use crate::snapshot::Change;
+use crate::suites::TestSet;
 
 /// Strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
@@ -37,89 +39,72 @@ impl std::fmt::Display for CaveatKind {
 }
 
 /// A reason why the selection may miss a test, or deserves a look.
-#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
-pub(crate) struct Caveat {
-    pub kind: CaveatKind,
-    /// For people. Its wording may change.
-    pub message: String,
-    /// The files that it concerns.
-    pub paths: Vec<String>,
+pub(crate) struct Finding {
+    /// The file that it concerns.
+    pub path: Option<String>,
+    pub doubt: Doubt,
 }
 
-/// A path that a caveat concerns, and what is to be said of it.
-type Finding = (String, String);
+pub(crate) enum Doubt {
+    Unparsed(Unparsed),
+    BrokenWorkspace(WorkspaceId),
+    UnmappedWorkspace { folder: String },
+    MissingImport { line: u32, specifier: String },
+    StillImported { importer: String, line: u32 },
+    ComputedLoad { loader: String, line: u32 },
+    Unclaimed,
+    ExcludedWorkspace(WorkspaceId),
+    MostFiles { taken: usize, all: usize },
+    MostWorkspaces { taken: usize, all: usize },
+    RootFanOut,
+}
 
-/// How many findings a message spells out. `paths` has them all.
-const MOST_LISTED: usize = 3;
-
-fn caveat(kind: CaveatKind, mut findings: Vec<Finding>, advice: &str) -> Option<Caveat> {
-    findings.sort();
-    let mut listed: Vec<_> = findings.iter().map(|(_, text)| text.clone()).collect();
-    listed.dedup();
-    if listed.len() > MOST_LISTED {
-        let more = listed.len() - MOST_LISTED;
-        listed.splice(MOST_LISTED.., [format!("and {more} more")]);
+impl Doubt {
+    pub(crate) fn kind(&self) -> CaveatKind {
+        match self {
+            Self::Unparsed(_) => CaveatKind::ParseError,
+            Self::BrokenWorkspace(_) => CaveatKind::WorkspaceGraph,
+            Self::UnmappedWorkspace { .. } => CaveatKind::UnmappedWorkspace,
+            Self::MissingImport { .. } | Self::StillImported { .. } => CaveatKind::UnresolvedImport,
+            Self::ComputedLoad { .. } => CaveatKind::DynamicLoad,
+            Self::Unclaimed => CaveatKind::UnclaimedFile,
+            Self::ExcludedWorkspace(_) => CaveatKind::ExcludedWorkspace,
+            Self::MostFiles { .. } | Self::MostWorkspaces { .. } => CaveatKind::WideSelection,
+            Self::RootFanOut => CaveatKind::RootFanOut,
+        }
     }
-    let mut paths: Vec<_> = findings.into_iter().map(|(path, _)| path).collect();
-    paths.dedup();
-    (!paths.is_empty()).then(|| Caveat { kind, message: format!("{}. {advice}", listed.join("; ")), paths })
+
+    pub(super) fn at(self, path: &str) -> Finding {
+        Finding { path: Some(path.to_owned()), doubt: self }
+    }
 }
 
-struct Check<'a, 'm> {
-    versions: &'a Versions<'m>,
-    diff: &'a Diff,
-    scope: &'a TestScope,
-    live: Vec<&'a Change>,
+pub(super) struct Check<'a, 'm> {
+    pub versions: &'a Versions<'m>,
+    pub diff: &'a Diff,
+    pub scope: &'a TestScope,
+    pub live: Vec<&'a Change>,
 }
 
 impl TestScope {
-    /// Every caveat that applies, strongest first.
-    pub(crate) fn caveats(&self, versions: &Versions<'_>, diff: &Diff) -> Result<Vec<Caveat>> {
-        let project = &versions.modules.head.project;
-        let live = versions
-            .changes
-            .iter()
-            .filter(|it| self.claimed.contains(&it.path) || !project.is_inert(&it.path))
-            .collect();
-        let check = Check { versions, diff, scope: self, live };
-        let unmapped =
-            |path: &str| Some(format!("{} has no package.json", project.workspaces().unmapped_folder(path)?));
-        let excluded = |path: &str| {
-            let workspace = &project.workspaces().all()[project.workspaces().of(path).index()];
-            workspace.excluded.then(|| format!("a `!` glob excludes the workspace {}", workspace.folder))
-        };
-        let caveats = [
-            caveat(
-                CaveatKind::ParseError,
-                self.unparsed.clone(),
-                "What does not parse cannot be followed; fix it, or list it in `inert` if no test uses it.",
-            ),
-            caveat(
-                CaveatKind::WorkspaceGraph,
-                check.broken_workspaces(),
-                "Imports of it by name may be missed; fix its package.json.",
-            ),
-            caveat(
-                CaveatKind::UnmappedWorkspace,
-                check.each_change(unmapped),
-                "The workspace globs claim it, but nothing can declare a dependency on it.",
-            ),
-            caveat(
-                CaveatKind::UnresolvedImport,
-                check.unresolved_imports()?,
-                "If it is generated, name its sources in `reads`.",
-            ),
-            caveat(CaveatKind::DynamicLoad, check.dynamic_loads(), "If a test loads it that way, say so in `reads`."),
-            caveat(
-                CaveatKind::UnclaimedFile,
-                check.unclaimed_files()?,
-                "List it in `reads` if a test depends on it, or else in `inert`.",
-            ),
-            caveat(CaveatKind::ExcludedWorkspace, check.each_change(excluded), "Its own tests are not selected."),
-            check.wide_selection(),
-            check.root_fan_out(),
-        ];
-        Ok(caveats.into_iter().flatten().collect())
+    /// Every doubt that applies, strongest first.
+    pub(crate) fn findings(&self, versions: &Versions<'_>, diff: &Diff) -> Result<Vec<Finding>> {
+        let workspaces = versions.modules.head.project.workspaces();
+        let check = Check { versions, diff, scope: self, live: self.live_changes(versions) };
+        let mut found: Vec<_> = self.unparsed.iter().map(|it| Doubt::Unparsed(it.clone()).at(&it.path)).collect();
+        found.extend(check.broken_workspaces());
+        found
+            .extend(check.each_change(|at| Some(Doubt::UnmappedWorkspace { folder: workspaces.unmapped_folder(at)? })));
+        found.extend(check.unresolved_imports()?);
+        found.extend(check.computed_loads()?);
+        found.extend(check.unclaimed_files()?);
+        let excluded = |id: WorkspaceId| workspaces[id].excluded.then_some(Doubt::ExcludedWorkspace(id));
+        found.extend(check.each_change(|at| excluded(workspaces.of(at))));
+        found.extend(check.wide_selection().map(|doubt| Finding { path: None, doubt }));
+        if workspaces[ROOT].fans_out && self.selects() && self.due_workspaces(versions).contains(&ROOT) {
+            found.push(Doubt::RootFanOut.at("package.json"));
+        }
+        Ok(found)
     }
 }
 
@@ -132,19 +117,17 @@ pub(super) fn every_module(modules: &Modules) -> Result<(FixedBitSet, Vec<&Modul
 }
 
 impl Check<'_, '_> {
-    fn each_change(&self, finding: impl Fn(&str) -> Option<String>) -> Vec<Finding> {
-        self.live.iter().filter_map(|change| Some((change.path.clone(), finding(&change.path)?))).collect()
+    fn each_change(&self, doubt: impl Fn(&str) -> Option<Doubt>) -> Vec<Finding> {
+        self.live.iter().filter_map(|change| Some(doubt(&change.path)?.at(&change.path))).collect()
     }
 
     fn broken_workspaces(&self) -> Vec<Finding> {
         let workspaces = self.versions.modules.head.project.workspaces();
         let mut findings = Vec::new();
-        for (index, workspace) in workspaces.all().iter().enumerate() {
-            let Some(problem) = &workspace.problem else { continue };
-            let concerned = workspaces.with_dependencies(&[WorkspaceId::new(index)]);
-            let name = if workspace.folder.is_empty() { "the root" } else { &workspace.folder };
+        for id in (0..workspaces.all().len()).map(WorkspaceId::new).filter(|&id| workspaces[id].problem.is_some()) {
+            let concerned = workspaces.with_dependencies(&[id]);
             findings.extend(
-                self.each_change(|path| concerned.contains(&workspaces.of(path)).then(|| format!("{name}: {problem}"))),
+                self.each_change(|at| concerned.contains(&workspaces.of(at)).then_some(Doubt::BrokenWorkspace(id))),
             );
         }
         findings
@@ -168,9 +151,9 @@ impl Check<'_, '_> {
             .filter_map(|change| change.head.filter(|file| self.versions.explored.head.contains(file.index())));
         for module in loaded.filter_map(|file| head.get(file)) {
             let at = head.path(module.file);
-            findings.extend(missing(module).iter().map(|(name, line)| {
-                (at.to_owned(), format!("{at}:{line} imports {name}, which is not in the repository"))
-            }));
+            findings.extend(
+                missing(module).into_iter().map(|(specifier, line)| Doubt::MissingImport { line, specifier }.at(at)),
+            );
         }
         if self.live.iter().any(|change| change.head.is_none()) {
             for module in every_module(head)?.1 {
@@ -181,66 +164,12 @@ impl Check<'_, '_> {
                     let deleted = files_of(&before)
                         .map(|file| base.path(file))
                         .filter(|path| head.snapshot().find(path).is_none());
-                    findings.extend(
-                        deleted.map(|path| {
-                            (path.to_owned(), format!("{at}:{line} still imports {path}, which was deleted"))
-                        }),
-                    );
+                    findings
+                        .extend(deleted.map(|path| Doubt::StillImported { importer: at.to_owned(), line }.at(path)));
                 }
             }
         }
         Ok(findings)
-    }
-
-    fn dynamic_loads(&self) -> Vec<Finding> {
-        let (versions, head) = (self.versions, self.versions.modules.head);
-        let workspaces = head.project.workspaces();
-        let has_changed_code = |change: &&&Change| {
-            self.diff.causes.iter().any(|cause| cause.is_declaration() && cause.path == change.path)
-        };
-        let unreached: Vec<_> = self
-            .live
-            .iter()
-            .filter(|change| !self.scope.claimed.contains(&change.path))
-            .filter(has_changed_code)
-            .collect();
-        let is_concerned = |module: &&Module| {
-            let workspace = workspaces.of(head.path(module.file));
-            module.facts().nodes.iter().any(|node| node.flags.contains(NodeFlags::LOADS_UNKNOWN))
-                && !head.project.runner_scripts().contains(&module.file)
-                && unreached.iter().any(|change| workspaces.of(&change.path) == workspace)
-        };
-        if unreached.is_empty() {
-            return Vec::new();
-        }
-        let loaders: Vec<_> = head.each(&versions.explored.head).filter(is_concerned).collect();
-        let tests = tests_leading_to(versions, Side::Head, loaders.iter().map(|module| module.file), Follow::Runtime);
-        let starts: Vec<_> = runtime_tests(head)
-            .filter(|(index, _)| tests.contains(*index))
-            .map(|(_, test)| Start::Test(test))
-            .collect();
-        let graph = link(head, &starts);
-        let reached = reached_together(&graph, starts.len());
-        let mut findings = Vec::new();
-        for module in loaders.iter().filter_map(|loader| graph.program.module_of(loader.file)) {
-            let (facts, at) = (&graph.program[module].facts, graph.program.path(module));
-            let loads = |&node: &_| {
-                facts.node(node).flags.contains(NodeFlags::LOADS_UNKNOWN)
-                    && reached(graph.program.id(Site { module, node }))
-            };
-            let Some(node) = facts.ids().find(loads) else { continue };
-            for change in unreached.iter().filter(|change| workspaces.of(&change.path) == workspaces.of(at)) {
-                if !findings.iter().any(|(path, _)| *path == change.path) {
-                    let text = format!(
-                        "no test imports {}, but {at}:{} loads a computed path",
-                        change.path,
-                        facts.node(node).line
-                    );
-                    findings.push((change.path.clone(), text));
-                }
-            }
-        }
-        findings
     }
 
     fn unclaimed_files(&self) -> Result<Vec<Finding>> {
@@ -264,43 +193,30 @@ impl Check<'_, '_> {
                 .any(|change| change.file(side).is_some() && (side == Side::Head || change.head.is_none()))
             {
                 let (imported, modules) = every_module(versions.modules[side])?;
-                let read = readers_of(versions, side, &modules, &unclaimed);
+                let read: FxHashSet<_> = readers_of(versions, side, &modules).into_iter().map(|(.., it)| it).collect();
                 unclaimed.retain(|it| {
-                    !read.contains(&it.path.as_str())
+                    !read.contains(&Difference::File(it.path.clone()))
                         && !it.file(side).is_some_and(|file| imported.contains(file.index()))
                 });
             }
         }
-        Ok(unclaimed
-            .iter()
-            .map(|change| (change.path.clone(), format!("nothing is known to read {}", change.path)))
-            .collect())
+        Ok(unclaimed.iter().map(|change| Doubt::Unclaimed.at(&change.path)).collect())
     }
 
-    fn wide_selection(&self) -> Option<Caveat> {
+    fn wide_selection(&self) -> Option<Doubt> {
         let project = &self.versions.modules.head.project;
-        let tests = || project.tests().iter().enumerate().filter(|(_, test)| !test.excluded);
-        let workspaces = |only_selected: bool| {
-            let tests = tests().filter(|(index, _)| !only_selected || self.scope.tests.contains(*index));
-            tests.map(|(_, test)| workspace_of(project, test)).collect::<rustc_hash::FxHashSet<_>>().len()
+        let (selected, every) = (&self.scope.tests, project.tests_where(|_| true));
+        let workspaces = |tests: &TestSet| {
+            tests.iter().map(|it| workspace_of(project, &project[it])).collect::<FxHashSet<_>>().len()
         };
-        let files = (self.scope.tests.count_ones(..), tests().count(), "test files");
-        let folders =
-            Some((workspaces(true), workspaces(false), "workspaces that have tests")).filter(|(_, all, _)| *all >= 2);
-        let (taken, all, what) =
-            [files].into_iter().chain(folders).find(|(taken, all, _)| self.scope.selects() && taken * 2 > *all)?;
-        let message =
-            format!("the change selects {taken} of {all} {what}. `ripple why` shows how it reaches any of them.");
-        Some(Caveat { kind: CaveatKind::WideSelection, message, paths: Vec::new() })
-    }
-
-    fn root_fan_out(&self) -> Option<Caveat> {
-        let fans_out = self.versions.modules.head.project.workspaces().all()[ROOT.index()].fans_out;
-        let message =
-            "the root's `test` script only runs those of the workspaces, so the root is left out of `workspaces`."
-                .to_owned();
-        let applies = fans_out && self.scope.selects() && self.scope.due_workspaces(self.versions).contains(&ROOT);
-        applies.then(|| Caveat { kind: CaveatKind::RootFanOut, message, paths: vec!["package.json".to_owned()] })
+        if !self.scope.selects() {
+            return None;
+        }
+        if selected.len() * 2 > every.len() {
+            return Some(Doubt::MostFiles { taken: selected.len(), all: every.len() });
+        }
+        let (taken, all) = (workspaces(selected), workspaces(&every));
+        (all >= 2 && taken * 2 > all).then_some(Doubt::MostWorkspaces { taken, all })
     }
 }
 
@@ -308,11 +224,13 @@ impl Rules<'_, '_> {
     /// Under `--strict`, what may be missed is run.
     pub(super) fn widen_for_caveats(&mut self) -> Result<()> {
         let workspaces = self.versions.modules.head.project.workspaces();
-        for caveat in
-            self.scope.caveats(self.versions, self.diff)?.into_iter().filter(|it| it.kind <= CaveatKind::UnclaimedFile)
-        {
-            let seeds: Vec<_> = caveat.paths.iter().map(|path| workspaces.of(path)).collect();
-            let reason = Reason::new("--strict", format!("{} ({})", caveat.kind, caveat.paths.join(", ")));
+        let mut paths = BTreeMap::<_, BTreeSet<_>>::new();
+        for finding in self.scope.findings(self.versions, self.diff)? {
+            paths.entry(finding.doubt.kind()).or_default().extend(finding.path);
+        }
+        for (kind, paths) in paths.into_iter().filter(|(kind, _)| *kind <= CaveatKind::UnclaimedFile) {
+            let seeds: Vec<_> = paths.iter().map(|path| workspaces.of(path)).collect();
+            let reason = Reason::Strict(kind, paths.into_iter().collect());
             match seeds.contains(&ROOT) {
                 true => self.run_everything(reason),
                 false => self.add_workspaces(&seeds, reason),

@@ -1,30 +1,29 @@
-//! Turns a selection into what must run: adds the rules that go by files, and says what is uncertain.
+//! Turns a selection into what must run: adds the tests whose other inputs differ, and says what is uncertain.
 //!
 //! Invariant: this stage only adds. Every changed file ends up reached, inert, covered by a rule, or named
 //! in a caveat.
 
-mod applications;
 mod caveats;
-mod data_files;
-mod everything;
-mod groups;
-mod suites;
-mod type_tests;
+mod computed_loads;
+mod dependencies;
+mod reason;
+mod unparsed;
 mod workspaces;
 
 use anyhow::Result;
-use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
-pub(crate) use self::caveats::Caveat;
-pub(crate) use self::groups::GroupReasons;
+pub(crate) use self::caveats::{CaveatKind, Doubt, Finding};
+pub(crate) use self::dependencies::Suspects;
+pub(crate) use self::reason::{Reason, Unparsed};
 use crate::basics::sides::Side;
-use crate::diff::{Diff, Versions};
+use crate::diff::{CauseKind, Diff, Versions};
 use crate::modules::Follow;
+use crate::project::Project;
 use crate::resolve::WorkspaceId;
-use crate::select::{Selection, tests_leading_to};
+use crate::select::Selection;
 use crate::snapshot::Change;
-use crate::suites::{Test, TestKind};
+use crate::suites::{TestKind, TestSet};
 
 /// How fine the selection is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,49 +42,23 @@ pub(crate) struct Settings {
     pub config_path: Option<String>,
 }
 
-/// Why tests run that no walk selected.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Reason {
-    /// What kind of thing changed, to tally by: a group's name, `test script`.
-    pub group: String,
-    pub detail: String,
-    /// The changed file, where there is one.
-    pub path: Option<String>,
-}
-
-impl Reason {
-    fn changed(group: &str, path: &str) -> Self {
-        Self { group: group.to_owned(), detail: format!("{path} changed"), path: Some(path.to_owned()) }
-    }
-
-    fn new(group: &str, detail: String) -> Self {
-        Self { group: group.to_owned(), detail, path: None }
-    }
-}
-
-impl std::fmt::Display for Reason {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}: {}", self.group, self.detail)
-    }
-}
-
-/// Tests are numbered as in the head's project.
+#[derive(Default)]
 pub(crate) struct TestScope {
     /// All that must run.
-    pub tests: FixedBitSet,
+    pub tests: TestSet,
     /// Why every test runs. Empty while selection is on.
     pub everything: Vec<Reason>,
     pub every_integration_test: Vec<Reason>,
     /// The tests that a rule added, with its reason.
-    pub added: Vec<(FixedBitSet, Reason)>,
+    pub added: Vec<(TestSet, Reason)>,
     /// What selecting by file would run.
-    pub by_file: FixedBitSet,
+    pub by_file: TestSet,
     /// Workspaces that must run as a whole, whatever tests they are known to have.
     whole_workspaces: Vec<WorkspaceId>,
     /// The changed files that something reads or that a rule covers.
     claimed: FxHashSet<String>,
-    /// The modules that do not parse, where that mattered, each with its error.
-    unparsed: Vec<(String, String)>,
+    /// The modules that do not parse, where that mattered.
+    unparsed: Vec<Unparsed>,
 }
 
 /// What the rules work on.
@@ -95,140 +68,30 @@ struct Rules<'a, 'm> {
     scope: TestScope,
 }
 
-impl<'a, 'm> Rules<'a, 'm> {
-    fn tests(&self) -> &'m [Test] {
-        self.versions.modules.head.project.tests()
-    }
-
-    fn path_of(&self, test: &Test) -> &'m str {
-        self.versions.modules.head.path(test.file)
-    }
-
-    fn tests_where(&self, holds: impl Fn(&Test) -> bool) -> FixedBitSet {
-        let mut tests = FixedBitSet::with_capacity(self.tests().len());
-        tests.extend(
-            self.tests().iter().enumerate().filter(|(_, test)| !test.excluded && holds(test)).map(|(index, _)| index),
-        );
-        tests
-    }
-
-    fn add(&mut self, tests: FixedBitSet, reason: Reason) {
-        self.scope.claimed.extend(reason.path.clone());
-        if !tests.is_clear() {
-            self.scope.tests.union_with(&tests);
-            self.scope.added.push((tests, reason));
-        }
-    }
-
-    /// Adds the tests that a setting governs. If that is all of them, selection is off.
-    fn add_governed(&mut self, tests: FixedBitSet, reason: Reason) {
-        match !tests.is_clear() && tests == self.tests_where(|_| true) {
-            true => self.run_everything(reason),
-            false => self.add(tests, reason),
-        }
-    }
-
-    fn run_everything(&mut self, reason: Reason) {
-        self.scope.claimed.extend(reason.path.clone());
-        if !self.scope.everything.contains(&reason) {
-            self.scope.everything.push(reason);
-        }
-    }
-
-    /// The changes that can matter: a file is inert only until something reads it.
-    fn live_changes(&self) -> Vec<&'a Change> {
-        let project = &self.versions.modules.head.project;
-        let is_live = |change: &&Change| self.scope.claimed.contains(&change.path) || !project.is_inert(&change.path);
-        self.versions.changes.iter().filter(is_live).collect()
-    }
-
-    fn add_always(&mut self) {
-        if let Some(change) = self.live_changes().first() {
-            let reason = Reason::new("tests.always", format!("{} changed", change.path));
-            self.add(self.tests_where(|test| test.always), reason);
-        }
-    }
-
-    /// A test that was none before has never been run by this pipeline.
-    fn add_new_tests(&mut self) {
-        let is_new = |test: &Test| crate::select::same_test(self.versions, Side::Base, test).is_none();
-        let mut tests = self.tests_where(is_new);
-        tests.difference_with(&self.scope.tests);
-        self.add(tests, Reason::new("new test", "the base does not have it as a test".to_owned()));
-    }
-
-    fn select_by_file(&mut self) {
-        let (versions, diff) = (self.versions, self.diff);
-        self.scope.by_file = self.scope.tests.clone();
-        for side in Side::BOTH.into_iter().take(if diff.is_same_graph { 1 } else { 2 }) {
-            let marked = diff.marks.iter().filter(|mark| mark.side == side).map(|mark| mark.file);
-            let seeds = versions.changes.iter().filter_map(|change| change.file(side)).chain(marked);
-            self.scope.by_file.union_with(&tests_leading_to(versions, side, seeds, Follow::Runtime));
-        }
-    }
-
-    fn finish(mut self) -> TestScope {
-        if !self.scope.every_integration_test.is_empty() {
-            let integration = self.tests_where(|test| test.kind == TestKind::Integration);
-            self.scope.tests.union_with(&integration);
-        }
-        if !self.scope.everything.is_empty() {
-            self.scope.tests = self.tests_where(|_| true);
-        }
-        self.scope.by_file.union_with(&self.scope.tests);
-        self.scope
-    }
-}
-
 impl TestScope {
     pub(crate) fn of(
         versions: &Versions<'_>,
         diff: &Diff,
-        selection: &Selection<'_>,
-        groups: GroupReasons,
+        selection: &Selection,
+        suspects: &Suspects<'_>,
         settings: &Settings,
     ) -> Result<Self> {
-        let is_loaded = |change: &&Change| {
-            Side::BOTH
-                .iter()
-                .any(|&side| change.file(side).is_some_and(|file| versions.explored[side].contains(file.index())))
-        };
-        let loaded = versions
-            .changes
-            .iter()
-            .filter(is_loaded)
-            .filter(|change| !change.path.contains(".d."))
-            .map(|change| change.path.clone());
-        let read = diff
-            .causes
-            .iter()
-            .filter(|cause| cause.kind == crate::diff::CauseKind::File)
-            .map(|cause| cause.path.clone());
-        let scope = Self {
-            tests: selection.tests.clone(),
-            everything: Vec::new(),
-            every_integration_test: Vec::new(),
-            added: Vec::new(),
-            by_file: FixedBitSet::new(),
-            whole_workspaces: Vec::new(),
-            claimed: loaded.chain(read).collect(),
-            unparsed: Vec::new(),
-        };
+        let scope = Self { tests: selection.tests.clone(), claimed: used_by_code(versions, diff), ..Self::default() };
         let mut rules = Rules { versions, diff, scope };
-        rules.add_everything(selection, groups, settings);
-        rules.add_suites()?;
-        rules.add_data_readers()?;
-        rules.add_application_tests()?;
-        rules.add_type_tests()?;
+        rules.add_touched_unparsed();
+        rules.add_dependents(suspects)?;
+        if let Some(&(script, cause)) = selection.runners.first() {
+            rules.run_everything(Reason::RunnerUses {
+                script: versions.modules.head.path(script).to_owned(),
+                cause: diff[cause].clone(),
+            });
+        }
         rules.add_new_tests();
-        rules.add_unparsed();
-        rules.add_always();
-        rules.select_by_file();
+        rules.add_loaders_of_unparsed()?;
+        rules.select_by_file()?;
         match settings.by {
             Granularity::Declaration => {}
-            Granularity::File => {
-                rules.add(rules.scope.by_file.clone(), Reason::new("--by file", "it loads a changed file".to_owned()))
-            }
+            Granularity::File => rules.add(rules.scope.by_file.clone(), Reason::ByFile),
             Granularity::Workspace => rules.add_changed_workspaces(),
         }
         if settings.strict {
@@ -239,5 +102,84 @@ impl TestScope {
 
     pub(crate) fn selects(&self) -> bool {
         self.everything.is_empty()
+    }
+
+    /// Every reason, with the tests that it stands for.
+    pub(crate) fn rules(&self, project: &Project) -> Vec<(TestSet, &Reason)> {
+        let integration = project.tests_where(|test| test.kind == TestKind::Integration);
+        let everything = self.everything.iter().map(|reason| (self.tests.clone(), reason));
+        let integration = self.every_integration_test.iter().map(|reason| (integration.clone(), reason));
+        everything.chain(integration).chain(self.added.iter().map(|(tests, reason)| (tests.clone(), reason))).collect()
+    }
+
+    /// Whether a change can matter: a file is inert only until something reads it.
+    fn is_live(&self, versions: &Versions<'_>, change: &Change) -> bool {
+        self.claimed.contains(&change.path) || !versions.modules.head.project.is_inert(&change.path)
+    }
+
+    fn live_changes<'v>(&self, versions: &'v Versions<'_>) -> Vec<&'v Change> {
+        versions.changes.iter().filter(|change| self.is_live(versions, change)).collect()
+    }
+}
+
+/// The changed files that tested code loads or reads. A declaration file is only looked into for heritage.
+fn used_by_code(versions: &Versions<'_>, diff: &Diff) -> FxHashSet<String> {
+    let is_loaded = |change: &&Change| {
+        let is_explored =
+            |&side: &Side| change.file(side).is_some_and(|it| versions.explored[side].contains(it.index()));
+        Side::BOTH.iter().any(is_explored) && !change.path.contains(".d.")
+    };
+    let read = diff.causes.iter().filter(|cause| cause.kind == CauseKind::File).map(|cause| &cause.path);
+    versions.changes.iter().filter(is_loaded).map(|change| &change.path).chain(read).cloned().collect()
+}
+
+impl Rules<'_, '_> {
+    fn all_tests(&self) -> TestSet {
+        self.versions.modules.head.project.tests_where(|_| true)
+    }
+
+    fn claim(&mut self, reason: &Reason) {
+        self.scope.claimed.extend(reason.path().map(str::to_owned));
+    }
+
+    fn add(&mut self, tests: TestSet, reason: Reason) {
+        self.claim(&reason);
+        if !tests.is_empty() {
+            self.scope.tests.add_all(&tests);
+            self.scope.added.push((tests, reason));
+        }
+    }
+
+    fn run_everything(&mut self, reason: Reason) {
+        self.claim(&reason);
+        if !self.scope.everything.contains(&reason) {
+            self.scope.everything.push(reason);
+        }
+    }
+
+    fn add_new_tests(&mut self) {
+        let mut tests = self.all_tests();
+        tests.remove_all(&self.scope.tests);
+        let new = tests.iter().filter(|&test| self.versions.same_test(Side::Base, test).is_none()).collect();
+        self.add(new, Reason::NewTest);
+    }
+
+    fn select_by_file(&mut self) -> Result<()> {
+        let (versions, diff) = (self.versions, self.diff);
+        self.scope.by_file = self.scope.tests.clone();
+        for &side in diff.linked_sides() {
+            let marked = diff.marks.iter().filter(|mark| mark.side == side).map(|mark| mark.file);
+            let seeds = versions.changes.iter().filter_map(|change| change.file(side)).chain(marked);
+            self.scope.by_file.add_all(&versions.tests_leading_to(side, seeds, Follow::Runtime)?);
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> TestScope {
+        if !self.scope.selects() {
+            self.scope.tests = self.all_tests();
+        }
+        self.scope.by_file.add_all(&self.scope.tests);
+        self.scope
     }
 }

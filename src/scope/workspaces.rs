@@ -18,7 +18,7 @@ impl Rules<'_, '_> {
     pub(super) fn add_workspaces(&mut self, seeds: &[WorkspaceId], reason: Reason) {
         let project = &self.versions.modules.head.project;
         let closure = project.workspaces().with_dependents(seeds);
-        self.add(self.tests_where(|test| closure.contains(&workspace_of(project, test))), reason);
+        self.add(project.tests_where(|test| closure.contains(&workspace_of(project, test))), reason);
         self.scope.whole_workspaces.extend(closure);
     }
 
@@ -29,10 +29,7 @@ impl Rules<'_, '_> {
             *workspace != ROOT || !project.is_inert(&change.path)
         };
         let seeds: Vec<_> = holders.filter(counts).map(|(workspace, _)| workspace).collect();
-        self.add_workspaces(
-            &seeds,
-            Reason::new("--by workspace", "its workspace changed, or one that it depends on".to_owned()),
-        );
+        self.add_workspaces(&seeds, Reason::ByWorkspace);
     }
 }
 
@@ -49,7 +46,7 @@ impl TestScope {
 
     pub(super) fn due_workspaces(&self, versions: &Versions<'_>) -> Vec<WorkspaceId> {
         let project = &versions.modules.head.project;
-        let (workspaces, tests) = (project.workspaces(), project.tests());
+        let workspaces = project.workspaces();
         let all = workspaces.all();
         // A workspace without a script of its own has its tests run from above.
         let runs = |test: &Test| {
@@ -62,17 +59,13 @@ impl TestScope {
             }
         };
         let (mut has_tests, mut is_due) = (vec![false; all.len()], vec![!self.selects(); all.len()]);
-        for (index, test) in tests.iter().enumerate() {
+        for (id, test) in project.numbered_tests() {
             has_tests[runs(test).index()] = true;
-            is_due[runs(test).index()] |= self.tests.contains(index);
+            is_due[runs(test).index()] |= self.tests.contains(id);
         }
-        let live = versions
-            .changes
-            .iter()
-            .filter(|change| self.claimed.contains(&change.path) || !project.is_inert(&change.path));
-        let mut changed: Vec<_> = live.map(|change| workspaces.of(&change.path)).collect();
+        let mut changed: Vec<_> = self.live_changes(versions).iter().map(|it| workspaces.of(&it.path)).collect();
         changed.extend(
-            (0..all.len()).map(WorkspaceId::new).filter(|id| uses_changed_package(versions, &all[id.index()].folder)),
+            (0..all.len()).map(WorkspaceId::new).filter(|id| versions.has_changed_package(&all[id.index()].folder)),
         );
         // A root that only fans out runs nothing of its own, so its own files make only its dependents due.
         let root_dependents = workspaces.with_dependents(&[ROOT]).into_iter().filter(|&id| id != ROOT);
@@ -87,15 +80,4 @@ impl TestScope {
             .map(WorkspaceId::new)
             .collect()
     }
-}
-
-pub(super) fn uses_changed_package(versions: &Versions<'_>, folder: &str) -> bool {
-    !versions.packages.is_empty()
-        && versions
-            .modules
-            .head
-            .project
-            .declared_packages(folder)
-            .iter()
-            .any(|name| versions.packages.affects(folder, name))
 }

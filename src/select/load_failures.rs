@@ -3,13 +3,14 @@
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Loader;
 use crate::basics::sides::Side;
 use crate::diff::{CauseId, Diff};
 use crate::facts::{LocalId, ModuleFlags, NodeKind, RequestKind};
 use crate::graph::{Graph, ModuleId, Site};
 use crate::modules::{Follow, Modules, files_of};
 use crate::snapshot::FileId;
-use crate::suites::Test;
+use crate::suites::{Test, TestId, TestSet};
 
 /// A module whose load may now fail.
 pub(super) struct Risk {
@@ -151,36 +152,32 @@ fn surely_loaded(modules: &Modules, test: &Test) -> FixedBitSet {
 
 /// The fewest and smallest tests to add, so that some selected test loads each risky module.
 /// Each risk comes with the tests that may load it.
-pub(super) fn choose_loaders(
-    modules: &Modules,
-    risks: &[(FileId, &Risk, Vec<usize>)],
-    selected: &FixedBitSet,
-) -> Vec<(usize, FileId, CauseId)> {
-    let tests = modules.project.tests();
+pub(super) fn choose_loaders(modules: &Modules, risks: &[(FileId, &Risk, TestSet)], selected: &TestSet) -> Vec<Loader> {
+    let project = &modules.project;
+    let loader = |test, module: &FileId, risk: &Risk| Loader { test, module: *module, cause: risk.cause };
     let mut chosen = Vec::new();
     let mut open: Vec<_> = risks.iter().collect();
     for (file, risk, loaders) in open.extract_if(.., |(_, risk, _)| risk.fails_for_some) {
-        chosen.extend(loaders.iter().map(|&test| (test, *file, risk.cause)));
+        chosen.extend(loaders.iter().map(|test| loader(test, file, risk)));
     }
-    let size = |&test: &usize| {
-        (!selected.contains(test), modules.get(tests[test].file).map_or(0, |it| it.facts().header.test_count), test)
+    let size = |&test: &TestId| {
+        (!selected.contains(test), modules.get(project[test].file).map_or(0, |it| it.facts().header.test_count), test)
     };
-    let mut loaders = FixedBitSet::with_capacity(tests.len());
-    loaders.extend(open.iter().flat_map(|(_, _, loaders)| loaders.iter().copied()));
-    let mut loaders: Vec<_> = loaders.ones().collect();
+    let loaders: TestSet = open.iter().flat_map(|(_, _, loaders)| loaders.iter()).collect();
+    let mut loaders: Vec<_> = loaders.iter().collect();
     loaders.sort_by_cached_key(size);
     for test in loaders {
-        if open.iter().any(|(_, _, loaders)| loaders.binary_search(&test).is_ok()) {
-            let loaded = surely_loaded(modules, &tests[test]);
+        if open.iter().any(|(_, _, loaders)| loaders.contains(test)) {
+            let loaded = surely_loaded(modules, &project[test]);
             let covered: Vec<_> = open.extract_if(.., |(file, ..)| loaded.contains(file.index())).collect();
-            chosen.extend(
-                covered.first().filter(|_| !selected.contains(test)).map(|(file, risk, _)| (test, *file, risk.cause)),
-            );
+            if !selected.contains(test) {
+                chosen.extend(covered.first().map(|(file, risk, _)| loader(test, file, risk)));
+            }
         }
     }
     // What is loaded only lazily, or always mocked, may not load in any one test.
     for (file, risk, loaders) in open {
-        chosen.extend(loaders.iter().filter(|&&test| !selected.contains(test)).map(|&test| (test, *file, risk.cause)));
+        chosen.extend(loaders.iter().filter(|&test| !selected.contains(test)).map(|test| loader(test, file, risk)));
     }
     chosen
 }

@@ -6,29 +6,28 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::{ChangedFile, Fragment, Kind, Status};
 use crate::basics::sides::Side;
-use crate::diff::{Cause, CauseKind};
+use crate::diff::{Cause, CauseKind, Difference};
 use crate::pipeline::Analysis;
 use crate::scope::Reason;
-use crate::suites::TestKind;
+use crate::suites::TestSet;
 
 #[derive(Clone, Default)]
 pub(crate) struct Coverage {
-    pub tests: FixedBitSet,
-    /// The rules that add tests beyond those that reach it.
-    pub reasons: BTreeSet<String>,
+    pub tests: TestSet,
+    /// The rules that add tests beyond those that reach it, by their place in the scope's `rules`.
+    pub reasons: BTreeSet<usize>,
     /// False for types, comments and files that no code is known to read.
     pub changes_code: bool,
 }
 
 impl Coverage {
     pub(super) fn add(&mut self, other: &Self) {
-        self.tests.union_with(&other.tests);
-        self.reasons.extend(other.reasons.iter().cloned());
+        self.tests.add_all(&other.tests);
+        self.reasons.extend(&other.reasons);
         self.changes_code |= other.changes_code;
     }
 }
@@ -48,25 +47,21 @@ pub(super) fn attach(analysis: &Analysis<'_>, files: &[ChangedFile], fragments: 
             places.by_path.entry(path).or_insert(index..index).end = index + 1;
         }
     }
-    let (scope, all) = (&analysis.scope, analysis.head().project.tests());
+    let scope = &analysis.scope;
     let (mut coverage, mut unplaced) = (vec![Coverage::default(); fragments.len()], scope.tests.clone());
-    let mut give = |to: Vec<usize>, tests: &FixedBitSet, reason: Option<&Reason>| {
-        let tests = tests & &scope.tests;
-        unplaced.difference_with(&tests);
-        let reasons = reason.iter().map(ToString::to_string).collect();
-        let share = Coverage { tests, reasons, changes_code: reason.is_none() };
+    let mut give = |to: Vec<usize>, tests: &TestSet, rule: Option<usize>| {
+        let tests = tests.common_with(&scope.tests);
+        unplaced.remove_all(&tests);
+        let share = Coverage { tests, reasons: rule.into_iter().collect(), changes_code: rule.is_none() };
         to.into_iter().for_each(|fragment| coverage[fragment].add(&share));
     };
     for (cause, tests) in analysis.diff.causes.iter().zip(&analysis.selection.by_cause) {
         give(places.of_cause(cause), tests, None);
     }
-    let integration = (0..all.len()).filter(|&test| all[test].kind == TestKind::Integration).collect();
-    let everything = scope.everything.iter().map(|reason| (&scope.tests, reason));
-    let rules = everything.chain(scope.every_integration_test.iter().map(|reason| (&integration, reason)));
-    for (tests, reason) in rules.chain(scope.added.iter().map(|(tests, reason)| (tests, reason))) {
-        give(places.of_rule(tests, reason), tests, Some(reason));
+    for (index, (tests, reason)) in scope.rules(&analysis.head().project).iter().enumerate() {
+        give(places.of_rule(tests, reason), tests, Some(index));
     }
-    coverage.iter_mut().for_each(|it| it.tests.union_with(&unplaced));
+    coverage.iter_mut().for_each(|it| it.tests.add_all(&unplaced));
     coverage
 }
 
@@ -96,7 +91,9 @@ impl Places<'_> {
             CauseKind::File => self.first_of([&|| own.clone().collect()]),
             // Where no changed line is in it, an import changed, or what one resolves to.
             _ => self.first_of([
-                &|| own.clone().filter(|&index| self.is_in_instance(index, &cause.label)).collect(),
+                &|| {
+                    own.clone().filter(|&index| cause.is_instance && self.is_in_instance(index, &cause.label)).collect()
+                },
                 &|| own.clone().filter(overlaps).collect(),
                 &|| own.clone().filter(|it| is_import(it) || is_moved(it)).collect(),
                 &|| own.clone().collect(),
@@ -107,7 +104,7 @@ impl Places<'_> {
 
     /// A constructor and the fields are one declaration, which may have methods between its parts.
     fn is_in_instance(&self, index: usize, label: &str) -> bool {
-        let Some(class) = label.strip_suffix(".constructor") else { return false };
+        let Some((class, _)) = label.rsplit_once('.') else { return false };
         self.fragments[index].each_element().any(|(side, index_in_outline)| {
             let outline = &self.files[self.fragments[index].file].outlines[side];
             let element = &outline.elements[index_in_outline];
@@ -116,12 +113,18 @@ impl Places<'_> {
         })
     }
 
-    fn of_rule(&self, tests: &FixedBitSet, reason: &Reason) -> Vec<usize> {
-        let names =
-            |file: &ChangedFile| file.paths().any(|path| reason.detail.split([' ', ':', ',']).any(|it| it == path));
-        let own_files = || tests.ones().map(|test| self.by_path.get(self.analysis.test_path(test)).cloned());
+    fn of_rule(&self, tests: &TestSet, reason: &Reason) -> Vec<usize> {
+        let named = match reason {
+            Reason::Strict(_, paths) => &paths[..],
+            Reason::Input(_, Difference::File(path) | Difference::Declared { manifest: path }) => {
+                std::slice::from_ref(path)
+            }
+            _ => &[],
+        };
+        let names = |file: &ChangedFile| file.paths().any(|path| named.iter().any(|it| it == path));
+        let own_files = || tests.iter().map(|test| self.by_path.get(self.analysis.test_path(test)).cloned());
         self.first_of([
-            &|| reason.path.iter().flat_map(|path| self.in_file(path)).collect(),
+            &|| reason.path().iter().flat_map(|path| self.in_file(path)).collect(),
             &|| self.in_files(names),
             &|| self.in_files(|file| self.is_about_packages(file) || self.is_setting(file)),
             &|| own_files().collect::<Option<Vec<_>>>().into_iter().flatten().flatten().collect(),

@@ -2,6 +2,7 @@
 
 use super::Linker;
 use crate::facts::{ClassFlags, ClassId, Handoff, Name, NodeFlags, Ref, Referent, Usage, inspection_by};
+use crate::graph::EdgeKind;
 use crate::graph::lookup::Entity;
 use crate::graph::program::{ClassSite, ModuleId, NodeId, Opening};
 
@@ -22,32 +23,38 @@ impl Linker<'_, '_> {
         let (class, instance) = (program.class(site), program.instance(site));
         let whole = program.whole(site.site(class.definition));
         let [methods, fields, itself] = Opening::ALL.map(|opening| program.opening(site, opening, false));
-        self.edge(whole, instance);
-        self.edge(methods, instance);
-        self.edge(itself, whole);
+        self.edge(whole, instance, EdgeKind::Structure);
+        self.edge(methods, instance, EdgeKind::Structure);
+        self.edge(itself, whole, EdgeKind::Structure);
         for member in facts.members_of(class.instance) {
             let (flags, method) = (facts.node(member.node).flags, self.id(member.node));
-            self.edge(if flags.contains(NodeFlags::IMPLICIT) { instance } else { methods }, method);
+            if flags.contains(NodeFlags::IMPLICIT) {
+                self.edge(instance, method, EdgeKind::Implicit);
+            } else {
+                self.edge(methods, method, EdgeKind::Escape);
+            }
             if flags.contains(NodeFlags::FIELD) {
-                self.edge(fields, method);
+                self.edge(fields, method, EdgeKind::Escape);
             }
         }
         for opening in Opening::ALL {
-            self.edge(program.opening(site, opening, true), program.opening(site, opening, false));
+            self.edge(program.opening(site, opening, true), program.opening(site, opening, false), EdgeKind::Structure);
         }
         let is_decorated = class.flags.contains(ClassFlags::DECORATED);
         if is_decorated {
-            self.edge(self.id(class.definition), whole);
+            self.edge(self.id(class.definition), whole, EdgeKind::Structure);
         }
         let is_foreign = program.info(site).is_none_or(|info| info.is_foreign);
         if is_foreign && class.flags.contains(ClassFlags::STATIC_SUPER) {
-            self.edge(self.id(class.definition), program.opening(site, Opening::Itself, true));
+            self.edge(self.id(class.definition), program.opening(site, Opening::Itself, true), EdgeKind::Escape);
         }
         if !facts.members_of(class.definition).is_empty() {
-            self.links.gates.extend(self.names.get(Name::CONSTRUCTOR.as_indexed()).map(|key| (instance, key, whole)));
+            self.links.gates.extend(
+                self.names.get(Name::CONSTRUCTOR.as_indexed()).map(|key| (instance, key, EdgeKind::Named.to(whole))),
+            );
         }
         if is_decorated || is_foreign {
-            self.edge(instance, methods);
+            self.edge(instance, methods, EdgeKind::Escape);
         }
     }
 
@@ -59,19 +66,23 @@ impl Linker<'_, '_> {
         }
         self.link_ref(program.whole(site.site(class.definition)), &class.superclass);
         for &parent in program.info(site).iter().flat_map(|info| &info.superclasses) {
-            self.edge(instance, program.instance(parent));
+            self.edge(instance, program.instance(parent), EdgeKind::Structure);
             for opening in Opening::ALL {
                 let subclass = if opening == Opening::Itself { self.id(class.definition) } else { instance };
                 let downward = [parent, site].map(|class| program.opening(class, opening, true));
-                self.links.gates.push((subclass, downward[0], downward[1]));
-                self.edge(program.opening(site, opening, false), program.opening(parent, opening, false));
+                self.links.gates.push((subclass, downward[0], EdgeKind::Structure.to(downward[1])));
+                self.edge(
+                    program.opening(site, opening, false),
+                    program.opening(parent, opening, false),
+                    EdgeKind::Structure,
+                );
             }
         }
     }
 
     pub(super) fn open_classes_of(&mut self, from: NodeId, module: ModuleId) {
         for class in (0..self.program[module].facts.classes.len()).map(ClassId::new) {
-            self.edge(from, self.program.opening(ClassSite { module, class }, Opening::Methods, false));
+            self.edge(from, self.program.opening(ClassSite { module, class }, Opening::Methods, false), EdgeKind::Mock);
         }
     }
 
@@ -82,7 +93,7 @@ impl Linker<'_, '_> {
             let Entity::Node(node) = found.entity else { return };
             let Some(class) = program.class_at(node).filter(|_| found.rest.is_empty()) else { return };
             let opening = if usage.contains(Usage::ESCAPE) { Opening::Methods } else { Opening::Fields };
-            self.edge(from, program.opening(class, opening, value.usage.contains(Usage::VIA_THIS)));
+            self.edge(from, program.opening(class, opening, value.usage.contains(Usage::VIA_THIS)), EdgeKind::Escape);
         });
     }
 
@@ -92,11 +103,9 @@ impl Linker<'_, '_> {
             let (holder, key) = (self.id(held.node), self.names.get(held.field.as_indexed()));
             program.origins(self.module, &held.class, Usage::empty(), &mut |found| {
                 if let (Entity::Node(node), Some(key)) = (found.entity, key) {
-                    self.links.gates.extend(
-                        program
-                            .class_at(node)
-                            .map(|class| (holder, key, program.opening(class, Opening::Methods, false))),
-                    );
+                    self.links.gates.extend(program.class_at(node).map(|class| {
+                        (holder, key, EdgeKind::Escape.to(program.opening(class, Opening::Methods, false)))
+                    }));
                 }
             });
         }

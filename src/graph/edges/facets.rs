@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Linker, Links};
 use crate::facts::{LocalId, ModuleFlags, RequestFlags};
+use crate::graph::EdgeKind;
 use crate::graph::lookup::Entity;
 use crate::graph::names::Names;
 use crate::graph::program::{Facet, ModuleId, Program, Site};
@@ -37,7 +38,7 @@ impl Linker<'_, '_> {
         }
         for target in program.star_targets(module) {
             if let Entity::Module(source) = program.entity_of(target) {
-                self.link_facet(surface, source, Facet::Surface);
+                self.link_facet(surface, source, Facet::Surface, EdgeKind::Reference);
             }
         }
     }
@@ -45,8 +46,8 @@ impl Linker<'_, '_> {
     fn link_everything(&mut self) {
         let (program, module) = (self.program, self.module);
         let (facts, everything) = (&program[module].facts, program.facet(module, Facet::Everything));
-        self.link_facet(everything, module, Facet::Surface);
-        self.edge(everything, program.init(module));
+        self.link_facet(everything, module, Facet::Surface, EdgeKind::Structure);
+        self.edge(everything, program.init(module), EdgeKind::Load);
         for node in
             facts.ids().filter(|&node| facts.node(node).parent == LocalId::NONE && !facts.has(ModuleFlags::OPAQUE))
         {
@@ -60,7 +61,7 @@ impl Linker<'_, '_> {
         let requests = linked.facts.requests.iter().zip(&linked.module.requests);
         let passed_on = requests.filter(|(request, _)| request.flags.contains(RequestFlags::HERITAGE));
         for source in passed_on.flat_map(|(_, it)| files_of(&it.targets)).filter_map(|file| program.module_of(file)) {
-            self.link_facet(program.facet(self.module, Facet::Mocked), source, Facet::Mocked);
+            self.link_facet(program.facet(self.module, Facet::Mocked), source, Facet::Mocked, EdgeKind::Mock);
         }
     }
 }

@@ -6,18 +6,18 @@ mod references;
 
 pub(super) use self::facets::link_facets;
 
-use super::StarUse;
 use super::lookup::Entity;
 use super::names::{Names, keys};
 use super::program::{Facet, ModuleId, NodeId, Program, Site};
+use super::{Edge, EdgeKind, StarUse};
 use crate::facts::{ImportId, LocalId, MentionKind, Name, NodeFlags, NodeKind, Ref, Referent, RequestKind, Usage};
 use crate::modules::{Follow, Timing, files_of, jsx_factories};
 
 #[derive(Default)]
 pub(super) struct Links {
-    pub edges: Vec<(NodeId, NodeId)>,
-    /// Two inputs, then the target.
-    pub gates: Vec<(NodeId, NodeId, NodeId)>,
+    pub edges: Vec<(NodeId, Edge)>,
+    /// Two inputs, then where they lead together.
+    pub gates: Vec<(NodeId, NodeId, Edge)>,
     pub star_uses: Vec<StarUse>,
     /// The facets that an edge leads to. Only these get edges of their own.
     pub facets: Vec<(ModuleId, Facet)>,
@@ -48,9 +48,9 @@ impl Linker<'_, '_> {
         self.program.id(Site { module: self.module, node })
     }
 
-    pub(super) fn edge(&mut self, from: NodeId, to: NodeId) {
-        if from != to && self.links.edges.last() != Some(&(from, to)) {
-            self.links.edges.push((from, to));
+    pub(super) fn edge(&mut self, from: NodeId, to: NodeId, kind: EdgeKind) {
+        if from != to && self.links.edges.last() != Some(&(from, kind.to(to))) {
+            self.links.edges.push((from, kind.to(to)));
         }
     }
 
@@ -58,7 +58,7 @@ impl Linker<'_, '_> {
         let (program, linked) = (self.program, &self.program[self.module]);
         let init = program.init(self.module);
         for loaded in linked.module.dependencies(Follow::Static).filter_map(|file| program.module_of(file)) {
-            self.edge(init, program.init(loaded));
+            self.edge(init, program.init(loaded), EdgeKind::Load);
         }
         for &(request, mock) in &linked.module.mocks {
             if linked.module.requests[request.index()].timing == Timing::Static {
@@ -69,7 +69,7 @@ impl Linker<'_, '_> {
 
     /// A file in `__mocks__` stands in for code that calls it by the real module's types.
     fn link_mock(&mut self, from: NodeId, mock: ModuleId) {
-        self.link_facet(from, mock, Facet::Everything);
+        self.link_facet(from, mock, Facet::Everything, EdgeKind::Mock);
         self.open_classes_of(from, mock);
     }
 
@@ -78,12 +78,12 @@ impl Linker<'_, '_> {
         let (node, from) = (facts.node(id), self.id(id));
         match (node.kind, node.parent.get().map(|parent| (self.id(parent), facts.node(parent)))) {
             (NodeKind::SINK, Some((collection, holder))) => {
-                self.edge(collection, from);
-                holder.parent.get().into_iter().for_each(|outer| self.edge(from, self.id(outer)));
+                self.edge(collection, from, EdgeKind::Structure);
+                holder.parent.get().into_iter().for_each(|outer| self.edge(from, self.id(outer), EdgeKind::Structure));
             }
-            (NodeKind::DECORATORS, Some((class, _))) => self.edge(class, from),
+            (NodeKind::DECORATORS, Some((class, _))) => self.edge(class, from, EdgeKind::Structure),
             (NodeKind::EXPORT | NodeKind::METHOD, _) | (_, None) => {}
-            (_, Some((parent, _))) => self.edge(from, parent),
+            (_, Some((parent, _))) => self.edge(from, parent, EdgeKind::Structure),
         }
         if node.kind == NodeKind::WHOLE {
             for member in facts.members_of(node.parent) {
@@ -92,13 +92,13 @@ impl Linker<'_, '_> {
         }
         for key in keys(facts, id).into_iter().flatten().filter_map(|key| self.names.get(key)) {
             let target = program.whole(Site { module: self.module, node: id });
-            self.links.gates.push((self.id(node.parent), key, target));
+            self.links.gates.push((self.id(node.parent), key, EdgeKind::Named.to(target)));
         }
         for target in facts.refs_of(id).iter().filter(|target| !target.usage.contains(Usage::IDENTITY)) {
             self.link_ref(from, target);
         }
         for name in facts.names_of(id).iter().filter_map(|&name| self.names.get(name)) {
-            self.links.edges.push((from, name));
+            self.links.edges.push((from, EdgeKind::NameUse.to(name)));
         }
         if node.flags.contains(NodeFlags::USES_JSX) {
             self.link_jsx(from);
@@ -126,17 +126,17 @@ impl Linker<'_, '_> {
             return true;
         }
         for mocked in files_of(&resolved.targets).filter_map(|file| program.module_of(file)) {
-            self.link_facet(from, mocked, Facet::Mocked);
+            self.link_facet(from, mocked, Facet::Mocked, EdgeKind::Mock);
             // An automatic mock is made by loading the real module.
             if kind == RequestKind::MOCK {
-                self.edge(from, program.init(mocked));
+                self.edge(from, program.init(mocked), EdgeKind::Load);
             }
         }
         false
     }
 
-    pub(super) fn link_facet(&mut self, from: NodeId, module: ModuleId, facet: Facet) {
-        self.edge(from, self.program.facet(module, facet));
+    pub(super) fn link_facet(&mut self, from: NodeId, module: ModuleId, facet: Facet, kind: EdgeKind) {
+        self.edge(from, self.program.facet(module, facet), kind);
         self.links.facets.push((module, facet));
     }
 
@@ -157,7 +157,7 @@ impl Linker<'_, '_> {
             path[1..]
                 .iter()
                 .filter_map(|&name| self.names.get(name))
-                .for_each(|name| self.links.edges.push((from, name)));
+                .for_each(|name| self.links.edges.push((from, EdgeKind::NameUse.to(name))));
         }
     }
 
@@ -166,11 +166,11 @@ impl Linker<'_, '_> {
         for mention in linked.facts.mentions.iter().filter(|mention| mention.kind == MentionKind::METHOD) {
             let methods = self.names.matching(&linked.facts, mention);
             let from = self.id(mention.node);
-            self.links.edges.extend(methods.iter().map(|&name| (from, name)));
+            self.links.edges.extend(methods.iter().map(|&name| (from, EdgeKind::NameUse.to(name))));
         }
         for &(node, entry) in &linked.module.entries {
             if let Some(entry) = program.module_of(entry) {
-                self.link_facet(self.id(node), entry, Facet::Everything);
+                self.link_facet(self.id(node), entry, Facet::Everything, EdgeKind::Path);
             }
         }
     }

@@ -2,9 +2,9 @@
 
 use super::Linker;
 use crate::facts::{LocalId, Name, Node, NodeFlags, NodeKind, Ref, Referent, Usage};
-use crate::graph::StarUse;
 use crate::graph::lookup::{Entity, Found, Visitor};
 use crate::graph::program::{Facet, ModuleId, NodeId, Opening, Site};
+use crate::graph::{EdgeKind, StarUse};
 
 struct Reference<'l, 'p, 'm> {
     linker: &'l mut Linker<'p, 'm>,
@@ -25,19 +25,21 @@ impl Linker<'_, '_> {
             return;
         }
         match target.referent() {
-            Referent::Node(node) if usage.contains(Usage::DIRECT) => self.edge(from, self.id(node)),
-            Referent::Node(LocalId::INIT) => self.link_facet(from, self.module, Facet::Everything),
+            Referent::Node(node) if usage.contains(Usage::DIRECT) => {
+                self.edge(from, self.id(node), EdgeKind::Reference)
+            }
+            Referent::Node(LocalId::INIT) => self.link_facet(from, self.module, Facet::Everything, EdgeKind::Reference),
             _ if usage.intersects(Usage::ESCAPE | Usage::ENUMERATE) => self.link_escape(from, target, usage),
             _ if usage.contains(Usage::REPLACE) => program.origins(self.module, target, Usage::empty(), &mut |found| {
                 if let Entity::Module(module) | Entity::Node(Site { module, .. }) = found.entity {
-                    self.link_facet(from, module, Facet::Mocked);
+                    self.link_facet(from, module, Facet::Mocked, EdgeKind::Mock);
                 }
             }),
             // Most references are to a plain declaration of the same module.
             Referent::Node(node)
                 if target.path().is_empty() && is_plain(program.node(Site { module: self.module, node })) =>
             {
-                self.edge(from, self.id(node))
+                self.edge(from, self.id(node), EdgeKind::Reference)
             }
             Referent::Import(import) if !self.link_request(from, import) => {}
             _ => program.follow_ref(self.module, target, &mut Reference { linker: self, from, usage }),
@@ -52,7 +54,11 @@ impl Linker<'_, '_> {
 
 impl Visitor for Reference<'_, '_, '_> {
     fn pass(&mut self, node: NodeId) {
-        self.linker.edge(self.from, node);
+        self.linker.edge(self.from, node, EdgeKind::Reference);
+    }
+
+    fn load(&mut self, initializer: NodeId) {
+        self.linker.edge(self.from, initializer, EdgeKind::Load);
     }
 
     fn star(&mut self, barrel: ModuleId, name: Name) {
@@ -66,7 +72,7 @@ impl Visitor for Reference<'_, '_, '_> {
         let site = match found.entity {
             Entity::Node(site) => site,
             Entity::Module(module) if !usage.contains(Usage::DEFINITION) => {
-                return self.linker.link_facet(self.from, module, Facet::Surface);
+                return self.linker.link_facet(self.from, module, Facet::Surface, EdgeKind::Reference);
             }
             _ => return,
         };
@@ -113,7 +119,9 @@ let is_borrowed = (site != callee || is_other_holder) && node.parent != LocalId:
             _ => is_unsure = true,
         });
         match holder {
-            Entity::Module(module) if uses_this => self.linker.link_facet(self.from, module, Facet::Surface),
+            Entity::Module(module) if uses_this => {
+                self.linker.link_facet(self.from, module, Facet::Surface, EdgeKind::Reference)
+            }
             Entity::Node(site) if uses_this || is_unsure => match program.class_at(site) {
                 Some(class) => self.pass(program.opening(class, Opening::Itself, true)),
                 None => self.pass(program.whole(site)),

@@ -24,6 +24,7 @@ use self::machine::Machine;
 pub(crate) use self::memo::Memo;
 use self::summaries::Summaries;
 use self::trace::{Action, Reliance, Trace, Traces};
+use super::EdgeKind;
 use super::edges::Links;
 use super::program::{Facet, ModuleId, NodeId, Program, Site};
 use crate::facts::{BodyId, LocalId, Name, NodeFlags, NodeKind};
@@ -233,23 +234,29 @@ pub(super) fn link_pieces(program: &Program<'_>, pieces: &Pieces, facets: &[(Mod
         for piece in pieces {
             let entry = entry_of(program, Site { module, node: piece.node });
             if piece.is_pinned {
-                links.edges.push((init, entry));
+                links.edges.push((init, EdgeKind::RunsOnLoad.to(entry)));
                 continue;
             }
             for &state in &piece.state {
                 if state.module == module {
-                    links.edges.push((program.id(state), entry));
+                    links.edges.push((program.id(state), EdgeKind::Registration.to(entry)));
                 } else {
-                    links.gates.push((init, program.id(state), entry));
+                    links.gates.push((init, program.id(state), EdgeKind::Registration.to(entry)));
                 }
             }
             let mut callees: Vec<_> =
                 piece.runs.iter().map(|run| run.module).filter(|it| *it != module && mocked.contains(it)).collect();
             callees.dedup();
-            links.gates.extend(callees.into_iter().map(|callee| (init, program.facet(callee, Facet::Mocked), entry)));
+            links.gates.extend(
+                callees
+                    .into_iter()
+                    .map(|callee| (init, program.facet(callee, Facet::Mocked), EdgeKind::Mock.to(entry))),
+            );
         }
     }
-    links.edges.extend(pieces.copies.iter().map(|&(copy, list)| (program.id(copy), program.id(list))));
+    links
+        .edges
+        .extend(pieces.copies.iter().map(|&(copy, list)| (program.id(copy), EdgeKind::Structure.to(program.id(list)))));
     links
 }
 

@@ -8,8 +8,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::Plan;
 use crate::basics::error::problem;
+use crate::plan::Plan;
 use crate::report::path_list;
 
 const PLAN: &str = "plan.json";

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Plan;
 use crate::pipeline::Analysis;
-use crate::report::{count, printable};
+use crate::plan::Plan;
+use crate::report::{count, printable, reasons};
+use crate::suites::TestId;
 
 /// GitHub drops a summary of over 1 MiB whole. These keep the longest below that.
 const MOST_ITEMS: usize = 100;
@@ -26,19 +27,20 @@ pub(crate) fn outputs(plan: &Plan) -> String {
 
 /// Markdown for `GITHUB_STEP_SUMMARY`.
 pub(crate) fn summary(plan: &Plan, analysis: &Analysis<'_>, notices: &[String]) -> String {
-    let tests: FxHashMap<_, _> = analysis.scope.tests.ones().map(|test| (analysis.test_path(test), test)).collect();
+    let tests: FxHashMap<_, _> = analysis.scope.tests.iter().map(|test| (analysis.test_path(test), test)).collect();
     render(plan, notices, |path| why(analysis, *tests.get(path)?))
 }
 
-fn why(analysis: &Analysis<'_>, test: usize) -> Option<String> {
-    let causes = analysis.diff.causes.iter().zip(&analysis.selection.by_cause);
-    let mut causes = causes.filter(|(_, tests)| tests.contains(test)).map(|(cause, _)| cause);
+fn why(analysis: &Analysis<'_>, test: TestId) -> Option<String> {
+    let mut causes = analysis.selection.causes_of(test).map(|cause| code(&reasons::cause(&analysis.diff[cause])));
     match causes.next() {
         Some(first) => Some(match causes.count() {
-            0 => code(&first.describe()),
-            more => format!("{} and {}", code(&first.describe()), count(more, "more change")),
+            0 => first,
+            more => format!("{first} and {}", count(more, "more change")),
         }),
-        None => analysis.scope.added.iter().find(|(tests, _)| tests.contains(test)).map(|it| code(&it.1.to_string())),
+        None => {
+            analysis.scope.added.iter().find(|(tests, _)| tests.contains(test)).map(|it| code(&reasons::text(&it.1)))
+        }
     }
 }
 

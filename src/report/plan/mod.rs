@@ -1,117 +1,52 @@
-//! The plan that CI reads: its fields, and reading a saved one back.
+//! Words the plan that CI reads.
 
-mod build;
 pub(crate) mod folder;
 pub(crate) mod github;
 
-use std::path::Path;
-
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-pub(crate) use self::build::{Layout, nearest_first};
-use super::{STRONG, count, print_caveats, print_notices, printable, tell};
-use crate::basics::error::problem;
-use crate::plan::shards::Shard;
-use crate::scope::Caveat;
-
-const SCHEMA_VERSION: u32 = 1;
-
-/// What CI should run for one change. Paths are relative to the repository root.
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Plan {
-    /// False: run every test.
-    pub select: bool,
-    /// Why these tests run, for people.
-    pub reason: String,
-    /// The part of the unit test work that runs, from 0 to 1: by timings if given, else by test count.
-    pub share: f64,
-    /// How many files differ between the base and the head.
-    pub changed_files: usize,
-    /// How many declarations were added, removed, edited or rebound.
-    pub changed_declarations: usize,
-    /// The unit test files to run: all of them when `select` is false.
-    pub unit: Vec<String>,
-    /// The integration tests to run.
-    pub integration: Integration,
-    /// Rises when a field changes its meaning or goes, not when one is added.
-    #[serde(default)]
-    pub schema_version: u32,
-    /// The id of the commit that the head was compared with.
-    #[serde(default)]
-    pub base: String,
-    /// The id of the commit that has the change; null under `--staged`.
-    #[serde(default)]
-    pub head: Option<String>,
-    /// What is uncertain about this selection, strongest first.
-    #[serde(default)]
-    pub caveats: Vec<Caveat>,
-    /// The folders of the workspaces whose `test` script must run, the root as `.`.
-    #[serde(default)]
-    pub workspaces: Vec<String>,
-    /// Changed declarations that no test reaches.
-    #[serde(default)]
-    pub untested: Vec<Untested>,
-    /// The unit and integration files, each in one shard. One shard unless more were asked for; none is empty.
-    #[serde(default)]
-    pub shards: Vec<Shard>,
-    /// Selected, but cut by `--max-seconds`. These are in no other list.
-    #[serde(default)]
-    pub not_run: Vec<String>,
-}
-
-/// The selection among the files in `tests.integration`.
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Integration {
-    /// False: run every integration test.
-    pub select: bool,
-    /// Why these tests run, for people.
-    pub reason: String,
-    /// The files to run: all of them when `select` is false.
-    pub files: Vec<String>,
-}
-
-/// A changed declaration that no test reaches.
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Untested {
-    /// The module that holds it.
-    pub path: String,
-    /// Its name, such as `Cache.evict`.
-    pub declaration: String,
-    /// Its first line in the head.
-    pub line: u32,
-}
+use super::{STRONG, caveats, count, print_caveats, print_notices, printable, reasons, tell};
+use crate::pipeline::Analysis;
+use crate::plan::{Integration, Layout, Part, Plan, SCHEMA_VERSION, Schedule, untested};
+use crate::snapshot::Comparison;
 
 impl Plan {
-    pub(crate) fn read(file: &Path) -> Result<Self> {
-        let unreadable = |why: &dyn std::fmt::Display| {
-            problem(
-                format!("cannot read the plan {}: {why}", file.display()),
-                "give the plan.json that this version of `ripple plan` wrote, or run every test",
-            )
+    pub(crate) fn of(analysis: &Analysis<'_>, comparison: &Comparison, layout: &Layout) -> Result<Self> {
+        let (scope, schedule) = (&analysis.scope, Schedule::of(analysis, layout));
+        let changed_files = analysis.versions.changes.len();
+        let changed_declarations = analysis.diff.causes.iter().filter(|cause| cause.is_declaration()).count();
+        let reason = |part: &Part, noun| match part.everything {
+            [] => format!(
+                "{} of {} selected for {} in {}",
+                part.selected,
+                count(part.all, noun),
+                count(changed_declarations, "changed declaration"),
+                count(changed_files, "file"),
+            ),
+            [only] => reasons::text(only),
+            [first, more @ ..] => format!("{}, and {}", reasons::text(first), count(more.len(), "more reason")),
         };
-        let text = std::fs::read_to_string(file).map_err(|why| unreadable(&why))?;
-        let plan: Self = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|why| unreadable(&why))?;
-        if plan.schema_version > SCHEMA_VERSION {
-            return Err(unreadable(&format_args!("its schemaVersion is {}", plan.schema_version)));
-        }
-        Ok(plan)
-    }
-
-    /// The unit files, then the integration files.
-    pub(crate) fn files(&self) -> impl Iterator<Item = &str> {
-        self.unit.iter().chain(&self.integration.files).map(String::as_str)
-    }
-
-    /// Whether running every shard runs the plan, as it may not once another program has edited it.
-    pub(crate) fn has_whole_shards(&self) -> bool {
-        let mut held: Vec<_> = self.shards.iter().flat_map(|shard| &shard.files).map(String::as_str).collect();
-        let mut listed: Vec<_> = self.files().collect();
-        held.sort_unstable();
-        listed.sort_unstable();
-        held == listed && self.shards.iter().zip(1..).all(|(shard, index)| shard.index == index)
+        Ok(Self {
+            select: scope.selects(),
+            reason: reason(&schedule.unit, "unit test file"),
+            share: schedule.share,
+            changed_files,
+            changed_declarations,
+            unit: schedule.unit.files,
+            integration: Integration {
+                select: schedule.integration.everything.is_empty(),
+                reason: reason(&schedule.integration, "integration test file"),
+                files: schedule.integration.files,
+            },
+            schema_version: SCHEMA_VERSION,
+            base: comparison.base_commit.to_string(),
+            head: comparison.head_commit.map(|commit| commit.to_string()),
+            caveats: caveats::of(analysis)?,
+            workspaces: scope.workspaces(&analysis.versions),
+            untested: untested(analysis),
+            shards: schedule.shards,
+            not_run: schedule.not_run,
+        })
     }
 
     pub(crate) fn print_summary(&self, notices: &[String]) {

@@ -88,7 +88,7 @@ pub(crate) fn json_line(commit: &Commit, outcome: &Result<Outcome>) -> Result<St
     let line = match outcome {
         Ok(outcome) => Line {
             select: outcome.everything.is_empty(),
-            reasons: outcome.everything.iter().map(ToString::to_string).collect(),
+            reasons: outcome.everything.iter().map(super::reasons::text).collect(),
             share: outcome.shares,
             test_files: Some(outcome.files),
             changed_files: Some(outcome.changed_files),

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::basics::sides::Side;
 use crate::pipeline::Analysis;
-use crate::scope::Caveat;
+use crate::plan::Caveat;
 use crate::units::{Bound, Bounds, Grouping, Kind, Relation, Review, Rule, Status, count_kinds};
 
 #[derive(Serialize)]
@@ -142,7 +142,7 @@ impl<'a> Unit<'a> {
             counts
         };
         let ids: Vec<_> = fragments.iter().map(|fragment| fragment.id.as_str()).collect();
-        let coverage = review.coverage_of(unit);
+        let (coverage, rules) = (review.coverage_of(unit), analysis.scope.rules(&analysis.head().project));
         Self {
             id: blake3::hash(ids.concat().as_bytes()).to_hex()[..ids[0].len()].to_owned(),
             files: by_file().map(|(file, _)| file.path.as_str()).collect(),
@@ -154,9 +154,9 @@ impl<'a> Unit<'a> {
             old_elements: elements(Side::Base),
             new_elements: elements(Side::Head),
             merges: unit.merges.iter().map(|merge| Merge::of(review, merge)).collect(),
-            tests: coverage.tests.ones().map(|test| analysis.test_path(test)).collect(),
-            untested: coverage.changes_code && coverage.tests.is_clear(),
-            reasons: coverage.reasons,
+            tests: coverage.tests.iter().map(|test| analysis.test_path(test)).collect(),
+            untested: coverage.changes_code && coverage.tests.is_empty(),
+            reasons: coverage.reasons.iter().map(|&it| super::reasons::text(rules[it].1)).collect(),
             exceeds: unit.exceeds,
         }
     }
@@ -201,7 +201,7 @@ impl<'a> Units<'a> {
             cut_relations: cuts.collect(),
             units,
             omitted: omitted.iter().map(|fragments| review.files[fragments[0].file].path.as_str()).collect(),
-            caveats: analysis.caveats()?,
+            caveats: super::caveats::of(analysis)?,
             notices,
             review,
         })

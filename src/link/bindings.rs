@@ -4,9 +4,9 @@ use std::hash::Hasher;
 
 use rayon::prelude::*;
 
-use super::nodes::{Pair, hash_target};
-use super::{CauseKind, Diff, Mark, loads, order};
+use super::{loads, order};
 use crate::basics::sides::{Side, Sides};
+use crate::diff::{CauseKind, Diff, Mark, Pair, hash_target};
 use crate::facts::LocalId;
 use crate::graph::{Graph, ModuleId, Program};
 
@@ -24,7 +24,7 @@ impl Pair {
 }
 
 impl Diff {
-    pub(crate) fn add_linked(&mut self, graphs: Sides<&Graph<'_>>) {
+    pub(super) fn add_linked(&mut self, graphs: Sides<&Graph<'_>>) {
         let pairs = std::mem::take(&mut self.pairs);
         let reshaped =
             || pairs.iter().filter(|pair| !pair.is_same_shape).filter_map(|pair| Some((pair, pair.linked(graphs)?)));

@@ -3,9 +3,9 @@
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::linked::counterpart;
-use super::{CauseKind, Diff};
+use super::bindings::counterpart;
 use crate::basics::sides::{Side, Sides};
+use crate::diff::{CauseKind, Diff};
 use crate::facts::{LocalId, ModuleFlags, RequestKind};
 use crate::graph::{Graph, ModuleId, Program};
 use crate::modules::Follow;

@@ -2,9 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::nodes::Pair;
-use super::{CauseKind, Diff};
 use crate::basics::sides::{Side, Sides};
+use crate::diff::{CauseKind, Diff, Pair};
 use crate::facts::{Facts, LocalId, NodeFlags, NodeKind};
 use crate::graph::{Graph, ModuleId, Piece, Site};
 

@@ -1,0 +1,171 @@
+//! The two snapshots side by side, and how an input differs between them.
+
+use anyhow::Result;
+use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
+
+use crate::basics::path;
+use crate::basics::sides::{Side, Sides};
+use crate::inputs::{self, Input, tested_files};
+use crate::modules::{Follow, Modules, files_of};
+use crate::packages::PackageChanges;
+use crate::snapshot::{Change, FileId};
+use crate::suites::{TestId, TestSet, snapshot_owner};
+
+pub(crate) struct Versions<'m> {
+    pub modules: Sides<&'m Modules>,
+    /// The files that tests and their runners lead to.
+    pub explored: Sides<&'m FixedBitSet>,
+    /// In path order.
+    pub changes: Vec<Change>,
+    pub packages: PackageChanges,
+    /// The changed snapshots of each test, by its path.
+    snapshots: FxHashMap<String, Vec<String>>,
+}
+
+/// What differs about an input.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Difference {
+    File(String),
+    Package(String),
+    /// Some package that this manifest declares.
+    Declared {
+        manifest: String,
+    },
+    TestScript {
+        manifest: String,
+        script: String,
+    },
+    OpaqueLockfile {
+        path: String,
+        why: String,
+    },
+    SuiteSettings,
+}
+
+impl Sides<&Modules> {
+    /// Whether either snapshot has a test at `path`.
+    pub(crate) fn has_test(&self, path: &str) -> bool {
+        self.both().iter().any(|it| it.project.find_test(path).is_some())
+    }
+}
+
+impl<'m> Versions<'m> {
+    pub(crate) fn new(modules: Sides<&'m Modules>) -> Result<Self> {
+        let (base, head, rules) = (modules.base, modules.head, &modules.head.project.config().packages);
+        let changes = head.snapshot().changes_since(base.snapshot());
+        let (scripts, ignored) = (&rules.test_scripts, &rules.ignored_fields);
+        let packages = PackageChanges::between(base.snapshot(), head.snapshot(), &changes, scripts, ignored)?;
+        let explored = Sides { head: tested_files(head)?, base: tested_files(base)? };
+        let mut snapshots = FxHashMap::<_, Vec<_>>::default();
+        for (owner, change) in changes.iter().filter_map(|change| Some((snapshot_owner(&change.path)?, change))) {
+            snapshots.entry(owner).or_default().push(change.path.clone());
+        }
+        Ok(Self { modules, explored, changes, packages, snapshots })
+    }
+
+    /// The test of one snapshot that has the path of the head's `test`.
+    pub(crate) fn same_test(&self, side: Side, test: TestId) -> Option<TestId> {
+        self.modules[side].project.find_test(self.modules.head.project.test_path(test))
+    }
+
+    /// Those of one snapshot's tests that the head can select, by the head's numbers.
+    pub(crate) fn in_head(&self, side: Side, tests: &TestSet) -> TestSet {
+        let (own, head) = (&self.modules[side].project, &self.modules.head.project);
+        let same = |test| if side == Side::Head { Some(test) } else { head.find_test(own.test_path(test)) };
+        tests.iter().filter_map(same).filter(|&test| !head[test].excluded).collect()
+    }
+
+    /// The head's tests that lead to any of `seeds` in one snapshot.
+    pub(crate) fn tests_leading_to(
+        &self,
+        side: Side,
+        seeds: impl IntoIterator<Item = FileId>,
+        follow: Follow,
+    ) -> Result<TestSet> {
+        Ok(self.in_head(side, &inputs::tests_leading_to(self.modules[side], seeds, follow)?))
+    }
+
+    pub(crate) fn change_at(&self, path: &str) -> Option<&Change> {
+        self.changes.binary_search_by_key(&path, |change| &change.path).ok().map(|index| &self.changes[index])
+    }
+
+    /// The changed files that an input of one side's test stands for.
+    fn changes_in(&self, side: Side, input: &Input<'_>) -> Vec<&Change> {
+        let project = &self.modules[side].project;
+        let all = self.changes.iter();
+        let under = |folder: &str| {
+            let start = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+            let from = &self.changes[self.changes.partition_point(|change| change.path < start)..];
+            from.iter().take_while(move |change| change.path.starts_with(&start))
+        };
+        match *input {
+            Input::Global(at) if path::file_name(at) == "package.json" && !self.packages.changed_for_globals(at) => {
+                Vec::new()
+            }
+            Input::File(at) | Input::Script(at) | Input::Global(at) => self.change_at(at).into_iter().collect(),
+            Input::Matching(ref globs) => all.filter(|it| globs.matches(&it.path)).collect(),
+            Input::Read(read) => all
+                .filter(|it| it.file(side).is_some_and(|file| read.covers(&it.path, project.is_module(file))))
+                .collect(),
+            Input::Folder(folder) => under(folder).collect(),
+            Input::Sources(folder) => under(folder).filter(|it| !project.is_inert(&it.path)).collect(),
+            Input::Data(folder) => {
+                let is_snapshot = |at: &str| snapshot_owner(at).is_some_and(|owner| self.modules.has_test(&owner));
+                under(folder).filter(|it| !is_snapshot(&it.path)).collect()
+            }
+            Input::Snapshots(test) => {
+                self.snapshots.get(test).into_iter().flatten().filter_map(|at| self.change_at(at)).collect()
+            }
+            Input::Served(folder) => {
+                let workspaces = self.modules.head.project.workspaces();
+                under(folder).filter(|it| workspaces[workspaces.of(&it.path)].folder == folder).collect()
+            }
+            Input::Settings => all.filter(|it| it.file(side).is_some() && project.is_setting(&it.path)).collect(),
+            Input::AnyFile => all.collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// How an input may differ, by bytes and versions alone. Marks say how nodes do.
+    pub(crate) fn differences(&self, side: Side, input: &Input<'_>) -> Vec<Difference> {
+        let packages = &self.packages;
+        let manifest = |folder| path::child(folder, "package.json");
+        match *input {
+            Input::Package { folder, ref name } if packages.affects(folder, name) => {
+                vec![Difference::Package(name.to_string())]
+            }
+            Input::AnyCopy(name) if packages.affects_any_copy(name) => vec![Difference::Package(name.to_owned())],
+            Input::Declared(folder) if self.has_changed_package(folder) => {
+                vec![Difference::Declared { manifest: manifest(folder) }]
+            }
+            Input::OpaqueLockfiles => {
+                let lockfiles = packages.unreadable().iter().cloned();
+                lockfiles.map(|(path, why)| Difference::OpaqueLockfile { path, why }).collect()
+            }
+            Input::TestScripts(folder) => {
+                let own = packages.changed_test_scripts().iter().filter(|(holder, _)| holder == folder);
+                own.map(|(_, name)| Difference::TestScript { manifest: manifest(folder), script: name.clone() })
+                    .collect()
+            }
+            Input::SuiteSettings(test) if self.has_other_settings(test) => vec![Difference::SuiteSettings],
+            _ => self.changes_in(side, input).into_iter().map(|it| Difference::File(it.path.clone())).collect(),
+        }
+    }
+
+    /// Whether a package that the manifest in `folder` declares has changed.
+    pub(crate) fn has_changed_package(&self, folder: &str) -> bool {
+        let declared = || self.modules.head.project.declared_packages(folder);
+        !self.packages.is_empty() && declared().iter().any(|name| self.packages.affects(folder, name))
+    }
+
+    fn has_other_settings(&self, test: &str) -> bool {
+        let settings = |modules: &&'m Modules| {
+            let suites = modules.project.suites_of(&modules.project[modules.project.find_test(test)?]);
+            let setup = |targets| files_of(targets).map(|file| modules.path(file)).collect::<Vec<_>>();
+            Some(suites.map(|suite| (suite.settings_digest, setup(&suite.setup))).collect::<Vec<_>>())
+        };
+        !self.modules.head.resolves_like(self.modules.base)
+            && self.modules.map(settings).transpose().is_some_and(|settings| settings.differ())
+    }
+}

@@ -1,0 +1,190 @@
+//! How a test's code comes to a change, or how near it gets.
+
+use super::Explanation;
+use crate::basics::sides::Side;
+use crate::diff::CauseId;
+use crate::facts::{LocalId, ModuleFlags, NodeKind};
+use crate::graph::walk::{Arrival, trace};
+use crate::graph::{EdgeKind, Graph, NodeId, Site};
+use crate::link::marked;
+use crate::pipeline::Analysis;
+use crate::suites::TestId;
+
+pub(crate) struct Place {
+    pub path: String,
+    pub line: u32,
+    /// `None` for the module's exports as a whole.
+    pub declaration: Option<String>,
+}
+
+/// A place that a test's code comes to.
+pub(crate) struct Step {
+    pub place: Place,
+    /// Why it follows from the step before, where that is no plain reference.
+    pub note: Option<Note>,
+}
+
+/// A place that is `None` is the test itself.
+pub(crate) enum Note {
+    /// The path came by the class, and the method's name is used elsewhere.
+    NamedIn {
+        name: String,
+        user: Option<Place>,
+    },
+    /// The path came by the name, and the class comes from elsewhere.
+    NamedOn {
+        name: String,
+        user: Option<Place>,
+        maker: Option<Place>,
+    },
+    Registered {
+        state: String,
+        user: Option<Place>,
+    },
+    Loaded,
+    RunsOnLoad,
+    Implicit,
+    Escaped,
+}
+
+/// What a test that reaches `holder` never does.
+pub(crate) enum Shortfall {
+    Unnamed { holder: String, name: String },
+    NoInstance { holder: String },
+    Unused { holder: String, member: String },
+}
+
+struct Walked<'g, 'm> {
+    graph: &'g Graph<'m>,
+    arrivals: Vec<Option<Arrival>>,
+}
+
+/// The shortest path from a test's code to a marked node.
+pub(super) fn shortest(analysis: &Analysis<'_>, test: TestId) -> Option<Explanation<'static>> {
+    Side::BOTH.into_iter().find_map(|side| {
+        let walked = Walked::of(analysis, test, side)?;
+        let reached = marked(walked.graph, &analysis.diff, side)
+            .filter_map(|(node, mark)| Some((walked.arrivals[node.index()]?.order, node, mark.cause)));
+        let (_, node, cause) = reached.min()?;
+        Some(Explanation::Reaches { steps: walked.steps_to(node), cause, side })
+    })
+}
+
+/// The changes in modules that a test loads and does not reach, nearest first.
+pub(super) fn unreached(analysis: &Analysis<'_>, test: TestId) -> Vec<(CauseId, Option<Shortfall>)> {
+    let mut misses = Vec::new();
+    for (side, walked) in Side::BOTH.into_iter().filter_map(|side| Some((side, Walked::of(analysis, test, side)?))) {
+        let program = &walked.graph.program;
+        for (node, mark) in marked(walked.graph, &analysis.diff, side) {
+            let loaded = program.site(node).filter(|site| walked.reaches(program.init(site.module)));
+            if let Some(site) = loaded.filter(|_| misses.iter().all(|(cause, _)| *cause != mark.cause)) {
+                misses.push((mark.cause, walked.shortfall(site)));
+            }
+        }
+    }
+    misses.sort_by_key(|(_, shortfall)| shortfall.is_none());
+    misses
+}
+
+impl<'g, 'm> Walked<'g, 'm> {
+    fn of(analysis: &'g Analysis<'m>, test: TestId, side: Side) -> Option<Self> {
+        let graph = analysis.graphs.sides[side].as_ref()?;
+        Some(Self { graph, arrivals: trace(graph, graph.start(analysis.graphs.tests.binary_search(&test).ok()?)) })
+    }
+
+    fn reaches(&self, node: NodeId) -> bool {
+        self.arrivals[node.index()].is_some()
+    }
+
+    fn label(&self, site: Site) -> String {
+        self.graph.program[site.module].facts.label(site.node)
+    }
+
+    fn place(&self, site: Site) -> Place {
+        let program = &self.graph.program;
+        Place {
+            path: program.path(site.module).into(),
+            line: program.node(site).line,
+            declaration: Some(self.label(site)),
+        }
+    }
+
+    /// A node and those that the walk came by, back to its start.
+    fn way_back(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(node), |node| {
+            self.arrivals[node.index()].map(|it| it.from).filter(|from| from != node)
+        })
+    }
+
+    /// The nearest piece of code on the way back from a node.
+    fn code_before(&self, node: NodeId, skip: impl Fn(Site) -> bool) -> Option<Place> {
+        self.way_back(node).filter_map(|it| self.graph.program.site(it)).find(|&it| !skip(it)).map(|it| self.place(it))
+    }
+
+    fn steps_to(&self, target: NodeId) -> Vec<Step> {
+        let program = &self.graph.program;
+        let mut steps: Vec<Step> = Vec::new();
+        for node in self.way_back(target).collect::<Vec<_>>().into_iter().rev() {
+            let Some((module, local)) = program.locate(node) else { continue };
+            let site = Site { module, node: local.unwrap_or(LocalId::INIT) };
+            let is_plumbing = local.is_none() || matches!(program.node(site).kind, NodeKind::EXPORT | NodeKind::ALIAS);
+            let is_start = steps.is_empty() && site.node == LocalId::INIT;
+            let place = Place { declaration: local.map(|_| self.label(site)), ..self.place(site) };
+            let is_repeat = steps
+                .last()
+                .is_some_and(|it| (&it.place.path, &it.place.declaration) == (&place.path, &place.declaration));
+            if !is_repeat && (node == target || !is_plumbing && !is_start) {
+                let note = local.and(self.arrivals[node.index()]).and_then(|arrival| self.note(site, arrival));
+                steps.push(Step { place, note });
+            }
+        }
+        steps
+    }
+
+    fn note(&self, site: Site, arrival: Arrival) -> Option<Note> {
+        let (program, facts) = (&self.graph.program, &self.graph.program[site.module].facts);
+        let mut inputs = [Some(arrival.from), arrival.with].into_iter().flatten();
+        let is_whole = |site| program.node(site).kind == NodeKind::WHOLE;
+        match arrival.kind {
+            EdgeKind::Named => {
+                let (node, key) = (program.node(site), inputs.find(|&input| self.graph.is_name(input))?);
+                let (name, user) = (facts.text(node.label).to_owned(), self.code_before(key, |_| false));
+                if key != arrival.from {
+                    return Some(Note::NamedIn { name, user });
+                }
+                let is_class = |it| is_whole(it) || program.node(it).kind == NodeKind::INSTANCE;
+                let maker = self.code_before(program.id(Site { node: node.parent, ..site }), is_class);
+                Some(Note::NamedOn { name, user, maker })
+            }
+            EdgeKind::Registration => {
+                let state = inputs.filter(|&it| it != program.init(site.module)).find_map(|it| program.site(it))?;
+                let user = self.code_before(program.id(state), |it| it == state || is_whole(it));
+                Some(Note::Registered { state: self.label(state), user })
+            }
+            EdgeKind::Load if !facts.has(ModuleFlags::OPAQUE) => Some(Note::Loaded),
+            EdgeKind::RunsOnLoad => Some(Note::RunsOnLoad),
+            EdgeKind::Implicit => Some(Note::Implicit),
+            EdgeKind::Escape => Some(Note::Escaped),
+            _ => None,
+        }
+    }
+
+    fn shortfall(&self, site: Site) -> Option<Shortfall> {
+        let (program, facts) = (&self.graph.program, &self.graph.program[site.module].facts);
+        let node = facts.node(site.node);
+        let parent = Site { node: node.parent.get()?, ..site };
+        let class =
+            facts.class_of(parent.node).map(|class| Site { node: facts.classes[class.index()].definition, ..site });
+        match node.kind {
+            NodeKind::METHOD if self.reaches(program.id(parent)) => {
+                Some(Shortfall::Unnamed { holder: self.label(class?), name: facts.text(node.label).to_owned() })
+            }
+            NodeKind::METHOD | NodeKind::INSTANCE if self.reaches(program.id(class?)) => {
+                Some(Shortfall::NoInstance { holder: self.label(class?) })
+            }
+            NodeKind::EXPORT | NodeKind::METHOD => None,
+            _ => (self.reaches(program.id(parent)))
+                .then(|| Shortfall::Unused { holder: self.label(parent), member: self.label(site) }),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! What a module's code uses besides other modules: files that it reads, and packages.
+
+use super::Input;
+use super::tooling::outside;
+use crate::basics::path;
+use crate::facts::{LocalId, Name, NodeFlags, Ref, Referent, RequestId};
+use crate::modules::{Module, Modules, Timing};
+use crate::resolve::Target;
+use crate::snapshot::FileId;
+
+/// A file that code can name in one word. Facts hold only the hashes of such words, so each is tried.
+pub(crate) struct NamedFile<'m> {
+    name: Name,
+    /// Where code must lie to mean this file.
+    within: &'m str,
+    input: Input<'m>,
+}
+
+impl<'m> NamedFile<'m> {
+    /// `readFileSync('data.json')` for a file in a folder where tests run, and the injected globals.
+    pub(crate) fn among(modules: &'m Modules, files: impl Iterator<Item = FileId>) -> Vec<Self> {
+        let (project, mut named) = (&modules.project, Vec::new());
+        for at in files.map(|file| modules.path(file)) {
+            let within = path::parent(at);
+            if project.workspaces()[project.workspaces().of(at)].folder == within {
+                named.push(Self { name: Name::of(path::file_name(at)), within, input: Input::File(at) });
+            }
+            let globals = project.config().globals_from(at);
+            named.extend(globals.map(|name| Self { name: Name::of(name), within: "", input: Input::Global(at) }));
+        }
+        named
+    }
+}
+
+/// The part of a module that uses an input.
+#[derive(Clone, Copy)]
+pub(crate) enum User {
+    Node(LocalId),
+    /// The nodes that refer to what a request gives.
+    Importers(RequestId),
+    /// The nodes that spell a word.
+    Spellers(Name),
+    /// The initializer, and the nodes that hold JSX.
+    Jsx,
+}
+
+impl User {
+    pub(crate) fn nodes(self, module: &Module) -> Vec<LocalId> {
+        let facts = module.facts();
+        let is_from = |it: &Ref, request| matches!(it.referent(), Referent::Import(import) if facts.imports[import.index()].request == request);
+        let uses = |&id: &LocalId| match self {
+            Self::Node(node) => id == node,
+            Self::Importers(request) => facts.refs_of(id).iter().any(|it| is_from(it, request)),
+            Self::Spellers(name) => facts.names_of(id).contains(&name),
+            Self::Jsx => id == LocalId::INIT || facts.node(id).flags.contains(NodeFlags::USES_JSX),
+        };
+        facts.ids().filter(uses).collect()
+    }
+}
+
+pub(crate) fn for_each_input<'m>(
+    modules: &'m Modules,
+    module: &'m Module,
+    named: &[NamedFile<'m>],
+    mut visit: impl FnMut(User, Input<'m>),
+) {
+    let folder = path::parent(modules.path(module.file));
+    module.reads.iter().for_each(|read| visit(User::Node(read.node), Input::Read(read)));
+    for file in named.iter().filter(|it| path::is_within(folder, it.within) && module.facts().names.contains(&it.name))
+    {
+        visit(User::Spellers(file.name), file.input.clone());
+    }
+    for (index, resolved) in module.requests.iter().enumerate().filter(|(_, it)| it.timing != Timing::Heritage) {
+        let importers = User::Importers(RequestId::new(index));
+        // Loading a package is an effect, so it counts for all who load the module.
+        let loader = if resolved.timing == Timing::Static { User::Node(LocalId::INIT) } else { importers };
+        // An unbuilt workspace brings the packages that it declares, in its own copies.
+        let is_unbuilt = resolved.targets.iter().any(|target| matches!(target, Target::Folder(_)));
+        for target in &resolved.targets {
+            match target {
+                Target::Raw(file) => visit(importers, Input::File(modules.path(*file))),
+                Target::Package(name) if is_unbuilt => visit(loader, Input::AnyCopy(name)),
+                _ => outside(folder, target).into_iter().for_each(|input| visit(loader, input)),
+            }
+        }
+    }
+    module.jsx_runtimes.iter().filter_map(|target| outside(folder, target)).for_each(|input| visit(User::Jsx, input));
+}

@@ -1,0 +1,51 @@
+//! Why tests run that no walk selected.
+
+use super::CaveatKind;
+use crate::basics::sides::Side;
+use crate::diff::{Cause, Difference};
+use crate::inputs::InputKind;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Reason {
+    /// One of their inputs differs. Each other reason is a rule that adds tests besides.
+    Input(InputKind, Difference),
+    /// A script of `tests.runners` reaches a change.
+    RunnerUses {
+        script: String,
+        cause: Cause,
+    },
+    /// A changed module does not parse, so nothing is known of what it declares, or did.
+    ParseError(Unparsed),
+    /// They load a module that does not parse, which may use anything.
+    LoadsUnparsed(Unparsed),
+    /// The base does not have it as a test, so it has never been run.
+    NewTest,
+    ByFile,
+    ByWorkspace,
+    /// `--strict`, and a caveat on these paths.
+    Strict(CaveatKind, Vec<String>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Unparsed {
+    pub path: String,
+    pub side: Side,
+    pub line: u32,
+    /// The parser's.
+    pub message: String,
+}
+
+impl Reason {
+    /// The changed file that it accounts for.
+    pub(crate) fn path(&self) -> Option<&str> {
+        match self {
+            // These tests run for any change, which says nothing of who reads the file.
+            Self::Input(InputKind::Always, _) => None,
+            Self::Input(_, Difference::File(path) | Difference::OpaqueLockfile { path, .. })
+            | Self::Input(_, Difference::TestScript { manifest: path, .. })
+            | Self::ParseError(Unparsed { path, .. }) => Some(path),
+            Self::RunnerUses { cause, .. } => Some(&cause.path),
+            _ => None,
+        }
+    }
+}
