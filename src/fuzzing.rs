@@ -32,7 +32,9 @@ pub fn change(base: &[(&str, &str)], head: &[(&str, &str)]) -> Result<()> {
         Snapshot::of(&files.iter().copied().filter(|(at, _)| git_allows(at)).collect::<Vec<_>>())
     });
     let sides = Pipeline::new(Config::load(None, &head)?, None).sides(base, head)?;
-    black_box(Analysis::of(&sides.base, &sides.head, &Settings::default(), None)?.caveats()?);
+    let settings = Settings::default();
+    let analysis = Analysis::of(sides.map(|side| side), &settings, None)?;
+    black_box(analysis.scope.findings(&analysis.versions, &analysis.diff)?);
     Ok(())
 }
 

@@ -40,7 +40,7 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     let starts: Vec<_> = modules.project.runtime_tests().map(|(_, test)| Start::Test(test)).collect();
     let graph = crate::graph::Graph::link(&modules, &all, &starts);
     lap("link");
-    let costs = crate::select::load_costs(&graph, starts.len());
+    let costs = crate::explain::load_costs(&graph, starts.len());
     lap("walk");
     let written = pipeline.analyzer.save();
     let stats = Stats::of(&graph, tested, &costs, timings, (pipeline.analyzer.parsed(), written));

@@ -3,8 +3,10 @@
 //! Invariant: it only reads an [`Analysis`]. Its walk is the plain one, so it can be held against the selection.
 
 pub(crate) mod inputs;
+mod load_costs;
 mod path;
 
+pub(crate) use self::load_costs::{LoadCost, load_costs};
 pub(crate) use self::path::{Note, Place, Shortfall, Step};
 use crate::basics::sides::Side;
 use crate::diff::CauseId;

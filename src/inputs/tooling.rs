@@ -106,10 +106,9 @@ fn loaded_by(
             {
                 let specifier = facts.text(request.specifier);
                 // `${root}/${file}` is how a tool loads whatever it is given, and names no script.
-                let start = specifier.lines().next().unwrap_or_default();
                 let is_anything = request.kind == RequestKind::PARTIAL
-                    && start.ends_with('/')
-                    && start.trim_end_matches('/').ends_with("..");
+                    && specifier.ends_with('/')
+                    && specifier.trim_end_matches('/').ends_with("..");
                 let followed = files_of(&resolved.targets).filter(|_| !is_anything && follows(specifier));
                 pending.extend(followed.filter(|file| !loaded.files.put(file.index())));
                 loaded.outside.extend(resolved.targets.iter().filter_map(|target| outside(folder, target)));

@@ -8,11 +8,11 @@ use serde::Serialize;
 
 use super::detection::{FindingText, SpotText, spot_texts};
 use super::{count, printable};
+use crate::explain::LoadCost;
 use crate::facts::{ModuleFlags, NodeFlags, RequestKind};
 use crate::graph::{Graph, Linked, Program, Site};
 use crate::modules::Timing as Load;
 use crate::resolve::Target;
-use crate::select::LoadCost;
 use crate::settings::{BlindSpot, Gap};
 use crate::suites::TestKind;
 

@@ -2,10 +2,8 @@
 //!
 //! Invariant: a test is left out only after a walk from it, in each graph that differs, came to no mark.
 
-mod load_costs;
 mod load_failures;
 
-pub(crate) use self::load_costs::{LoadCost, load_costs};
 use crate::basics::sides::Side;
 use crate::diff::{CauseId, Diff, Versions};
 use crate::graph::{Graph, walk};

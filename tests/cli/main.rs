@@ -9,6 +9,7 @@ mod case_format;
 #[cfg(unix)]
 mod ci_examples;
 mod compatibility;
+mod debug;
 mod faults;
 mod help;
 #[path = "../runners/installed.rs"]

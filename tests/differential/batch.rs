@@ -17,7 +17,7 @@ pub const MANIFEST: &str = "{ \"name\": \"case\", \"type\": \"module\", \"script
 pub type Selected = BTreeSet<String>;
 
 pub struct Batch {
-    repo: Repo,
+    pub repo: Repo,
     count: usize,
 }
 

@@ -135,6 +135,7 @@ impl Case {
         let selected = affected.stdout.lines().collect();
         let mut problems = self.selection_problems(&selected, &repo);
         problems.extend(self.plan_problems(&plan, &selected));
+        problems.extend(super::inputs_law::breaches(&repo));
         if problems.is_empty() { Ok(()) } else { Err(format!("{}\n{}\n{affected}", self.about, problems.join("\n"))) }
     }
 

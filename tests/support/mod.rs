@@ -1,6 +1,7 @@
 //! Scratch repositories, and the built binary run in them without the environment of whoever runs the tests.
 
 pub mod case;
+pub mod inputs_law;
 
 use std::fs;
 use std::path::PathBuf;

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::batch::{Batch, Selected, answer, select};
 use crate::program::{Change, Files, is_test, render_all};
+use crate::support::inputs_law;
 use crate::{generate, node, seeds};
 
 /// Changes that parse, since one that does not would run everything.
@@ -105,4 +106,11 @@ fn the_batched_walk_agrees_with_the_plain_one() {
         }
     }
     assert!(walked > 0);
+}
+
+#[test]
+fn a_test_is_selected_exactly_when_an_input_differs() {
+    for changes in changes(100).chunks(10) {
+        assert_eq!(inputs_law::breaches(&Batch::of(changes).repo), [""; 0]);
+    }
 }
