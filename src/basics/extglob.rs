@@ -4,6 +4,7 @@ use crate::basics::path;
 
 pub(crate) const MAX_LENGTH: usize = 4096;
 pub(crate) const MAX_GROUPS: usize = 48;
+const MAX_RANGE: u32 = 1000;
 const SPECIAL: &str = "*?[]{}()!\\";
 
 /// A glob that matches exactly `path`.
@@ -53,7 +54,7 @@ pub(crate) fn split_literal_folders(glob: &str) -> (String, &str) {
 
 pub(crate) fn to_regex(glob: &str) -> Option<String> {
     let too_large = glob.len() > MAX_LENGTH || glob.matches(['(', '{']).count() > MAX_GROUPS;
-    if too_large || glob.matches("!(").count() > 6 {
+    if too_large || glob.matches("!(").count() > 6 || has_foreign_syntax(glob) {
         return None;
     }
     Some(format!("^{}$", sequence(&glob.chars().collect::<Vec<_>>())))
@@ -128,8 +129,27 @@ fn alternatives(glob: &[char], separator: char) -> String {
 fn braces(inside: &[char]) -> String {
     match inside {
         [from, '.', '.', to] if from.is_ascii_alphanumeric() && from <= to => format!("[{from}-{to}]"),
+        _ if let Some(numbers) = numeric_range(&String::from_iter(inside)) => format!("(?:{})", numbers.join("|")),
         _ => alternatives(inside, ','),
     }
+}
+
+/// `1..12`, or `01..12` for numbers of two digits.
+fn numeric_range(inside: &str) -> Option<Vec<String>> {
+    let (from, to) = inside.split_once("..")?;
+    let width =
+        if [from, to].iter().any(|end| end.len() > 1 && end.starts_with('0')) { from.len().max(to.len()) } else { 1 };
+    let (from, to) = (from.parse::<u32>().ok()?, to.parse::<u32>().ok()?);
+    let numbers = from.min(to)..=from.max(to);
+    (from.abs_diff(to) <= MAX_RANGE).then(|| numbers.map(|number| format!("{number:0width$}")).collect())
+}
+
+/// Whether it has `[[:digit:]]`, or a range such as `{1..9..2}`, which are not translated.
+fn has_foreign_syntax(glob: &str) -> bool {
+    let groups = glob.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+    let mut ranges = groups.filter(|inside| inside.contains("..") && !inside.contains([',', '/']));
+    let is_simple = |range: &str| matches!(range.as_bytes(), [from, b'.', b'.', to] if from <= to);
+    glob.contains("[:") || ranges.any(|range| !is_simple(range) && numeric_range(range).is_none())
 }
 
 /// A class, or the same text literally, as in the route folder `[id]`.

@@ -168,6 +168,7 @@ mod tests {
             ("**/{vue,dom}/**", "a/vue/b/c.ts", "a/vuex/c.ts"),
             ("{src/**/*.ts,b/**}", "src/a.ts", "a.ts"),
             (r"a\(b\)/*.js", "a(b)/c.js", "ab/c.js"),
+            ("v{8..12}/{01..03}.js", "v10/02.js", "v13/02.js"),
             ("t/[!a]{1..3}.js", "t/b2.js", "t/a2.js"),
         ] {
             assert_eq!(taken(Globs::runner(&[glob.into()]), &[yes, no]), [yes], "{glob}");
@@ -175,8 +176,9 @@ mod tests {
     }
 
     #[test]
-    fn endless_nesting_is_an_error() {
+    fn endless_nesting_and_foreign_syntax_are_errors() {
         assert!(Globs::runner(&["+(".repeat(900)]).is_err());
+        assert!(["{1..9..2}", "[[:digit:]]"].iter().all(|glob| Globs::runner(&[glob.to_string()]).is_err()));
         assert!(Globs::new(&["{".repeat(900) + &"}".repeat(900)]).is_err());
     }
 }

@@ -34,16 +34,22 @@ impl JsRegex {
         let groups = self.0.captures(text).ok()??;
         let whole = groups.get(0)?;
         let mut filled = String::new();
-        let mut characters = template.chars().peekable();
-        while let Some(character) = characters.next() {
-            match characters.next_if(|next| character == '$' && (next.is_ascii_digit() || *next == '&')) {
-                Some(group) => {
-                    let index = group.to_digit(10).unwrap_or(0) as usize;
-                    filled.push_str(groups.get(index).map_or("", |found| found.as_str()));
+        let mut rest = template;
+        while let Some((before, after)) = rest.split_once('$') {
+            filled.push_str(before);
+            let (group, length) = match after.as_bytes() {
+                [digit @ b'0'..=b'9', ..] => (groups.get(usize::from(digit - b'0')).map(|it| it.as_str()), 1),
+                [b'&', ..] => (Some(whole.as_str()), 1),
+                [b'$', ..] => (Some("$"), 1),
+                [b'<', ..] if let Some(end) = after.find('>') => {
+                    (groups.name(&after[1..end]).map(|it| it.as_str()), end + 1)
                 }
-                None => filled.push(character),
-            }
+                _ => (Some("$"), 0),
+            };
+            filled.push_str(group.unwrap_or_default());
+            rest = &after[length..];
         }
+        filled.push_str(rest);
         Some((&text[..whole.start()], filled, &text[whole.end()..]))
     }
 }
@@ -84,5 +90,6 @@ mod tests {
     fn groups_fill_a_template() {
         let filled = JsRegex::new("@(.)", "").unwrap().substitute("x@ay", "$1b$");
         assert_eq!(filled, Some(("x", "ab$".into(), "y")));
+        assert_eq!(JsRegex::new("(?<n>a)", "").unwrap().substitute("a", "$<n>$$$&").unwrap().1, "a$a");
     }
 }

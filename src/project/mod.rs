@@ -95,7 +95,7 @@ impl Project {
             is_plain(first.kind(file))
                 && is_plain(snapshot.kind(file))
                 && !self.is_setting(first.path(file))
-                && !files.was_read(file)
+                && files.reads_alike(file, &snapshot)
         });
         reusable.then(|| Self { snapshot, config: self.config.clone(), shared: self.shared.clone() })
     }

@@ -17,6 +17,7 @@ impl Resolver {
             settled &= self.apply_aliases(request, lookup, specifier, &mut targets);
         }
         if settled {
+            self.add_aliases_of_loaders(request, specifier, &mut targets);
             return targets;
         }
         let (mut natural, by_tsconfig) = self.without_aliases(request, specifier);
@@ -25,6 +26,8 @@ impl Resolver {
                 self.apply_aliases(request, lookup, specifier, &mut targets);
             }
             targets.retain(|target| *target != Target::Missing);
+        } else {
+            self.add_aliases_of_loaders(request, specifier, &mut targets);
         }
         if targets.is_empty() {
             return natural;
@@ -35,6 +38,18 @@ impl Resolver {
         }
         targets.extend(natural);
         targets
+    }
+
+    /// When a test of `app` loads a file of `ui`, that file's imports go through the aliases of `app`.
+    fn add_aliases_of_loaders(&self, request: &Request, specifier: &str, targets: &mut Targets) {
+        let mut found = Targets::new();
+        let mut workspace = None;
+        for lookup in request.scope.others.iter().filter(|lookup| !lookup.aliases.is_empty()) {
+            if lookup.reach.binary_search(workspace.get_or_insert_with(|| self.workspaces.of(request.folder))).is_ok() {
+                self.apply_aliases(request, lookup, specifier, &mut found);
+            }
+        }
+        targets.extend(found.into_iter().filter(|target| matches!(target, Target::File(_))));
     }
 
     /// Adds what one suite's aliases give, and says whether one of them surely applies.

@@ -3,7 +3,6 @@
 use super::paths::split_script;
 use super::{Request, Resolver, Target, Targets};
 use crate::basics::path::{self, child};
-use crate::resolve::tsconfig::is_tsconfig;
 use crate::settings::manifest::Manifest;
 
 const OUTPUT_FOLDERS: [&str; 10] =
@@ -51,10 +50,8 @@ impl Resolver {
     }
 
     fn by_compiler_options(&self, request: &Request, manifest: &Manifest, output: &str) -> Targets {
-        let snapshot = &self.files.snapshot;
-        let beside = snapshot.starting_with(&child(&manifest.folder, "tsconfig"));
         let mut sources = Targets::new();
-        for config in beside.filter(|&file| is_tsconfig(snapshot.path(file))).map(|file| self.tsconfigs.load(file)) {
+        for config in self.tsconfigs.beside(&manifest.folder) {
             let out_dir = config.out_dir.as_ref().filter(|out_dir| !out_dir.is_empty());
             let Some(rest) = out_dir.and_then(|out_dir| output.strip_prefix(out_dir)) else { continue };
             let Some(rest) = rest.strip_prefix('/').or(rest.is_empty().then_some("index")) else { continue };

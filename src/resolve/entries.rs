@@ -35,8 +35,13 @@ impl Resolver {
         let own = own.filter(|own| own.name() == Some(name) && !own.json["exports"].is_null());
         let mut folders = match declaring {
             Some((manifest, range)) => self.workspaces.providers(manifest, name, range),
-            None => self.workspaces.named(name),
+            None => self.workspaces.named(name, request.folder),
         };
+        // `workspace:` can only name a package of the repository, whatever tool lists it.
+        if folders.is_empty() && declaring.is_some_and(|(_, range)| range.starts_with("workspace:")) {
+            let has_name = |folder: &&str| self.files.manifest(folder).is_some_and(|it| it.name() == Some(name));
+            folders.extend(self.files.package_folders().into_iter().filter(has_name).map(Into::into));
+        }
         if let Some(own) = own.filter(|own| !own.folder.is_empty() || folders.is_empty()) {
             folders = vec![own.folder.clone()];
         }
@@ -62,8 +67,35 @@ impl Resolver {
             targets.push(Target::Builtin);
         } else if folders.is_empty() || from_registry {
             targets.push(Target::Package(name.into()));
+            if folders.is_empty() && !self.provided.contains(&name) {
+                let submodules = self.workspaces.submodules_for(name, declaring.map(|(_, range)| range));
+                targets.extend(submodules.filter_map(|folder| self.files.submodule_at(folder)).map(Target::File));
+            }
         }
         targets
+    }
+
+    /// Adds what `"browser": { "./node.js": "./web.js", "fs": "./shim.js" }` puts in place of a file or a package.
+    pub(super) fn add_browser_files(&self, request: &Request, specifier: &str, targets: &mut Targets) {
+        let files = targets.iter().filter_map(|it| if let Target::File(file) = it { Some(*file) } else { None });
+        let replaced = files.map(|file| (path::parent(self.files.snapshot.path(file)), Some(file)));
+        for (folder, file) in replaced.chain([(request.folder, None)]).collect::<Vec<_>>() {
+            let Some(manifest) = self.files.manifests_above(folder).next() else { continue };
+            let in_package = |written: &str| path::join(&manifest.folder, written);
+            for (from, to) in manifest.json["browser"].as_object().into_iter().flatten() {
+                let applies = match file {
+                    Some(file) => in_package(from).is_some_and(|from| self.probe(&from).contains(&file)),
+                    None => from == specifier && !super::is_relative(from),
+                };
+                match to.as_str() {
+                    Some(to) if applies && super::is_relative(to) => {
+                        targets.extend(in_package(to).into_iter().flat_map(|to| self.at_path(request, &to, false)));
+                    }
+                    Some(to) if applies => targets.extend(self.package(request, to)),
+                    _ => {}
+                }
+            }
+        }
     }
 
     fn inside(&self, request: &Request, folder: &str, subpath: &str) -> Targets {

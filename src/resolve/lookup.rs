@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
+use super::WorkspaceId;
+use super::tsconfig::Tsconfig;
 use crate::basics::js_regex::JsRegex;
+use crate::snapshot::FileId;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Pattern {
@@ -54,6 +57,14 @@ pub(crate) struct Lookup {
     pub aliases: Vec<Alias>,
     /// There may be aliases besides these.
     pub aliases_unreadable: bool,
+    /// The workspaces whose files its tests can load by name, sorted.
+    pub reach: Vec<WorkspaceId>,
+    /// Those that a setting names, whose `paths` apply to every file.
+    pub tsconfigs: Vec<Arc<Tsconfig>>,
+    /// The runner surely follows a tsconfig's `paths`, and so does not look for a package of that name.
+    pub follows_paths: bool,
+    /// The components that a template can use without importing them.
+    pub components: Vec<FileId>,
     /// Repository folders in which bare specifiers are looked up.
     pub module_paths: Vec<String>,
     /// Like `node_modules`: looked for in every folder above the importer.
@@ -83,6 +94,10 @@ impl Scope {
 }
 
 impl Lookup {
+    pub(super) fn is_for_browser(&self) -> bool {
+        self.main_fields.iter().any(|field| field == "browser")
+    }
+
     /// Whether it changes anything for a file that its suite loads.
     pub(crate) fn matters(&self) -> bool {
         let lists = [
@@ -94,6 +109,7 @@ impl Lookup {
             &self.jsx_import_sources,
         ];
         let flags = [self.aliases_unreadable, self.keeps_unused_imports, self.decorator_metadata];
-        !self.aliases.is_empty() || flags.contains(&true) || lists.iter().any(|list| !list.is_empty())
+        let has_files = !self.tsconfigs.is_empty() || !self.components.is_empty();
+        !self.aliases.is_empty() || has_files || flags.contains(&true) || lists.iter().any(|list| !list.is_empty())
     }
 }

@@ -4,9 +4,11 @@
 
 mod aliases;
 mod build_output;
+mod declarations;
 mod emit;
 mod entries;
 mod exports;
+mod generated;
 mod lookup;
 mod paths;
 pub(crate) mod tsconfig;
@@ -83,6 +85,7 @@ pub(crate) struct Resolver {
     /// Packages that a runner gives to its tests, whether or not a manifest declares them.
     provided: Vec<&'static str>,
     stems: OnceLock<paths::Stems>,
+    schemas: OnceLock<Vec<generated::Schema>>,
     maps: Mutex<FxHashMap<String, Arc<exports::Maps>>>,
 }
 
@@ -117,7 +120,16 @@ impl Resolver {
         let tsconfigs = Tsconfigs::new(files.clone(), workspaces.clone());
         let mut configured: Vec<_> = config.path_aliases.clone().into_iter().collect();
         configured.sort_by_key(|(alias, _)| std::cmp::Reverse(alias.len()));
-        Self { files, workspaces, tsconfigs, configured, provided, stems: OnceLock::new(), maps: Mutex::default() }
+        Self {
+            files,
+            workspaces,
+            tsconfigs,
+            configured,
+            provided,
+            stems: OnceLock::new(),
+            schemas: OnceLock::new(),
+            maps: Mutex::default(),
+        }
     }
 
     /// Never empty.
@@ -134,6 +146,17 @@ impl Resolver {
             && let Some((before, _)) = plain.rsplit_once('#').filter(|(before, _)| !before.is_empty())
         {
             targets = self.with_aliases(request, before);
+        }
+        self.add_schemas(request, plain, &mut targets);
+        if request.scope.all().any(Lookup::is_for_browser) {
+            self.add_browser_files(request, plain, &mut targets);
+        }
+        // `<PriceTag />` in a template needs no import where a plugin registers the components.
+        if targets
+            .iter()
+            .any(|it| matches!(it, Target::File(file) if self.files.snapshot.path(*file).ends_with(".vue")))
+        {
+            targets.extend(request.scope.all().flat_map(|lookup| &lookup.components).copied().map(Target::File));
         }
         let has = |flag: &str| query.split('&').any(|part| part == flag);
         if !query.is_empty() && (has("raw") || has("url")) && !has("worker") && !has("sharedworker") {
@@ -166,11 +189,25 @@ impl Resolver {
         }
         let (mut found, claimed) = self.by_tsconfig(request, specifier);
         let by_tsconfig = !found.is_empty();
+        if by_tsconfig && (request.scope.own.is_empty() || !request.scope.own.iter().all(|it| it.follows_paths)) {
+            found.extend(self.hidden_by_paths(request, specifier));
+        }
         found.extend(self.in_module_paths(request, specifier));
         if specifier.starts_with('#') {
             found.extend(self.subpath_import(request, specifier));
         }
         (if found.is_empty() { self.bare(request, specifier, claimed) } else { found }, by_tsconfig)
+    }
+
+    /// What a runner that does not read a tsconfig loads for a name that `paths` maps: the package of that name.
+    fn hidden_by_paths(&self, request: &Request, specifier: &str) -> Targets {
+        let mut targets = self.package(request, specifier);
+        targets.retain(|target| match target {
+            Target::Package(name) => self.files.declared(request.folder, name).is_some(),
+            // An entry with no known source is taken to be built from what `paths` names.
+            other => matches!(other, Target::File(_)),
+        });
+        targets
     }
 
     fn relative(&self, request: &Request, specifier: &str) -> Targets {
@@ -203,6 +240,7 @@ impl Resolver {
         }
         // A runner takes its aliases from the configuration at its root, whichever is nearest to the file.
         let at_roots = request.scope.own.iter().flat_map(|lookup| self.tsconfigs.family(&lookup.root).first());
+        configs.extend(request.scope.all().flat_map(|lookup| &lookup.tsconfigs).map(Arc::as_ref));
         let nearest = configs.len();
         for (index, config) in configs.into_iter().chain(at_roots.map(Arc::as_ref)).enumerate() {
             if index >= nearest && !found.is_empty() {
@@ -241,7 +279,10 @@ impl Resolver {
         if let Some((scheme, rest)) = specifier.split_once(':').filter(|(scheme, _)| !scheme.contains('/')) {
             let unversioned = rest.rsplit_once('@').filter(|(name, _)| !name.is_empty()).map_or(rest, |(name, _)| name);
             let package = split_package(unversioned).filter(|_| scheme == "npm");
-            return smallvec![package.map_or(Target::Builtin, |(name, _)| Target::Package(name.into()))];
+            return match package {
+                Some((name, _)) => smallvec![Target::Package(name.into())],
+                None => self.with_scheme(request, scheme, specifier),
+            };
         }
         let mut found = self.package(request, specifier);
         if !self.is_unknown(request, &found) || !request.may_be_alias {
@@ -251,15 +292,12 @@ impl Resolver {
             && (request.scope.all().any(|lookup| lookup.aliases_unreadable)
                 || self.tsconfigs.family(request.folder).iter().any(|config| !config.problems.is_empty()));
         let is_no_package = found.is_empty();
-        match claimed {
-            Some(target) => found.push(target),
-            // What cannot be a package's name is an alias, even if nothing that was read defines it.
-            None if hidden_aliases || is_no_package => {
-                found.extend(self.whole(&self.workspaces[self.workspaces.of(request.folder)].folder));
-                found.extend((is_no_package && !hidden_aliases).then_some(Target::Missing));
-            }
-            None => {}
+        // What cannot be a package's name is an alias, even if nothing that was read defines it.
+        if hidden_aliases && claimed != Some(Target::Builtin) || is_no_package && claimed.is_none() {
+            found.extend(self.whole(&self.workspaces[self.workspaces.of(request.folder)].folder));
+            found.extend((!hidden_aliases).then_some(Target::Missing));
         }
+        found.extend(claimed);
         found
     }
 

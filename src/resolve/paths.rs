@@ -11,7 +11,8 @@ use crate::syntax::Dialect;
 
 pub(super) type Found = SmallVec<[FileId; 2]>;
 
-/// Scripts that run, by their path without its extension.
+/// Scripts that run, by their path without its extension. JSON files too: `./limits` is `limits.json` before
+/// `limits.ts` to Node.js, and to Jest as NestJS sets it up.
 pub(super) struct Stems(FxHashMap<Box<str>, Found>);
 
 impl Stems {
@@ -20,7 +21,8 @@ impl Stems {
         stems.reserve(snapshot.len());
         for file in snapshot.files() {
             let at = snapshot.path(file);
-            if let Some((stem, _)) = split_script(at).filter(|_| !roles::is_declaration(at)) {
+            let script = split_script(at).filter(|_| !roles::is_declaration(at));
+            if let Some(stem) = script.map(|(stem, _)| stem).or(at.strip_suffix(".json")) {
                 stems.entry(stem.into()).or_default().push(file);
             }
         }
@@ -55,7 +57,9 @@ impl Resolver {
         while let Some(after) = rest.strip_prefix("../") {
             (folder, rest) = ((!folder.is_empty()).then(|| path::parent(folder))?, after);
         }
-        let alters = |lookup: &super::Lookup| !lookup.aliases.is_empty() || !lookup.extensions.is_empty();
+        let alters = |lookup: &super::Lookup| {
+            !lookup.aliases.is_empty() || !lookup.extensions.is_empty() || lookup.is_for_browser()
+        };
         if rest.len() == specifier.len() || request.types || request.scope.all().any(alters) {
             return None;
         }
@@ -108,7 +112,7 @@ impl Resolver {
         if !found.is_empty() {
             return found;
         }
-        ["json", "node"].iter().filter_map(|extension| snapshot.find(&[path, ".", extension].concat())).collect()
+        snapshot.find(&[path, ".node"].concat()).into_iter().collect()
     }
 
     /// Like [`Self::probe`], with the runner's own extensions, and declaration files where types are wanted.

@@ -17,7 +17,7 @@ use crate::snapshot::FileId;
 const MAX_CHAIN: usize = 64;
 
 /// One configuration with all that it extends. Paths are from the repository's root.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Tsconfig {
     pub path: String,
     pub options: Map<String, Value>,
@@ -30,6 +30,8 @@ pub(crate) struct Tsconfig {
     /// The repository files that it is made of.
     pub chain: Vec<FileId>,
     pub problems: Vec<BlindSpot>,
+    /// Its `ts-node` section.
+    pub ts_node: Map<String, Value>,
     paths_folder: String,
     files: Option<Vec<String>>,
     include: Option<Vec<String>>,
@@ -97,6 +99,7 @@ impl Tsconfig {
             }
             self.options.insert(name.clone(), value.clone());
         }
+        self.ts_node.extend(json["ts-node"].as_object().cloned().unwrap_or_default());
         self.files = json.get("files").map(|value| paths(self, value)).or(self.files.take());
         self.include = json.get("include").map(|value| paths(self, value)).or(self.include.take());
         self.exclude = json.get("exclude").map(|value| paths(self, value)).or(self.exclude.take());
@@ -149,6 +152,13 @@ impl Tsconfigs {
             }
             family
         })
+    }
+
+    /// The `tsconfig*.json` files in a folder.
+    pub(crate) fn beside(&self, folder: &str) -> impl Iterator<Item = Arc<Tsconfig>> {
+        let snapshot = &self.files.snapshot;
+        let files = snapshot.starting_with(&path::child(folder, "tsconfig"));
+        files.filter(|&file| is_tsconfig(snapshot.path(file))).map(|file| self.load(file))
     }
 
     /// The configurations that may govern a file: those of its family that include it, else the nearest.
@@ -226,7 +236,7 @@ impl Tsconfigs {
             return path::join(folder, written).and_then(|path| self.find(&path)).ok_or(None);
         }
         let (name, subpath) = split_package(written).ok_or(None)?;
-        let package = self.workspaces.named(name).pop().ok_or_else(|| Some(name.to_owned()))?;
+        let package = self.workspaces.named(name, folder).pop().ok_or_else(|| Some(name.to_owned()))?;
         let manifest = self.files.manifest(&package).ok_or(None)?;
         let exported = &manifest.json["exports"][format!(".{subpath}")];
         let entry = manifest.json["tsconfig"].as_str().filter(|_| subpath.is_empty());
@@ -234,7 +244,8 @@ impl Tsconfigs {
         candidates.into_iter().flatten().find_map(|inside| self.find(&path::join(&package, inside)?)).ok_or(None)
     }
 
-    fn find(&self, path: &str) -> Option<FileId> {
+    /// The file that a path names, with or without `.json`, or as its folder.
+    pub(crate) fn find(&self, path: &str) -> Option<FileId> {
         let files = &self.files;
         files
             .find(path)

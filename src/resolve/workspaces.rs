@@ -1,16 +1,16 @@
 //! The packages of a monorepo, and which of them declares which.
 
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
 
-use crate::basics::globs::Globs;
+use super::declarations::{self, Declaration};
+
 use crate::basics::ids::index_type;
-use crate::basics::json;
 use crate::basics::path::{self, child, upwards};
 use crate::scripts;
 use crate::settings::files::Files;
 use crate::settings::manifest::Manifest;
 use crate::settings::{BlindSpot, Config, Gap, WorkspaceProblem};
+use crate::snapshot::FileKind;
 
 index_type! {
     /// An index into [`Workspaces::all`].
@@ -29,43 +29,48 @@ pub(crate) struct Workspace {
     pub excluded: bool,
     pub problem: Option<WorkspaceProblem>,
     pub dependencies: Vec<WorkspaceId>,
+    /// The folder of the list that takes it in. Only code under that finds it by name.
+    listed_in: String,
 }
 
 pub(crate) struct Workspaces {
     all: Vec<Workspace>,
     by_folder: FxHashMap<String, WorkspaceId>,
     by_name: FxHashMap<String, Vec<WorkspaceId>>,
-    declaration: Declaration,
+    declarations: Vec<Declaration>,
+    /// The submodules that a list takes in. Their manifests, and so their names, cannot be seen.
+    submodules: Vec<Submodule>,
 }
 
-/// The workspace globs.
-#[derive(Default)]
-struct Declaration {
-    source: &'static str,
-    included: Globs,
-    excluded: Globs,
-    /// Those that claim folders of one depth. `packages/**` claims no folder in particular.
-    claiming: Globs,
-    unreadable: Option<String>,
+struct Submodule {
+    folder: String,
+    /// Some manifest declares a dependency that seems to be it.
+    is_claimed: bool,
+}
+
+impl Submodule {
+    fn seems_to_be(&self, name: &str, range: &str) -> bool {
+        range == "*" || range.starts_with("workspace:") || path::file_name(name) == path::file_name(&self.folder)
+    }
 }
 
 impl Workspaces {
     pub(crate) fn read(files: &Files, config: &Config) -> Self {
-        let declaration = Declaration::read(files);
-        let excludes =
-            |folder: &str| declaration.excluded.matches(folder) || declaration.excluded.matches(&format!("{folder}/"));
-        let members = files.package_folders().into_iter().filter(|folder| {
-            !folder.is_empty() && (declaration.unreadable.is_some() || declaration.included.matches(folder))
-        });
-        let all: Vec<_> = std::iter::once("")
-            .chain(members)
-            .map(|folder| {
-                let excluded = !folder.is_empty() && excludes(folder);
-                Workspace::new(folder, files.manifest(folder), excluded, config)
-            })
-            .collect();
+        let declarations = declarations::read(files);
+        let lister = |folder: &str| declarations.iter().find(|list| list.takes(folder));
+        let mut all = vec![Workspace::new("", files.manifest(""), config)];
+        for folder in files.package_folders().into_iter().filter(|folder| !folder.is_empty()) {
+            let Some(list) = lister(folder) else { continue };
+            let excluded = list.excluded.matches(folder) || list.excluded.matches(&format!("{folder}/"));
+            let workspace = Workspace::new(folder, files.manifest(folder), config);
+            all.push(Workspace { excluded, listed_in: list.folder().into(), ..workspace });
+        }
+        let snapshot = &files.snapshot;
+        let submodules = snapshot.files().filter(|&file| snapshot.kind(file) == FileKind::Submodule);
+        let submodules = submodules.map(|file| snapshot.path(file)).filter(|folder| lister(folder).is_some());
+        let submodules = submodules.map(|folder| Submodule { folder: folder.into(), is_claimed: false }).collect();
         let by_folder = all.iter().enumerate().map(|(i, w)| (w.folder.clone(), WorkspaceId::new(i))).collect();
-        let mut workspaces = Self { all, by_folder, by_name: FxHashMap::default(), declaration };
+        let mut workspaces = Self { all, by_folder, by_name: FxHashMap::default(), declarations, submodules };
         workspaces.index_names();
         workspaces.link(files);
         workspaces
@@ -77,20 +82,22 @@ impl Workspaces {
         let mut order: Vec<_> = (0..self.all.len()).collect();
         order.sort_by_key(|&index| rank(&self.all[index]));
         for index in order {
-            let Some(name) = &self.all[index].name else { continue };
+            let workspace = &self.all[index];
+            let Some(name) = workspace.name.clone() else { continue };
             let holders = self.by_name.entry(name.clone()).or_default();
-            if holders.first().is_none_or(|first| rank(&self.all[first.index()]) == rank(&self.all[index])) {
-                holders.push(WorkspaceId::new(index));
+            let rival = holders.iter().map(|id| id.index()).find(|&it| self.all[it].listed_in == workspace.listed_in);
+            if rival.is_some_and(|rival| rank(&self.all[rival]) != rank(workspace)) {
+                continue;
+            }
+            holders.push(WorkspaceId::new(index));
+            for holder in rival.map(|rival| [rival, index]).into_iter().flatten() {
+                self.all[holder].problem.get_or_insert(WorkspaceProblem::SharedName(name.clone()));
             }
         }
-        for (name, holders) in self.by_name.iter().filter(|(_, holders)| holders.len() > 1) {
-            for id in holders {
-                self.all[id.index()].problem.get_or_insert(WorkspaceProblem::SharedName(name.clone()));
-            }
-        }
-        if let Some(why) = &self.declaration.unreadable {
-            for workspace in &mut self.all {
-                let (source, message) = (self.declaration.source.into(), why.clone());
+        for list in &self.declarations {
+            let Some(message) = &list.unreadable else { continue };
+            for workspace in self.all.iter_mut().filter(|workspace| workspace.listed_in == list.folder()) {
+                let (source, message) = (list.source.clone(), message.clone());
                 workspace.problem.get_or_insert(WorkspaceProblem::UnreadableList { source, message });
             }
         }
@@ -104,19 +111,23 @@ impl Workspaces {
             ids.sort_unstable();
             ids.dedup();
             self.all[index].dependencies = ids;
+            for (name, range) in manifest.dependencies().filter(|(name, _)| !self.by_name.contains_key(*name)) {
+                self.submodules.iter_mut().for_each(|it| it.is_claimed |= it.seems_to_be(name, range));
+            }
         }
     }
 
     /// The repository folders that a dependency of `manifest` can be installed from.
     pub(crate) fn providers(&self, manifest: &Manifest, name: &str, range: &str) -> Vec<String> {
-        let (protocol, rest) = range.split_once(':').unwrap_or_default();
+        let bare = if super::is_relative(range) { ("file", range) } else { ("", "") };
+        let (protocol, rest) = range.split_once(':').unwrap_or(bare);
         let is_path =
             matches!(protocol, "file" | "link" | "portal") || (protocol == "workspace" && rest.starts_with('.'));
         if is_path && !rest.ends_with("gz") {
             return path::join(&manifest.folder, rest).into_iter().collect();
         }
         let renamed = rest.rsplit_once('@').map(|(real, _)| real).filter(|real| self.by_name.contains_key(*real));
-        let found = self.named(renamed.unwrap_or(name));
+        let found = self.named(renamed.unwrap_or(name), &manifest.folder);
         if found.is_empty() && (protocol == "workspace" || range == "*") {
             let nameless = self.all.iter().filter(|workspace| workspace.name.is_none() && workspace.problem.is_some());
             return nameless.map(|workspace| workspace.folder.clone()).collect();
@@ -124,14 +135,21 @@ impl Workspaces {
         found
     }
 
-    /// The folders of the workspaces that have this name.
-    pub(crate) fn named(&self, name: &str) -> Vec<String> {
-        self.by_name.get(name).into_iter().flatten().map(|&id| self[id].folder.clone()).collect()
+    /// The folders of the workspaces that have this name, for code in `folder`.
+    pub(crate) fn named(&self, name: &str, folder: &str) -> Vec<String> {
+        let holders = self.by_name.get(name).into_iter().flatten().map(|&id| &self[id]);
+        holders.filter(|it| path::is_within(folder, &it.listed_in)).map(|it| it.folder.clone()).collect()
+    }
+
+    /// The folders of the submodules that may be the package `name`, given the range that is declared for it.
+    pub(super) fn submodules_for(&self, name: &str, range: Option<&str>) -> impl Iterator<Item = &str> {
+        let may_be = move |it: &&Submodule| !it.is_claimed || range.is_none_or(|range| it.seems_to_be(name, range));
+        self.submodules.iter().filter(may_be).map(|it| it.folder.as_str())
     }
 
     /// The file that declares the workspaces.
     pub(crate) fn source(&self) -> &str {
-        self.declaration.source
+        self.declarations.first().map_or("package.json", |list| &list.source)
     }
 
     pub(crate) fn blind_spots(&self) -> impl Iterator<Item = BlindSpot> {
@@ -153,8 +171,8 @@ impl Workspaces {
 
     /// The folder around `path` that the workspace globs claim, if it has no `package.json`.
     pub(crate) fn unmapped_folder(&self, path: &str) -> Option<String> {
-        let Declaration { claiming, excluded, .. } = &self.declaration;
-        let unmapped = |folder: &&str| !folder.is_empty() && claiming.matches(folder) && !excluded.matches(folder);
+        let claims = |list: &Declaration, folder: &str| list.claiming.matches(folder) && !list.excluded.matches(folder);
+        let unmapped = |folder: &&str| !folder.is_empty() && self.declarations.iter().any(|list| claims(list, folder));
         let outside_members = self.of(path).index() == 0;
         path::ancestors(path).find(unmapped).filter(|_| outside_members).map(str::to_owned)
     }
@@ -196,7 +214,7 @@ impl std::ops::Index<WorkspaceId> for Workspaces {
 }
 
 impl Workspace {
-    fn new(folder: &str, manifest: Option<&Manifest>, excluded: bool, config: &Config) -> Self {
+    fn new(folder: &str, manifest: Option<&Manifest>, config: &Config) -> Self {
         let name = manifest.and_then(Manifest::name).map(str::to_owned);
         let problem = match manifest.and_then(|manifest| manifest.error.as_ref()) {
             Some(error) => Some(WorkspaceProblem::Syntax(error.message.clone())),
@@ -208,54 +226,10 @@ impl Workspace {
             name,
             has_test_script: manifest.is_some_and(|m| test_scripts.iter().any(|name| m.script(name).is_some())),
             fans_out: manifest.is_some_and(|m| folder.is_empty() && scripts::only_fans_out(m, test_scripts)),
-            excluded,
+            excluded: false,
+            listed_in: String::new(),
             problem,
             dependencies: Vec::new(),
         }
-    }
-}
-
-impl Declaration {
-    fn read(files: &Files) -> Self {
-        let (source, globs) = Self::globs(files);
-        let compiled = globs.and_then(|globs| Self::compile(source, &globs).map_err(|error| error.to_string()));
-        compiled.unwrap_or_else(|why| Self { source, unreadable: Some(why), ..Self::default() })
-    }
-
-    fn globs(files: &Files) -> (&'static str, Result<Vec<String>, String>) {
-        #[derive(Deserialize)]
-        struct Listing {
-            packages: Option<Vec<String>>,
-        }
-        if let Some(file) = files.find("pnpm-workspace.yaml") {
-            let listing = serde_saphyr::from_str::<Option<Listing>>(&files.text(file));
-            let first_line = |error: serde_saphyr::Error| error.to_string().lines().take(1).collect();
-            if let Some(globs) = listing.map(|listing| listing?.packages).map_err(first_line).transpose() {
-                return ("pnpm-workspace.yaml", globs);
-            }
-        }
-        let globs = match files.manifest("") {
-            Some(Manifest { error: Some(error), .. }) => Err(error.message.clone()),
-            Some(Manifest { json, .. }) => {
-                let listed = json["workspaces"].get("packages").unwrap_or(&json["workspaces"]);
-                Ok(json::strings(listed).into_iter().map(str::to_owned).collect())
-            }
-            None => Ok(Vec::new()),
-        };
-        ("package.json", globs)
-    }
-
-    fn compile(source: &'static str, globs: &[String]) -> anyhow::Result<Self> {
-        let clean = |glob: &str| path::join("", glob.trim_end_matches("/package.json"));
-        let included: Vec<_> = globs.iter().filter(|glob| !glob.starts_with('!')).filter_map(|g| clean(g)).collect();
-        let excluded: Vec<_> = globs.iter().filter_map(|glob| clean(glob.strip_prefix('!')?)).collect();
-        let claiming: Vec<_> = included.iter().filter(|glob| !glob.contains("**")).cloned().collect();
-        Ok(Self {
-            source,
-            included: Globs::runner(&included)?,
-            excluded: Globs::runner(&excluded)?,
-            claiming: Globs::runner(&claiming)?,
-            unreadable: None,
-        })
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::manifest::Manifest;
+use super::manifest::{self, Manifest};
 use crate::basics::error::{Problem, problem};
 use crate::basics::path;
 use crate::basics::path::{child, is_installed, upwards};
@@ -50,15 +50,24 @@ pub(crate) fn read_settings(snapshot: &Snapshot, file: FileId) -> Result<Vec<u8>
     snapshot.read(file)
 }
 
+fn is_marked(snapshot: &Snapshot, file: FileId, mark: Mark) -> Result<bool> {
+    Ok(snapshot.size(file)? <= MAX_SETTINGS_MEBIBYTES << 20 && mark(&snapshot.read(file)?))
+}
+
+/// A question about a file's bytes.
+pub(crate) type Mark = fn(&[u8]) -> bool;
+
 pub(crate) struct Files {
     pub snapshot: Arc<Snapshot>,
     /// By folder, each parsed when first asked for.
     manifests: FxHashMap<String, OnceLock<Manifest>>,
-    has_links: bool,
+    pub links: Vec<FileId>,
     has_submodules: bool,
     /// Some `node_modules` folder is tracked.
     pub has_installed: bool,
     read: Mutex<FxHashSet<FileId>>,
+    /// The files of which only this was asked, with the answers.
+    marks: Mutex<FxHashMap<FileId, Vec<(Mark, bool)>>>,
     failure: OnceLock<Problem>,
 }
 
@@ -69,16 +78,17 @@ impl Files {
             .filter(|path| path.ends_with("package.json") && path::file_name(path) == "package.json")
             .map(|path| (path::parent(path).to_owned(), OnceLock::new()))
             .collect();
-        let has_links = snapshot.files().any(|file| snapshot.kind(file) == FileKind::Link);
+        let links = snapshot.files().filter(|&file| snapshot.kind(file) == FileKind::Link).collect();
         let has_submodules = snapshot.files().any(|file| snapshot.kind(file) == FileKind::Submodule);
         let has_installed = snapshot.files().any(|file| is_installed(snapshot.path(file)));
         Self {
             snapshot,
             manifests,
-            has_links,
+            links,
             has_submodules,
             has_installed,
             read: Mutex::default(),
+            marks: Mutex::default(),
             failure: OnceLock::new(),
         }
     }
@@ -116,10 +126,23 @@ impl Files {
         lock(&self.read).contains(&file)
     }
 
+    /// Asks one thing of a file that changes often, such as a test. An edit that keeps the answer keeps the project.
+    pub(crate) fn has_mark(&self, file: FileId, mark: Mark) -> bool {
+        let is_marked = self.keep_failure(is_marked(&self.snapshot, file, mark));
+        lock(&self.marks).entry(file).or_default().push((mark, is_marked));
+        is_marked
+    }
+
+    /// Whether all that was learnt of a file also holds of its other bytes in `other`, which has the same paths.
+    pub(crate) fn reads_alike(&self, file: FileId, other: &Snapshot) -> bool {
+        let holds = |&(mark, answer): &(Mark, bool)| is_marked(other, file, mark).is_ok_and(|now| now == answer);
+        !self.was_read(file) && lock(&self.marks).get(&file).is_none_or(|marks| marks.iter().all(holds))
+    }
+
     pub(crate) fn real_path<'p>(&self, path: &'p str) -> Option<Cow<'p, str>> {
         let is_link = |file| self.snapshot.kind(file) == FileKind::Link;
         // A folder that holds files lies behind no link.
-        if !self.has_links
+        if self.links.is_empty()
             || self.snapshot.is_folder(path::parent(path)) && !self.snapshot.find(path).is_some_and(is_link)
         {
             return Some(path.into());
@@ -159,6 +182,21 @@ impl Files {
     /// The version range that the nearest manifest declares for a package.
     pub(crate) fn declared(&self, folder: &str, package: &str) -> Option<&str> {
         self.manifests_above(folder).find_map(|manifest| manifest.range_of(package))
+    }
+
+    /// The major version of a declared package, where its range, or the catalog that this names, shows it.
+    pub(crate) fn major(&self, folder: &str, package: &str) -> Option<u32> {
+        let range = self.declared(folder, package)?;
+        let Some(catalog) = range.strip_prefix("catalog:") else { return manifest::major(range) };
+        let listed = |settings: &serde_json::Value| {
+            let unnamed = &settings["catalog"][package];
+            let named = &settings["catalogs"][if catalog.is_empty() { "default" } else { catalog }][package];
+            manifest::major(named.as_str().or(unnamed.as_str().filter(|_| matches!(catalog, "" | "default")))?)
+        };
+        match upwards(folder).find_map(|folder| self.find_in(folder, "pnpm-workspace.yaml")) {
+            Some(file) => listed(&serde_saphyr::from_str(&self.text(file)).ok()?),
+            None => self.manifests_above(folder).find_map(|it| listed(&it.json["workspaces"]).or(listed(&it.json))),
+        }
     }
 
     /// The folders that hold a `package.json`, sorted.

@@ -55,7 +55,10 @@ impl Manifest {
     }
 }
 
-/// The first number of a version or of a range that starts with one.
+/// The first number of a version, or of a range that allows no other.
 pub(crate) fn major(range: &str) -> Option<u32> {
+    if range.contains("||") || range.contains(" - ") {
+        return None;
+    }
     range.trim_start_matches(['^', '~', '=', 'v']).split('.').next()?.parse().ok()
 }

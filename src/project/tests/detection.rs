@@ -48,7 +48,8 @@ fn vitest_projects_have_their_own_tests_setup_and_aliases() {
         project.label(&suite(&project, "p/a/a.test.ts").tooling),
         "vitest.config.ts p/a/vitest.config.ts npm:vitest"
     );
-    assert_eq!(resolve(&project, "p/a/src/m.ts", "@/m"), "p/a/src/m.ts");
+    assert_eq!(resolve(&project, "p/a/a.test.ts", "@/m"), "p/a/src/m.ts");
+    assert_eq!(resolve(&project, "p/a/src/m.ts", "@/m"), "p/a/src/m.ts p/b/lib/m.ts");
     assert_eq!(resolve(&project, "p/b/b.test.ts", "@/m"), "p/b/lib/m.ts");
     assert_eq!(resolve(&project, "shared.ts", "@/m"), "p/a/src/m.ts p/b/lib/m.ts");
 }
@@ -105,7 +106,12 @@ fn react_scripts_brings_its_own_defaults() {
 fn babel_files_govern_their_own_project_with_the_packages_they_name() {
     let babel = "\u{feff}{ // Saved by hand.\r\n\"presets\": [[\"@babel/react\", { \"pragma\": \"h\" }]], \"plugins\": [\"x\",], }";
     let project = project(
-        &[("jest.config.js", "module.exports = { projects: ['<rootDir>/p/*'] }"), ("p/a/.babelrc", babel)],
+        &[
+            ("jest.config.js", "module.exports = { projects: ['<rootDir>/p/*'] }"),
+            ("p/a/.babelrc", babel),
+            ("p/a/package.json", "{}"),
+            ("p/b/package.json", "{}"),
+        ],
         ".env.test p/a/a.test.js p/b/b.test.js",
     );
     let tooling = |test| project.label(&suite(&project, test).tooling);

@@ -8,15 +8,12 @@ use crate::resolve::is_relative;
 
 const MAX_COMBINATIONS: usize = 64;
 const MAX_TEXT: usize = 1 << 20;
-/// Keys by which the argument of an unknown function is known to be a configuration.
-const CONFIG_KEYS: &str = "test resolve projects testMatch testRegex testDir testEnvironment setupFiles \
-    setupFilesAfterEnv moduleNameMapper moduleDirectories roots preset jsxImportSource";
 
 pub(super) fn global(name: &str) -> Value {
     match name {
         "undefined" => Value::Undefined,
         "require" | "process" | "Object" | "JSON" | "URL" | "Boolean" | "String" | "RegExp" | "Array" | "Promise"
-        | "structuredClone" => Value::External(name.into()),
+        | "structuredClone" | "console" | "Set" => Value::External(name.into()),
         _ => Value::Unknown,
     }
 }
@@ -118,12 +115,22 @@ impl Evaluator<'_> {
             ("module", "createRequire") => Value::External("require".into()),
             ("JSON", "parse") => map_texts(&[first], |text| self.parse_json(text[0])),
             ("", "Boolean") => first.truth().map_or(Value::Unknown, Value::Bool),
-            ("Object", "freeze") | ("Promise", "resolve" | "all") | ("", "structuredClone") => first,
-            ("Array", "from") if arguments.len() == 1 => self.array(first.elements()),
+            ("Object", "freeze") | ("Promise", "resolve" | "all") | ("vite", "normalizePath") | ("", "slash") => first,
+            ("", "structuredClone") => self.copy(&first),
+            ("Array", "from") | ("", "Set") if arguments.len() <= 1 => self.array(first.elements()),
             ("Object", _) => self.object_function(function, &first, arguments)?,
             (_, "mergeConfig") => self.merge(&first, arguments.get(1)?),
-            ("@playwright/test", "defineConfig") => {
-                arguments.iter().fold(Value::Undefined, |all, next| self.merge(&all, next))
+            (_, "defineConfig") if owner.contains("playwright") => {
+                self.note_call(name, Vec::new());
+                arguments.iter().skip(1).fold(first, |all, next| self.merge_as_playwright(&all, next))
+            }
+            // The plugin stands for its options, so that the reader can tell which project has it.
+            (_, "storybookTest") => {
+                let options = self.overlay(&first, &Value::Undefined);
+                self.record([(function, options)])
+            }
+            (_, "pathsToModuleNameMapper") => {
+                self.paths_to_mapper(&first, arguments.get(1).unwrap_or(&Value::Undefined))?
             }
             (
                 _,
@@ -132,17 +139,6 @@ impl Evaluator<'_> {
             ("ts-jest", _) if function.ends_with("Preset") => self.record([("preset", Value::text("ts-jest"))]),
             _ => return None,
         })
-    }
-
-    /// A wrapper such as `withNext(config)` is taken to keep what it is given, and to add what it likes.
-    pub(super) fn unknown_call(&mut self, arguments: &[Value]) -> Value {
-        let given: Vec<_> = arguments.iter().map(|argument| self.perhaps(|this| this.settle(argument))).collect();
-        let is_config =
-            |object: &Object| object.fields.iter().any(|(key, _)| CONFIG_KEYS.split(' ').any(|k| k == &**key));
-        match given.iter().find(|argument| argument.objects().iter().any(is_config)) {
-            Some(config) => self.merge(&Value::Unknown, config),
-            None => Value::Unknown,
-        }
     }
 
     fn absolute(&self, parts: &[&str]) -> String {
@@ -246,7 +242,7 @@ impl Evaluator<'_> {
                         target.replace(object);
                     }
                 }
-                Some(if first.is_unreadable() { self.unknown_call(arguments) } else { first.clone() })
+                Some(if first.is_unreadable() { self.unknown_call("", arguments) } else { first.clone() })
             }
             ("fromEntries", _) => {
                 for element in first.elements() {
@@ -271,41 +267,6 @@ impl Evaluator<'_> {
                 Some(self.array(items))
             }
             _ => None,
-        }
-    }
-
-    /// Vite's `mergeConfig`: objects merge, arrays join, and anything else is replaced.
-    pub(crate) fn merge(&mut self, base: &Value, over: &Value) -> Value {
-        let pairs = base.variants().iter().flat_map(|base| over.variants().iter().map(move |over| (base, over)));
-        let merged = pairs.map(|(base, over)| self.step(|this| this.merge_one(base, over)).unwrap_or(Value::Unknown));
-        Value::either(merged.collect::<Vec<_>>())
-    }
-
-    fn merge_one(&mut self, base: &Value, over: &Value) -> Value {
-        let is_object = |value: &Value| matches!(value, Value::Object(_));
-        match (base, over) {
-            (_, Value::Undefined) => base.clone(),
-            (Value::Undefined, _) => over.clone(),
-            (Value::Array(_), _) | (_, Value::Array(_)) => {
-                let items =
-                    |side: &Value| if matches!(side, Value::Array(_)) { side.elements() } else { vec![side.clone()] };
-                self.array([items(base), items(over)].concat())
-            }
-            _ if [base, over].into_iter().all(|side| is_object(side) || side.is_unreadable())
-                && (is_object(base) || is_object(over)) =>
-            {
-                let sides = [base.objects(), over.objects()].concat();
-                let mut merged =
-                    Object { fields: Vec::new(), open: sides.len() < 2 || sides.iter().any(|side| side.open) };
-                for (key, _) in sides.iter().flat_map(|side| &side.fields) {
-                    if !merged.fields.iter().any(|(known, _)| known == key) {
-                        merged.fields.push((key.clone(), self.merge(&base.get(key), &over.get(key))));
-                    }
-                }
-                self.object(merged)
-            }
-            _ if over.is_unreadable() => Value::either([base.clone(), over.clone()]),
-            _ => over.clone(),
         }
     }
 }

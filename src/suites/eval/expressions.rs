@@ -196,7 +196,7 @@ impl Evaluator<'_> {
         if receiver.variants().len() == 1 { each(self) } else { self.perhaps(each) }
     }
 
-    pub(super) fn call(&mut self, function: &Value, arguments: &[Value]) -> Value {
+    pub(crate) fn call(&mut self, function: &Value, arguments: &[Value]) -> Value {
         let result = self.step(|this| match function {
             Value::Function(closure) => this.call_closure(closure, arguments),
             Value::External(name) if let Some(result) = this.builtin(name, arguments) => result,
@@ -204,7 +204,8 @@ impl Evaluator<'_> {
                 this.perhaps(|this| Value::either(variants.iter().map(|f| this.call(f, arguments)).collect::<Vec<_>>()))
             }
             Value::Undefined => Value::Undefined,
-            _ => this.unknown_call(arguments),
+            Value::External(name) => this.unknown_call(name, arguments),
+            _ => this.unknown_call("", arguments),
         });
         result.unwrap_or(Value::Unknown)
     }

@@ -15,7 +15,7 @@ pub(super) struct Lowering {
     depth: usize,
     nodes: usize,
     /// A statement was left out, so nothing that the module exports can be trusted.
-    incomplete: bool,
+    pub(super) incomplete: bool,
 }
 
 pub(super) fn unknown() -> Expr {

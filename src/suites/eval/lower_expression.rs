@@ -64,7 +64,9 @@ impl Lowering {
             Expression::BinaryExpression(it) => self.binary(it),
             Expression::UnaryExpression(it) => match it.operator {
                 UnaryOperator::LogicalNot => Expr::Not(self.expression(&it.argument).into()),
-                UnaryOperator::Void => Expr::Constant(Value::Undefined),
+                UnaryOperator::Void => {
+                    Expr::Sequence(vec![self.expression(&it.argument), Expr::Constant(Value::Undefined)])
+                }
                 UnaryOperator::UnaryNegation if let Expression::NumericLiteral(number) = &it.argument => {
                     Expr::Constant(Value::Number(-number.value))
                 }
@@ -141,6 +143,8 @@ impl Lowering {
 
     fn assignment(&mut self, assignment: &ast::AssignmentExpression) -> Expr {
         let target = assignment.left.as_simple_assignment_target();
+        // `({ include } = shared)` writes to names that are not followed.
+        self.incomplete |= target.is_none();
         let right = self.expression(&assignment.right);
         let value = match assignment.operator {
             AssignmentOperator::Assign => right,

@@ -27,11 +27,21 @@ impl Evaluator<'_> {
     /// `None` if the receiver has no built-in method of that name.
     pub(super) fn method(&mut self, receiver: &Value, name: &str, arguments: &[Value]) -> Option<Value> {
         match receiver {
-            Value::Array(items) => self.array_method(items, name, arguments),
+            Value::Array(items) => self.array_method(items, name, arguments).or_else(|| {
+                self.give_away(receiver);
+                None
+            }),
             Value::Text(text) => self.text_method(text, name, arguments),
             Value::Regex(source, flags) if name == "test" => {
                 let regex = JsRegex::new(source, flags)?;
                 Some(map_texts(arguments.get(..1)?, |text| Value::Bool(regex.is_match(text[0]))))
+            }
+            Value::Object(object) if matches!(receiver.get(name), Value::External(it) if &*it == super::SETTER) => {
+                let mut updated = object.borrow().clone();
+                updated.spread(arguments.first()?, self.undecided == 0);
+                updated.set(name, Value::External(super::SETTER.into()), true);
+                object.replace(updated);
+                Some(Value::Undefined)
             }
             Value::Object(_) if matches!(name, "isDirectory" | "isFile") => Some(receiver.get(name)),
             _ => None,
@@ -43,14 +53,14 @@ impl Evaluator<'_> {
         self.steps += items.len() / 8;
         let first = arguments.first().cloned().unwrap_or_default();
         let results = match name {
-            "push" | "unshift" => {
+            "push" | "unshift" | "add" => {
                 let added =
                     arguments.iter().cloned().map(|item| if self.undecided == 0 { item } else { optional(item) });
-                let at = if name == "push" { items.len() } else { 0 };
+                let at = if name == "unshift" { 0 } else { items.len() };
                 array.borrow_mut().splice(at..at, added);
                 return Some(Value::Unknown);
             }
-            "pop" | "shift" | "splice" | "fill" => {
+            "pop" | "shift" | "splice" | "fill" | "delete" => {
                 disturb(&mut array.borrow_mut(), arguments);
                 return Some(Value::Unknown);
             }
@@ -61,8 +71,10 @@ impl Evaluator<'_> {
                 return Some(Value::Bool(false));
             }
             "join" => {
-                let separator =
-                    if first.is_undefined() { "," } else { first.as_text().filter(|text| text.len() < 64)? };
+                let separator = if first.is_undefined() { "," } else { first.as_text().unwrap_or_default() };
+                if separator.len() >= 64 || (!first.is_undefined() && first.as_text().is_none()) {
+                    return Some(Value::Unknown);
+                }
                 return Some(map_texts(&items, |texts| Value::text(&texts.join(separator))));
             }
             "reduce" => {
@@ -72,6 +84,15 @@ impl Evaluator<'_> {
                     total = if item.is_one_element() { next } else { Value::either([total, next]) };
                 }
                 return Some(total);
+            }
+            // The element itself, so that `projects.find(isUnit).include.push(more)` is seen.
+            "find" | "findLast" => {
+                let found = items.iter().filter_map(|item| self.filtered(&first, item));
+                return Some(optional(Value::either(found.collect::<Vec<_>>())));
+            }
+            "at" => return Some(optional(Value::either(items))),
+            "includes" | "some" | "every" | "indexOf" | "findIndex" | "has" | "toString" => {
+                return Some(Value::Unknown);
             }
             "concat" => [items, flatten(arguments)].concat(),
             "flat" => flatten(&items),

@@ -5,9 +5,11 @@
 
 mod builtins;
 mod expressions;
+mod foreign;
 mod ir;
 mod lower;
 mod lower_expression;
+mod merging;
 mod methods;
 mod statements;
 #[cfg(test)]
@@ -15,10 +17,12 @@ mod tests;
 mod value;
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+pub(super) use self::foreign::Call;
 use self::ir::Name;
 pub(super) use self::value::{List, Object, Value};
 use crate::basics::json::{self, RepeatedKeys};
@@ -29,6 +33,8 @@ use crate::syntax::{self, Dialect};
 
 const STEP_BUDGET: usize = 400_000;
 const MAX_DEPTH: usize = 200;
+/// The `set` method of the object that [`Evaluator::config_set_by`] hands out.
+const SETTER: &str = "config.set";
 
 /// Its values are valid only while it lives.
 pub(super) struct Evaluator<'a> {
@@ -49,6 +55,11 @@ pub(super) struct Evaluator<'a> {
     depth: usize,
     /// The files that were read as data.
     pub data_files: Vec<FileId>,
+    calls: Vec<Call>,
+    /// Each module with each that it has loaded.
+    imports: BTreeSet<(FileId, FileId)>,
+    /// The innermost module whose top level is running.
+    loading: Option<FileId>,
 }
 
 struct Scope {
@@ -90,6 +101,9 @@ impl<'a> Evaluator<'a> {
             steps: 0,
             depth: 0,
             data_files: Vec::new(),
+            calls: Vec::new(),
+            imports: BTreeSet::new(),
+            loading: None,
         }
     }
 
@@ -98,8 +112,24 @@ impl<'a> Evaluator<'a> {
         self.steps = 0;
         let exports = self.exports(file);
         let exported = Value::either(exports.variants().iter().map(default_export));
+        self.loading = Some(file);
         let config = self.settle(&exported);
+        self.loading = None;
         if self.steps > STEP_BUDGET { Value::Unknown } else { config }
+    }
+
+    /// The settings of a module such as Karma's: `module.exports = (config) => config.set({ files })`.
+    #[cfg_attr(not(test), expect(dead_code))]
+    pub(super) fn config_set_by(&mut self, file: FileId) -> Value {
+        self.steps = 0;
+        let exports = self.exports(file);
+        let function = Value::either(exports.variants().iter().map(default_export));
+        let config = self.record([("set", Value::External(SETTER.into()))]);
+        self.loading = Some(file);
+        self.call(&function, std::slice::from_ref(&config));
+        self.loading = None;
+        let was_set = config.objects().iter().any(|object| object.fields.len() > 1);
+        if was_set && self.steps <= STEP_BUDGET { config } else { Value::Unknown }
     }
 
     /// Calls a configuration that is a function.
@@ -183,6 +213,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn exports(&mut self, file: FileId) -> Value {
+        self.imports.extend(self.loading.map(|importer| (importer, file)));
         if let Some(module) = self.modules.get(&file) {
             return module.get("exports");
         }
@@ -216,10 +247,11 @@ impl<'a> Evaluator<'a> {
         let bindings = globals.into_iter().map(|(name, value)| (name.into(), Binding::Value(value))).collect();
         self.scopes.push(Scope { parent: None, file, bindings });
         // A module is evaluated once, whichever branch first asks for it.
-        let outer = (std::mem::take(&mut self.undecided), std::mem::take(&mut self.returns));
-        self.block(&body, self.scopes.len() - 1);
-        (self.undecided, self.returns) = outer;
-        if self.steps > STEP_BUDGET {
+        let outer =
+            (std::mem::take(&mut self.undecided), std::mem::take(&mut self.returns), self.loading.replace(file));
+        let flow = self.block(&body, self.scopes.len() - 1);
+        (self.undecided, self.returns, self.loading) = outer;
+        if self.steps > STEP_BUDGET || flow.always_throws() {
             let unfinished = self.record([("exports", Value::Unknown)]);
             self.modules.insert(file, unfinished);
             return Value::Unknown;

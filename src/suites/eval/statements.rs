@@ -27,6 +27,10 @@ impl Flow {
         }
     }
 
+    pub(super) fn always_throws(self) -> bool {
+        !self.falls_through && !self.may_jump()
+    }
+
     fn may_jump(self) -> bool {
         self.continues || self.breaks || self.returns
     }

@@ -94,3 +94,31 @@ fn endless_work_ends_as_unknown() {
     check(&format!("export default {{ x: {}{} }}", "[".repeat(100), "]".repeat(100)), "...");
     check("import { mergeConfig as m } from 'vite'; const a = {}; a.a = a; export default m(a, a)", "...");
 }
+
+#[test]
+fn an_unknown_call_may_change_what_it_is_given() {
+    check("const x = ['a']; x.push.apply(x, ['b']); export default { x }", "a? ...");
+    check("import add from 'pkg'; const c = { x: ['a'] }; add({ c }); export default c", "a? ...");
+    check("const c = { x: ['a'] }; console.log(c); export default c", "a");
+    check("const all = [{ x: ['a'] }]; all.find((c) => c.x).x.push('b'); export default all[0]", "a b?");
+    check("import join from 'pkg'; export default join({ test: {}, x: ['a'] }, { test: {}, x: ['b'] })", "a? b? ...");
+    check("export default { x: [...new Set(['a', 'b'])] }", "a b");
+}
+
+#[test]
+fn a_module_that_always_throws_is_unknown() {
+    check("module.exports = { x: ['a'] }; throw new Error()", "...");
+}
+
+#[test]
+fn settings_may_be_given_to_a_setter() {
+    let listed = |source| {
+        let files = Arc::new(Files::new(Snapshot::of(&[("k.js", source)])));
+        let resolver = Resolver::new(files, &Config::default(), Vec::new());
+        let list = Evaluator::new(&resolver, "", &[]).config_set_by(FileId::new(0)).get("x").list();
+        (list.texts().join(" "), list.unreadable)
+    };
+    let twice = "module.exports = async (c) => { c.set({ x: ['a'] }); c.set({ y: 1 }); c.x.push('b') }";
+    assert_eq!(listed(twice), ("a b".into(), false));
+    assert_eq!(listed("module.exports = (c) => {}"), (String::new(), true));
+}

@@ -115,7 +115,7 @@ impl Value {
         Self::Text(text.into())
     }
 
-    pub(super) fn either(values: impl IntoIterator<Item = Self>) -> Self {
+    pub(crate) fn either(values: impl IntoIterator<Item = Self>) -> Self {
         let mut variants = Vec::<Self>::new();
         for value in values {
             for variant in value.variants() {
@@ -212,6 +212,11 @@ impl Value {
         }))
     }
 
+    /// `self ?? default`
+    pub(crate) fn or(&self, default: &Self) -> Self {
+        Self::either(self.variants().iter().map(|it| if it.is_undefined() { default.clone() } else { it.clone() }))
+    }
+
     /// Follows dotted keys.
     pub(crate) fn at(&self, keys: &str) -> Self {
         keys.split('.').fold(self.clone(), |value, key| value.get(key))
@@ -228,7 +233,7 @@ impl Value {
     }
 
     /// The elements that spreading it gives.
-    pub(super) fn elements(&self) -> Vec<Self> {
+    pub(crate) fn elements(&self) -> Vec<Self> {
         let of = |variant: &Self| match variant {
             Self::Array(items) => items.borrow().clone(),
             Self::Undefined | Self::Bool(_) => Vec::new(),

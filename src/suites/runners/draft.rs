@@ -3,14 +3,17 @@
 use rustc_hash::FxHashSet;
 
 use super::arguments::Invocation;
-use super::reader::Reader;
-use super::{compilers, node_test};
+use super::reader::{Reader, words_in};
+use super::{compilers, node_test, vitest};
 use crate::basics::globs::Globs;
+use crate::basics::path;
 use crate::resolve::{Lookup, Resolver, Target};
-use crate::scripts;
-use crate::settings::BlindSpot;
+use crate::scripts::{self, Leg};
+use crate::settings::{BlindSpot, Governed};
 use crate::snapshot::FileId;
 use crate::suites::{RunnerKind, Suite};
+
+const INTERPRETERS: [&str; 9] = ["node", "tsx", "ts-node", "vite-node", "jiti", "esno", "zx", "bash", "sh"];
 
 /// A suite with what it collects.
 #[derive(Clone, Default)]
@@ -46,13 +49,78 @@ pub(super) fn read(
 ) -> Vec<Draft> {
     let mut reader = Reader::new(resolver, invocation);
     let mut drafts = suites(&mut reader);
-    let hides_tests = reader.blind_spots.iter().any(|spot| spot.gap.hides_tests());
-    for draft in &mut drafts {
-        draft.suite.tooling.extend(reader.evaluator.data_files.iter().copied().map(Target::File));
-        draft.is_wholly_read = !hides_tests && invocation.readable_operands().is_some();
+    for option in &invocation.unknown {
+        reader.unreadable(&reader.draft(reader.folder(), &[], ""), option, Governed::Tests);
     }
+    for draft in &mut drafts {
+        add_command_line(&mut reader, draft);
+        for call in reader.evaluator.calls_from(&draft.configs).iter().filter(|call| !vitest::is_known_plugin(call)) {
+            call.arguments.iter().for_each(|argument| reader.add_named_files(draft, &words_in(argument)));
+        }
+        draft.suite.tooling.extend(reader.evaluator.data_files.iter().copied().map(Target::File));
+    }
+    let is_wholly_read =
+        invocation.readable_operands().is_some() && !reader.blind_spots.iter().any(|spot| spot.gap.hides_tests());
+    drafts.iter_mut().for_each(|draft| draft.is_wholly_read = is_wholly_read);
     blind_spots.append(&mut reader.blind_spots);
     drafts
+}
+
+/// Adds the files that unknown options name, and what the wrappers load: `node -r ./boot.js`, `dotenv -e ci.env`.
+fn add_command_line(reader: &mut Reader, draft: &mut Draft) {
+    let invocation = reader.invocation;
+    let unknown = invocation.unknown.iter().map(|option| option.trim_start_matches('-'));
+    reader.add_named_files(draft, &unknown.flat_map(|name| invocation.values(name)).collect::<Vec<_>>());
+    reader.add_named_files(draft, &invocation.values("reporter reporters test-reporter diff"));
+    for (program, args) in invocation.wrappers.iter().filter_map(|words| words.split_first()) {
+        let mut options = node_test::node_options(args);
+        match path::file_name(program) {
+            "node" => reader.add_preloads(draft, &options),
+            // To these, `-r` names a reporter.
+            "nyc" | "c8" | "istanbul" => {
+                options.options.retain(|(name, _)| name == "require");
+                reader.add_preloads(draft, &options);
+                add_nyc_preloads(reader, draft);
+            }
+            _ => {
+                let values = args.iter().map(|arg| arg.rsplit('=').next().unwrap_or(arg).to_owned());
+                reader.add_named_files(draft, &values.collect::<Vec<_>>());
+            }
+        }
+    }
+}
+
+fn add_nyc_preloads(reader: &mut Reader, draft: &mut Draft) {
+    let folder = reader.folder();
+    let file = reader.files.find_in(folder, ".nycrc").or(reader.find(
+        folder,
+        &[".nycrc", "nyc.config"],
+        &["json", "yml", "yaml", "js", "cjs", "mjs"],
+    ));
+    let in_file = file.map(|file| reader.evaluator.config(file));
+    let in_manifest = reader.files.manifest(folder).map(|manifest| reader.evaluator.json(&manifest.json["nyc"]));
+    for settings in in_file.into_iter().chain(in_manifest) {
+        draft.suite.setup.extend(reader.modules(draft, &settings.get("require")).0);
+    }
+}
+
+/// Adds the scripts that run before the tests, and may write what they load: `"pretest": "node tools/emit.js"`.
+fn add_generators(reader: &Reader, draft: &mut Draft) {
+    let Some(manifest) = reader.files.manifest(reader.folder()) else { return };
+    let is_runner = |leg: &Leg| super::is_runner_name(&leg.program) || leg.args.iter().any(|arg| arg == "--test");
+    let mut legs =
+        scripts::legs(manifest, "test", |program| INTERPRETERS.contains(&program) || super::is_runner_name(program));
+    let hooks = scripts::legs(manifest, "pretest", |program| INTERPRETERS.contains(&program)).len();
+    legs.truncate(legs.iter().position(is_runner).unwrap_or(hooks));
+    for leg in legs {
+        let script = match INTERPRETERS.contains(&leg.program.as_str()) {
+            true => node_test::node_options(&leg.args).operands.into_iter().next(),
+            false => Some(leg.program).filter(|program| program.contains('/')),
+        };
+        let files = script.and_then(|script| reader.locate(&leg.folder, &script)).map(|at| reader.resolver.probe(&at));
+        let is_generator = |file: &FileId| !draft.tests.contains(file);
+        draft.suite.tooling.extend(files.into_iter().flatten().filter(is_generator).map(Target::File));
+    }
 }
 
 /// Adds what governs a suite whatever its runner, and puts its lists in order.
@@ -60,7 +128,6 @@ pub(crate) fn finish(resolver: &Resolver, draft: &mut Draft, blind_spots: &mut V
     let mut invocation = Invocation::bare(RunnerKind::NodeTest, &draft.suite.launch.folder);
     invocation.launch.env.clone_from(&draft.suite.launch.env);
     let mut reader = Reader::new(resolver, &invocation);
-    compilers::add(&mut reader, draft);
     for (name, value) in &invocation.launch.env {
         match name.as_str() {
             "NODE_OPTIONS" => {
@@ -69,13 +136,21 @@ pub(crate) fn finish(resolver: &Resolver, draft: &mut Draft, blind_spots: &mut V
             "NODE_PATH" => {
                 draft.lookup.module_paths.extend(value.split(':').filter_map(|at| reader.locate(reader.folder(), at)))
             }
-            "TS_NODE_PROJECT" | "TSX_TSCONFIG_PATH" => draft.suite.tooling.extend(reader.module(draft, value)),
-            _ => {}
+            "TS_NODE_PROJECT" | "TSX_TSCONFIG_PATH" | "SWC_NODE_PROJECT" => {
+                draft.suite.tooling.extend(reader.module(draft, value));
+                reader.add_tsconfig(draft, reader.folder(), value);
+            }
+            // `DOTENV_CONFIG_PATH=config/test.env`
+            _ => reader.add_named_files(draft, std::slice::from_ref(value)),
         }
     }
-    if draft.suite.setup.iter().chain(&draft.suite.tooling).any(|target| *target == Target::Package("ts-node".into())) {
-        reader.add_declared(draft, &["typescript"]);
-    }
+    compilers::add(&mut reader, draft);
+    add_generators(&reader, draft);
+    let workspaces = &resolver.workspaces;
+    let inside =
+        workspaces.all().iter().map(|it| it.folder.as_str()).filter(|it| path::is_within(it, &draft.suite.root));
+    let own: Vec<_> = inside.chain([draft.suite.root.as_str()]).map(|folder| workspaces.of(folder)).collect();
+    draft.lookup.reach = workspaces.with_dependencies(&own);
     let suite = &mut draft.suite;
     let extended = resolver.tsconfigs.family(&suite.root).iter().flat_map(|config| &config.packages);
     suite.tooling.extend(extended.map(|name| Target::Package(name.as_str().into())));

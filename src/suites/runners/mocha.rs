@@ -1,14 +1,15 @@
 //! Mocha, whose settings add up from the command line, `.mocharc.*`, `package.json` and `mocha.opts`.
 
-use super::arguments::{Grammar, Invocation};
-use super::reader::{Reader, anchored, glob_filter};
+use rayon::prelude::*;
+
+use super::arguments::{Grammar, Invocation, as_setting};
+use super::reader::{NAMED_AS_TESTS, Reader, anchored, glob_filter, words_in};
 use super::{Draft, Runner, node_test};
-use crate::basics::path::{self, child, upwards};
+use crate::basics::path::{self, upwards};
 use crate::basics::{extglob, json};
 use crate::resolve::Target;
 use crate::scripts::{self, Leg};
 use crate::settings::Governed;
-use crate::settings::roles;
 use crate::snapshot::FileId;
 use crate::suites::RunnerKind;
 use crate::suites::eval::Value;
@@ -25,150 +26,238 @@ pub(super) const RUNNER: Runner = Runner {
 };
 
 const EXTENSIONS: [&str; 7] = ["cjs", "js", "mjs", "yaml", "yml", "jsonc", "json"];
-const VALUED: &str = "require r reporter R reporter-option reporter-options O timeout timeouts t slow s ui u grep g \
-    fgrep f config package opts extension file ignore exclude spec retries jobs j global globals watch-files \
-    watch-ignore watch-extensions node-option n loader experimental-loader import compilers conditions p project";
-
-fn parse(leg: &Leg) -> Invocation {
-    Invocation::parse(RunnerKind::Mocha, leg, &leg.args, Grammar::Valued(VALUED), "config")
-}
+const GRAMMAR: Grammar = Grammar {
+    config: "config",
+    flags: "allow-uncaught async-only A bail b check-leaks clear-screen color colors c C delay diff dry-run exit \
+        fail-hook-affected-tests pass-on-failing-test-suite fail-zero forbid-only forbid-pending full-trace growl G \
+        inline-diffs invert i parallel p posix-exit-codes recursive sort S watch w paths type-check",
+    valued: "require r reporter R reporter-option reporter-options O timeout timeouts t slow s ui u grep g fgrep f \
+        package opts extension file ignore exclude spec retries jobs j global globals watch-files watch-ignore \
+        watch-extensions node-option n loader experimental-loader import compilers conditions project",
+    // Mocha hands these to Node.js and V8.
+    harmless: "experimental* harmony* trace* inspect* debug* expose* enable* disable* max* stack* preserve* use* v8* \
+        es-staging gc* *deprecation unhandled-rejections env-file* icu* perf* prof napi*",
+    ..Grammar::EMPTY
+};
+/// What stands in for a `spec` that cannot be read.
+const LIKELY_TESTS: [&str; 2] = [NAMED_AS_TESTS, "{test,tests,spec,specs}/**"];
+/// The key under which the words of a command line that may be specs are kept.
+const DOUBTFUL: &str = "spec?";
+const MAX_EXTENDS: usize = 8;
 
 fn recognize(leg: &Leg) -> Option<Invocation> {
-    let mut invocation = RUNNER.programs.contains(&leg.program.as_str()).then(|| parse(leg))?;
-    invocation.launch.program = (leg.program == "ts-mocha").then(|| leg.program.clone());
+    if !RUNNER.programs.contains(&leg.program.as_str()) {
+        return None;
+    }
+    let is_wrapper = leg.program == "ts-mocha";
+    // `-p` is `--project` to ts-mocha, and `--parallel` to Mocha.
+    let spelt_out = |arg: &String| if is_wrapper && arg == "-p" { "--project".into() } else { arg.clone() };
+    let args: Vec<_> = leg.args.iter().map(spelt_out).collect();
+    let mut invocation = Invocation::parse(RunnerKind::Mocha, leg, &args, &GRAMMAR);
+    invocation.launch.program = is_wrapper.then(|| leg.program.clone());
     Some(invocation)
+}
+
+/// The places that settings come from. Their lists add up.
+struct Layers(Vec<Value>);
+
+impl Layers {
+    /// The lists under any of a setting's names, joined.
+    fn joined(&self, reader: &mut Reader, names: &str) -> Value {
+        let values: Vec<_> = self.0.iter().flat_map(|layer| names.split(' ').map(|name| layer.get(name))).collect();
+        let empty = reader.evaluator.array(Vec::new());
+        let joined = values.iter().fold(empty, |all, more| reader.evaluator.merge(&all, more));
+        let may_be_absent = values.iter().all(|value| value.list().defaults);
+        Value::either([joined].into_iter().chain(may_be_absent.then_some(Value::Undefined)))
+    }
+
+    /// Like [`Self::joined`], for the settings in which `a,b` is two entries.
+    fn split(&self, reader: &mut Reader, names: &str) -> Value {
+        let list = self.joined(reader, names).list();
+        let texts = list.texts();
+        let entries = texts.iter().flat_map(|text| text.split(',')).map(|entry| Value::text(entry.trim()));
+        let entries = reader.evaluator.array(entries.chain(list.unreadable.then_some(Value::Unknown)).collect());
+        Value::either([entries].into_iter().chain(list.defaults.then_some(Value::Undefined)))
+    }
 }
 
 fn suites(reader: &mut Reader) -> Vec<Draft> {
     let (folder, invocation) = (reader.folder(), reader.invocation);
-    let found = upwards(folder).find_map(|folder| reader.find(folder, RUNNER.configs, &EXTENSIONS));
-    let (file, mut config) = reader.config_or(found.filter(|_| !invocation.has("no-config")));
-    let mut draft = reader.draft(folder, file.as_slice(), "mocha");
-    if let (Some(file), Value::Text(base)) = (file, config.get("extends")) {
-        let base = reader.locate(path::parent(reader.path(file)), &base).and_then(|base| reader.files.find(&base));
-        draft.suite.tooling.extend(base.map(Target::File));
-        let inherited = base.map_or(Value::Unknown, |base| reader.evaluator.config(base));
-        config = reader.evaluator.merge(&inherited, &config);
-    }
-    let in_manifest = reader.files.manifests_above(folder).next().map(|manifest| &manifest.json["mocha"]);
-    if let Some(settings) = in_manifest.filter(|settings| !settings.is_null()) {
-        draft.suite.settings_digest = json::digest(settings.clone());
-        let settings = reader.evaluator.json(settings);
-        config = join(reader, &settings, &config);
+    let (files, mut layers) = configuration_files(reader);
+    let mut draft = reader.draft(folder, &files, "mocha");
+    let named = invocation.values("package").pop().and_then(|named| reader.locate(folder, &named));
+    let manifest = reader.files.manifests_above(named.as_deref().map_or(folder, path::parent)).next();
+    if let Some(manifest) = manifest.filter(|_| !invocation.has("no-package")) {
+        let settings = &manifest.json["mocha"];
+        draft.suite.settings_digest = if settings.is_null() { 0 } else { json::digest(settings.clone()) };
+        layers.push(if manifest.error.is_some() { Value::Unknown } else { reader.evaluator.json(settings) });
     }
     let opts = invocation.values("opts").pop().unwrap_or("test/mocha.opts".into());
-    if let Some(file) = reader.locate(folder, &opts).and_then(|opts| reader.files.find(&opts)) {
-        draft.suite.tooling.push(Target::File(file));
-        let args = scripts::words(&reader.files.text(file)).unwrap_or_default();
-        let settings = as_settings(reader, &parse(&Leg { args, ..Leg::default() }));
-        config = join(reader, &config, &settings);
+    let opts = reader.locate(folder, &opts).and_then(|opts| reader.files.find(&opts));
+    draft.suite.tooling.extend(opts.map(Target::File));
+    let in_variable = invocation.launch.env.iter().rfind(|(name, _)| name == "MOCHA_OPTIONS").map(|it| it.1.clone());
+    for line in opts.map(|file| reader.files.text(file)).into_iter().chain(in_variable) {
+        let parse = |args: Vec<String>| Invocation::parse(RunnerKind::Mocha, &Leg::default(), &args, &GRAMMAR);
+        layers.push(scripts::words(&line).map(parse).map_or(Value::Unknown, |options| as_settings(reader, &options)));
     }
-    let settings = as_settings(reader, invocation);
-    config = join(reader, &config, &settings);
+    layers.push(as_settings(reader, invocation));
+    let layers = Layers(layers);
 
-    collect(reader, &mut draft, &config);
-    reader.add_setup(&mut draft, &config, &["require", "file", "import"]);
-    reader.add_tooling(&mut draft, &config, &["loader"]);
-    let for_node: Vec<_> =
-        config.get("node-option").list().texts().iter().map(|option| format!("--{option}")).collect();
-    reader.add_preloads(&mut draft, &node_test::node_options(&for_node));
-    for compiler in invocation.values("compilers").iter().filter_map(|entry| Some(entry.split_once(':')?.1.to_owned()))
-    {
-        draft.suite.tooling.extend(reader.module(&draft, &compiler));
+    collect(reader, &mut draft, &layers);
+    add_modules(reader, &mut draft, &layers);
+    if !layers.0.iter().any(|layer| layer.get("parallel").truth() == Some(true)) {
+        let files = reader.files;
+        let with_hooks = draft.tests.par_iter().filter(|&&file| files.has_mark(file, has_root_hook));
+        draft.suite.setup.extend(with_hooks.map(|&file| Target::File(file)).collect::<Vec<_>>());
     }
-    draft.suite.tooling.extend(invocation.launch.program.iter().map(|name| Target::Package(name.as_str().into())));
     vec![draft]
 }
 
-/// The lists that Mocha joins, with the command line's names for them.
-const LISTS: [(&str, &str); 9] = [
-    ("spec", "spec"),
-    ("require", "require r"),
-    ("file", "file"),
-    ("import", "import"),
-    ("loader", "loader experimental-loader"),
-    ("extension", "extension watch-extensions"),
-    ("ignore", "ignore exclude"),
-    ("exclude", ""),
-    ("node-option", "node-option n"),
-];
+/// The `.mocharc.*` files that may apply, each after those that it extends, and their settings.
+fn configuration_files(reader: &mut Reader) -> (Vec<FileId>, Vec<Value>) {
+    let (folder, version) = (reader.folder(), reader.major("mocha"));
+    let mut files = match &reader.invocation.launch.config {
+        Some(named) => match reader.resolver.probe(named).first() {
+            Some(&file) => vec![file],
+            None => return (Vec::new(), vec![Value::Unknown]),
+        },
+        None if reader.invocation.has("no-config") => Vec::new(),
+        None => {
+            // Version 12 tries each name in every folder above, before the next name.
+            let by_name =
+                EXTENSIONS.iter().find_map(|it| upwards(folder).find_map(|at| reader.find(at, RUNNER.configs, &[it])));
+            let nearest = upwards(folder).find_map(|at| reader.find(at, RUNNER.configs, &EXTENSIONS));
+            let by_name = by_name.filter(|_| version.is_none_or(|major| major >= 12));
+            nearest.filter(|_| version.is_none_or(|major| major < 12)).into_iter().chain(by_name).collect()
+        }
+    };
+    files.dedup();
+    let is_in_doubt = files.len() > 1;
+    let mut layers = Vec::new();
+    while let Some(&file) = files.get(layers.len()).filter(|_| layers.len() < MAX_EXTENDS) {
+        let config = reader.evaluator.config(file);
+        let base = config.get("extends");
+        let found = base.as_text().and_then(|base| reader.locate(path::parent(reader.path(file)), base));
+        let found = found.and_then(|base| reader.resolver.probe(&base).first().copied());
+        files.extend(found);
+        let config = if found.is_none() && !base.is_undefined() {
+            reader.evaluator.merge(&Value::Unknown, &config)
+        } else {
+            config
+        };
+        layers.push(Value::either([config].into_iter().chain(is_in_doubt.then_some(Value::Undefined))));
+    }
+    files.reverse();
+    (files, layers)
+}
 
 fn as_settings(reader: &mut Reader, invocation: &Invocation) -> Value {
-    let mut fields =
-        vec![("recursive", if invocation.has("recursive") { Value::Bool(true) } else { Value::Undefined })];
-    for (key, names) in LISTS {
-        let mut values: Vec<_> = invocation.values(names).iter().map(|value| Value::text(value)).collect();
-        if key == "spec" {
-            values.extend(invocation.operands.iter().map(|operand| Value::text(operand)));
-            values.extend(invocation.readable_operands().is_none().then_some(Value::Unknown));
-        }
-        if !values.is_empty() {
-            fields.push((key, reader.evaluator.array(values)));
-        }
+    let mut settings = std::collections::BTreeMap::<&str, Vec<Value>>::new();
+    let operands = invocation.operands.iter().map(|operand| ("spec", operand));
+    for (name, value) in invocation.options.iter().map(|(name, value)| (name.as_str(), value)).chain(operands) {
+        settings.entry(name).or_default().extend((!value.is_empty()).then(|| as_setting(value)));
+    }
+    let perhaps = |word: &String| Value::either([as_setting(word), Value::Undefined]);
+    let mut fields = vec![(DOUBTFUL, reader.evaluator.array(invocation.doubtful.iter().map(perhaps).collect()))];
+    for (name, values) in settings {
+        let is_flag = matches!(name, "recursive" | "parallel");
+        fields.push((name, if is_flag { Value::Bool(invocation.has(name)) } else { reader.evaluator.array(values) }));
     }
     reader.evaluator.record(fields)
 }
 
-/// Like a merge, but a lone string is a list too.
-fn join(reader: &mut Reader, base: &Value, over: &Value) -> Value {
-    let lists = LISTS.iter().filter(|(key, _)| !base.get(key).is_undefined() && !over.get(key).is_undefined());
-    let lists: Vec<_> = lists.map(|(key, _)| (*key, reader.evaluator.array(Vec::new()))).collect();
-    let lists = reader.evaluator.record(lists);
-    let base = reader.evaluator.merge(base, &lists);
-    reader.evaluator.merge(&base, over)
+fn add_modules(reader: &mut Reader, draft: &mut Draft, layers: &Layers) {
+    let names =
+        [("require", "require r"), ("file", "file"), ("import", "import"), ("loader", "loader experimental-loader")];
+    let lists = names.map(|(key, names)| (key, layers.split(reader, names)));
+    let settings = reader.evaluator.record(lists);
+    reader.add_setup(draft, &settings, &["require", "file", "import"]);
+    reader.add_tooling(draft, &settings, &["loader"]);
+    let for_node = layers.split(reader, "node-option nodeOption n").list().texts();
+    let for_node =
+        for_node.iter().flat_map(|option| format!("--{option}").split(' ').map(String::from).collect::<Vec<_>>());
+    reader.add_preloads(draft, &node_test::node_options(&for_node.collect::<Vec<_>>()));
+    draft.lookup.conditions.extend(layers.split(reader, "conditions").list().certain_texts());
+    for entry in layers.split(reader, "compilers").list().texts() {
+        draft.suite.tooling.extend(reader.module(draft, entry.split_once(':').map_or(&entry, |(_, module)| module)));
+    }
+    if let Some(wrapper) = &reader.invocation.launch.program {
+        draft.suite.tooling.push(Target::Package(wrapper.as_str().into()));
+        reader.invocation.values("project").iter().for_each(|named| reader.add_tsconfig(draft, reader.folder(), named));
+    }
+    layers.0.iter().for_each(|layer| reader.add_named_files(draft, &words_in(layer)));
 }
 
-fn collect(reader: &mut Reader, draft: &mut Draft, config: &Value) {
-    let folder = reader.folder();
-    let (specs, extensions) = (config.get("spec").list(), config.get("extension").list());
-    let mut endings: Vec<_> =
-        extensions.texts().join(",").split(',').map(|e| format!(".{}", e.trim_start_matches('.'))).collect();
+/// `beforeEach(…)` outside any `describe` runs for the tests of every file. It is told by its lack of indentation.
+fn has_root_hook(source: &[u8]) -> bool {
+    const HOOKS: [&str; 8] =
+        ["before", "after", "beforeEach", "afterEach", "setup", "teardown", "suiteSetup", "suiteTeardown"];
+    let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
+    let mut lines =
+        [0].into_iter().chain(memchr::memchr_iter(b'\n', source).map(|end| end + 1)).map(|at| &source[at..]);
+    let calls = |line: &[u8], hook: &str| {
+        line.strip_prefix(hook.as_bytes()).is_some_and(|it| it.trim_ascii_start().starts_with(b"("))
+    };
+    lines.any(|line| HOOKS.iter().any(|hook| calls(line, hook)))
+}
+
+fn collect(reader: &mut Reader, draft: &mut Draft, layers: &Layers) {
+    let (specs, doubtful) = (layers.joined(reader, "spec _").list(), layers.joined(reader, DOUBTFUL).list());
+    let extensions = layers.split(reader, "extension watch-extensions").list();
+    let mut endings: Vec<_> = extensions.texts().iter().map(|it| format!(".{}", it.trim_start_matches('.'))).collect();
     if extensions.defaults || extensions.unreadable {
         endings.extend([".js", ".cjs", ".mjs"].map(String::from));
     }
-    if extensions.unreadable || reader.invocation.launch.program.is_some() {
-        endings.extend([".ts", ".tsx", ".mts", ".cts"].map(String::from));
+    if extensions.unreadable || reader.invocation.launch.program.is_some() || reader.invocation.has("compilers") {
+        endings.extend([".ts", ".tsx", ".mts", ".cts", ".jsx"].map(String::from));
     }
-    let recursive = config.get("recursive").may_be_true() || specs.unreadable;
-    let mut written = specs.texts();
-    written.extend((specs.defaults || specs.unreadable).then(|| "test".into()));
-    if specs.unreadable {
-        draft.tests.extend(reader.collect(folder, roles::is_named_as_test));
+    let recursive = layers.0.iter().any(|layer| layer.get("recursive").may_be_true());
+    let ignored = layers.joined(reader, "ignore exclude").list().certain_texts();
+    let mut is_lost = specs.unreadable || doubtful.unreadable;
+    let default = (specs.defaults || specs.items.is_empty()).then(|| "./test".to_owned());
+    for spec in specs.texts().into_iter().chain(default.clone()).chain(doubtful.texts()) {
+        let mut found = look_up(reader, &spec, &endings, recursive);
+        is_lost |= found.is_empty() && reader.is_untracked(&spec) && specs.texts().contains(&spec);
+        let is_ignored = glob_filter(&anchored(reader.folder(), &ignored_for(reader, &spec, &ignored)));
+        found.retain(|&file| !is_ignored(reader.path(file)));
+        draft.tests.extend(found);
+    }
+    if is_lost {
+        let likely = if specs.unreadable { &LIKELY_TESTS[..] } else { &LIKELY_TESTS[..1] };
+        draft.tests.extend(reader.glob(&anchored(reader.folder(), likely)));
         reader.unreadable(draft, "spec", Governed::Tests);
     }
-    for spec in &written {
-        draft.tests.extend(look_up(reader, spec, &endings, recursive));
-    }
-    let ignored = [config.get("ignore"), config.get("exclude")].map(|setting| setting.list().certain_texts()).concat();
-    let is_ignored = glob_filter(&anchored(folder, &ignored));
-    draft.tests.retain(|&file| !is_ignored(reader.path(file)));
+}
+
+/// The patterns that can leave out files of a spec. Mocha matches them with a path as it is spelt, and
+/// `test/a.js` is not `./test/a.js`.
+fn ignored_for<'p>(reader: &Reader, spec: &str, ignored: &'p [String]) -> Vec<&'p String> {
+    let is_folder = reader.locate(reader.folder(), spec).is_some_and(|at| reader.files.snapshot.is_folder(&at));
+    let drops_dot = is_folder || (extglob::is_pattern(spec) && reader.major("mocha").is_some_and(|major| major >= 11));
+    let applies = |pattern: &&String| match spec.as_bytes() {
+        [b'/', ..] => pattern.starts_with('/') || pattern.starts_with("**"),
+        [b'.', b'/', ..] if !drops_dot => pattern.starts_with("./") && !extglob::is_pattern(spec),
+        [b'.', b'.', ..] => pattern.starts_with("../"),
+        _ => !pattern.starts_with(['/', '!']) && !pattern.starts_with("./"),
+    };
+    ignored.iter().filter(applies).collect()
 }
 
 /// The files that a folder, a file with or without its extension, or a glob stands for.
 fn look_up(reader: &Reader, spec: &str, endings: &[String], recursive: bool) -> Vec<FileId> {
-    let has_ending = |at: &str| endings.iter().any(|ending| at.ends_with(ending));
-    let in_folder = |folder: &str| {
-        let is_visible = |at: &str| !path::file_name(at).starts_with('.');
-        reader.collect(folder, |at| (recursive || path::parent(at) == folder) && has_ending(at) && is_visible(at))
-    };
-    let Some(at) = reader.locate(reader.folder(), spec) else { return Vec::new() };
-    if reader.files.snapshot.is_folder(&at) {
-        return in_folder(&at);
-    }
-    if !extglob::is_pattern(spec) || reader.files.find(&at).is_some() {
-        let is_built = reader.resolver.probe(&at).is_empty();
-        let found = if is_built {
-            reader.sources_of(&[child(&extglob::escape(&at), "**")])
-        } else {
-            reader.resolver.probe(&at).to_vec()
-        };
-        return found.into_iter().filter(|&file| roles::is_script(&reader.files.snapshot, file)).collect();
-    }
-    let globs = anchored(reader.folder(), &[spec]);
-    let mut found = reader.glob(&globs);
+    let Some(at) = path::locate(reader.folder(), spec) else { return Vec::new() };
+    let is_literal =
+        !extglob::is_pattern(spec) || reader.files.find(&at).is_some() || reader.files.snapshot.is_folder(&at);
+    let mut globs = if is_literal { vec![extglob::escape(&at)] } else { anchored(reader.folder(), &[spec]) };
     // The shell expands `test/*` to folders too.
-    if spec.ends_with(['*', '/']) {
-        found.extend(reader.glob_entries(&globs).into_iter().flat_map(in_folder));
+    let paths = if is_literal { vec![at.as_str()] } else { reader.expansions(spec) };
+    for path in paths.into_iter().filter(|path| reader.may_be_folder(path)) {
+        let is_folder = reader.files.snapshot.is_folder(path);
+        for ending in endings.iter().map(|ending| extglob::escape(ending)) {
+            globs.extend(anchored(path, &[format!("{}[!.]*{ending}", if recursive { "**/" } else { "" })]));
+            globs.extend((!is_folder).then(|| extglob::escape(path) + &ending));
+        }
     }
+    let found = reader.glob(&globs);
     if found.is_empty() { reader.sources_of(&globs) } else { found }
 }

@@ -1,16 +1,17 @@
 //! Playwright Test, whose projects can depend on one another.
 
-use super::arguments::{Grammar, Invocation};
-use super::reader::{Reader, anchored, glob_filter, included};
+use super::arguments::{Grammar, Invocation, Operands};
+use super::reader::{Exclusion, Reader, anchored, glob_filter, included, may_match, without_position, words_in};
+use super::vitest::vite;
 use super::{Draft, Runner};
 use crate::basics::js_regex::JsRegex;
-use crate::basics::path::{self, to_absolute};
+use crate::basics::path::{self, child};
 use crate::resolve::Target;
 use crate::scripts::Leg;
 use crate::settings::Governed;
 use crate::settings::{BlindSpot, Gap};
 use crate::suites::RunnerKind;
-use crate::suites::eval::{List, Value};
+use crate::suites::eval::Value;
 
 pub(super) const RUNNER: Runner = Runner {
     kind: RunnerKind::Playwright,
@@ -24,12 +25,23 @@ pub(super) const RUNNER: Runner = Runner {
 };
 
 const EXTENSIONS: [&str; 6] = ["ts", "js", "mts", "mjs", "cts", "cjs"];
-const FLAGS: &str = "headed ui debug quiet x fully-parallel forbid-only pass-with-no-tests";
+const GRAMMAR: Grammar = Grammar {
+    operands: Operands::Narrow,
+    config: "config c",
+    flags: "headed ui quiet x fully-parallel forbid-only pass-with-no-tests fail-on-flaky-tests ignore-snapshots \
+        last-failed list",
+    valued: "project add-reporter browser grep g grep-invert G global-timeout workers j last-failed-file max-failures \
+        output repeat-each reporter retries run-agents shard test-list test-list-invert timeout trace tsconfig ui-host \
+        ui-port update-source-method",
+    lists: "project",
+    harmless: "debug only-changed shuffle update-snapshots u",
+};
+const COMPONENT_TESTS: &str = "@playwright/experimental-ct-";
 const MATCH: &str = "**/*.@(spec|test).?(c|m)[jt]s?(x)";
 
 fn recognize(leg: &Leg) -> Option<Invocation> {
     let (_, args) = leg.args.split_first().filter(|(test, _)| leg.program == "playwright" && *test == "test")?;
-    Some(Invocation::parse(RunnerKind::Playwright, leg, args, Grammar::Flags(FLAGS), "config c"))
+    Some(Invocation::parse(RunnerKind::Playwright, leg, args, &GRAMMAR))
 }
 
 fn suites(reader: &mut Reader) -> Vec<Draft> {
@@ -42,6 +54,14 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
     let mut shared = reader.draft(base, file.as_slice(), "@playwright/test");
     shared.suite.opens_pages = true;
     reader.add_tooling(&mut shared, &config, &["globalSetup", "globalTeardown", "tsconfig"]);
+    shared.lookup.follows_paths = true;
+    config.get("tsconfig").list().texts().iter().for_each(|named| reader.add_tsconfig(&mut shared, base, named));
+    reader
+        .invocation
+        .values("tsconfig")
+        .iter()
+        .for_each(|named| reader.add_tsconfig(&mut shared, reader.folder(), named));
+    reader.add_named_files(&mut shared, &words_in(&config));
     if config.get("webServer").may_be_true() {
         let text = file.map(|file| reader.files.text(file)).unwrap_or_default();
         let line = text.lines().position(|line| line.contains("webServer")).map(|index| index as u32 + 1);
@@ -49,22 +69,23 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
         reader.blind_spots.push(BlindSpot::new(&shared.lookup.source, line, Gap::WebServer));
     }
     let list = config.get("projects").list();
-    let mut projects: Vec<_> =
-        list.items.iter().map(|(project, _)| reader.evaluator.overlay(&config, project)).collect();
+    let mut projects: Vec<_> = list.items.iter().map(|(project, _)| project.clone()).collect();
     if list.defaults || list.unreadable || projects.is_empty() {
-        projects.push(config.clone());
+        projects.push(Value::Undefined);
     }
-    let mut drafts: Vec<_> = projects.iter().map(|project| suite(reader, shared.clone(), project)).collect();
-    for index in 0..drafts.len() {
-        let needed = dependencies(&projects, index).into_iter().flat_map(|other| drafts[other].tests.clone());
-        drafts[index].suite.setup = needed.map(Target::File).collect();
+    if list.unreadable {
+        reader.unreadable(&shared, "projects", Governed::Tests);
     }
-    let filters = reader.invocation.readable_operands().unwrap_or_default();
-    let filters: Option<Vec<_>> =
-        filters.iter().map(|filter| JsRegex::new(filter.trim_start_matches("./"), "i")).collect();
-    for draft in &mut drafts {
-        if let Some(filters) = filters.as_ref().filter(|filters| !filters.is_empty()) {
-            draft.tests.retain(|&file| filters.iter().any(|filter| filter.is_match(&to_absolute(reader.path(file)))));
+    let mut drafts: Vec<_> = projects.iter().map(|project| suite(reader, shared.clone(), &config, project)).collect();
+    let needs: Vec<_> = (0..projects.len()).map(|index| dependencies(&projects, index)).collect();
+    for (index, others) in needs.iter().enumerate() {
+        let needed: Vec<_> = others.iter().flat_map(|&other| drafts[other].tests.clone()).map(Target::File).collect();
+        drafts[index].suite.setup.extend(needed);
+    }
+    for (index, draft) in drafts.iter_mut().enumerate() {
+        // File arguments do not narrow a project that another needs.
+        if !needs.iter().any(|others| others.contains(&index)) {
+            reader.narrow(&mut draft.tests, &reader.invocation.filters(), passes);
         }
         // A configuration that many packages share belongs, in each run, to the package that starts it.
         if path::is_within(reader.folder(), base) {
@@ -95,37 +116,97 @@ fn dependencies(projects: &[Value], of: usize) -> Vec<usize> {
     reached.split_off(1)
 }
 
-fn suite(reader: &mut Reader, mut draft: Draft, project: &Value) -> Draft {
-    draft.suite.name = project.get("name").as_text().map(Into::into);
-    let (dir, matched, mut ignored) =
-        (project.get("testDir"), project.get("testMatch").list(), project.get("testIgnore").list());
-    ignored.items.retain(|(_, certain)| *certain);
+/// A file argument is a case-blind regular expression, which may stand between slashes.
+fn passes(filter: &str, path: &str) -> bool {
+    let filter = without_position(filter);
+    let between_slashes = filter.strip_prefix('/').and_then(|rest| rest.trim_end_matches(['g', 'i']).strip_suffix('/'));
+    let source = between_slashes.unwrap_or(filter).trim_start_matches("./");
+    JsRegex::new(source, "i").is_none_or(|regex| regex.is_match(&format!("/{path}")))
+}
+
+fn suite(reader: &mut Reader, mut draft: Draft, config: &Value, project: &Value) -> Draft {
+    let setting = |key: &str| project.at(key).or(&config.at(key));
+    let root = draft.suite.root.clone();
+    draft.suite.name = setting("name").as_text().map(Into::into);
+    let (dir, matched, ignored) = (setting("testDir"), setting("testMatch").list(), setting("testIgnore").list());
     let (globs, unreadable) = included(&matched, &[MATCH]);
+    let regexes: Vec<_> = matched
+        .items
+        .iter()
+        .filter_map(|(item, _)| as_regex(item))
+        .map(|(it, flags)| JsRegex::new(it, flags))
+        .collect();
     for (key, unreadable) in [("testMatch", unreadable), ("testDir", dir.list().unreadable)] {
         if unreadable {
             reader.unreadable(&draft, key, Governed::Tests);
         }
     }
-    let (is_matched, is_ignored) = (matcher(&matched, &globs, true), matcher(&ignored, &ignored.texts(), false));
-    for folder in reader.folders(&dir, &draft.suite.root, &draft.suite.root) {
-        draft.tests.extend(reader.collect(&folder, |at| is_matched(at) && !is_ignored(at)));
+    // Playwright puts `**/` before a glob, and `**/./a` matches nothing.
+    let mut ignored_globs = ignored.certain_texts();
+    ignored_globs.retain(|glob| !glob.starts_with("./") && !glob.starts_with("../") && !glob.ends_with('/'));
+    let certain = ignored.items.iter().filter(|(_, certain)| *certain);
+    let exclusions: Vec<_> =
+        certain.filter_map(|(item, _)| as_regex(item)).filter_map(|(it, flags)| Exclusion::new(it, flags)).collect();
+    let (by_glob, is_ignored) = (anywhere(&globs), anywhere(&ignored_globs));
+    let is_test = |at: &str| {
+        (by_glob(at)
+            || by_glob(&child("checkout", at))
+            || regexes.iter().any(|it| it.as_ref().is_none_or(|it| may_match(it, at))))
+            && !is_ignored(at)
+            && !exclusions.iter().any(|exclusion| exclusion.covers(at))
+    };
+    for folder in reader.folders(&dir, &root, &root) {
+        draft.tests.extend(reader.collect(&folder, is_test));
+        add_snapshots(reader, &mut draft, &folder, &setting);
     }
+    if reader.evaluator.calls_from(&draft.configs).iter().any(|call| call.callee.starts_with(COMPONENT_TESTS)) {
+        add_components(reader, &mut draft, &setting);
+    }
+    reader.add_named_files(&mut draft, &words_in(project));
     draft
 }
 
-/// Case-blind globs that may start in any folder, and regular expressions. `in_doubt` answers for a malformed one.
-fn matcher(list: &List, globs: &[String], in_doubt: bool) -> impl Fn(&str) -> bool + use<> {
-    let anywhere =
+fn as_regex(value: &Value) -> Option<(&str, &str)> {
+    if let Value::Regex(source, flags) = value { Some((source, flags)) } else { None }
+}
+
+/// Case-blind globs that may start in any folder.
+fn anywhere(globs: &[String]) -> impl Fn(&str) -> bool + use<> {
+    let rooted =
         |glob: &String| if glob.starts_with('/') { glob.to_lowercase() } else { format!("**/{}", glob.to_lowercase()) };
-    let by_glob = glob_filter(&anchored("", &globs.iter().map(anywhere).collect::<Vec<_>>()));
-    let compile = |(item, _): &(Value, bool)| {
-        if let Value::Regex(source, flags) = item { Some(JsRegex::new(source, flags)) } else { None }
-    };
-    let regexes: Vec<_> = list.items.iter().filter_map(compile).collect();
-    move |path| {
-        by_glob(&path.to_lowercase())
-            || regexes
-                .iter()
-                .any(|regex| regex.as_ref().map_or(in_doubt, |regex| regex.surely_matches(&to_absolute(path))))
+    let takes = glob_filter(&anchored("", &globs.iter().map(rooted).collect::<Vec<_>>()));
+    move |path| takes(&path.to_lowercase())
+}
+
+/// Snapshots that are not beside their tests may belong to any test of the project.
+fn add_snapshots(reader: &Reader, draft: &mut Draft, test_dir: &str, setting: &impl Fn(&str) -> Value) {
+    let root = draft.suite.root.clone();
+    let keys =
+        ["snapshotPathTemplate", "expect.toHaveScreenshot.pathTemplate", "expect.toMatchAriaSnapshot.pathTemplate"];
+    let mut templates: Vec<_> = keys.iter().flat_map(|key| setting(key).list().texts()).collect();
+    templates
+        .extend((!setting("snapshotDir").list().items.is_empty()).then(|| "{snapshotDir}/**/*-snapshots/{arg}".into()));
+    for folder in reader.folders(&setting("snapshotDir"), &root, test_dir) {
+        for template in &templates {
+            let template = template.replace("{testDir}", &path::to_absolute(test_dir));
+            let template = template.replace("{snapshotDir}", &path::to_absolute(&folder));
+            let segments: Vec<_> = template.split('/').map(|it| if it.contains('{') { "**" } else { it }).collect();
+            // A script there is a test or its helper.
+            draft
+                .triggers
+                .extend(anchored(&root, &[format!("{}/!(*.[jt]s|*.[jt]sx|*.[cm][jt]s)", segments.join("/"))]));
+        }
+    }
+}
+
+/// Component tests are built by Vite, into a page that runs `playwright/index.tsx` first.
+fn add_components(reader: &mut Reader, draft: &mut Draft, setting: &impl Fn(&str) -> Value) {
+    let root = draft.suite.root.clone();
+    let config = reader.evaluator.settle(&setting("use.ctViteConfig"));
+    vite::add(reader, draft, &config);
+    draft.lookup.main_fields.push("browser".into());
+    for folder in reader.folders(&setting("use.ctTemplateDir"), &root, &child(&root, "playwright")) {
+        draft.suite.setup.extend(reader.resolver.probe(&child(&folder, "index")).into_iter().map(Target::File));
+        draft.suite.tooling.extend(reader.files.find_in(&folder, "index.html").map(Target::File));
     }
 }

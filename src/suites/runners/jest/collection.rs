@@ -1,12 +1,13 @@
 //! Which files a Jest project takes for tests.
 
+use crate::basics::globs;
 use crate::basics::js_regex::JsRegex;
-use crate::basics::path::{ROOT, child, to_absolute};
-use crate::basics::{extglob, globs};
+use crate::basics::path::{self, child, to_absolute};
 use crate::settings::Governed;
 use crate::suites::eval::Value;
 use crate::suites::runners::Draft;
-use crate::suites::runners::reader::{Reader, anchored, glob_filter, included};
+use crate::suites::runners::arguments::is_computed;
+use crate::suites::runners::reader::{Exclusion, Reader, anchored, glob_filter, included, may_match};
 
 const MATCH: [&str; 2] = ["**/__tests__/**/*.?([mc])[jt]s?(x)", "**/?(*.)+(spec|test).?([mc])[jt]s?(x)"];
 /// Before version 30.
@@ -14,11 +15,10 @@ const OLD_MATCH: [&str; 2] = ["**/__tests__/**/*.[jt]s?(x)", "**/?(*.)+(spec|tes
 
 pub(super) fn collect(reader: &mut Reader, draft: &mut Draft, config: &Value, mut roots: Vec<String>) {
     let root = draft.suite.root.clone();
-    let regex =
-        |source: &str| JsRegex::new(&source.replace("<rootDir>", &fancy_regex::escape(&to_absolute(&root))), "");
+    let rooted = |source: &str| source.replace("<rootDir>", &fancy_regex::escape(&to_absolute(&root)));
     let by_regex = config.get("testRegex").list();
     let compile = |(item, _): &(Value, bool)| {
-        if let Value::Regex(source, _) | Value::Text(source) = item { regex(source) } else { None }
+        if let Value::Regex(source, _) | Value::Text(source) = item { JsRegex::new(&rooted(source), "") } else { None }
     };
     let regexes: Vec<_> = by_regex.items.iter().filter_map(compile).collect();
     let mut by_glob = config.get("testMatch").list();
@@ -31,50 +31,56 @@ pub(super) fn collect(reader: &mut Reader, draft: &mut Draft, config: &Value, mu
             reader.unreadable(draft, key, Governed::Tests);
         }
     }
-    let by_globs = ordered_globs(&root, &globs);
+    let by_globs = ordered_globs(reader, &root, &globs);
+    // With neither setting, as with `testMatch: []`, every script is a test.
+    let takes_all = globs.is_empty() && regexes.is_empty();
     let ignores =
         ["testPathIgnorePatterns", "modulePathIgnorePatterns"].map(|key| config.get(key).list().certain_texts());
-    let ignored: Vec<_> = ignores.iter().flatten().filter_map(|source| regex(source)).collect();
-    let passes = path_filter(reader);
+    let ignored: Vec<_> = ignores.iter().flatten().filter_map(|source| Exclusion::new(&rooted(source), "")).collect();
 
     roots.extend(config.get("roots").list().unreadable.then(|| root.clone()));
     for folder in roots {
         draft.tests.extend(reader.collect(&folder, |at| {
-            let absolute = to_absolute(at);
-            (by_globs(at) || regexes.iter().any(|regex| regex.is_match(&absolute)))
-                && !ignored.iter().any(|regex| regex.surely_matches(&absolute))
-                && passes(at)
+            (takes_all || by_globs(at) || regexes.iter().any(|regex| may_match(regex, at)))
+                && !ignored.iter().any(|exclusion| exclusion.covers(at))
         }));
     }
+    reader.narrow(&mut draft.tests, &filters(reader), |filter, at| passes(reader, &root, filter, at));
 }
 
-/// In `testMatch` the last glob that takes a path decides.
-fn ordered_globs(root: &str, written: &[String]) -> impl Fn(&str) -> bool + use<> {
+/// In `testMatch` the last glob that takes a file's absolute path decides.
+fn ordered_globs(reader: &Reader, root: &str, written: &[String]) -> impl Fn(&str) -> bool + use<> {
+    // A relative glob matches no absolute path, and so excludes nothing.
+    let fills_root = reader.major("jest").is_some_and(|major| major >= 30);
+    let is_absolute = |glob: &str| glob.starts_with(['*', '/']) || (fills_root && glob.starts_with("<rootDir>"));
     let compile = |glob: &String| {
         let (takes, glob) = globs::negated(glob).map_or((true, &**glob), |excluded| (false, excluded));
         let base = if glob.starts_with("**") { "" } else { root };
-        (takes, glob_filter(&anchored(base, &[glob.replace("<rootDir>", "./")])))
+        let globs =
+            if takes || is_absolute(glob) { anchored(base, &[glob.replace("<rootDir>", "./")]) } else { Vec::new() };
+        (takes, glob_filter(&globs))
     };
     let globs: Vec<_> = written.iter().map(compile).collect();
     let only_excludes = !globs.is_empty() && globs.iter().all(|(takes, _)| !takes);
-    move |path| globs.iter().rfind(|(_, matches)| matches(path)).map_or(only_excludes, |(takes, _)| *takes)
+    move |path| {
+        // `**/*/a.js` takes `a.js`, whose folder is the checkout.
+        let deciding =
+            globs.iter().rfind(|(takes, matches)| matches(path) || (*takes && matches(&child("checkout", path))));
+        deciding.map_or(only_excludes, |(takes, _)| *takes)
+    }
 }
 
-/// A file argument is a case-blind regular expression, unless the shell expands it first.
-fn path_filter(reader: &Reader) -> impl Fn(&str) -> bool + use<> {
-    let operands = reader.invocation.readable_operands();
-    let patterns =
-        operands.map(|operands| [operands, &reader.invocation.values("testPathPattern testPathPatterns")].concat());
-    let patterns = patterns.unwrap_or_default();
-    let from_folder = |pattern: &String| match pattern.strip_prefix("./") {
-        Some(rest) => format!("{ROOT}/{}", child(&fancy_regex::escape(reader.folder()), rest)),
-        None => pattern.clone(),
-    };
-    let regexes: Option<Vec<_>> = patterns.iter().map(|pattern| JsRegex::new(&from_folder(pattern), "i")).collect();
-    let expanded: Vec<_> = patterns.iter().filter(|pattern| extglob::is_pattern(pattern)).collect();
-    let by_shell = glob_filter(&anchored(reader.folder(), &expanded));
-    let regexes = regexes.filter(|regexes| !regexes.is_empty());
-    move |path| {
-        regexes.as_ref().is_none_or(|all| all.iter().any(|regex| regex.is_match(&to_absolute(path)))) || by_shell(path)
-    }
+fn filters(reader: &Reader) -> Vec<String> {
+    let invocation = reader.invocation;
+    let filters = [&invocation.operands[..], &invocation.values("testPathPattern testPathPatterns")].concat();
+    let all = [&filters[..], &invocation.doubtful].concat();
+    if filters.is_empty() || all.iter().any(|filter| is_computed(filter)) { Vec::new() } else { all }
+}
+
+/// A file argument is a case-blind regular expression, for the absolute path or for that from `rootDir`.
+fn passes(reader: &Reader, root: &str, filter: &str, path: &str) -> bool {
+    let is_named = path::locate(reader.folder(), filter).is_some_and(|named| path::is_within(path, &named));
+    let from_root = path.strip_prefix(root).unwrap_or(path).trim_start_matches('/');
+    let regex = JsRegex::new(filter.trim_start_matches("./"), "i");
+    is_named || regex.is_none_or(|regex| regex.is_match(&format!("/{path}")) || regex.is_match(from_root))
 }

@@ -4,8 +4,8 @@ mod collection;
 mod presets;
 
 use self::collection::collect;
-use super::arguments::{Grammar, Invocation};
-use super::reader::{Reader, anchored, extra_extensions, is_chosen};
+use super::arguments::{Grammar, Invocation, Operands, is_computed};
+use super::reader::{Reader, anchored, extra_extensions, words_in};
 use super::{Draft, Runner, compilers};
 use crate::basics::js_regex::JsRegex;
 use crate::basics::json;
@@ -29,11 +29,33 @@ pub(super) const RUNNER: Runner = Runner {
 };
 
 const EXTENSIONS: [&str; 7] = ["js", "ts", "mjs", "mts", "cjs", "cts", "json"];
-const FLAGS: &str = "ci coverage runInBand i verbose silent watch watchAll passWithNoTests forceExit colors \
-    detectOpenHandles logHeapUsage updateSnapshot u json runTestsByPath expand noStackTrace";
-/// Settings that the command line replaces.
-const LIST_OPTIONS: &str = "roots projects testMatch testRegex testPathIgnorePatterns modulePathIgnorePatterns \
-    setupFiles setupFilesAfterEnv modulePaths rootDir preset testEnvironment globalSetup";
+const GRAMMAR: Grammar = Grammar {
+    operands: Operands::Narrow,
+    config: "config c",
+    flags: "all automock cache changedFilesWithAncestor ci clearCache clearMocks collectCoverage collectTests color \
+        colors coverage debug detectLeaks detectOpenHandles errorOnDeprecated expand e findRelatedTests forceExit \
+        injectGlobals json lastCommit listTests logHeapUsage noStackTrace notify onlyChanged o onlyFailures f \
+        passWithNoTests randomize resetMocks resetModules restoreMocks runInBand i runTestsByPath showConfig showSeed \
+        silent skipFilter testLocationInResults updateSnapshot u useStderr verbose waitForUnhandledRejections watch \
+        watchAll watchman workerThreads",
+    valued: "cacheDirectory changedSince collectCoverageFrom coverageDirectory coverageProvider coverageThreshold \
+        filter globalSetup globalTeardown globals haste maxWorkers w maxConcurrency moduleNameMapper notifyMode \
+        openHandlesTimeout outputFile preset prettierPath resolver rootDir runner seed shard testEnvironment env \
+        testEnvironmentOptions testFailureExitCode testNamePattern t testResultsProcessor testRunner testSequencer \
+        testTimeout testURL timers transform worker*",
+    lists: "coveragePathIgnorePatterns coverageReporters ignoreProjects moduleDirectories moduleFileExtensions \
+        modulePathIgnorePatterns modulePaths projects reporters roots selectProjects setupFiles setupFilesAfterEnv \
+        snapshotSerializers testMatch testPathIgnorePatterns testPathPattern testPathPatterns testRegex \
+        transformIgnorePatterns unmockedModulePathPatterns watchPathIgnorePatterns",
+    harmless: "bail b",
+};
+/// Settings that the option of the same name replaces, in every project.
+const REPLACED: &str = "roots testMatch testRegex testPathIgnorePatterns modulePathIgnorePatterns setupFiles \
+    setupFilesAfterEnv modulePaths moduleDirectories moduleFileExtensions snapshotSerializers preset testEnvironment \
+    globalSetup globalTeardown resolver runner testRunner testSequencer filter";
+/// Likewise, with JSON for a value.
+const REPLACED_BY_JSON: &str = "moduleNameMapper transform haste globals testEnvironmentOptions";
+const SOURCE_EXTENSIONS: [&str; 6] = ["js", "jsx", "ts", "tsx", "mjs", "cjs"];
 
 fn recognize(leg: &Leg) -> Option<Invocation> {
     let (args, program) = match (leg.program.as_str(), &leg.args[..]) {
@@ -43,12 +65,16 @@ fn recognize(leg: &Leg) -> Option<Invocation> {
         }
         _ => return None,
     };
-    let mut invocation = Invocation::parse(RunnerKind::Jest, leg, args, Grammar::Flags(FLAGS), "config c");
+    let mut invocation = Invocation::parse(RunnerKind::Jest, leg, args, &GRAMMAR);
+    if invocation.has("findRelatedTests") {
+        invocation.operands.clear();
+    }
     invocation.launch.program = program;
     Some(invocation)
 }
 
 /// A configuration, with the files that it comes from and its `rootDir`.
+#[derive(Clone)]
 struct Member {
     config: Value,
     files: Vec<FileId>,
@@ -59,14 +85,40 @@ struct Member {
 
 fn suites(reader: &mut Reader) -> Vec<Draft> {
     let main = main_member(reader);
-    let list = main.config.get("projects").list();
-    let mut members = Vec::new();
+    let mut shared = reader.draft(&main.root, &main.files, "");
+    let config = with_options(reader, &main.config);
+    let config = with_preset(reader, &mut shared, &config);
+    reader.add_tooling(&mut shared, &config, &["globalSetup", "globalTeardown", "testSequencer", "filter"]);
+    let mut drafts = Vec::new();
+    for member in members(reader, &main, &config.get("projects")) {
+        if !is_chosen(reader.invocation, &name(&member.config)) {
+            continue;
+        }
+        let files = [&main.files[..], &member.files].concat();
+        let by_option = reader.invocation.settings("rootDir").pop().unwrap_or_default();
+        let root = reader.folders(&by_option, reader.folder(), &member.root).swap_remove(0);
+        let mut draft =
+            suite(reader, Member { files, root, digest: main.digest.wrapping_add(member.digest), ..member });
+        draft.suite.tooling.extend_from_slice(&shared.suite.tooling);
+        drafts.push(draft);
+    }
+    drafts
+}
+
+/// The projects of the main configuration; itself too if it may have none.
+fn members(reader: &mut Reader, main: &Member, setting: &Value) -> Vec<Member> {
+    let by_option = reader.invocation.settings("projects");
+    let (list, base) = match by_option.is_empty() {
+        true => (setting.list(), &*main.root),
+        false => (reader.evaluator.array(by_option).list(), reader.folder()),
+    };
     let globs: Vec<_> = list.texts().iter().map(|glob| glob.replace("<rootDir>", ".")).collect();
-    let mut entries = reader.glob_entries(&anchored(&main.root, &globs));
+    let mut entries = reader.glob_entries(&anchored(base, &globs));
     if list.unreadable {
         reader.unreadable(&reader.draft(&main.root, &main.files, ""), "projects", Governed::Tests);
         entries.extend(reader.glob_entries(&anchored(&main.root, &["*/**/jest.config.*"])));
     }
+    let mut members = Vec::new();
     for entry in entries {
         members.extend(match reader.files.find(entry) {
             Some(file) if EXTENSIONS.contains(&path::extension(entry)) => Some(in_file(reader, file)),
@@ -84,20 +136,35 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
         members.push(Member { config, files: Vec::new(), digest: 0, root });
     }
     if list.defaults || list.unreadable || members.is_empty() {
-        members.push(Member { config: main.config.clone(), files: Vec::new(), digest: 0, root: main.root.clone() });
+        members.push(Member { files: Vec::new(), digest: 0, ..main.clone() });
     }
-    let mut shared = reader.draft(&main.root, &main.files, "");
-    reader.add_tooling(&mut shared, &main.config, &["globalSetup", "globalTeardown", "testSequencer", "filter"]);
-    let ignored = reader.invocation.values("ignoreProjects").into_iter().map(|name| format!("!{name}"));
-    let chosen: Vec<_> = reader.invocation.values("selectProjects").into_iter().chain(ignored).collect();
-    members.retain(|member| is_chosen(&name(&member.config), &chosen));
-    let with_main = |member: Member| {
-        let files = [&main.files[..], &member.files].concat();
-        let mut draft = suite(reader, Member { files, digest: main.digest.wrapping_add(member.digest), ..member });
-        draft.suite.tooling.extend_from_slice(&shared.suite.tooling);
-        draft
-    };
-    members.into_iter().map(with_main).collect()
+    members
+}
+
+fn is_chosen(invocation: &Invocation, name: &Value) -> bool {
+    let Some(name) = name.as_text() else { return true };
+    let (selected, ignored) = (invocation.values("selectProjects"), invocation.values("ignoreProjects"));
+    (selected.is_empty() || selected.iter().any(|it| it == name || is_computed(it)))
+        && !ignored.iter().any(|it| it == name)
+}
+
+/// The configuration under the command line's settings.
+fn with_options(reader: &mut Reader, config: &Value) -> Value {
+    let invocation = reader.invocation;
+    let mut options = Object::default();
+    if let Some(json) = invocation.values("config c").pop().filter(|config| config.starts_with('{')) {
+        options.spread(&reader.evaluator.parse_json(&json), true);
+    }
+    for key in REPLACED.split_whitespace().filter(|key| invocation.has(key)) {
+        options.set(key, reader.evaluator.array(invocation.settings(key)), true);
+    }
+    for key in REPLACED_BY_JSON.split(' ') {
+        if let Some(json) = invocation.values(key).pop() {
+            options.set(key, reader.evaluator.parse_json(&json), true);
+        }
+    }
+    let options = reader.evaluator.object(options);
+    reader.evaluator.overlay(config, &options)
 }
 
 fn name(config: &Value) -> Value {
@@ -107,18 +174,18 @@ fn name(config: &Value) -> Value {
 
 fn main_member(reader: &mut Reader) -> Member {
     let invocation = reader.invocation;
-    let has_config = |folder: &&str| {
-        reader.files.manifest(folder).is_some() || reader.find(folder, RUNNER.configs, &EXTENSIONS).is_some()
-    };
-    let folder = upwards(reader.folder()).find(has_config).unwrap_or_default();
+    let folder = reader.folder();
     let inline = invocation.values("config c").pop().filter(|config| config.starts_with('{'));
     let mut main = match (&invocation.launch.config, inline) {
         (None, None) => in_folder(reader, folder),
         (None, Some(json)) => {
-            Member { config: reader.evaluator.parse_json(&json), files: Vec::new(), digest: 0, root: folder.into() }
+            let config = reader.evaluator.parse_json(&json);
+            let root = reader.folders(&config.get("rootDir"), folder, folder).swap_remove(0);
+            Member { config, files: Vec::new(), digest: 0, root }
         }
         (Some(named), _) => match reader.files.find(named) {
             Some(file) => in_file(reader, file),
+            None if reader.files.snapshot.is_folder(named) => in_folder(reader, named),
             None => Member { config: Value::Unknown, files: Vec::new(), digest: 0, root: folder.into() },
         },
     };
@@ -130,16 +197,8 @@ fn main_member(reader: &mut Reader) -> Member {
         let more = overrides.map(|file| reader.evaluator.config(file).at("jest.configure")).unwrap_or_default();
         main.config = reader.evaluator.merge(&main.config, &more);
     }
-    let mut options = Object::default();
-    for key in LIST_OPTIONS.split_whitespace() {
-        let values: Vec<_> = invocation.values(key).iter().map(|value| Value::text(value)).collect();
-        if !values.is_empty() {
-            options.set(key, reader.evaluator.array(values), true);
-        }
-    }
-    let options = reader.evaluator.object(options);
-    main.root = reader.folders(&options.get("rootDir"), reader.folder(), &main.root).swap_remove(0);
-    Member { config: reader.evaluator.overlay(&main.config, &options), ..main }
+    let by_option = invocation.settings("rootDir").pop().unwrap_or_default();
+    Member { root: reader.folders(&by_option, folder, &main.root).swap_remove(0), ..main }
 }
 
 fn create_react_app(reader: &mut Reader, root: &str) -> Value {
@@ -152,8 +211,11 @@ fn create_react_app(reader: &mut Reader, root: &str) -> Value {
     }))
 }
 
+/// Jest looks for a configuration in the folder, and then above it.
 fn in_folder(reader: &mut Reader, folder: &str) -> Member {
-    match reader.find(folder, RUNNER.configs, &EXTENSIONS).or_else(|| reader.files.find_in(folder, "package.json")) {
+    let config_in =
+        |at| reader.find(at, RUNNER.configs, &EXTENSIONS).or_else(|| reader.files.find_in(at, "package.json"));
+    match upwards(folder).find_map(config_in) {
         Some(file) => in_file(reader, file),
         None => Member { config: Value::Undefined, files: Vec::new(), digest: 0, root: folder.into() },
     }
@@ -185,7 +247,12 @@ fn in_file(reader: &mut Reader, file: FileId) -> Member {
 
 fn suite(reader: &mut Reader, member: Member) -> Draft {
     let mut draft = reader.draft(&member.root, &member.files, "jest");
-    let config = with_preset(reader, &mut draft, &member.config);
+    let config = with_options(reader, &member.config);
+    let config = with_preset(reader, &mut draft, &config);
+    let roots = [config.get("rootDir")].into_iter().chain(reader.invocation.settings("rootDir"));
+    if roots.map(|root| root.list()).any(|list| list.unreadable || list.items.len() > 1) {
+        reader.unreadable(&draft, "rootDir", Governed::Tests);
+    }
     draft.suite.name = name(&config).as_text().map(Into::into);
     draft.suite.settings_digest = member.digest;
     draft.suite.automock = config.get("automock").may_be_true() && !config.get("automock").is_unreadable();
@@ -218,6 +285,8 @@ fn suite(reader: &mut Reader, member: Member) -> Draft {
     read_transforms(reader, &mut draft, &config);
     // A comment in a test file can ask for an environment too.
     reader.add_declared(&mut draft, &["jest-environment-jsdom"]);
+    reader.add_snapshot_resolver(&mut draft, &config.get("snapshotResolver"));
+    reader.add_named_files(&mut draft, &words_in(&config));
     draft
 }
 
@@ -230,8 +299,9 @@ fn mock_folders(reader: &Reader, roots: &[String]) -> Vec<String> {
 
 /// The configuration over its preset.
 fn with_preset(reader: &mut Reader, draft: &mut Draft, config: &Value) -> Value {
-    let mut config = config.clone();
-    for name in config.get("preset").list().texts() {
+    let presets = config.get("preset").list();
+    let mut config = if presets.unreadable { presets::under(reader, draft, "", config) } else { config.clone() };
+    for name in presets.texts() {
         let is_file = |target: &Target| matches!(target, Target::File(_));
         let mut targets = reader.module(draft, &format!("{}/jest-preset", name.trim_end_matches('/')));
         if !targets.iter().any(is_file) {
@@ -239,11 +309,8 @@ fn with_preset(reader: &mut Reader, draft: &mut Draft, config: &Value) -> Value 
         }
         draft.suite.tooling.extend_from_slice(&targets);
         if name.contains("react-native") || name.contains("expo") {
-            let platforms = ["ios", "android", "native"].iter();
-            draft
-                .lookup
-                .extensions
-                .extend(platforms.flat_map(|os| ["js", "jsx", "ts", "tsx"].map(|e| format!("{os}.{e}"))));
+            let has_web = name.contains("web") || name.contains("universal") || name.ends_with("/node");
+            add_platforms(draft, ["ios", "android", "native"].into_iter().chain(has_web.then_some("web")));
         }
         let Some(&Target::File(file)) = targets.iter().find(|target| is_file(target)) else {
             reader.add_declared(draft, &["typescript"]);
@@ -264,6 +331,13 @@ fn with_preset(reader: &mut Reader, draft: &mut Draft, config: &Value) -> Value 
     config
 }
 
+/// Lets `./a` stand for `a.ios.js` too.
+fn add_platforms<'p>(draft: &mut Draft, platforms: impl IntoIterator<Item = &'p str>) {
+    let extensions =
+        platforms.into_iter().flat_map(|os| SOURCE_EXTENSIONS.map(|extension| format!("{os}.{extension}")));
+    draft.lookup.extensions.extend(extensions);
+}
+
 fn read_transforms(reader: &mut Reader, draft: &mut Draft, config: &Value) {
     let transform = config.get("transform");
     let mut unreadable = transform.list().unreadable;
@@ -272,10 +346,12 @@ fn read_transforms(reader: &mut Reader, draft: &mut Draft, config: &Value) {
         let (targets, unknown) = reader.modules(draft, entry);
         draft.suite.tooling.extend(targets);
         unreadable |= unknown;
-        compilers::read_options(entry, &mut draft.lookup);
+        compilers::read_transformer(reader, draft, &entry.get("1"));
     }
     let entries = transform.objects().into_iter().flat_map(|object| object.fields).map(|(_, entry)| entry.get("1"));
     for options in entries.chain([config.at("globals.ts-jest")]) {
+        let root = draft.suite.root.clone();
+        options.get("tsconfig").list().texts().iter().for_each(|named| reader.add_tsconfig(draft, &root, named));
         for key in ["tsconfig", "configFile", "babelConfig"] {
             draft.suite.tooling.extend(reader.modules(draft, &options.get(key)).0);
         }
@@ -314,9 +390,11 @@ fn read_resolution(reader: &mut Reader, draft: &mut Draft, config: &Value) {
     let (paths, directories) = (config.get("modulePaths").list(), config.get("moduleDirectories").list());
     let (fixed, named): (Vec<_>, Vec<_>) = directories.texts().into_iter().partition(|at| at.starts_with(['<', '/']));
     let folders = paths.texts().into_iter().chain(fixed);
-    draft.lookup.module_paths = folders.filter_map(|folder| reader.locate(&root, &folder)).collect();
+    draft.lookup.module_paths.extend(folders.filter_map(|folder| reader.locate(&root, &folder)));
     draft.lookup.module_directories = named.into_iter().filter(|name| name != "node_modules").collect();
     draft.lookup.extensions.extend(extra_extensions(&config.get("moduleFileExtensions")));
+    let haste = ["defaultPlatform", "platforms"].map(|key| config.get("haste").get(key).list().texts());
+    add_platforms(draft, haste.iter().flatten().map(String::as_str));
     draft.lookup.conditions = config.at("testEnvironmentOptions.customExportConditions").list().certain_texts();
     let has_resolver = !config.get("resolver").list().items.is_empty();
     let causes = [

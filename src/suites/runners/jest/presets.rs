@@ -24,10 +24,11 @@ pub(super) fn under(reader: &mut Reader, draft: &mut Draft, name: &str, config: 
         return config.clone();
     }
     reader.aliases_unreadable(draft, "preset");
-    let names_tests = ["testMatch", "testRegex"].iter().any(|key| !config.get(key).list().defaults);
-    if names_tests {
-        return config.clone();
+    // A setting of the configuration wins, but the lists of setup files are joined.
+    let mut unknown = vec![("setupFiles", reader.evaluator.merge(&config.get("setupFiles"), &Value::Unknown))];
+    if ["testMatch", "testRegex"].iter().all(|key| config.get(key).list().defaults) {
+        unknown.push(("testMatch", Value::Unknown));
     }
-    let unknown = reader.evaluator.record([("testMatch", Value::Unknown)]);
+    let unknown = reader.evaluator.record(unknown);
     reader.evaluator.overlay(config, &unknown)
 }

@@ -1,18 +1,23 @@
 //! What every runner needs to turn settings into files: paths, globs, module names and blind spots.
 
+mod listing;
+mod named;
+mod patterns;
+
+pub(super) use self::named::words_in;
+pub(super) use self::patterns::{
+    Exclusion, NAMED_AS_TESTS, anchored, glob_filter, included, may_match, without_position,
+};
 use super::Draft;
-use super::arguments::Invocation;
-use crate::basics::extglob;
-use crate::basics::globs::{self, Globs};
+use super::arguments::{Invocation, is_computed};
 use crate::basics::path;
 use crate::basics::path::child;
 use crate::resolve::{Request, Resolver, Scope, Target, is_relative};
-use crate::settings::Governed;
 use crate::settings::files::Files;
-use crate::settings::{BlindSpot, Gap, manifest, roles};
+use crate::settings::{BlindSpot, Gap, Governed, roles};
 use crate::snapshot::FileId;
 use crate::suites::Suite;
-use crate::suites::eval::{Evaluator, List, Value};
+use crate::suites::eval::{Evaluator, Value};
 
 pub(super) struct Reader<'a> {
     pub resolver: &'a Resolver,
@@ -20,44 +25,6 @@ pub(super) struct Reader<'a> {
     pub invocation: &'a Invocation,
     pub evaluator: Evaluator<'a>,
     pub blind_spots: Vec<BlindSpot>,
-}
-
-/// A test of paths against those of `globs` that are well formed.
-pub(super) fn glob_filter(globs: &[String]) -> impl Fn(&str) -> bool + use<> {
-    let valid = globs.iter().filter(|glob| Globs::runner(std::slice::from_ref(glob)).is_ok());
-    let globs = Globs::runner(&valid.cloned().collect::<Vec<_>>()).unwrap_or_default();
-    move |path| globs.matches(path)
-}
-
-pub(super) fn anchored(folder: &str, globs: &[impl AsRef<str>]) -> Vec<String> {
-    globs.iter().filter_map(|glob| extglob::anchor(folder, glob.as_ref())).collect()
-}
-
-/// The patterns of a setting that collects files, and whether the defaults and `*.test.*` must stand in for some.
-pub(super) fn included(list: &List, defaults: &[&str]) -> (Vec<String>, bool) {
-    let certain = list.certain_texts();
-    let mut globs = list.texts();
-    globs.retain(|glob| globs::negated(glob).is_none() || certain.contains(glob));
-    let is_malformed = |glob: &String| Globs::runner(std::slice::from_ref(glob)).is_err();
-    let unreadable = list.unreadable || globs.iter().any(is_malformed);
-    if list.defaults || unreadable {
-        globs.extend(defaults.iter().map(|glob| (*glob).into()));
-    }
-    globs.extend(unreadable.then(|| "**/*.{test,spec}.*".into()));
-    (globs, unreadable)
-}
-
-/// Whether a command line's project names, which may hold `*` and `!`, take a project.
-pub(super) fn is_chosen(name: &Value, patterns: &[String]) -> bool {
-    let Some(name) = name.as_text().filter(|_| !patterns.is_empty()) else { return true };
-    let flat = |text: &str| text.to_lowercase().replace('/', ":");
-    // A browser project is named after its browser too: `unit (chromium)`.
-    let mut globs: Vec<_> =
-        patterns.iter().map(|pattern| flat(pattern.split(" (").next().unwrap_or(pattern))).collect();
-    if globs.iter().all(|glob| glob.starts_with('!') || glob.contains('$')) {
-        globs.push("*".into());
-    }
-    glob_filter(&globs)(&flat(name))
 }
 
 impl<'a> Reader<'a> {
@@ -76,7 +43,7 @@ impl<'a> Reader<'a> {
 
     /// The major version of a package, where its range shows it.
     pub(super) fn major(&self, package: &str) -> Option<u32> {
-        manifest::major(self.files.declared(self.folder(), package)?)
+        self.files.major(self.folder(), package)
     }
 
     /// The first file in `folder` that has one of the stems and one of the extensions.
@@ -136,54 +103,6 @@ impl<'a> Reader<'a> {
         Some(self.files.real_path(&path)?.into_owned())
     }
 
-    /// The scripts under `folder` whose path passes `test`.
-    pub(super) fn collect(&self, folder: &str, test: impl Fn(&str) -> bool) -> Vec<FileId> {
-        roles::scripts_under(&self.files.snapshot, folder).filter(|&file| test(self.path(file))).collect()
-    }
-
-    /// The scripts that globs, which are from the repository's root, take.
-    pub(super) fn glob(&self, globs: &[String]) -> Vec<FileId> {
-        let takes = glob_filter(globs);
-        let starts = globs.iter().filter(|glob| globs::negated(glob).is_none());
-        let mut starts: Vec<_> = starts.map(|glob| extglob::split_literal_folders(glob).0).collect();
-        starts.sort_unstable();
-        starts.dedup_by(|longer, shorter| longer.starts_with(&**shorter));
-        let snapshot = &self.files.snapshot;
-        let candidates = starts.iter().flat_map(|start| snapshot.starting_with(start));
-        candidates.filter(|&file| roles::is_own_script(snapshot, file) && takes(self.path(file))).collect()
-    }
-
-    /// For globs of tests that are compiled before they run, such as `dist/**/*.test.js`: their sources.
-    pub(super) fn sources_of(&self, globs: &[String]) -> Vec<FileId> {
-        let folder = extglob::escape(self.folder());
-        let sources = globs.iter().filter_map(|glob| {
-            let (output, rest) = glob.strip_prefix(&folder)?.trim_start_matches('/').split_once('/')?;
-            let stem =
-                rest.rsplit_once('.').filter(|(_, extension)| extension.ends_with("js")).map_or(rest, |(stem, _)| stem);
-            let is_untracked =
-                !self.files.snapshot.is_folder(&child(self.folder(), output)) && !extglob::is_pattern(output);
-            // Without a name or a folder to go by, every source would be taken.
-            let is_specific = stem.contains("test") || stem.contains("spec");
-            let stem = if is_specific { stem } else { "**/*.{test,spec}" };
-            is_untracked.then(|| ["", "src/"].map(|start| child(&folder, &format!("{start}{stem}{{,.*}}"))))
-        });
-        self.glob(&sources.flatten().collect::<Vec<_>>())
-    }
-
-    /// The files, and the folders that hold files, that globs take.
-    pub(super) fn glob_entries(&self, globs: &[String]) -> Vec<&'a str> {
-        if globs.is_empty() {
-            return Vec::new();
-        }
-        let takes = glob_filter(globs);
-        let paths = self.files.snapshot.files().map(|file| self.path(file)).filter(|path| !path::is_installed(path));
-        let entries: std::collections::BTreeSet<_> = paths.flat_map(path::upwards).collect();
-        entries
-            .into_iter()
-            .filter(|entry| takes(entry) && (!entry.is_empty() || globs.iter().any(String::is_empty)))
-            .collect()
-    }
-
     /// What a setting's module name stands for: a file from the suite's root, or a package.
     pub(super) fn module(&self, draft: &Draft, written: &str) -> Vec<Target> {
         let scope = Scope { own: vec![draft.lookup.clone().into()], others: Vec::new() };
@@ -208,6 +127,9 @@ impl<'a> Reader<'a> {
     pub(super) fn modules(&self, draft: &Draft, setting: &Value) -> (Vec<Target>, bool) {
         let list = setting.list();
         let (mut names, mut unreadable) = (list.texts(), list.unreadable);
+        // `--require test/setup/*.js`
+        let expanded: Vec<_> = names.iter().flat_map(|name| self.expansions(name)).map(path::to_absolute).collect();
+        names.extend(expanded);
         for (item, _) in list.items.iter().filter(|(item, _)| matches!(item, Value::Array(_))) {
             let first = item.get("0").list();
             names.extend(first.texts());
@@ -250,14 +172,43 @@ impl<'a> Reader<'a> {
     }
 
     /// Adds what Node.js options such as `--import` load before each test.
-    pub(super) fn add_preloads(&self, draft: &mut Draft, node: &Invocation) {
-        for name in node.values("require r import") {
-            draft.suite.setup.extend(self.module(draft, &name));
+    pub(super) fn add_preloads(&mut self, draft: &mut Draft, node: &Invocation) {
+        let mut options = node.options.clone();
+        let default = node.has("experimental-default-config-file").then(|| "node.config.json".to_owned());
+        for named in node.values("experimental-config-file").into_iter().chain(default) {
+            let file = self.locate(self.folder(), &named).and_then(|at| self.files.find(&at));
+            draft.suite.tooling.extend(file.map(Target::File));
+            let config = file.map_or(Value::Unknown, |file| self.evaluator.config(file));
+            self.add_setup(draft, &config.get("nodeOptions"), &["require", "import"]);
+            for (key, value) in config.get("nodeOptions").objects().into_iter().flat_map(|object| object.fields) {
+                options.extend(value.list().texts().into_iter().map(|value| (key.to_string(), value)));
+            }
+            self.add_named_files(draft, &words_in(&config));
         }
+        let node = Invocation { options, ..node.clone() };
+        let preloads = self.evaluator.array(node.settings("require r import"));
+        let settings = self.evaluator.record([("--require", preloads)]);
+        self.add_setup(draft, &settings, &["--require"]);
         for name in node.values("loader experimental-loader test-global-setup env-file env-file-if-exists tsconfig") {
+            if is_computed(&name) {
+                self.unreadable(draft, &name, Governed::Tooling);
+            }
             draft.suite.tooling.extend(self.module(draft, &name));
         }
+        node.values("tsconfig").iter().for_each(|named| self.add_tsconfig(draft, self.folder(), named));
         draft.lookup.conditions.extend(node.values("conditions C"));
+    }
+
+    /// Adds a tsconfig that a setting names, in place of the nearest one.
+    pub(super) fn add_tsconfig(&self, draft: &mut Draft, base: &str, named: &str) {
+        let tsconfigs = &self.resolver.tsconfigs;
+        let Some(file) = self.locate(base, named).and_then(|at| tsconfigs.find(&at)) else { return };
+        let config = tsconfigs.load(file);
+        let is_set = |option: &str| config.options.get(option).is_some_and(|value| value == true);
+        draft.lookup.decorator_metadata |= is_set("emitDecoratorMetadata");
+        draft.lookup.keeps_unused_imports |= is_set("verbatimModuleSyntax");
+        draft.lookup.aliases_unreadable |= !config.problems.is_empty();
+        draft.lookup.tsconfigs.push(config);
     }
 
     pub(super) fn aliases_unreadable(&mut self, draft: &mut Draft, key: &str) {
