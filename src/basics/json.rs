@@ -7,7 +7,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, V
 use serde_json::Value;
 
 const MAX_BYTES: usize = 4 << 20;
-const MAX_DEPTH: usize = 64;
+pub(crate) const MAX_DEPTH: usize = 64;
 
 #[derive(Clone, Debug)]
 pub(crate) struct JsonError {
@@ -25,14 +25,17 @@ pub(crate) fn parse<T: DeserializeOwned>(text: &str, repeated: RepeatedKeys) -> 
     if text.len() > MAX_BYTES {
         return Err(JsonError { line: None, message: format!("it is larger than {} MiB", MAX_BYTES >> 20) });
     }
-    Checker { depth: 0, repeated }
-        .deserialize(&mut json5::Deserializer::from_str(text))
-        .and_then(|()| json5::from_str(text))
-        .map_err(|error| {
-            let text = error.to_string();
-            let message = text.rsplit_once(" at line ").map_or(&*text, |(message, _)| message).to_owned();
-            JsonError { line: error.position().map(|at| at.line as u32 + 1), message }
-        })
+    let checked = check(text, repeated, &format!("it is nested more than {MAX_DEPTH} levels deep"));
+    checked.and_then(|()| json5::from_str(text)).map_err(|error| {
+        let text = error.to_string();
+        let message = text.rsplit_once(" at line ").map_or(&*text, |(message, _)| message).to_owned();
+        JsonError { line: error.position().map(|at| at.line as u32 + 1), message }
+    })
+}
+
+/// Makes a text safe to hand to json5, which recurses without limit. Past [`MAX_DEPTH`], the error is `too_deep`.
+pub(crate) fn check(text: &str, repeated: RepeatedKeys, too_deep: &str) -> Result<(), json5::Error> {
+    Checker { depth: 0, repeated, too_deep }.deserialize(&mut json5::Deserializer::from_str(text))
 }
 
 /// A string, or the strings of an array.
@@ -51,21 +54,22 @@ pub(crate) fn digest(mut value: Value) -> u64 {
 
 /// Walks a document only to check its depth and its keys.
 #[derive(Clone, Copy)]
-struct Checker {
+struct Checker<'a> {
     depth: usize,
+    too_deep: &'a str,
     repeated: RepeatedKeys,
 }
 
-impl Checker {
+impl Checker<'_> {
     fn inner<E: de::Error>(self) -> Result<Self, E> {
         if self.depth == MAX_DEPTH {
-            return Err(E::custom(format!("it is nested more than {MAX_DEPTH} levels deep")));
+            return Err(E::custom(self.too_deep));
         }
         Ok(Self { depth: self.depth + 1, ..self })
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Checker {
+impl<'de> DeserializeSeed<'de> for Checker<'_> {
     type Value = ();
 
     fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -81,7 +85,7 @@ macro_rules! accept {
     };
 }
 
-impl<'de> Visitor<'de> for Checker {
+impl<'de> Visitor<'de> for Checker<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

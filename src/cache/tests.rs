@@ -8,10 +8,6 @@ use tempfile::{TempDir, tempdir};
 
 use super::*;
 
-fn key(n: u64) -> Key {
-    Key(bytemuck::cast(xxhash_rust::xxh3::xxh3_128(&n.to_le_bytes())))
-}
-
 fn words(n: u64) -> Vec<u64> {
     (0..n % 7 * 4).map(|index| n * 1000 + index).collect()
 }
@@ -23,14 +19,14 @@ fn open(dir: &TempDir) -> Cache {
 /// Like a run: computes the records that it does not find, and saves.
 fn run(cache: &Cache, records: Range<u64>) -> u64 {
     for n in records {
-        cache.get(key(n)).unwrap_or_else(|| cache.insert(key(n), words(n)));
+        cache.get(Key::of(n)).unwrap_or_else(|| cache.insert(Key::of(n), words(n)));
     }
     cache.save()
 }
 
 /// How many of the records are found. One that is found must be right, and aligned.
 fn hits(cache: &Cache, records: Range<u64>) -> usize {
-    let found = records.filter_map(|n| Some((n, cache.get(key(n))?)));
+    let found = records.filter_map(|n| Some((n, cache.get(Key::of(n))?)));
     found.inspect(|(n, record)| assert_eq!(bytemuck::cast_slice::<u8, u64>(record), words(*n))).count()
 }
 
@@ -108,8 +104,8 @@ fn a_folder_that_cannot_be_written_keeps_records_in_memory() {
 
 #[test]
 fn a_full_disk_fails_the_write() {
-    let record = Cache::open(None, b"").insert(key(6), words(6));
-    assert!(segment::write(&mut [0; 100][..], 0, &mut [(key(6), record, true)]).is_err());
+    let record = Cache::open(None, b"").insert(Key::of(6), words(6));
+    assert!(segment::write(&mut [0; 100][..], 0, &mut [(Key::of(6), record, true)]).is_err());
 }
 
 #[test]
@@ -142,7 +138,7 @@ fn past_the_cap_unused_records_go_and_used_ones_stay() {
     let dir = tempdir().unwrap();
     let capped = || Cache { max_disk_bytes: 10_000, ..open(&dir) };
     run(&capped(), 0..10);
-    let early = capped().get(key(1)).unwrap();
+    let early = capped().get(Key::of(1_u64)).unwrap();
     for start in (10..500).step_by(10) {
         let cache = capped();
         assert_eq!(hits(&cache, 0..10), 10);

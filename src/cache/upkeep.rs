@@ -22,8 +22,7 @@ pub(super) fn compact(folder: &Folder, segments: &mut Vec<Segment>, max_bytes: u
     let is_merged = |segment: &Segment| segment.size() <= largest;
     let items = segments.iter().filter(|segment| is_merged(segment)).flat_map(Segment::items).collect();
     let Ok(merged) = folder.write(survivors(items, room)) else { return 0 };
-    let replaced: Vec<_> = segments.extract_if(.., |segment| is_merged(segment)).map(|segment| segment.path).collect();
-    replaced.iter().for_each(|path| folder::remove(path));
+    segments.extract_if(.., |segment| is_merged(segment)).map(|it| it.path).for_each(|path| folder::remove(&path));
     let written = merged.size();
     segments.insert(0, merged);
     written

@@ -9,13 +9,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::basics::path;
 
-#[derive(Debug, PartialEq)]
-pub(super) enum Attribution<'a> {
-    File(&'a str),
-    /// No known file, or several.
-    Unsure(Vec<&'a str>),
-}
-
 pub(super) struct KnownTests<'a> {
     by_file_name: FxHashMap<&'a str, Vec<&'a str>>,
 }
@@ -45,12 +38,12 @@ impl<'a> KnownTests<'a> {
         names.iter().find(is_known).or(names.first()).map_or("", String::as_str)
     }
 
-    /// Attributes all the names of one report, which lies at `report`.
+    /// The test files that each name of one report may mean: one if it is settled. The report lies at `report`.
     pub(super) fn attribute<'n>(
         &self,
         names: impl Iterator<Item = &'n str>,
         report: &Path,
-    ) -> FxHashMap<&'n str, Attribution<'a>> {
+    ) -> FxHashMap<&'n str, Vec<&'a str>> {
         let names: FxHashSet<_> = names.collect();
         let readings: Vec<_> = names.into_iter().map(|name| (name, self.readings(name))).collect();
         let mut votes: FxHashMap<&Origin, usize> = FxHashMap::default();
@@ -65,7 +58,7 @@ impl<'a> KnownTests<'a> {
             if let Some((origin, path)) = checkouts.max_by_key(|(origin, path)| (votes[origin], path.len())) {
                 // Under the checkout that more names agree on, this is an unknown file that only ends like a known one.
                 let is_outvoted = votes.iter().any(|(other, &count)| count > votes[origin] && origin.lies_in(other));
-                return if is_outvoted { Attribution::Unsure(Vec::new()) } else { Attribution::File(path) };
+                return if is_outvoted { Vec::new() } else { vec![*path] };
             }
             let mut likely: Vec<_> = readings.iter().collect();
             narrow(&mut likely, |(origin, _)| votes[origin] == voters);
@@ -73,10 +66,7 @@ impl<'a> KnownTests<'a> {
                 &mut likely,
                 |(origin, _)| matches!(origin, Origin::Folder(f) if report.contains(&format!("/{f}/"))),
             );
-            match likely[..] {
-                [(_, path)] => Attribution::File(path),
-                _ => Attribution::Unsure(likely.iter().map(|(_, path)| *path).collect()),
-            }
+            likely.iter().map(|(_, path)| *path).collect()
         };
         readings.iter().map(|(name, readings)| (*name, choose(readings))).collect()
     }
@@ -109,45 +99,5 @@ impl Origin {
 fn narrow<T>(items: &mut Vec<T>, test: impl Fn(&T) -> bool) {
     if items.iter().any(&test) {
         items.retain(test);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const KNOWN: [&str; 6] =
-        ["test/x.js", "test/root.js", "app/test/x.js", "app/test/app.js", "lib/test/x.js", "lib/test/lib.js"];
-
-    /// What the first name is taken for.
-    fn first(names: &[&str], report: &str) -> Attribution<'static> {
-        KnownTests::new(&KNOWN).attribute(names.iter().copied(), Path::new(report)).remove(names[0]).unwrap()
-    }
-
-    #[test]
-    fn an_absolute_path_from_any_machine_is_matched_by_its_end() {
-        assert_eq!(first(&["/ci/repo/lib/test/x.js"], "r.xml"), Attribution::File("lib/test/x.js"));
-        assert_eq!(first(&[r"D:\a\repo\test\x.js"], "r.xml"), Attribution::File("test/x.js"));
-        assert_eq!(first(&["/ci/latest/x.js"], "r.xml"), Attribution::Unsure(vec![]));
-    }
-
-    #[test]
-    fn the_other_names_tell_where_the_checkout_is() {
-        assert_eq!(first(&["/app/test/x.js", "/app/test/root.js"], "r.xml"), Attribution::File("test/x.js"));
-        let names = ["/ci/new/test/x.js", "/ci/test/root.js", "/ci/app/test/app.js"];
-        assert_eq!(first(&names, "r.xml"), Attribution::Unsure(vec![]));
-    }
-
-    #[test]
-    fn a_relative_name_is_settled_by_the_other_names_or_the_reports_folder() {
-        assert_eq!(first(&["test/x.js", "test/app.js"], "r.xml"), Attribution::File("app/test/x.js"));
-        assert_eq!(first(&["./test/x.js", "test/root.js"], "r.xml"), Attribution::File("test/x.js"));
-        assert_eq!(first(&["test/x.js"], "lib/reports/r.xml"), Attribution::File("lib/test/x.js"));
-    }
-
-    #[test]
-    fn a_report_merged_from_several_workspaces_settles_nothing() {
-        let all = vec!["test/x.js", "app/test/x.js", "lib/test/x.js"];
-        assert_eq!(first(&["test/x.js", "test/app.js", "test/lib.js"], "r.xml"), Attribution::Unsure(all));
     }
 }

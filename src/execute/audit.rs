@@ -24,7 +24,7 @@ pub(crate) struct Audit {
     pub saved_seconds: f64,
 }
 
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, Serialize)]
 pub(crate) struct Failure {
     /// A repository path; for an unattributed failure, the name in the report.
     pub file: String,
@@ -76,49 +76,5 @@ impl Audit {
     /// Whether the plan is known to have run every test that failed.
     pub(crate) fn holds(&self) -> bool {
         self.missed_failures.is_empty() && self.unattributed_failures.is_empty()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::execute::junit::{Tally, Unattributed};
-
-    fn tally(seconds: f64, failed: bool) -> Tally {
-        Tally { seconds, tests: 1, failures: failed.then(|| "title".to_owned()).into_iter().collect() }
-    }
-
-    fn unsure(candidates: &[&str]) -> Results {
-        let candidates = candidates.iter().map(|&path| path.to_owned()).collect();
-        let unattributed =
-            Unattributed { report: "r.xml".into(), name: "x".into(), candidates, tally: tally(5.0, true) };
-        Results { unattributed: vec![unattributed], ..Results::default() }
-    }
-
-    #[test]
-    fn failures_are_selected_or_missed_and_the_rest_is_time_saved() {
-        let files = [("a", tally(1.0, true)), ("b", tally(2.0, true)), ("c", tally(4.0, false))];
-        let results =
-            Results { files: files.map(|(path, tally)| (path.to_owned(), tally)).into(), ..Results::default() };
-        let audit = Audit::of(&["a", "d"], false, &results);
-        assert_eq!((&*audit.selected_failures[0].file, &*audit.missed_failures[0].file), ("a", "b"));
-        assert_eq!((audit.total_seconds, audit.saved_seconds), (7.0, 6.0));
-        assert_eq!(audit.selected_without_results, ["d"]);
-        assert!(!audit.holds() && Audit::of(&["a", "b"], false, &results).holds());
-    }
-
-    #[test]
-    fn a_failure_of_an_unknown_file_does_not_hold_unless_everything_runs() {
-        let audit = Audit::of(&["a"], false, &unsure(&[]));
-        assert_eq!((audit.unattributed_failures.len(), audit.saved_seconds, audit.holds()), (1, 0.0, false));
-        assert!(Audit::of(&[], true, &unsure(&[])).holds());
-    }
-
-    #[test]
-    fn an_ambiguous_failure_is_judged_where_its_candidates_agree() {
-        let results = unsure(&["a/x", "b/x"]);
-        assert_eq!(Audit::of(&["a/x", "b/x"], false, &results).selected_failures.len(), 1);
-        assert_eq!(Audit::of(&["a/x"], false, &results).unattributed_failures.len(), 1);
-        assert_eq!(Audit::of(&[], false, &results).missed_failures.len(), 1);
     }
 }

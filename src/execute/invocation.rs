@@ -18,15 +18,10 @@ use crate::basics::error::problem;
 
 const RECEIPTS: &str = "ran.jsonl";
 
-/// A JavaScript file that is part of the binary.
-pub(super) struct Driver {
-    pub name: &'static str,
-    pub source: &'static str,
-}
-
+/// The name and the text of a JavaScript file that is part of the binary.
 macro_rules! driver {
     ($name:literal) => {
-        $crate::execute::invocation::Driver { name: $name, source: include_str!(concat!("drivers/", $name)) }
+        ($name, include_str!(concat!("drivers/", $name)))
     };
 }
 
@@ -61,8 +56,8 @@ impl<'a> Invocation<'a> {
         let folder = on_disk(&root, &batch.launch.folder);
         let variables = Variables::of(&batch.launch.env, &folder, &root);
         let invocation = Self { batch, files, folder, root, variables, options, scratch };
-        invocation.write(&driver!("job.cjs"))?;
-        invocation.write(&Driver { name: RECEIPTS, source: "" })?;
+        invocation.write(driver!("job.cjs"))?;
+        invocation.write((RECEIPTS, ""))?;
         Ok(invocation)
     }
 
@@ -76,7 +71,7 @@ impl<'a> Invocation<'a> {
 
     /// The first of `packages` that is installed.
     pub(super) fn find(&self, packages: &[&str]) -> Result<Installed> {
-        let answer = self.ask(self.node().arg(self.write(&driver!("locate.cjs"))?).args(packages))?;
+        let answer = self.ask(self.node().arg(self.write(driver!("locate.cjs"))?).args(packages))?;
         let found: Option<Installed> = serde_json::from_str(answer.lines().last().unwrap_or("null"))?;
         found.ok_or_else(|| {
             problem(
@@ -92,9 +87,10 @@ impl<'a> Invocation<'a> {
         name.map(|name| self.find(&[name, &format!("@{name}/{name}")])).transpose()
     }
 
-    pub(super) fn write(&self, driver: &Driver) -> Result<PathBuf> {
-        let path = self.scratch.path().join(driver.name);
-        fs::write(&path, driver.source).with_context(|| format!("cannot write {}", path.display()))?;
+    /// Puts a file in the temporary folder.
+    pub(super) fn write(&self, (name, text): (&str, &str)) -> Result<PathBuf> {
+        let path = self.scratch.path().join(name);
+        fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
         Ok(path)
     }
 
@@ -107,7 +103,7 @@ impl<'a> Invocation<'a> {
     /// `node` in the launch's folder and environment, with installed programs on the path as in an npm script.
     pub(super) fn node(&self) -> Command {
         let mut command = Command::new("node");
-        command.current_dir(&self.folder).envs(self.variables.all());
+        command.current_dir(&self.folder).envs(&self.variables.0);
         // Under this variable, `node --test` takes itself for a test file and runs nothing.
         command.env_remove("NODE_TEST_CONTEXT");
         command
@@ -126,14 +122,8 @@ impl<'a> Invocation<'a> {
 
     /// Runs the runner, and gives its exit status.
     pub(super) fn wait(&self, command: &mut Command) -> Result<i32> {
-        match self.options.output {
-            Output::Inherited => {}
-            Output::Stderr => _ = command.stdout(std::io::stderr()),
-            #[cfg(test)]
-            Output::Log => {
-                let log = fs::File::options().create(true).append(true).open(self.folder.join("output.log"))?;
-                command.stdout(log.try_clone()?).stderr(log);
-            }
+        if matches!(self.options.output, Output::Stderr) {
+            command.stdout(std::io::stderr());
         }
         command.status().map(exit_code).map_err(cannot_start)
     }

@@ -9,7 +9,7 @@ use anyhow::Result;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use super::attribution::{Attribution, KnownTests};
+use super::attribution::KnownTests;
 use crate::basics::error::problem;
 
 const MAX_MEBIBYTES: u64 = 256;
@@ -17,7 +17,7 @@ const MAX_MEBIBYTES: u64 = 256;
 const MAX_ELEMENTS: usize = 2_000_000;
 const MAX_DEPTH: usize = 256;
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Default)]
 pub(crate) struct Tally {
     pub seconds: f64,
     pub tests: usize,
@@ -26,9 +26,8 @@ pub(crate) struct Tally {
 }
 
 /// Results that belong to no one known test file.
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 pub(crate) struct Unattributed {
-    pub report: PathBuf,
     /// What the report calls their file or, failing that, their suite.
     pub name: String,
     /// The test files that the name may mean: none, or several.
@@ -67,8 +66,8 @@ impl Results {
 
     fn add(&mut self, report: &Path, suites: &[Suite], known: &KnownTests) {
         let cases = suites.iter().flat_map(|suite| &suite.cases);
-        let attributions = known.attribute(cases.map(|case| known.best_name(&case.file_names)), report);
-        let mut unattributed: BTreeMap<&str, (&[&str], Tally)> = BTreeMap::new();
+        let candidates = known.attribute(cases.map(|case| known.best_name(&case.file_names)), report);
+        let mut unattributed: BTreeMap<&str, Tally> = BTreeMap::new();
         for suite in suites {
             let mut by_name: BTreeMap<&str, Vec<&Case>> = BTreeMap::new();
             for case in &suite.cases {
@@ -77,32 +76,29 @@ impl Results {
             // A suite's own time has its hooks and its loading too, but cannot be shared out between files.
             let at_least = if by_name.len() == 1 { suite.seconds } else { 0.0 };
             for (name, cases) in by_name {
-                let tally = match &attributions[name] {
-                    Attribution::File(path) => self.files.entry((*path).to_owned()).or_default(),
-                    Attribution::Unsure(paths) => &mut unattributed.entry(name).or_insert((paths, Tally::default())).1,
+                let tally = match candidates[name][..] {
+                    [path] => self.files.entry(path.to_owned()).or_default(),
+                    _ => unattributed.entry(name).or_default(),
                 };
                 tally.seconds += cases.iter().map(|case| case.seconds).sum::<f64>().max(at_least);
                 tally.tests += cases.len();
                 tally.failures.extend(cases.iter().filter(|case| case.failed()).map(|case| case.title.clone()));
             }
         }
-        self.unattributed.extend(unattributed.into_iter().map(|(name, (candidates, tally))| Unattributed {
-            report: report.to_owned(),
+        self.unattributed.extend(unattributed.into_iter().map(|(name, tally)| Unattributed {
             name: name.to_owned(),
-            candidates: candidates.iter().map(|&path| path.to_owned()).collect(),
+            candidates: candidates[name].iter().map(|&path| path.to_owned()).collect(),
             tally,
         }));
     }
 }
 
 /// An outermost `testsuite`, or a test outside any.
-#[derive(Default)]
 struct Suite {
     seconds: f64,
     cases: Vec<Case>,
 }
 
-#[derive(Default)]
 struct Case {
     title: String,
     /// What may name its file, likeliest first.
@@ -223,57 +219,5 @@ fn enter(element: &BytesStart, open: &[Open], suites: &mut Vec<Suite>) -> Open {
             Open::Case
         }
         _ => Open::Other,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn read(xml: &str) -> Result<Results> {
-        let report = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&report, xml).unwrap();
-        Results::read(&[report.path().to_owned()], &["src/a&b.test.ts", "one/x.test.ts", "two/x.test.ts"])
-    }
-
-    #[test]
-    fn failures_are_counted_by_element_through_escapes_and_a_byte_order_mark() {
-        let xml =
-            "\u{feff}<?xml version='1.0'?>\r\n<testsuites failures='0'><testsuite name='src/a&amp;b.test.ts' time='3'>
-            <testcase name='red \u{1b}[31m' time='1'><failure>\u{1b}[31m &#x1B;</failure><failure/></testcase>
-            <testcase name='broken' time='NaN'><error/></testcase>
-            <testcase name='flaky'><flakyFailure/><system-out><![CDATA[<failure/>]]></system-out></testcase>
-            <testcase name='later'><skipped type='todo'/><failure/></testcase>
-            <error message='hook'/></testsuite></testsuites>";
-        let failures = ["red \u{1b}[31m", "broken", "hook"].map(str::to_owned).to_vec();
-        assert_eq!(read(xml).unwrap().files["src/a&b.test.ts"], Tally { seconds: 3.0, tests: 5, failures });
-    }
-
-    #[test]
-    fn ambiguous_and_unknown_names_are_kept() {
-        let results = read(
-            "<testsuites><testsuite name='x.test.ts'><testcase name='a'><failure/></testcase></testsuite>
-             <testcase name='nameless' classname='test' time='2'/></testsuites>",
-        );
-        let results = results.unwrap();
-        let kept =
-            results.unattributed.iter().map(|kept| (&*kept.name, kept.candidates.len(), kept.tally.failures.len()));
-        assert_eq!(kept.collect::<Vec<_>>(), [("nameless", 0, 0), ("x.test.ts", 2, 1)]);
-        assert!(results.files.is_empty());
-    }
-
-    #[test]
-    fn what_is_no_whole_report_is_an_error_that_says_why() {
-        for (xml, why) in [
-            ("", "no <testsuites>"),
-            ("{ \"json\": true }", "no <testsuites>"),
-            ("<testsuites><testsuite><testcase/>", "cut short"),
-            ("<testsuites>\n<testcase></testsuites>", "line 2"),
-            (&"<testsuite>".repeat(100_000), "nests over"),
-        ] {
-            let error = read(xml).unwrap_err().to_string();
-            assert!(error.contains(why), "{error}");
-        }
-        assert!(Results::read(&["absent.xml".into()], &[]).unwrap_err().to_string().contains("absent.xml"));
     }
 }

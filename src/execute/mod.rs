@@ -7,15 +7,10 @@ mod attribution;
 pub(crate) mod audit;
 mod batch;
 mod invocation;
-mod jest;
 pub(crate) mod junit;
-mod mocha;
 mod node_test;
-mod playwright;
-#[cfg(test)]
-mod tests;
+mod runners;
 mod variables;
-mod vitest;
 
 use std::path::Path;
 
@@ -41,12 +36,8 @@ pub(crate) enum Output {
     Inherited,
     /// All to stderr, which leaves stdout to ripple's answer.
     Stderr,
-    /// To `output.log` in the runner's folder.
-    #[cfg(test)]
-    Log,
 }
 
-#[derive(Debug, Default, PartialEq)]
 pub(crate) struct Outcome {
     /// The runner's exit status; 128 plus the signal, if one ended it.
     pub status: i32,
@@ -68,11 +59,11 @@ pub(crate) fn run(batch: &Batch, options: RunOptions) -> Result<Outcome> {
         return Ok(Outcome { status: 0, not_run: batch.files.clone() });
     }
     let status = match batch.runner {
-        RunnerKind::Vitest => vitest::run(&invocation),
-        RunnerKind::Jest => jest::run(&invocation),
-        RunnerKind::Mocha => mocha::run(&invocation),
+        RunnerKind::Vitest => runners::vitest(&invocation),
+        RunnerKind::Jest => runners::jest(&invocation),
+        RunnerKind::Mocha => runners::mocha(&invocation),
         RunnerKind::NodeTest => node_test::run(&invocation),
-        RunnerKind::Playwright => playwright::run(&invocation),
+        RunnerKind::Playwright => runners::playwright(&invocation),
     }?;
     Ok(Outcome { status, not_run: invocation.unconfirmed()? })
 }

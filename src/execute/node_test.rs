@@ -15,7 +15,7 @@ pub(super) fn run(invocation: &Invocation) -> Result<i32> {
     let major = version.trim_start_matches('v').split('.').next().and_then(|major| major.parse::<u32>().ok());
     let globs = major.is_none_or(|major| major > 20);
     let paths: Vec<_> = invocation.files.iter().map(|file| argument(file, &invocation.folder, globs)).collect();
-    let preload = invocation.write(&driver!("node-test.cjs"))?;
+    let preload = invocation.write(driver!("node-test.cjs"))?;
 
     let mut status = 0;
     for paths in command_lines(&paths, MAX_ARGUMENT_BYTES) {

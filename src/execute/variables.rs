@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 /// What is set on top of ripple's own environment.
-pub(super) struct Variables(BTreeMap<String, OsString>);
+pub(super) struct Variables(pub BTreeMap<String, OsString>);
 
 impl Variables {
     /// As in an npm script in `folder`, with the installed programs on the path, after the script's `assignments`.
@@ -28,10 +28,6 @@ impl Variables {
     /// An option with its variables filled in. Any other `$` stays, as it may belong to a quoted pattern.
     pub(super) fn fill(&self, option: &str) -> String {
         shellexpand::env_with_context_no_errors(option, |name| self.get(name)).into_owned()
-    }
-
-    pub(super) fn all(&self) -> &BTreeMap<String, OsString> {
-        &self.0
     }
 
     fn get(&self, name: &str) -> Option<String> {

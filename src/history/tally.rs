@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{Outcome, Strategies};
+use super::strategies::{Declaration, Outcome, Strategies};
 use crate::scope::Reason;
 
 /// The reason under which a commit that gave no answer counts as running everything.
@@ -16,8 +15,8 @@ pub(crate) struct Tally {
     /// One for each commit, in order.
     pub points: Vec<Point>,
     reasons: BTreeMap<String, usize>,
-    /// By path and label: the commits that changed it, and the sum of its shares.
-    costs: FxHashMap<(String, String), (usize, f64)>,
+    /// By path and label.
+    hubs: BTreeMap<(String, String), Hub>,
 }
 
 pub(crate) struct Point {
@@ -36,7 +35,7 @@ pub(crate) struct Distribution {
 }
 
 /// A declaration whose changes select much.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Hub {
     pub path: String,
@@ -68,10 +67,13 @@ impl Tally {
         let groups: BTreeSet<_> = outcome.everything.iter().map(|reason| group(reason).to_owned()).collect();
         self.points.push(Point { shares: outcome.shares, runs_everything: !groups.is_empty() });
         // Where everything runs anyway, no declaration costs anything.
-        for declaration in outcome.declarations.into_iter().filter(|it| groups.is_empty() && it.share > 0.0) {
-            let (commits, cost) = self.costs.entry((declaration.path, declaration.label)).or_default();
-            *commits += 1;
-            *cost += declaration.share;
+        for Declaration { path, label, share } in outcome.declarations {
+            if groups.is_empty() && share > 0.0 {
+                let new = Hub { path: path.clone(), declaration: label.clone(), commits: 0, full_runs: 0.0 };
+                let hub = self.hubs.entry((path, label)).or_insert(new);
+                hub.commits += 1;
+                hub.full_runs += share;
+            }
         }
         groups.into_iter().for_each(|group| *self.reasons.entry(group).or_default() += 1);
     }
@@ -95,15 +97,9 @@ impl Tally {
 
     /// Dearest first.
     pub(crate) fn hubs(&self, most: usize) -> Vec<Hub> {
-        let mut costs: Vec<_> = self.costs.iter().collect();
-        costs.sort_by(|(a, (_, a_cost)), (b, (_, b_cost))| b_cost.total_cmp(a_cost).then_with(|| a.cmp(b)));
-        let hubs = costs.into_iter().take(most).map(|((path, label), &(commits, full_runs))| Hub {
-            path: path.clone(),
-            declaration: label.clone(),
-            commits,
-            full_runs,
-        });
-        hubs.collect()
+        let mut hubs: Vec<_> = self.hubs.values().collect();
+        hubs.sort_by(|a, b| b.full_runs.total_cmp(&a.full_runs));
+        hubs.into_iter().take(most).cloned().collect()
     }
 }
 

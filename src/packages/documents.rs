@@ -1,18 +1,14 @@
 //! Parses the JSON, JSON5 and YAML of package managers, under limits of size and depth.
 
-use std::fmt;
-
 use anyhow::Result;
-use serde::de::{self, DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer};
-use serde_json::{Map, Value};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
+use crate::basics::json::{self, MAX_DEPTH, RepeatedKeys};
 use crate::snapshot::{FileId, Snapshot};
 
 /// Values take far more memory than their text, so size alone is no bound. A locked package has about 30.
 const MAX_VALUES: usize = 1_000_000;
-/// For JSON5. serde_json and serde-saphyr bound their own recursion.
-const MAX_DEPTH: usize = 64;
 
 /// A value, or why the file cannot be read. That widens the selection, unlike an error, which ends the command.
 pub(super) type Parsed<T> = Result<T, String>;
@@ -30,12 +26,10 @@ pub(super) fn read(snapshot: &Snapshot, file: FileId, max_mebibytes: u64) -> Res
     Ok(text.map(|text| text.trim_start_matches('\u{feff}').to_owned()))
 }
 
-pub(super) fn json<T: DeserializeOwned>(text: &str) -> Parsed<T> {
-    serde_json::from_str(text).map_err(|error| error.to_string())
-}
-
+/// Unlike serde_json and serde-saphyr, json5 does not bound its own recursion.
 pub(super) fn json5(text: &str) -> Parsed<Value> {
-    json5::from_str(text).map(|Shallow(value)| value).map_err(|error| error.to_string())
+    let checked = json::check(text, RepeatedKeys::LastWins, &format!("it nests deeper than {MAX_DEPTH} levels"));
+    checked.and_then(|()| json5::from_str(text)).map_err(|error| error.to_string())
 }
 
 /// Every document of a YAML stream.
@@ -66,70 +60,4 @@ pub(super) fn strings(value: &Value) -> impl Iterator<Item = &str> {
 /// A string's content, or the JSON of any other value: YAML reads the range `2` as a number.
 pub(super) fn scalar(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
-/// A value nested no deeper than [`MAX_DEPTH`], since json5 recurses for as long as its visitor does.
-struct Shallow(Value);
-
-impl<'de> Deserialize<'de> for Shallow {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Depth(0).deserialize(deserializer).map(Self)
-    }
-}
-
-struct Depth(usize);
-
-impl<'de> DeserializeSeed<'de> for Depth {
-    type Value = Value;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
-        if self.0 > MAX_DEPTH {
-            return Err(de::Error::custom(format!("it nests deeper than {MAX_DEPTH} levels")));
-        }
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Depth {
-    type Value = Value;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a JSON value")
-    }
-
-    fn visit_unit<E>(self) -> Result<Value, E> {
-        Ok(Value::Null)
-    }
-
-    fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
-        Ok(value.into())
-    }
-
-    fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
-        Ok(value.into())
-    }
-
-    fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
-        Ok(value.into())
-    }
-
-    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
-        Ok(value.into())
-    }
-
-    fn visit_str<E>(self, value: &str) -> Result<Value, E> {
-        Ok(value.into())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| access.next_element_seed(Depth(self.0 + 1)).transpose()).collect()
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let mut object = Map::new();
-        while let Some(key) = access.next_key()? {
-            object.insert(key, access.next_value_seed(Depth(self.0 + 1))?);
-        }
-        Ok(object.into())
-    }
 }

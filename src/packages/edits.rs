@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::manifest::Manifest;
+use super::manifest;
 use super::selector::Selector;
 use super::settings::{Settings, catalog_of};
 use crate::basics::sides::Sides;
+use crate::settings::manifest::Manifest;
 use crate::snapshot::Snapshot;
 
 pub(super) struct Edit {
@@ -19,7 +20,7 @@ pub(super) struct Edit {
 pub(super) enum Subject {
     Range {
         name: String,
-        ranges: Sides<Vec<String>>,
+        ranges: Sides<BTreeSet<String>>,
     },
     /// An entry, by catalog and package, that the folder uses.
     CatalogEntry {
@@ -54,7 +55,7 @@ pub(super) fn in_folder(snapshots: Sides<&Snapshot>, folder: &str, manifests: &S
     let Some(settings) = Sides { base, head }.transpose() else { return Ok(vec![here(Subject::Everything)]) };
 
     let mut edits = catalog_users(snapshots.head, folder, differences(settings.map(|side| &side.catalogs)))?;
-    for (name, ranges) in differences(manifests.map(Manifest::ranges).map(|ranges| ranges)) {
+    for (name, ranges) in differences(manifests.map(manifest::ranges).map(|ranges| ranges)) {
         edits.push(here(Subject::Range { name, ranges: ranges.map(|side| side.clone().unwrap_or_default()) }));
     }
     for (key, values) in differences(settings.map(|side| &side.overrides)) {
@@ -83,8 +84,8 @@ fn catalog_users(
     if changed.is_empty() {
         return Ok(edits);
     }
-    for folder in Manifest::folders(head, root) {
-        for (name, ranges) in Manifest::read(head, folder)?.unwrap_or_default().ranges() {
+    for folder in manifest::folders(head, root) {
+        for (name, ranges) in manifest::ranges(&manifest::read(head, folder)?) {
             for key in ranges.iter().filter_map(|range| Some((catalog_of(range)?.to_owned(), name.clone()))) {
                 if let Some(ranges) = changed.get(&key).cloned() {
                     edits.push(Edit { folder: folder.to_owned(), subject: Subject::CatalogEntry { key, ranges } });

@@ -4,17 +4,16 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::compare::Verdicts;
 use super::documents::Parsed;
 use super::edits::{Edit, Subject};
 use super::formats;
-use super::lock::Lock;
+use super::lock::{Lock, PackageId};
 use super::selector::Selector;
 use crate::basics::sides::Sides;
 use crate::snapshot::Snapshot;
 
 pub(super) struct Installation {
-    locks: Sides<Lock>,
+    pub locks: Sides<Lock>,
     is_rewritten: bool,
 }
 
@@ -38,41 +37,29 @@ impl Installation {
         let folder = edit.folder.as_str();
         match &edit.subject {
             Subject::Range { name, ranges } => {
-                self.follows_range(folder, name, ranges) || self.mark_import(folder, name)
+                return self.follows_range(folder, name, ranges) || self.mark(|lock| lock.resolve(folder, name));
             }
             Subject::CatalogEntry { key, ranges } => {
-                let recorded = self.locks.map(|lock| lock.catalogs.get(key));
-                recorded.both() == ranges.map(Option::as_ref).both() || self.mark_import(folder, &key.1)
+                let is_recorded = self.locks.map(|lock| lock.catalogs.get(key)) == ranges.map(Option::as_ref);
+                return is_recorded || self.mark(|lock| lock.resolve(folder, &key.1));
             }
             Subject::Override { key, values } => {
                 let selector = Selector::named(Selector::parse(key).name);
-                let recorded = self.locks.map(|lock| lock.overrides.get(key));
-                if recorded.both() != values.map(Option::as_ref).both() && !self.replaces_copies(&selector) {
-                    self.mark(&selector);
+                let is_recorded = self.locks.map(|lock| lock.overrides.get(key)) == values.map(Option::as_ref);
+                if !is_recorded && !self.replaces_copies(&selector) {
+                    self.mark(|lock| lock.select(&selector));
                 }
-                true
             }
-            Subject::Content(selector) => {
-                self.mark(selector);
-                true
-            }
-            Subject::InstallScripts => {
-                for lock in [&mut self.locks.base, &mut self.locks.head] {
-                    lock.packages_mut().iter_mut().for_each(|package| package.edited |= package.has_install_script);
-                }
-                true
-            }
-            Subject::Everything => false,
+            Subject::Content(selector) => _ = self.mark(|lock| lock.select(selector)),
+            Subject::InstallScripts => _ = self.mark(Lock::with_install_scripts),
+            Subject::Everything => return false,
         }
-    }
-
-    pub(super) fn verdicts(&self) -> Verdicts {
-        Verdicts::of(&self.locks)
+        true
     }
 
     /// Whether the lockfile was written for the old ranges before the change, and for the new ones after it.
-    fn follows_range(&self, folder: &str, name: &str, ranges: &Sides<Vec<String>>) -> bool {
-        let records = |lock: &Lock, wanted: &[String]| {
+    fn follows_range(&self, folder: &str, name: &str, ranges: &Sides<BTreeSet<String>>) -> bool {
+        let records = |lock: &Lock, wanted: &BTreeSet<String>| {
             let recorded = lock.importers.get(folder).and_then(|importer| importer.ranges.get(name));
             // Yarn writes the default protocol out.
             let is_same = |known: &String, range: &str| known == range || known.strip_prefix("npm:") == Some(range);
@@ -95,22 +82,15 @@ impl Installation {
         self.locks.map::<BTreeSet<u128>>(identities).differ()
     }
 
-    fn mark_import(&mut self, folder: &str, name: &str) -> bool {
+    /// Marks what `pick` finds on each side as edited. False if it finds nothing.
+    fn mark<Ids: IntoIterator<Item = PackageId>>(&mut self, pick: impl Fn(&Lock) -> Ids) -> bool {
         let mut found = false;
         for lock in [&mut self.locks.base, &mut self.locks.head] {
-            if let Some(id) = lock.resolve(folder, name) {
+            for id in pick(lock) {
                 lock[id].edited = true;
                 found = true;
             }
         }
         found
-    }
-
-    fn mark(&mut self, selector: &Selector) {
-        for lock in [&mut self.locks.base, &mut self.locks.head] {
-            for id in lock.select(selector) {
-                lock[id].edited = true;
-            }
-        }
     }
 }

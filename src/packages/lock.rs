@@ -63,7 +63,7 @@ impl Lock {
 
     /// Adds a copy. `content` is what pins its bytes: an integrity hash, a commit or an address.
     pub(super) fn add(&mut self, name: &str, version: &str, content: &str) -> PackageId {
-        let id = self.push([name, version, content]);
+        let id = push(&mut self.packages, [name, version, content]);
         self[id].version = version.to_owned();
         self.known_as(name, id);
         id
@@ -79,22 +79,12 @@ impl Lock {
 
     /// What to depend on where the lockfile does not say which copy is meant.
     pub(super) fn any_copy_of(&mut self, name: &str) -> PackageId {
-        if let Some(&id) = self.any_copy.get(name) {
-            return id;
-        }
-        let id = self.push([name, "", "any"]);
-        self.any_copy.insert(name.to_owned(), id);
-        id
+        *self.any_copy.entry(name.to_owned()).or_insert_with(|| push(&mut self.packages, [name, "", "any"]))
     }
 
     /// The package that stands for a linked folder of the repository.
     pub(super) fn link(&mut self, folder: &str) -> PackageId {
-        if let Some(&id) = self.links.get(folder) {
-            return id;
-        }
-        let id = self.push(["", folder, "link"]);
-        self.links.insert(folder.to_owned(), id);
-        id
+        *self.links.entry(folder.to_owned()).or_insert_with(|| push(&mut self.packages, ["", folder, "link"]))
     }
 
     /// The repository path of a folder that the lockfile names. One outside the repository matches no other.
@@ -176,14 +166,14 @@ impl Lock {
         copies
     }
 
-    pub(super) fn packages_mut(&mut self) -> &mut [Package] {
-        &mut self.packages
+    pub(super) fn with_install_scripts(&self) -> Vec<PackageId> {
+        (0..self.packages.len()).map(PackageId::new).filter(|&id| self[id].has_install_script).collect()
     }
+}
 
-    fn push(&mut self, identity: [&str; 3]) -> PackageId {
-        self.packages.push(Package { identity: xxh3_128(identity.join("\0").as_bytes()), ..Package::default() });
-        PackageId::new(self.packages.len() - 1)
-    }
+fn push(packages: &mut Vec<Package>, identity: [&str; 3]) -> PackageId {
+    packages.push(Package { identity: xxh3_128(identity.join("\0").as_bytes()), ..Package::default() });
+    PackageId::new(packages.len() - 1)
 }
 
 impl std::ops::Index<PackageId> for Lock {

@@ -1,13 +1,16 @@
-//! A `package.json`, by field.
+//! What installing takes from a `package.json`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use serde_json::{Map, Value};
+use rustc_hash::FxHashSet;
+use serde_json::{Value, json};
 
 use super::documents::{self, entries, scalar};
+use crate::basics::json::JsonError;
 use crate::basics::path::{self, child};
 use crate::settings::files::MAX_SETTINGS_MEBIBYTES;
+use crate::settings::manifest::Manifest;
 use crate::snapshot::Snapshot;
 
 pub(super) const FILE_NAME: &str = "package.json";
@@ -26,61 +29,40 @@ const DESCRIPTIVE_FIELDS: [&str; 11] = [
     "repository",
 ];
 
-#[derive(Default)]
-pub(super) struct Manifest(Map<String, Value>);
+/// The manifest of `folder`. Where there is none, or it has an `error`, it asks for nothing.
+pub(super) fn read(snapshot: &Snapshot, folder: &str) -> Result<Manifest> {
+    let empty = |error| Manifest { folder: folder.to_owned(), json: json!({}), error };
+    let Some(file) = snapshot.find(&child(folder, FILE_NAME)) else { return Ok(empty(None)) };
+    Ok(match documents::read(snapshot, file, MAX_SETTINGS_MEBIBYTES)? {
+        Ok(text) => Manifest::parse(folder, &text),
+        Err(message) => empty(Some(JsonError { line: None, message })),
+    })
+}
 
-impl Manifest {
-    /// The manifest of `folder`: empty if there is none, `None` if it does not parse.
-    pub(super) fn read(snapshot: &Snapshot, folder: &str) -> Result<Option<Self>> {
-        let Some(file) = snapshot.find(&child(folder, FILE_NAME)) else { return Ok(Some(Self::default())) };
-        Ok(documents::read(snapshot, file, MAX_SETTINGS_MEBIBYTES)?
-            .and_then(|text| documents::json(&text))
-            .ok()
-            .map(Self))
-    }
+/// The folders at or under `folder` that have a manifest.
+pub(super) fn folders<'a>(snapshot: &'a Snapshot, folder: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    let paths = snapshot.under(folder).map(|file| snapshot.path(file));
+    paths.filter(|path| path::file_name(path) == FILE_NAME).map(path::parent)
+}
 
-    /// The folders at or under `folder` that have a manifest.
-    pub(super) fn folders<'a>(snapshot: &'a Snapshot, folder: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-        let paths = snapshot.under(folder).map(|file| snapshot.path(file));
-        paths.filter(|path| path::file_name(path) == FILE_NAME).map(path::parent)
-    }
+pub(super) fn fields_for_globals(manifest: &Manifest) -> BTreeMap<&str, &Value> {
+    entries(&manifest.json).filter(|(name, _)| *name != "scripts" && !DESCRIPTIVE_FIELDS.contains(name)).collect()
+}
 
-    /// `null` where it is absent.
-    pub(super) fn field(&self, name: &str) -> &Value {
-        self.0.get(name).unwrap_or(&Value::Null)
-    }
+/// The packages that an install in its folder always provides.
+pub(super) fn installed(manifest: &Manifest) -> FxHashSet<String> {
+    let required = entries(&manifest.json["dependencies"]).chain(entries(&manifest.json["devDependencies"]));
+    required.map(|(name, _)| name.to_owned()).collect()
+}
 
-    pub(super) fn without(&self, fields: &[String]) -> Self {
-        let mut kept = self.0.clone();
-        kept.retain(|name, _| !fields.contains(name));
-        Self(kept)
+/// The ranges that decide what is installed. A peer range does so only where there is no other.
+pub(super) fn ranges(manifest: &Manifest) -> BTreeMap<String, BTreeSet<String>> {
+    let mut ranges: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    for (name, range) in INSTALLED_FIELDS.into_iter().flat_map(|field| entries(&manifest.json[field])) {
+        ranges.entry(name.to_owned()).or_default().insert(scalar(range));
     }
-
-    pub(super) fn fields_for_globals(&self) -> BTreeMap<&str, &Value> {
-        let fields = self.0.iter().map(|(name, value)| (name.as_str(), value));
-        fields.filter(|(name, _)| *name != "scripts" && !DESCRIPTIVE_FIELDS.contains(name)).collect()
+    for (name, range) in entries(&manifest.json["peerDependencies"]) {
+        ranges.entry(name.to_owned()).or_insert_with(|| [scalar(range)].into());
     }
-
-    /// The packages that an install in its folder always provides.
-    pub(super) fn installed(&self) -> impl Iterator<Item = &str> {
-        ["dependencies", "devDependencies"]
-            .into_iter()
-            .flat_map(|field| entries(self.field(field)))
-            .map(|(name, _)| name)
-    }
-
-    /// The ranges that decide what is installed. A peer range does so only where there is no other.
-    pub(super) fn ranges(&self) -> BTreeMap<String, Vec<String>> {
-        let mut ranges: BTreeMap<String, Vec<String>> = BTreeMap::new();
-        for (name, range) in INSTALLED_FIELDS.into_iter().flat_map(|field| entries(self.field(field))) {
-            let known = ranges.entry(name.to_owned()).or_default();
-            known.push(scalar(range));
-            known.sort();
-            known.dedup();
-        }
-        for (name, range) in entries(self.field("peerDependencies")) {
-            ranges.entry(name.to_owned()).or_insert_with(|| vec![scalar(range)]);
-        }
-        ranges
-    }
+    ranges
 }

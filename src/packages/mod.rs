@@ -22,11 +22,12 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value;
 
 use self::compare::Verdicts;
 use self::edits::{Edit, Subject};
+pub(crate) use self::formats::is_lockfile;
 use self::installation::Installation;
-use self::manifest::Manifest;
 use crate::basics::path::{self, child, upwards};
 use crate::basics::sides::Sides;
 use crate::snapshot::{Change, Snapshot};
@@ -62,13 +63,17 @@ impl PackageChanges {
 
         let folders: BTreeSet<_> = paths().filter(|path| holds_settings(path)).map(path::parent).collect();
         for folder in folders {
-            let manifests = snapshots.try_map(|side| Manifest::read(side, folder))?;
-            let Some(manifests) = manifests.map(|side| Some(side.as_ref()?.without(ignored_fields))).transpose() else {
+            let mut manifests = snapshots.try_map(|side| manifest::read(side, folder))?;
+            if manifests.both().iter().any(|side| side.error.is_some()) {
                 found.changed_for_globals.insert(child(folder, manifest::FILE_NAME));
                 edits.push(Edit { folder: folder.to_owned(), subject: Subject::Everything });
                 continue;
-            };
-            if manifests.map(Manifest::fields_for_globals).differ() {
+            }
+            let jsons = [&mut manifests.base.json, &mut manifests.head.json];
+            for fields in jsons.into_iter().filter_map(Value::as_object_mut) {
+                fields.retain(|field, _| !ignored_fields.contains(field));
+            }
+            if manifests.map(manifest::fields_for_globals).differ() {
                 found.changed_for_globals.insert(child(folder, manifest::FILE_NAME));
             }
             let scripts = scripts::changed(head, folder, &manifests, test_scripts)?;
@@ -79,7 +84,7 @@ impl PackageChanges {
             found.patches.insert(patch);
             edits.push(edit);
         }
-        found.trace(snapshots, paths().filter(|path| formats::is_lockfile(path)).collect(), &edits)?;
+        found.trace(snapshots, paths().filter(|path| is_lockfile(path)).collect(), &edits)?;
         found.note_own_installs(snapshots)?;
         Ok(found)
     }
@@ -108,7 +113,7 @@ impl PackageChanges {
                 self.unlocked.insert((edit.folder.clone(), edit.subject.direct_dependency().map(str::to_owned)));
             }
         }
-        self.locked = installations.iter().map(Installation::verdicts).filter(Verdicts::has_changes).collect();
+        self.locked = installations.iter().map(|it| Verdicts::of(&it.locks)).filter(Verdicts::has_changes).collect();
         Ok(())
     }
 
@@ -117,14 +122,11 @@ impl PackageChanges {
             return Ok(());
         }
         let paths = snapshots.head.files().map(|file| snapshots.head.path(file));
-        for lockfile in paths.filter(|path| formats::is_lockfile(path) && snapshots.base.find(path).is_some()) {
+        for lockfile in paths.filter(|path| is_lockfile(path) && snapshots.base.find(path).is_some()) {
             let folder = path::parent(lockfile);
-            if !self.locked.iter().any(|verdicts| verdicts.lies_above(folder)) {
-                continue;
-            }
-            if let Some(manifests) = snapshots.try_map(|side| Manifest::read(side, folder))?.transpose() {
-                let kept = manifests.head.installed().filter(|name| manifests.base.installed().any(|old| old == *name));
-                self.own_installs.insert(folder.to_owned(), kept.map(str::to_owned).collect());
+            if self.locked.iter().any(|verdicts| verdicts.lies_above(folder)) {
+                let names = snapshots.try_map(|side| Ok(manifest::installed(&manifest::read(side, folder)?)))?;
+                self.own_installs.insert(folder.to_owned(), &names.base & &names.head);
             }
         }
         Ok(())
@@ -173,7 +175,7 @@ impl PackageChanges {
 
     /// Whether the rules for packages account for this changed file.
     pub(crate) fn claims(&self, path: &str) -> bool {
-        holds_settings(path) || formats::is_lockfile(path) || self.patches.contains(path)
+        holds_settings(path) || is_lockfile(path) || self.patches.contains(path)
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::edits::{Edit, Subject};
-use super::manifest::{self, Manifest};
+use super::manifest;
 use super::selector::{Selector, split_name};
 use super::settings::Settings;
 use crate::basics::path::{self, child, upwards};
@@ -23,7 +23,7 @@ pub(super) fn edits<'a>(
     }
     let mut found = BTreeSet::new();
     for snapshot in snapshots.both() {
-        for folder in std::iter::once("").chain(Manifest::folders(snapshot, "")) {
+        for folder in std::iter::once("").chain(manifest::folders(snapshot, "")) {
             let declared = declared(snapshot, folder)?.into_iter().filter(|(patch, _)| changed.contains(&**patch));
             found.extend(declared.map(|(patch, selector)| (patch, folder, selector)));
         }
@@ -44,13 +44,13 @@ fn may_be_patch(path: &str) -> bool {
 
 /// The patch files that the settings of pnpm or Bun, or Yarn's `patch:` ranges, name in `folder`.
 fn declared(snapshot: &Snapshot, folder: &str) -> Result<Vec<(String, Selector)>> {
-    let manifest = Manifest::read(snapshot, folder)?.unwrap_or_default();
+    let manifest = manifest::read(snapshot, folder)?;
     let settings = Settings::read(snapshot, folder, &manifest)?.unwrap_or_default();
     let listed = settings.patches.iter();
     let mut declared: Vec<_> =
         listed.filter_map(|(key, patch)| Some((path::join(folder, patch)?, Selector::parse(key)))).collect();
 
-    for range in manifest.ranges().values().flatten().chain(settings.overrides.values()) {
+    for range in manifest::ranges(&manifest).values().flatten().chain(settings.overrides.values()) {
         let Some((source, _)) = range.strip_prefix("patch:").and_then(|rest| rest.split_once('#')) else { continue };
         let (name, version) = split_name(source);
         let version = version.trim_start_matches("npm%3A").trim_start_matches("npm:");

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::documents::entries;
-use super::manifest::Manifest;
+use super::manifest;
 use super::selector::Selector;
 use crate::basics::path::{self, upwards};
 use crate::basics::sides::Sides;
 use crate::scripts;
+use crate::settings::manifest::Manifest;
 use crate::snapshot::Snapshot;
 
 /// Words after which a command's other words may name scripts.
@@ -63,12 +64,12 @@ pub(super) fn changed(
     manifests: &Sides<Manifest>,
     test_scripts: &[String],
 ) -> Result<BTreeSet<String>> {
-    if !manifests.map(|side| side.field("scripts")).differ() {
+    if !manifests.map(|side| &side.json["scripts"]).differ() {
         return Ok(BTreeSet::new());
     }
     let mut starts = test_scripts.to_vec();
     for above in upwards(folder).skip(1) {
-        let manifest = Manifest::read(head, above)?.unwrap_or_default();
+        let manifest = manifest::read(head, above)?;
         for (_, command) in reached(&manifest, test_scripts.to_vec()) {
             if commands(command).is_none_or(|all| all.iter().flatten().any(|word| ELSEWHERE.contains(&&**word))) {
                 starts.extend(mentioned(command));
@@ -76,12 +77,12 @@ pub(super) fn changed(
         }
     }
     let names = manifests.both().into_iter().flat_map(|side| reached(side, starts.clone())).map(|(name, _)| name);
-    Ok(names.filter(|name| manifests.map(|side| &side.field("scripts")[name]).differ()).map(str::to_owned).collect())
+    Ok(names.filter(|name| manifests.map(|side| &side.json["scripts"][name]).differ()).map(str::to_owned).collect())
 }
 
 /// The scripts that match `patterns`, their hooks, and those that any of them runs, each with its command.
 fn reached(manifest: &Manifest, mut patterns: Vec<String>) -> Vec<(&str, &str)> {
-    let mut unreached: Vec<_> = entries(manifest.field("scripts")).collect();
+    let mut unreached: Vec<_> = entries(&manifest.json["scripts"]).collect();
     let mut reached = Vec::new();
     while let Some(pattern) = patterns.pop() {
         let pattern = Selector::named(pattern);

@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::documents::{self, entries, scalar, strings};
-use super::manifest::Manifest;
 use super::selector::Selector;
 use crate::basics::path::child;
 use crate::settings::files::MAX_SETTINGS_MEBIBYTES;
+use crate::settings::manifest::Manifest;
 use crate::snapshot::Snapshot;
 
 pub(super) const PNPM_FILE_NAME: &str = "pnpm-workspace.yaml";
@@ -85,13 +85,13 @@ impl Settings {
     pub(super) fn read(snapshot: &Snapshot, folder: &str, manifest: &Manifest) -> Result<Option<Self>> {
         let mut settings = Self::default();
         for field in MANIFEST_FIELDS {
-            settings.take(field, manifest.field(field));
+            settings.take(field, &manifest.json[field]);
         }
         for field in ["catalog", "catalogs"] {
-            settings.take(field, &manifest.field("workspaces")[field]);
+            settings.take(field, &manifest.json["workspaces"][field]);
         }
-        settings.take("allowScripts", &manifest.field("lavamoat")["allowScripts"]);
-        entries(manifest.field("pnpm")).for_each(|(key, value)| settings.take(key, value));
+        settings.take("allowScripts", &manifest.json["lavamoat"]["allowScripts"]);
+        entries(&manifest.json["pnpm"]).for_each(|(key, value)| settings.take(key, value));
         if let Some(file) = snapshot.find(&child(folder, PNPM_FILE_NAME)) {
             let text = documents::read(snapshot, file, MAX_SETTINGS_MEBIBYTES)?;
             let Ok(documents) = text.and_then(|text| documents::yaml::<Value>(&text)) else {

@@ -43,7 +43,7 @@ impl Repository {
     /// folder, or the one that git names to a hook in `GIT_DIR` and `GIT_INDEX_FILE`.
     pub(crate) fn open(path: Option<&Path>) -> Result<Self> {
         let start = path.unwrap_or(Path::new("."));
-        let start = real_path(start).map_err(|error| not_opened(start, &error))?;
+        let start = dunce::canonicalize(start).map_err(|error| not_opened(start, error.into()))?;
         let mut permissions = gix::open::Permissions::default();
         if path.is_some() && env::var_os("GIT_WORK_TREE").is_some() {
             // It describes the repository that started the hook, which may not be this one.
@@ -57,17 +57,18 @@ impl Repository {
             Some(_) => options.discover(&start),
             None => options.discover_with_environment_overrides(&start),
         };
-        let mut git = opened.map_err(|error| not_opened(&start, &error.into()))?;
+        let mut git = opened.map_err(|error| not_opened(&start, error.into()))?;
         git.make_paths_absolute()?;
 
-        let work_dir = git.workdir().map(|folder| real_path(folder).map_err(|error| not_opened(folder, &error)));
+        let work_dir =
+            git.workdir().map(|folder| dunce::canonicalize(folder).map_err(|error| not_opened(folder, error.into())));
         let work_dir = work_dir.transpose()?;
         // Git starts a hook at the root of the work tree, and the hook may have left it since.
         let index_file = match (path, env::var_os("GIT_INDEX_FILE"), &work_dir) {
             (None, Some(file), Some(root)) => root.join(file),
             _ => git.git_dir().join("index"),
         };
-        let common_dir = real_path(git.common_dir())?;
+        let common_dir = dunce::canonicalize(git.common_dir())?;
         Ok(Self { objects: Arc::new(Objects::new(git)), index_file, common_dir, work_dir })
     }
 
@@ -195,12 +196,7 @@ impl Repository {
     }
 }
 
-fn real_path(path: &Path) -> Result<PathBuf> {
-    path.metadata()?;
-    Ok(gix::path::realpath(path)?)
-}
-
-fn not_opened(path: &Path, error: &anyhow::Error) -> anyhow::Error {
+fn not_opened(path: &Path, error: anyhow::Error) -> anyhow::Error {
     problem(
         format!("cannot open a git repository at {}: {error:#}", path.display()),
         "run ripple inside a git repository, or name one with --repo",

@@ -42,7 +42,10 @@ struct Scan<'a> {
 pub(super) fn snapshot(repository: &Repository, root: &Path, near: &Snapshot) -> Result<Snapshot> {
     let index = index::open(repository)?;
     let tracked = index::tracked(repository, &index)?;
-    let scan = Scan::new(repository, root, &index)?;
+    let stat_options = stat::Options { use_nsec: true, ..repository.objects.with(|git| git.stat_options())? };
+    let is_on = |key: &str| repository.objects.with(|git| git.config_snapshot().boolean(key).unwrap_or(true));
+    let (has_executable_bit, has_links) = (cfg!(unix) && is_on("core.fileMode"), is_on("core.symlinks"));
+    let scan = Scan { repository, root, index: &index, stat_options, has_executable_bit, has_links };
     let (untracked, found) = rayon::join(
         || scan.untracked(&tracked),
         || scan.look_at(&tracked.iter().map(|file| (&*file.path, Some(file))).collect::<Vec<_>>()),
@@ -55,21 +58,7 @@ pub(super) fn snapshot(repository: &Repository, root: &Path, near: &Snapshot) ->
     index::assemble(found.into_iter().map(|file| (file.path, file.entry)).collect(), blobs, near)
 }
 
-impl<'a> Scan<'a> {
-    fn new(repository: &'a Repository, root: &'a Path, index: &'a gix::index::State) -> Result<Self> {
-        repository.objects.with(|git| {
-            let is_on = |key: &str| git.config_snapshot().boolean(key).unwrap_or(true);
-            Ok(Self {
-                repository,
-                root,
-                index,
-                stat_options: stat::Options { use_nsec: true, ..git.stat_options()? },
-                has_executable_bit: cfg!(unix) && is_on("core.fileMode"),
-                has_links: is_on("core.symlinks"),
-            })
-        })
-    }
-
+impl Scan<'_> {
     /// The paths that are neither tracked nor ignored.
     fn untracked(&self, tracked: &[Tracked]) -> Result<Vec<Vec<u8>>> {
         // The walk does not enter the folders that a sparse checkout leaves out, though they may be on disk.

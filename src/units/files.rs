@@ -69,9 +69,9 @@ fn text_of(snapshot: &Snapshot, file: Option<FileId>) -> Result<Option<Vec<u8>>>
 
 /// Where lines of the head are in the base, if no hunk lies among them.
 fn in_base(lines: &Range<u32>, hunks: &[Hunk]) -> Option<Range<u32>> {
-    let (before, after) = hunks.split_at(hunks.partition_point(|hunk| hunk.new.end <= lines.start));
-    let start = before.last().map_or(lines.start, |hunk| lines.start - hunk.new.end + hunk.old.end);
-    after.first().is_none_or(|hunk| hunk.new.start >= lines.end).then(|| start..start + lines.len() as u32)
+    let (before, after) = hunks.split_at(hunks.partition_point(|hunk| hunk.head.end <= lines.start));
+    let start = before.last().map_or(lines.start, |hunk| lines.start - hunk.head.end + hunk.base.end);
+    after.first().is_none_or(|hunk| hunk.head.start >= lines.end).then(|| start..start + lines.len() as u32)
 }
 
 /// The text with nothing left on some of its lines, which are given in order.
@@ -97,23 +97,25 @@ impl ChangedFile {
         ids: Sides<Option<FileId>>,
         cache: &Cache,
     ) -> Result<(Self, Sides<Vec<u8>>, Vec<Hunk>)> {
-        let snapshot = |side: Side| snapshots[side];
         let version = |side: Side| {
-            ids[side].map(|id| Version { id, path: snapshot(side).path(id).to_owned(), blob: snapshot(side).blob(id) })
+            ids[side].map(|id| Version {
+                id,
+                path: snapshots[side].path(id).to_owned(),
+                blob: snapshots[side].blob(id),
+            })
         };
         let versions = Sides { base: version(Side::Base), head: version(Side::Head) };
-        let texts = text_of(snapshot(Side::Base), ids.base)?.zip(text_of(snapshot(Side::Head), ids.head)?);
+        let texts = text_of(snapshots[Side::Base], ids.base)?.zip(text_of(snapshots[Side::Head], ids.head)?);
         let is_binary = texts.is_none();
         let texts = texts.map(|(base, head)| Sides { base, head }).unwrap_or_default();
         let hunks = line_diff(&texts.base, &texts.head);
         let script = |side: Side| {
-            let version = versions[side].as_ref().filter(|it| snapshot(side).kind(it.id) != FileKind::Link)?;
+            let version = versions[side].as_ref().filter(|it| snapshots[side].kind(it.id) != FileKind::Link)?;
             Some((version, Dialect::of_path(&version.path)?)).filter(|_| !hunks.is_empty())
         };
         let outline = |side: Side, left_out: &[Range<u32>]| {
             let Some((version, dialect)) = script(side) else { return Ok(Outline::default()) };
-            let edited: Vec<_> =
-                hunks.iter().map(|it| if side == Side::Base { &it.old } else { &it.new }.clone()).collect();
+            let edited: Vec<_> = hunks.iter().map(|hunk| hunk[side].clone()).collect();
             let key = Key::of(("outline", version.blob, dialect, &edited, left_out));
             let outline = cache.value(key, || Outline::of(&emptied(&texts[side], left_out), dialect, &edited));
             outline.map_err(|error| format!("{}:{}: {}", version.path, error.line, error.message))

@@ -21,7 +21,6 @@ pub(crate) use self::merge::{Bound, Bounds, Cut, Grouping, Unit};
 pub(crate) use self::outline::Kind;
 pub(crate) use self::relations::{Relation, Rule};
 pub(crate) use self::split::{Fragment, count_kinds};
-use self::tags::Tagger;
 use crate::basics::path;
 use crate::basics::sides::Sides;
 use crate::cache::Cache;
@@ -73,16 +72,12 @@ impl Review {
         Split { mut files, fragments }: Split,
         options: &Options,
     ) -> Result<Self> {
-        let versions = &analysis.versions;
-        let tagger = Tagger::new(versions.modules)?;
-        tagger.check(&options.excluded_tags)?;
-        files.iter_mut().for_each(|file| file.tags = tagger.tags_of(&file.path));
+        let modules = analysis.versions.modules;
+        tags::assign(modules, &mut files, &options.excluded_tags)?;
         let is_omitted: Vec<_> = files.iter().map(|file| options.omits(file)).collect();
         let kept: Vec<_> = (0..fragments.len()).filter(|&index| !is_omitted[fragments[index].file]).collect();
-        let relations = match options.grouping.per_file {
-            true => Vec::new(),
-            false => relations::find(versions.modules, &files, &fragments, &kept)?,
-        };
+        let relations =
+            if options.grouping.per_file { Vec::new() } else { relations::find(modules, &files, &fragments, &kept)? };
         let (units, cuts) = merge::merge(&files, &fragments, &kept, relations, &options.grouping);
         let coverage = coverage::attach(analysis, &files, &fragments);
         Ok(Self { files, fragments, coverage, is_omitted, units, cuts })

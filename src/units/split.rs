@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 
 use super::files::ChangedFile;
 use super::outline::{Kind, Outline};
@@ -19,7 +20,7 @@ pub(crate) struct Fragment {
     /// An index into the changed files.
     pub file: usize,
     /// From 0. Both are empty where a file changed and no line did.
-    pub lines: Sides<Range<u32>>,
+    pub lines: Hunk,
     /// The removed lines, each after a `-`, then the added ones after a `+`.
     pub patch: Vec<u8>,
     /// The elements whose own lines it touches, in order.
@@ -32,18 +33,16 @@ pub(super) fn split(
     texts: &Sides<Vec<u8>>,
     hunks: Vec<Hunk>,
 ) -> Result<Vec<Fragment>> {
-    let lines = |side: Side| texts[side].split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>();
-    let texts_by_line = Sides { base: lines(Side::Base), head: lines(Side::Head) };
+    let texts_by_line = texts.map(|text| text.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
     let mut ranges = Vec::new();
     for hunk in hunks {
-        let (old, new) = (hunk.old, hunk.new);
-        if old.is_empty() {
-            ranges.extend(pieces(&file.outlines.head, new).map(|head| Sides { base: old.clone(), head }));
-        } else if new.is_empty() {
-            ranges.extend(pieces(&file.outlines.base, old).map(|base| Sides { base, head: new.clone() }));
+        if hunk.base.is_empty() {
+            ranges.extend(pieces(&file.outlines.head, hunk.head).map(|head| Hunk { base: hunk.base.clone(), head }));
+        } else if hunk.head.is_empty() {
+            ranges.extend(pieces(&file.outlines.base, hunk.base).map(|base| Hunk { base, head: hunk.head.clone() }));
         } else {
             // Which old line became which new one is a guess, so a replacement stays whole.
-            ranges.push(Sides { base: old, head: new });
+            ranges.push(hunk);
         }
     }
     if !accounts_for(&ranges, &texts_by_line) {
@@ -51,7 +50,7 @@ pub(super) fn split(
         return Err(problem(cause, "review this file with `git diff`, and please report it"));
     }
     if ranges.is_empty() {
-        ranges.push(Sides { base: 0..0, head: 0..0 });
+        ranges.push(Hunk { base: 0..0, head: 0..0 });
     }
     Ok(ranges.into_iter().map(|lines| Fragment::new(index, file, lines, &texts_by_line)).collect())
 }
@@ -80,9 +79,9 @@ fn pieces(outline: &Outline, range: Range<u32>) -> impl Iterator<Item = Range<u3
 }
 
 /// Whether the ranges are in order without overlap, and the two texts are equal outside them.
-fn accounts_for(ranges: &[Sides<Range<u32>>], lines: &Sides<Vec<&[u8]>>) -> bool {
+fn accounts_for(ranges: &[Hunk], lines: &Sides<Vec<&[u8]>>) -> bool {
     let (mut old, mut new) = (0, 0);
-    let is_equal_before = |range: &Sides<Range<u32>>| {
+    let is_equal_before = |range: &Hunk| {
         let kept = lines.base.get(old..range.base.start as usize).zip(lines.head.get(new..range.head.start as usize));
         (old, new) = (range.base.end as usize, range.head.end as usize);
         kept.is_some_and(|(before, after)| before == after)
@@ -100,7 +99,7 @@ fn touched(outline: &Outline, range: &Range<u32>, has_code: bool) -> Vec<usize> 
 }
 
 impl Fragment {
-    fn new(index: usize, file: &ChangedFile, lines: Sides<Range<u32>>, texts: &Sides<Vec<&[u8]>>) -> Self {
+    fn new(index: usize, file: &ChangedFile, lines: Hunk, texts: &Sides<Vec<&[u8]>>) -> Self {
         let (mut patch, mut id) = (Vec::new(), blake3::Hasher::new());
         for (side, sign) in [(Side::Base, b'-'), (Side::Head, b'+')] {
             let Range { start, end } = lines[side];
@@ -151,7 +150,7 @@ impl Fragment {
     /// The labels of what it touches, leaving out the insides of what it holds whole.
     pub(crate) fn declarations(&self, file: &ChangedFile) -> Vec<String> {
         let mut labels = Vec::new();
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         for (side, index) in self.each_element() {
             let (outline, range) = (&file.outlines[side], &self.lines[side]);
             let parent = outline.elements[index].parent.map(|parent| &outline.elements[parent]);
@@ -163,13 +162,16 @@ impl Fragment {
     }
 }
 
-/// The kinds of the distinct elements that fragments of one file touch on one side.
-pub(crate) fn count_kinds(file: &ChangedFile, fragments: &[&Fragment], side: Side) -> BTreeMap<Kind, usize> {
-    let elements: rustc_hash::FxHashSet<_> = fragments.iter().flat_map(|it| &it.elements[side]).collect();
-    let has_side = |it: &Fragment| !it.lines[side].is_empty() || (it.size() == 0 && file.versions[side].is_some());
+/// The kinds of the distinct elements that fragments touch on one side.
+pub(crate) fn count_kinds(files: &[ChangedFile], fragments: &[&Fragment], side: Side) -> BTreeMap<Kind, usize> {
+    let elements: FxHashSet<_> =
+        fragments.iter().flat_map(|it| it.elements[side].iter().map(|&index| (it.file, index))).collect();
+    let has_side =
+        |it: &Fragment| !it.lines[side].is_empty() || (it.size() == 0 && files[it.file].versions[side].is_some());
     let unknown = fragments.iter().filter(|it| it.is_unknown() && has_side(it)).map(|_| Kind::Unknown);
     let mut counts = BTreeMap::new();
-    for kind in elements.into_iter().map(|&index| file.outlines[side].elements[index].kind).chain(unknown) {
+    for kind in elements.into_iter().map(|(file, index)| files[file].outlines[side].elements[index].kind).chain(unknown)
+    {
         *counts.entry(kind).or_default() += 1;
     }
     counts

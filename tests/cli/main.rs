@@ -23,9 +23,11 @@ mod plan_files;
 #[cfg(unix)]
 mod proofs;
 mod replay;
+mod reports;
 mod repositories;
 #[cfg(unix)]
 mod run;
+mod runners;
 mod shapes;
 mod shop;
 mod shortcuts;

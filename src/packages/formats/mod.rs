@@ -11,6 +11,7 @@ use anyhow::Result;
 
 use super::documents::{self, Parsed};
 use super::lock::Lock;
+use super::manifest;
 use crate::basics::path;
 use crate::snapshot::Snapshot;
 
@@ -19,7 +20,7 @@ pub(super) const FILE_NAMES: [&str; 6] =
 
 const MAX_MEBIBYTES: u64 = 64;
 
-pub(super) fn is_lockfile(path: &str) -> bool {
+pub(crate) fn is_lockfile(path: &str) -> bool {
     FILE_NAMES.contains(&path::file_name(path))
 }
 
@@ -30,31 +31,26 @@ pub(super) fn read(snapshot: &Snapshot, path: &str) -> Result<Parsed<Lock>> {
     if path::file_name(path) == "bun.lockb" {
         return Ok(Err("it is in Bun's binary format; `bun install --save-text-lockfile` replaces it".to_owned()));
     }
-    let text = documents::read(snapshot, file, MAX_MEBIBYTES)?;
-    let text = match text.as_deref().map_err(String::clone).and_then(without_conflicts) {
+    let text = match documents::read(snapshot, file, MAX_MEBIBYTES)? {
         Ok(text) => text,
         Err(why) => return Ok(Err(why)),
     };
+    if let Some(index) = text.lines().position(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>")) {
+        return Ok(Err(format!("it has a merge conflict marker on line {}", index + 1)));
+    }
     let lowered = match path::file_name(path) {
-        "pnpm-lock.yaml" => pnpm::lower(text, &mut lock),
-        "bun.lock" => bun::lower(text, &mut lock),
-        "yarn.lock" if yarn_berry::recognizes(text) => {
-            yarn_berry::lower(text, &yarn_berry::resolved_names(snapshot, &lock.root)?, &mut lock)
+        "pnpm-lock.yaml" => pnpm::lower(&text, &mut lock),
+        "bun.lock" => bun::lower(&text, &mut lock),
+        "yarn.lock" if yarn_berry::recognizes(&text) => {
+            yarn_berry::lower(&text, &manifest::read(snapshot, &lock.root)?, &mut lock)
         }
-        "yarn.lock" => yarn_classic::lower(text, &yarn_classic::manifests(snapshot, &lock.root)?, &mut lock),
-        _ => npm::lower(text, &mut lock),
+        "yarn.lock" => yarn_classic::lower(&text, &yarn_classic::manifests(snapshot, &lock.root)?, &mut lock),
+        _ => npm::lower(&text, &mut lock),
     };
     if lock.omits_peers {
         peers::assume(&yarn_classic::manifests(snapshot, &lock.root)?, &mut lock);
     }
     Ok(lowered.map(|()| lock.finish()))
-}
-
-fn without_conflicts(text: &str) -> Parsed<&str> {
-    match text.lines().position(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>")) {
-        Some(index) => Err(format!("it has a merge conflict marker on line {}", index + 1)),
-        None => Ok(text),
-    }
 }
 
 /// What pins a copy's bytes. A hash does so from any mirror, but a git address has the commit.

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::content;
 use crate::basics::path::{child, upwards};
-use crate::packages::documents::{self, Parsed, entries};
+use crate::packages::documents::{Parsed, entries};
 use crate::packages::lock::{Lock, PackageId};
 use crate::packages::selector::split_name;
 
@@ -52,7 +52,7 @@ struct Nested {
 }
 
 pub(super) fn lower(text: &str, lock: &mut Lock) -> Parsed<()> {
-    let file: File = documents::json(text)?;
+    let file: File = serde_json::from_str(text).map_err(|error| error.to_string())?;
     if let Some(version @ 4..) = file.lockfile_version {
         return Err(format!("its version, {version}, is newer than those that ripple reads"));
     }

@@ -6,7 +6,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::packages::lock::Lock;
-use crate::packages::manifest::Manifest;
+use crate::packages::manifest;
+use crate::settings::manifest::Manifest;
 
 /// Libraries for these share the application's copy, under names that do not show it.
 const FRAMEWORKS: [&str; 10] =
@@ -18,10 +19,11 @@ const COMPILERS: [&str; 6] = ["typescript", "babel", "swc", "vite", "ts-node", "
 /// The most words of another package's name that a name is searched for.
 const MAX_WORDS: usize = 4;
 
-pub(super) fn assume(manifests: &[(&str, Manifest)], lock: &mut Lock) {
-    for (folder, manifest) in manifests {
-        let installed = |name: String| Some((name.clone(), *lock.importers.get(*folder)?.installed.get(&name)?));
-        let declared: FxHashMap<_, _> = manifest.ranges().into_keys().filter_map(installed).collect();
+pub(super) fn assume(manifests: &[Manifest], lock: &mut Lock) {
+    for manifest in manifests {
+        let installed =
+            |name: String| Some((name.clone(), *lock.importers.get(&manifest.folder)?.installed.get(&name)?));
+        let declared: FxHashMap<_, _> = manifest::ranges(manifest).into_keys().filter_map(installed).collect();
         for (name, &user) in &declared {
             let mut hosts = named_after(name);
             if !hosts.iter().any(|host| COMPILERS.contains(host) || crate::suites::is_runner_name(host)) {

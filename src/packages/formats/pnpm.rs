@@ -56,16 +56,16 @@ pub(super) fn lower(text: &str, lock: &mut Lock) -> Parsed<()> {
     });
 
     let installed = if file.snapshots.is_empty() { &file.packages } else { &file.snapshots };
-    let mut copies = Copies(FxHashMap::default());
+    let mut copies: FxHashMap<&str, PackageId> = FxHashMap::default();
     for (key, entry) in installed {
         let described = file.packages.get(key).or_else(|| file.packages.get(key.split('(').next()?)).unwrap_or(entry);
-        copies.0.insert(key, add(lock, key, described, major));
+        copies.insert(key, add(lock, key, described, major));
     }
     let root = lock.root.clone();
     for (key, entry) in installed {
         for (name, reference) in entry.dependencies.iter().chain(&entry.optional_dependencies) {
-            let dependency = copies.find(lock, &root, name, reference);
-            lock.depend(copies.0[key.as_str()], name, dependency);
+            let dependency = find(lock, &copies, &root, name, reference);
+            lock.depend(copies[key.as_str()], name, dependency);
         }
     }
     for (place, importer) in &file.importers {
@@ -93,35 +93,31 @@ fn add(lock: &mut Lock, key: &str, entry: &Entry, major: u32) -> PackageId {
     id
 }
 
-fn add_importer(lock: &mut Lock, copies: &Copies, folder: &str, importer: &Value) {
+fn add_importer(lock: &mut Lock, copies: &FxHashMap<&str, PackageId>, folder: &str, importer: &Value) {
     lock.importer(folder);
     for (name, entry) in INSTALLED_FIELDS.into_iter().flat_map(|field| entries(&importer[field])) {
         let (range, reference) = match entry {
             Value::Object(_) => (&entry["specifier"], &entry["version"]),
             _ => (&importer["specifiers"][name], entry),
         };
-        let id = copies.find(lock, folder, name, &scalar(reference));
+        let id = find(lock, copies, folder, name, &scalar(reference));
         lock.install(folder, name, id);
         lock.declare(folder, name, &scalar(range), Some(id));
     }
 }
 
-struct Copies<'a>(FxHashMap<&'a str, PackageId>);
-
-impl Copies<'_> {
-    /// A reference is a version, the whole key of an aliased copy, or a link from `folder`.
-    fn find(&self, lock: &mut Lock, folder: &str, name: &str, reference: &str) -> PackageId {
-        if let Some(target) = reference.strip_prefix("link:") {
-            return lock.link(&path::join(folder, target).unwrap_or_else(|| reference.to_owned()));
-        }
-        let get = |key: &str| self.0.get(key).copied();
-        let own = get(&format!("{name}@{reference}"))
-            .or_else(|| get(&format!("/{name}@{reference}")))
-            .or_else(|| get(&format!("/{name}/{reference}")));
-        own.unwrap_or_else(|| {
-            let id = get(reference).unwrap_or_else(|| lock.add(name, reference, ""));
-            lock.known_as(name, id);
-            id
-        })
+/// A reference is a version, the whole key of an aliased copy, or a link from `folder`.
+fn find(lock: &mut Lock, copies: &FxHashMap<&str, PackageId>, folder: &str, name: &str, reference: &str) -> PackageId {
+    if let Some(target) = reference.strip_prefix("link:") {
+        return lock.link(&path::join(folder, target).unwrap_or_else(|| reference.to_owned()));
     }
+    let get = |key: &str| copies.get(key).copied();
+    let own = get(&format!("{name}@{reference}"))
+        .or_else(|| get(&format!("/{name}@{reference}")))
+        .or_else(|| get(&format!("/{name}/{reference}")));
+    own.unwrap_or_else(|| {
+        let id = get(reference).unwrap_or_else(|| lock.add(name, reference, ""));
+        lock.known_as(name, id);
+        id
+    })
 }

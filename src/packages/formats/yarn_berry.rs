@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use crate::packages::documents::{self, Parsed, entries};
 use crate::packages::lock::{Lock, PackageId};
-use crate::packages::manifest::Manifest;
 use crate::packages::selector::{Selector, split_name};
-use crate::snapshot::Snapshot;
+use crate::settings::manifest::Manifest;
 
 const METADATA: &str = "__metadata";
 
@@ -34,13 +32,10 @@ pub(super) fn recognizes(text: &str) -> bool {
     text.lines().any(|line| line.trim_start_matches('"').starts_with(METADATA))
 }
 
-/// The packages in `resolutions`. The lockfile keeps the ranges that these replace, so those prove nothing.
-pub(super) fn resolved_names(snapshot: &Snapshot, root: &str) -> Result<FxHashSet<String>> {
-    let manifest = Manifest::read(snapshot, root)?.unwrap_or_default();
-    Ok(entries(manifest.field("resolutions")).map(|(key, _)| Selector::parse(key).name).collect())
-}
-
-pub(super) fn lower(text: &str, resolved_names: &FxHashSet<String>, lock: &mut Lock) -> Parsed<()> {
+pub(super) fn lower(text: &str, root: &Manifest, lock: &mut Lock) -> Parsed<()> {
+    // The lockfile keeps the ranges that `resolutions` replace, so those prove nothing.
+    let resolved_names: FxHashSet<_> =
+        entries(&root.json["resolutions"]).map(|(key, _)| Selector::parse(key).name).collect();
     let mut file: BTreeMap<String, Entry> = documents::yaml(text)?.pop().ok_or("it is empty")?;
     file.remove(METADATA);
 

@@ -7,25 +7,26 @@ use super::content;
 use crate::basics::path::child;
 use crate::packages::documents::{Parsed, strings};
 use crate::packages::lock::{Lock, PackageId};
-use crate::packages::manifest::Manifest;
+use crate::packages::manifest;
 use crate::packages::selector::split_name;
+use crate::settings::manifest::Manifest;
 use crate::snapshot::Snapshot;
 
 /// The root's manifest and those that may be its workspaces', by the literal start of each glob.
-pub(super) fn manifests<'a>(snapshot: &'a Snapshot, root: &str) -> Result<Vec<(&'a str, Manifest)>> {
-    let manifest = Manifest::read(snapshot, root)?.unwrap_or_default();
-    let globs = strings(manifest.field("workspaces")).chain(strings(&manifest.field("workspaces")["packages"]));
+pub(super) fn manifests(snapshot: &Snapshot, root: &str) -> Result<Vec<Manifest>> {
+    let manifest = manifest::read(snapshot, root)?;
+    let globs = strings(&manifest.json["workspaces"]).chain(strings(&manifest.json["workspaces"]["packages"]));
     let starts: Vec<_> = (globs.filter(|glob| !glob.starts_with('!')))
         .filter_map(|glob| glob.trim_start_matches("./").split(['*', '?', '{', '[', '(', '!']).next())
         .map(|start| child(root, start.trim_end_matches(['/', '@', '+'])))
         .collect();
-    Manifest::folders(snapshot, root)
+    manifest::folders(snapshot, root)
         .filter(|folder| *folder == root || starts.iter().any(|start| folder.starts_with(start)))
-        .map(|folder| Ok((folder, Manifest::read(snapshot, folder)?.unwrap_or_default())))
+        .map(|folder| manifest::read(snapshot, folder))
         .collect()
 }
 
-pub(super) fn lower(text: &str, manifests: &[(&str, Manifest)], lock: &mut Lock) -> Parsed<()> {
+pub(super) fn lower(text: &str, manifests: &[Manifest], lock: &mut Lock) -> Parsed<()> {
     let text = in_standard_layout(text);
     let file = yarn_lock_parser::parse_str(&text).map_err(|_| "it is not in the syntax of a yarn.lock")?;
 
@@ -48,9 +49,9 @@ pub(super) fn lower(text: &str, manifests: &[(&str, Manifest)], lock: &mut Lock)
             lock.depend(id, name, dependency);
         }
     }
-    for (folder, manifest) in manifests {
+    for manifest @ Manifest { folder, .. } in manifests {
         lock.importer(folder);
-        for (name, ranges) in manifest.ranges() {
+        for (name, ranges) in manifest::ranges(manifest) {
             let locked = ranges.iter().filter_map(|range| Some((range, *descriptors.get(&(&*name, &**range))?)));
             let locked: Vec<_> = locked.collect();
             let id = if let [(_, only)] = locked[..] { only } else { lock.any_copy_of(&name) };

@@ -118,12 +118,10 @@ pub(super) fn timeline(commits: &[Commit], points: &[Point]) -> String {
     }
     let dates = commits.len().min(MOST_DATES);
     for index in (0..dates).map(|date| date * last / (dates - 1).max(1)) {
-        let anchor = if index == 0 {
-            "start"
-        } else if index == last {
-            "end"
-        } else {
-            "middle"
+        let anchor = match index {
+            0 => "start",
+            _ if index == last => "end",
+            _ => "middle",
         };
         marks += &label(x(index as f64), HEIGHT - 6.0, anchor, &commits[index].date());
     }

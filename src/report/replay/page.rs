@@ -15,11 +15,10 @@ pub(super) fn escape(text: &str) -> String {
 }
 
 pub(crate) fn page(summary: &Summary<'_>, commits: &[Commit], points: &[Point]) -> String {
-    let body = match commits.is_empty() {
-        true => "<h1>The range has no commits</h1>".to_owned(),
-        false => {
-            [headline(summary), strategies(summary), history(commits, points), hubs(summary), reasons(summary)].concat()
-        }
+    let body = if commits.is_empty() {
+        "<h1>The range has no commits</h1>".to_owned()
+    } else {
+        [headline(summary), strategies(summary), history(commits, points), hubs(summary), reasons(summary)].concat()
     };
     format!(
         r#"<!doctype html>

@@ -117,7 +117,7 @@ impl<'a> Fragment<'a> {
         let place = |side: Side| Place {
             start: fragment.lines[side].start + 1,
             lines: fragment.lines[side].len(),
-            elements: count_kinds(file, &[fragment], side),
+            elements: count_kinds(&review.files, &[fragment], side),
         };
         Self {
             id: &fragment.id,
@@ -134,25 +134,19 @@ impl<'a> Fragment<'a> {
 impl<'a> Unit<'a> {
     fn of(analysis: &Analysis<'a>, review: &'a Review, unit: &'a crate::units::Unit) -> Self {
         let fragments: Vec<_> = unit.fragments.iter().map(|&index| &review.fragments[index]).collect();
-        let by_file = || fragments.chunk_by(|a, b| a.file == b.file).map(|it| (&review.files[it[0].file], it));
-        let elements = |side: Side| {
-            let mut counts = BTreeMap::new();
-            let by_kind = by_file().flat_map(|(file, fragments)| count_kinds(file, fragments, side));
-            by_kind.for_each(|(kind, count)| *counts.entry(kind).or_default() += count);
-            counts
-        };
+        let files = || fragments.chunk_by(|a, b| a.file == b.file).map(|it| &review.files[it[0].file]);
         let ids: Vec<_> = fragments.iter().map(|fragment| fragment.id.as_str()).collect();
         let (coverage, rules) = (review.coverage_of(unit), analysis.scope.rules(&analysis.head().project));
         Self {
             id: blake3::hash(ids.concat().as_bytes()).to_hex()[..ids[0].len()].to_owned(),
-            files: by_file().map(|(file, _)| file.path.as_str()).collect(),
+            files: files().map(|file| file.path.as_str()).collect(),
             fragments: ids,
-            tags: by_file().flat_map(|(file, _)| &file.tags).map(String::as_str).collect(),
+            tags: files().flat_map(|file| &file.tags).map(String::as_str).collect(),
             added: fragments.iter().map(|fragment| fragment.lines.head.len()).sum(),
             removed: fragments.iter().map(|fragment| fragment.lines.base.len()).sum(),
             bytes: fragments.iter().map(|fragment| fragment.patch.len()).sum(),
-            old_elements: elements(Side::Base),
-            new_elements: elements(Side::Head),
+            old_elements: count_kinds(&review.files, &fragments, Side::Base),
+            new_elements: count_kinds(&review.files, &fragments, Side::Head),
             merges: unit.merges.iter().map(|merge| Merge::of(review, merge)).collect(),
             tests: coverage.tests.iter().map(|test| analysis.test_path(test)).collect(),
             untested: coverage.changes_code && coverage.tests.is_empty(),

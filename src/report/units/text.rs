@@ -122,12 +122,11 @@ impl Units<'_> {
     }
 
     fn tests_of(&self, unit: &Unit<'_>) -> Vec<String> {
-        match (unit.tests.is_empty(), unit.untested) {
-            (true, true) => return vec!["NONE: no test reaches it".to_owned()],
-            (true, false) => {
-                return vec!["none (only layout, types, comments, or what no test runs or reads)".to_owned()];
-            }
-            (false, _) => {}
+        if unit.untested {
+            return vec!["NONE: no test reaches it".to_owned()];
+        }
+        if unit.tests.is_empty() {
+            return vec!["none (only layout, types, comments, or what no test runs or reads)".to_owned()];
         }
         // Those nearest to the unit's files, its own first, are the likeliest to be about it.
         let is_changed = |test: &str| self.changes.binary_search_by_key(&test, |change| change.path).is_ok();

@@ -94,7 +94,7 @@ pub(super) fn merge(
             _ => partition.merge(relation, bounds),
         }
     }
-    let unshared: Vec<_> = kept.iter().copied().filter(|&index| !partition.is_shared(index)).collect();
+    let unshared: Vec<_> = kept.iter().copied().filter(|index| !partition.shared.contains(index)).collect();
     let only =
         |holds: &dyn Fn(&Fragment) -> bool| unshared.iter().copied().filter(|&it| holds(&fragments[it])).collect();
     partition.merge_all(neighbours(Rule::UnknownEdits, "unknown edits of", only(&Fragment::is_unknown)), given);
@@ -132,17 +132,18 @@ fn merge_loose_tests(
 /// While there are too many units, merges the smallest ones under the deepest folder that holds several.
 fn merge_by_folder(partition: &mut Partition<'_>, files: &[ChangedFile], most: usize, bounds: Bounds) {
     let mut folders: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (fragment, group) in partition.groups() {
+    for (&fragment, group) in &partition.groups {
         let paths = || group.files.iter().map(|&file| files[file].path.as_str());
         let holds_all = |folder: &&str| paths().all(|path| path::is_within(path, folder));
-        for (depth, folder) in paths().take(1).flat_map(path::ancestors).filter(holds_all).map(|it| (depth(it), it)) {
+        for folder in paths().take(1).flat_map(path::ancestors).filter(holds_all) {
+            let depth = folder.split_terminator('/').count();
             folders.entry((Reverse(depth), folder)).or_default().push(fragment);
         }
     }
     for ((_, folder), members) in folders {
         let evidence = if folder.is_empty() { "in one repository".to_owned() } else { format!("under {folder}/") };
         let mut waiting: BTreeMap<_, _> = members.into_iter().map(|it| (partition.rank(it), it)).collect();
-        while partition.len() > most
+        while partition.groups.len() > most
             && let Some((_, smallest)) = waiting.pop_first()
         {
             let partner = waiting.iter().find(|(_, other)| partition.obstacle(smallest, **other, bounds).is_none());
@@ -155,8 +156,4 @@ fn merge_by_folder(partition: &mut Partition<'_>, files: &[ChangedFile], most: u
             waiting.insert(partition.rank(smallest), smallest);
         }
     }
-}
-
-fn depth(folder: &str) -> usize {
-    folder.split_terminator('/').count()
 }

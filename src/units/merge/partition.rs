@@ -16,13 +16,15 @@ pub(super) struct Group {
     merges: Vec<Relation>,
 }
 
+#[derive(Default)]
 pub(super) struct Partition<'f> {
     fragments: &'f [Fragment],
     /// Each under one of its fragments that no other group has.
-    groups: BTreeMap<usize, Group>,
+    pub groups: BTreeMap<usize, Group>,
     /// By fragment, the key of its group. For a shared import, of one of its groups.
     homes: Vec<usize>,
-    shared: FxHashSet<usize>,
+    /// The imports that have gone to the groups of their users.
+    pub shared: FxHashSet<usize>,
     refused: Vec<(Relation, Bound)>,
 }
 
@@ -40,26 +42,7 @@ impl<'f> Partition<'f> {
     pub(super) fn new(fragments: &'f [Fragment], kept: &[usize]) -> Self {
         let mut groups = BTreeMap::<_, Group>::new();
         kept.iter().for_each(|&index| groups.entry(index).or_default().add(index, &fragments[index]));
-        Self {
-            fragments,
-            groups,
-            homes: (0..fragments.len()).collect(),
-            shared: FxHashSet::default(),
-            refused: Vec::new(),
-        }
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.groups.len()
-    }
-
-    /// Each with a fragment that stands for it.
-    pub(super) fn groups(&self) -> impl Iterator<Item = (usize, &Group)> {
-        self.groups.iter().map(|(&fragment, group)| (fragment, group))
-    }
-
-    pub(super) fn is_shared(&self, fragment: usize) -> bool {
-        self.shared.contains(&fragment)
+        Self { fragments, groups, homes: (0..fragments.len()).collect(), ..Self::default() }
     }
 
     /// Orders groups from small to large, and is equal only for fragments of one group.

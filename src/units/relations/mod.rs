@@ -55,14 +55,11 @@ pub(super) fn find(
 
 fn same_declarations(declarations: &Declarations<'_>) -> Vec<Relation> {
     let mut relations = Vec::new();
-    for changed in declarations.changed().filter(|changed| changed.fragments.len() > 1) {
-        let evidence = format!("edits of {}", declarations.label(changed.sites[0]));
-        let pairs = changed.fragments.windows(2).map(|pair| [pair[0], pair[1]]);
-        relations.extend(pairs.map(|between| Relation {
-            rule: Rule::SameDeclaration,
-            between,
-            evidence: evidence.clone(),
-        }));
+    for changed in declarations.changed() {
+        for pair in changed.fragments.windows(2) {
+            let evidence = format!("edits of {}", declarations.label(changed.sites[0]));
+            relations.push(Relation { rule: Rule::SameDeclaration, between: [pair[0], pair[1]], evidence });
+        }
     }
     relations
 }

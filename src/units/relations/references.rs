@@ -1,7 +1,5 @@
 //! References from one changed declaration to another, within a file or through imports.
 
-use std::collections::hash_map::Entry;
-
 use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -122,14 +120,11 @@ impl Resolver<'_> {
             Target::Binding(_) if self.targets.len() == 1 => return Ok(Vec::new()),
             Target::Binding(index) => index,
         };
-        let mut imported = std::mem::take(&mut self.imported);
-        let sites = match imported.entry((index, mention.member)) {
-            Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(new) => {
-                new.insert(self.follow(&self.declarations.outline(from).bindings[index], mention.member)?).clone()
-            }
-        };
-        self.imported = imported;
+        if let Some(sites) = self.imported.get(&(index, mention.member)) {
+            return Ok(sites.clone());
+        }
+        let sites = self.follow(&self.declarations.outline(from).bindings[index], mention.member)?;
+        self.imported.insert((index, mention.member), sites.clone());
         Ok(sites)
     }
 
