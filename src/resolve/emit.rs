@@ -30,6 +30,9 @@ pub(crate) struct Emit {
     /// An import still loads its module when only types, or nothing, are used from it.
     pub keeps_unused_imports: bool,
     pub decorator_metadata: bool,
+    /// The compiled module may import `tslib`.
+    #[allow(dead_code)]
+    pub imports_helpers: bool,
     /// Every element and fragment factory that may apply, such as `h` or `React.createElement`.
     pub jsx_factories: Vec<String>,
     /// Every automatic JSX runtime that may apply.
@@ -75,6 +78,7 @@ impl Emit {
             || flag("preserveValueImports") == Some(true)
             || text("importsNotUsedAsValues").is_some_and(|mode| !mode.eq_ignore_ascii_case("remove"));
         self.decorator_metadata |= flag("emitDecoratorMetadata").unwrap_or(hidden);
+        self.imports_helpers |= flag("importHelpers").unwrap_or(hidden);
         self.jsx_factories.extend(["jsxFactory", "jsxFragmentFactory"].into_iter().filter_map(text).map(Into::into));
         if let Some(namespace) = text("reactNamespace") {
             self.jsx_factories.extend([format!("{namespace}.createElement"), format!("{namespace}.Fragment")]);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use smallvec::smallvec;
 
 use super::exports::{Entry, Maps, is_builtin};
+use super::workspaces::linked_folder;
 use super::{Request, Resolver, Target, Targets, split_package};
 use crate::basics::path;
 use crate::settings::files::lock;
@@ -63,6 +64,7 @@ impl Resolver {
                     folders.iter().any(|f| f.is_empty() || version(f).is_some_and(|v| v != wanted))
                 })
         });
+        self.add_overrides(request, name, subpath, &mut targets);
         if is_core && targets.is_empty() {
             targets.push(Target::Builtin);
         } else if folders.is_empty() || from_registry {
@@ -73,6 +75,18 @@ impl Resolver {
             }
         }
         targets
+    }
+
+    /// Adds the folder that `"overrides": { "lib": "file:vendor/lib" }` installs in place of a package.
+    fn add_overrides(&self, request: &Request, name: &str, subpath: &str, targets: &mut Targets) {
+        for manifest in self.files.manifests_above(request.folder) {
+            let lists =
+                [&manifest.json["overrides"], &manifest.json["resolutions"], &manifest.json["pnpm"]["overrides"]];
+            for range in lists.iter().filter_map(|list| list[name].as_str()) {
+                let Some(folder) = linked_folder(manifest, range) else { continue };
+                targets.extend(self.inside(request, &folder, subpath));
+            }
+        }
     }
 
     /// Adds what `"browser": { "./node.js": "./web.js", "fs": "./shim.js" }` puts in place of a file or a package.

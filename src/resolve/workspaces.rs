@@ -54,6 +54,17 @@ impl Submodule {
     }
 }
 
+/// The folder that a range such as `file:../lib` or `../lib` installs.
+pub(super) fn linked_folder(manifest: &Manifest, range: &str) -> Option<String> {
+    let written = match range.split_once(':') {
+        Some(("file" | "link" | "portal", written)) => written,
+        Some(("workspace", written)) if written.starts_with('.') => written,
+        None if super::is_relative(range) => range,
+        _ => return None,
+    };
+    if written.ends_with("gz") { None } else { path::join(&manifest.folder, written) }
+}
+
 impl Workspaces {
     pub(crate) fn read(files: &Files, config: &Config) -> Self {
         let declarations = declarations::read(files);
@@ -119,13 +130,10 @@ impl Workspaces {
 
     /// The repository folders that a dependency of `manifest` can be installed from.
     pub(crate) fn providers(&self, manifest: &Manifest, name: &str, range: &str) -> Vec<String> {
-        let bare = if super::is_relative(range) { ("file", range) } else { ("", "") };
-        let (protocol, rest) = range.split_once(':').unwrap_or(bare);
-        let is_path =
-            matches!(protocol, "file" | "link" | "portal") || (protocol == "workspace" && rest.starts_with('.'));
-        if is_path && !rest.ends_with("gz") {
-            return path::join(&manifest.folder, rest).into_iter().collect();
+        if let Some(folder) = linked_folder(manifest, range) {
+            return vec![folder];
         }
+        let (protocol, rest) = range.split_once(':').unwrap_or_default();
         let renamed = rest.rsplit_once('@').map(|(real, _)| real).filter(|real| self.by_name.contains_key(*real));
         let found = self.named(renamed.unwrap_or(name), &manifest.folder);
         if found.is_empty() && (protocol == "workspace" || range == "*") {

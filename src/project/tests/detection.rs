@@ -4,24 +4,24 @@ use crate::project::Project;
 use crate::suites::{Suite, TestKind};
 
 /// A project of the given files, and of an empty file for each of `empty`.
-fn project(files: &[(&str, &str)], empty: &str) -> Project {
+pub(super) fn project(files: &[(&str, &str)], empty: &str) -> Project {
     Project::of(&files.iter().copied().chain(empty.split(' ').map(|path| (path, ""))).collect::<Vec<_>>())
 }
 
-fn tests(project: &Project) -> String {
+pub(super) fn tests(project: &Project) -> String {
     project.tests().iter().map(|test| project.snapshot().path(test.file)).collect::<Vec<_>>().join(" ")
 }
 
-fn suite<'p>(project: &'p Project, test: &str) -> &'p Suite {
+pub(super) fn suite<'p>(project: &'p Project, test: &str) -> &'p Suite {
     let test = project.tests().iter().find(|known| project.snapshot().path(known.file) == test).unwrap();
     &project.suites()[test.suites[0].index()]
 }
 
-fn resolve(project: &Project, from: &str, specifier: &str) -> String {
+pub(super) fn resolve(project: &Project, from: &str, specifier: &str) -> String {
     project.label(&project.resolve(project.snapshot().find(from).unwrap(), specifier))
 }
 
-fn script(test: &str) -> String {
+pub(super) fn script(test: &str) -> String {
     serde_json::json!({ "scripts": { "test": test } }).to_string()
 }
 

@@ -1,2 +1,3 @@
 mod detection;
+mod readers;
 mod resolution;

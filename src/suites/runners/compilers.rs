@@ -10,6 +10,8 @@ use crate::settings::Governed;
 use crate::suites::eval::Value;
 
 const MAX_VISITS: usize = 4_000;
+/// Words in the names of the Babel plugins that rewrite imports.
+const REWRITERS: [&str; 6] = ["alias", "resolve", "root-import", "paths", "rewrite", "rename-import"];
 /// Fields of `package.json` that set a compiler up.
 const MANIFEST_FIELDS: [&str; 3] = ["babel", "browserslist", "postcss"];
 
@@ -47,6 +49,13 @@ pub(super) fn add(reader: &mut Reader, draft: &mut Draft) {
     for manifest in folders.filter_map(|folder| files.manifest(folder)) {
         for field in MANIFEST_FIELDS.iter().map(|field| &manifest.json[field]).filter(|field| !field.is_null()) {
             draft.suite.settings_digest = draft.suite.settings_digest.wrapping_add(json::digest(field.clone()));
+        }
+        // The package `module-alias` reads these.
+        for (key, to) in manifest.json["_moduleAliases"].as_object().into_iter().flatten() {
+            let to = to.as_str().and_then(|to| path::locate(&manifest.folder, to));
+            let (pattern, replacements) =
+                (Pattern::Prefix(key.clone()), to.iter().map(|to| path::to_absolute(to)).collect());
+            draft.lookup.aliases.push(Alias { pattern, label: key.clone(), replacements, certain: false });
         }
         if !manifest.json["babel"].is_null() {
             let config = reader.evaluator.json(&manifest.json["babel"]);
@@ -134,6 +143,7 @@ fn read_babel(reader: &mut Reader, draft: &mut Draft, at: &str, config: &Value) 
                     if name.ends_with("module-resolver") {
                         read_module_resolver(reader, draft, path::parent(at), &entry.get("1"));
                     } else {
+                        draft.lookup.aliases_unreadable |= REWRITERS.iter().any(|word| name.contains(word));
                         reader.add_named_files(draft, &words_in(&entry.get("1")));
                     }
                 }

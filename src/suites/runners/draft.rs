@@ -144,6 +144,10 @@ pub(crate) fn finish(resolver: &Resolver, draft: &mut Draft, blind_spots: &mut V
             _ => reader.add_named_files(draft, std::slice::from_ref(value)),
         }
     }
+    for folder in path::upwards(reader.folder()) {
+        let options = reader.node_options_in(&path::to_absolute(&path::child(folder, ".npmrc")), "node-options");
+        reader.add_preloads(draft, &options);
+    }
     compilers::add(&mut reader, draft);
     add_generators(&reader, draft);
     let workspaces = &resolver.workspaces;

@@ -54,6 +54,7 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
     let mut shared = reader.draft(base, file.as_slice(), "@playwright/test");
     shared.suite.opens_pages = true;
     reader.add_tooling(&mut shared, &config, &["globalSetup", "globalTeardown", "tsconfig"]);
+    reader.add_named_files(&mut shared, &words_in(&config.at("build.babelPlugins")));
     shared.lookup.follows_paths = true;
     config.get("tsconfig").list().texts().iter().for_each(|named| reader.add_tsconfig(&mut shared, base, named));
     reader

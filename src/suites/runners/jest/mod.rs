@@ -89,6 +89,7 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
     let config = with_options(reader, &main.config);
     let config = with_preset(reader, &mut shared, &config);
     reader.add_tooling(&mut shared, &config, &["globalSetup", "globalTeardown", "testSequencer", "filter"]);
+    reader.add_named_files(&mut shared, &words_in(&config));
     let mut drafts = Vec::new();
     for member in members(reader, &main, &config.get("projects")) {
         if !is_chosen(reader.invocation, &name(&member.config)) {
@@ -309,6 +310,7 @@ fn with_preset(reader: &mut Reader, draft: &mut Draft, config: &Value) -> Value 
         }
         draft.suite.tooling.extend_from_slice(&targets);
         if name.contains("react-native") || name.contains("expo") {
+            draft.lookup.main_fields.extend(["react-native".into(), "browser".into()]);
             let has_web = name.contains("web") || name.contains("universal") || name.ends_with("/node");
             add_platforms(draft, ["ios", "android", "native"].into_iter().chain(has_web.then_some("web")));
         }
@@ -402,6 +404,7 @@ fn read_resolution(reader: &mut Reader, draft: &mut Draft, config: &Value) {
         ("modulePaths", paths.unreadable),
         ("moduleDirectories", directories.unreadable),
         ("resolver", has_resolver),
+        ("hasteImplModulePath", !config.at("haste.hasteImplModulePath").list().items.is_empty()),
     ];
     for (key, _) in causes.into_iter().filter(|(_, holds)| *holds) {
         reader.aliases_unreadable(draft, key);

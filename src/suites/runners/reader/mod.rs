@@ -8,11 +8,12 @@ pub(super) use self::named::words_in;
 pub(super) use self::patterns::{
     Exclusion, NAMED_AS_TESTS, anchored, glob_filter, included, may_match, without_position,
 };
-use super::Draft;
 use super::arguments::{Invocation, is_computed};
+use super::{Draft, node_test};
 use crate::basics::path;
 use crate::basics::path::child;
 use crate::resolve::{Request, Resolver, Scope, Target, is_relative};
+use crate::scripts;
 use crate::settings::files::Files;
 use crate::settings::{BlindSpot, Gap, Governed, roles};
 use crate::snapshot::FileId;
@@ -185,6 +186,9 @@ impl<'a> Reader<'a> {
             }
             self.add_named_files(draft, &words_in(&config));
         }
+        for named in node.values("env-file env-file-if-exists") {
+            options.extend(self.node_options_in(&named, "NODE_OPTIONS").options);
+        }
         let node = Invocation { options, ..node.clone() };
         let preloads = self.evaluator.array(node.settings("require r import"));
         let settings = self.evaluator.record([("--require", preloads)]);
@@ -195,8 +199,22 @@ impl<'a> Reader<'a> {
             }
             draft.suite.tooling.extend(self.module(draft, &name));
         }
+        // A loader of the repository may resolve any name.
+        let mut loaders =
+            node.values("loader experimental-loader").into_iter().flat_map(|name| self.module(draft, &name));
+        let has_own_loader = loaders.any(|target| matches!(target, Target::File(_)));
+        draft.lookup.aliases_unreadable |= has_own_loader;
         node.values("tsconfig").iter().for_each(|named| self.add_tsconfig(draft, self.folder(), named));
         draft.lookup.conditions.extend(node.values("conditions C"));
+    }
+
+    /// The options for Node.js that a line such as `NODE_OPTIONS="--import tsx"` of a file sets.
+    pub(super) fn node_options_in(&self, named: &str, key: &str) -> Invocation {
+        let file = self.locate(self.folder(), named).and_then(|at| self.files.find(&at));
+        let text = file.and_then(|file| self.files.text_if_small(file)).unwrap_or_default();
+        let value = text.lines().filter_map(|line| line.split_once('=')).rfind(|(name, _)| name.trim() == key);
+        let words = value.and_then(|(_, value)| scripts::words(value.trim().trim_matches(['"', '\''])));
+        node_test::node_options(&words.unwrap_or_default())
     }
 
     /// Adds a tsconfig that a setting names, in place of the nearest one.

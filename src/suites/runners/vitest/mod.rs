@@ -171,6 +171,7 @@ fn add_shared(reader: &mut Reader, draft: &mut Draft, main: &Member) {
     let (root, test) = (main.roots(reader).swap_remove(0), main.config.get("test"));
     let mut shared = reader.draft(&root, &main.files, "");
     reader.add_tooling(&mut shared, &test, &["globalSetup"]);
+    reader.add_named_files(&mut shared, &words_in(&test));
     draft.suite.tooling.extend(shared.suite.tooling);
     let list = test.get("forceRerunTriggers").list();
     if list.unreadable {

@@ -16,6 +16,8 @@ const MAX_NESTING: usize = 4;
 enum Effect {
     /// The paths in its options say only what to compile, check or emit.
     None,
+    /// It compiles, and its options may name the files of a compiler.
+    Compiles,
     /// It follows the `paths` of a tsconfig, which these options may name.
     TsconfigPaths(&'static [&'static str]),
     /// This option holds aliases.
@@ -28,7 +30,17 @@ enum Effect {
 }
 
 /// By the start of the name by which the plugin is imported.
-const KNOWN: [(&str, Effect); 25] = [
+const KNOWN: &[(&str, Effect)] = &[
+    ("@vitejs/", Effect::Compiles),
+    ("@sveltejs/", Effect::Compiles),
+    ("@preact/", Effect::Compiles),
+    ("@tailwindcss/", Effect::Compiles),
+    ("@testing-library/", Effect::Compiles),
+    ("@rollup/plugin-babel", Effect::Compiles),
+    ("@rolldown/plugin-babel", Effect::Compiles),
+    ("unplugin-swc", Effect::Compiles),
+    ("vite-plugin-solid", Effect::Compiles),
+    ("vite-plugin-svgr", Effect::Compiles),
     ("vite-tsconfig-paths", Effect::TsconfigPaths(&["projects", "configNames"])),
     ("@nx/vite/plugins/nx-tsconfig-paths", Effect::TsconfigPaths(&[])),
     ("@rollup/plugin-alias", Effect::Aliases("entries")),
@@ -62,8 +74,9 @@ fn effect(call: &Call) -> Option<Effect> {
     KNOWN.iter().find(|(name, _)| call.callee.starts_with(name)).map(|(_, effect)| *effect)
 }
 
+/// Whether the table accounts for the paths among a call's arguments.
 pub(in crate::suites::runners) fn is_known(call: &Call) -> bool {
-    effect(call).is_some()
+    !matches!(effect(call), None | Some(Effect::Compiles))
 }
 
 /// The plugins in a list that may hold lists, each with whether it is there in every run.
@@ -107,7 +120,11 @@ pub(super) fn add(reader: &mut Reader, draft: &mut Draft, config: &Value) {
         let is_plugin = call.callee.contains("plugin") || call.callee.contains("/vite");
         match effect(&call) {
             Some(effect) => add_known(reader, draft, effect, &options),
-            None if is_plugin => call.arguments.iter().for_each(|it| reader.add_named_folders(draft, &words_in(it))),
+            None if is_plugin => {
+                // It may answer any import that nothing else does, as `~pages` or `generated-layouts`.
+                draft.lookup.aliases_unreadable = true;
+                call.arguments.iter().for_each(|it| reader.add_named_folders(draft, &words_in(it)));
+            }
             None => {}
         }
     }
@@ -117,7 +134,7 @@ pub(super) fn add(reader: &mut Reader, draft: &mut Draft, config: &Value) {
 fn add_known(reader: &mut Reader, draft: &mut Draft, effect: Effect, options: &Value) {
     let root = draft.suite.root.clone();
     match effect {
-        Effect::None => {}
+        Effect::None | Effect::Compiles => {}
         Effect::TsconfigPaths(keys) => {
             draft.lookup.follows_paths = true;
             for (key, list) in keys.iter().map(|key| (key, options.get(key).list())) {
