@@ -7,11 +7,12 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::node::pipe;
-use crate::program::Change;
+use crate::program::{Change, FOLDER};
 use crate::setting;
 use crate::support::{Output, Repo};
 
-pub const MANIFEST: &str = "{ \"name\": \"case\", \"type\": \"module\", \"scripts\": { \"test\": \"node --test\" } }\n";
+pub const MANIFEST: &str = r#"{ "name": "case", "type": "module", "scripts": { "test": "node --test" }, "dependencies": { "kit": "1.0.0" } }
+"#;
 
 /// The tests that are selected for one change.
 pub type Selected = BTreeSet<String>;
@@ -31,7 +32,9 @@ impl Batch {
             for (index, Change { base, head }) in changes.iter().enumerate() {
                 let files = if is_head { head } else { base };
                 for (path, text) in files.iter().filter(|&(path, text)| !is_head || base.get(path) != Some(text)) {
-                    add(&Self::path(index, path), text).unwrap();
+                    if !path.starts_with("node_modules/") {
+                        add(&Self::path(index, path), &text.replace(FOLDER, &Self::path(index, ""))).unwrap();
+                    }
                 }
             }
         }

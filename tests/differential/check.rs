@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::batch::Selected;
-use crate::generate::{self, Mutation};
+use crate::generate::{self, Mutation, Theme};
 use crate::node::{self, Behaviour};
 use crate::program::{Change, Program, render_all};
 
@@ -30,13 +30,14 @@ pub struct Tally {
     pub misses: Vec<Miss>,
 }
 
-pub fn check_seeds(seeds: Range<u64>, batch_size: usize, selector: Selector) -> Tally {
+pub fn check_seeds(theme: Theme, seeds: Range<u64>, batch_size: usize, selector: Selector) -> Tally {
     // ripple takes shortcuts where all changes are of one sort, which a mixed batch would never try.
     let mut seeds: Vec<_> = seeds.collect();
     seeds.sort_by_key(|&seed| Mutation::of(seed));
     let sorts = seeds.chunk_by(|&a, &b| Mutation::of(a) == Mutation::of(b));
     let batches: Vec<_> = sorts.flat_map(|sort| sort.chunks(batch_size)).collect();
-    let programs = batches.par_iter().map(|seeds| seeds.iter().copied().map(generate::program).collect::<Vec<_>>());
+    let programs =
+        batches.par_iter().map(|seeds| seeds.iter().map(|&seed| generate::program(theme, seed)).collect::<Vec<_>>());
     programs.map(|programs| check(&programs, selector)).reduce(Tally::default, Tally::merge)
 }
 
@@ -44,18 +45,28 @@ pub fn check(programs: &[Program], selector: Selector) -> Tally {
     let changes = render_all(programs);
     let behaviours = node::execute(&changes);
     let runs = programs.iter().zip(behaviours).zip(changes);
-    let (runs, changes): (Vec<_>, Vec<_>) =
-        runs.filter_map(|((program, behaviour), change)| Some(((program, behaviour?), change))).unzip();
+    let (runs, changes): (Vec<_>, Vec<_>) = runs
+        .filter_map(|((program, behaviour), mut change)| {
+            let mut behaviour = behaviour?;
+            // A real base is green. A test that was red already would stand in for one that shows the change.
+            for (test, _) in behaviour.extract_if(.., |_, it| it.base.throws) {
+                change.base.remove(&test);
+                change.head.remove(&test);
+            }
+            Some(((program, behaviour), change))
+        })
+        .unzip();
     let mut tally = Tally { programs: runs.len(), ..Tally::default() };
     for ((program, behaviour), selected) in runs.into_iter().zip(selector(&changes)) {
-        let changed: Vec<_> = behaviour.iter().filter(|(_, it)| !it.base.throws && it.base != it.head).collect();
+        let changed: Vec<_> = behaviour.iter().filter(|(_, it)| it.base != it.head).collect();
         tally.changed_programs += usize::from(!changed.is_empty());
         tally.tests += behaviour.len();
         tally.changed_tests += changed.len();
         tally.selected_tests += selected.len();
         // One failing test is enough to show a load that throws.
-        let shows_load = selected.iter().any(|test| behaviour[test].head.load_throws);
-        let missed = changed.iter().find(|(test, it)| !(selected.contains(*test) || it.head.load_throws && shows_load));
+        let fails_to_load = |test: &String| behaviour[test].head.load_throws;
+        let shows_load = selected.iter().any(fails_to_load);
+        let missed = changed.iter().find(|(test, _)| !(selected.contains(*test) || fails_to_load(test) && shows_load));
         if let Some(test) = missed.map(|(test, _)| (*test).clone()) {
             tally.misses.push(Miss { program: program.clone(), test, behaviour });
         }
@@ -64,7 +75,7 @@ pub fn check(programs: &[Program], selector: Selector) -> Tally {
 }
 
 impl Tally {
-    fn merge(mut self, other: Self) -> Self {
+    pub fn merge(mut self, other: Self) -> Self {
         self.programs += other.programs;
         self.changed_programs += other.changed_programs;
         self.tests += other.tests;

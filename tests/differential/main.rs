@@ -4,7 +4,8 @@
 //! | Variable | Meaning |
 //! | --- | --- |
 //! | `DIFFERENTIAL_SEED` | The first seed. Each program has the next. |
-//! | `DIFFERENTIAL_PROGRAMS` | How many programs are generated. |
+//! | `DIFFERENTIAL_PROGRAMS` | How many programs are generated of each theme. |
+//! | `DIFFERENTIAL_THEME` | The only [`Theme`] to generate, such as `Cycles`. |
 //! | `DIFFERENTIAL_BATCH` | How many share a repository. |
 //! | `DIFFERENTIAL_SHRINK` | How many misses are shrunk and printed as cases. |
 //! | `DIFFERENTIAL_BINARY` | The absolute path of a ripple to test instead of the one that was built. |
@@ -27,6 +28,8 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use batch::Selected;
+use check::Tally;
+use generate::Theme;
 use program::Change;
 use support::{Case, Output};
 
@@ -42,14 +45,20 @@ fn seeds(default_count: u64) -> Range<u64> {
 
 #[test]
 fn every_test_that_behaves_differently_is_selected() {
-    let tally = check::check_seeds(seeds(450), setting("BATCH").unwrap_or(500), batch::select);
-    println!("{tally}");
-    for miss in tally.misses.iter().take(setting("SHRINK").unwrap_or(3)) {
-        match shrink::shrink(miss, batch::select) {
-            Some(small) => println!("\n{}", shrink::as_case(&small)),
-            None => println!("\nSeed {} misses {} only in its batch.", miss.program.seed, miss.test),
+    let mut tally = Tally::default();
+    for theme in setting("THEME").map_or(Theme::ALL.to_vec(), |theme| vec![theme]) {
+        let count = if theme == Theme::Plain { 330 } else { 44 };
+        let part = check::check_seeds(theme, seeds(count), setting("BATCH").unwrap_or(100), batch::select);
+        println!("\n{theme:?}\n{part}");
+        for miss in part.misses.iter().take(setting("SHRINK").unwrap_or(1)) {
+            match shrink::shrink(miss, batch::select) {
+                Some(small) => println!("\n{}", shrink::as_case(&small)),
+                None => println!("\nSeed {} misses {} only in its batch.", miss.program.seed, miss.test),
+            }
         }
+        tally = tally.merge(part);
     }
+    println!("\nIn all\n{tally}");
     assert!(tally.misses.is_empty(), "a test that behaves differently was not selected");
     assert!(tally.changed_programs * 10 >= tally.programs, "too few changes show in a test to prove anything");
 }
@@ -65,7 +74,7 @@ fn select_direct_importers(changes: &[Change]) -> Vec<Selected> {
 
 #[test]
 fn a_selector_that_lacks_a_rule_is_caught_with_a_case_that_really_fails() {
-    let programs: Vec<_> = (0..100).map(generate::program).filter(|it| !it.is_typescript()).collect();
+    let programs: Vec<_> = (0..100).map(generate::plain).filter(|it| !it.is_compiled()).collect();
     let tally = check::check(&programs, select_direct_importers);
     let miss = tally.misses.first().expect("the harness saw nothing wrong");
     let small = shrink::shrink(miss, select_direct_importers).unwrap();

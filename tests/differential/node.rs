@@ -18,6 +18,7 @@ use crate::support::Output;
 pub struct Outcome {
     pub values: Vec<String>,
     pub throws: bool,
+    /// What it threw came from the load of a module.
     pub load_throws: bool,
 }
 

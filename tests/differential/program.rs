@@ -3,8 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use crate::generate::Theme;
+
 /// Ends each method name. Names open methods across a repository, so programs that share one must differ in them.
 pub const UNIQUE: &str = "§";
+/// Stands for the folder that a program lies in, with its slash, which is known only once its batch is.
+pub const FOLDER: &str = "¶";
 /// Stands where a test's expected value goes, which is known only once the base has run.
 pub const EXPECTED: &str = "'?'";
 
@@ -36,7 +40,10 @@ pub struct Source {
 
 #[derive(Clone)]
 pub struct Program {
+    pub theme: Theme,
     pub seed: u64,
+    /// Paths and texts that neither a change nor shrinking touches.
+    pub fixed_files: &'static [(&'static str, &'static str)],
     pub sources: Vec<Source>,
 }
 
@@ -97,13 +104,15 @@ impl Program {
     pub fn render(&self, suffix: &str) -> Change {
         let version = |absent| {
             let text = |source: &Source| source.without(absent).flat_map(|it| [&it.text, "\n"]).collect::<String>();
-            self.sources.iter().map(|source| (source.path.clone(), text(source).replace(UNIQUE, suffix))).collect()
+            let fixed = self.fixed_files.iter().map(|&(path, text)| (path.to_owned(), text.to_owned()));
+            let files = self.sources.iter().map(|source| (source.path.clone(), text(source))).chain(fixed);
+            files.map(|(path, text)| (path, text.replace(UNIQUE, suffix))).collect()
         };
         Change { base: version(Presence::Head), head: version(Presence::Base) }
     }
 
-    pub fn is_typescript(&self) -> bool {
-        self.sources.iter().any(|source| source.path.ends_with(".ts"))
+    pub fn is_compiled(&self) -> bool {
+        self.sources.iter().any(|source| source.path.ends_with(".ts") || source.path.ends_with(".jsx"))
     }
 }
 

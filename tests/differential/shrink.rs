@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use crate::batch::MANIFEST;
 use crate::check::{Miss, Selector, check};
-use crate::program::{Change, EXPECTED, Program};
+use crate::generate::Theme;
+use crate::program::{Change, EXPECTED, FOLDER, Program};
 
 /// A file, or some lines of one.
 #[derive(Clone)]
@@ -40,7 +41,8 @@ fn cuts_of(program: &Program) -> Vec<Cut> {
     for (source, file) in program.sources.iter().enumerate().rev() {
         let is_imported = program.sources.iter().flat_map(|it| &it.lines).any(|line| line.text.contains(&file.path));
         cuts.extend((!is_imported).then_some(Cut { source, lines: None }));
-        let blocks = file.blocks().into_iter().rev().filter(|block| !file.lines[block.start].text.contains("'node:"));
+        let blocks =
+            file.blocks().into_iter().rev().filter(|block| !file.lines[block.start].text.contains("'node:test"));
         cuts.extend(blocks.map(|block| Cut { source, lines: Some(block) }));
     }
     cuts
@@ -55,15 +57,21 @@ fn apply(program: &Program, cuts: &[Cut]) -> Program {
         source.lines.retain(|_| numbers.next().is_some_and(|number| !own.iter().any(|lines| lines.contains(&number))));
         sources.push(source);
     }
-    Program { seed: program.seed, sources }
+    Program { sources, ..*program }
 }
 
 /// In the format of `fixtures/README.md`, with tests that expect what they saw in the base.
 pub fn as_case(Miss { program, test, behaviour }: &Miss) -> String {
     let Change { base, head } = program.render("");
-    let script = if program.is_typescript() { "node --import tsx" } else { "node" };
-    let mut case = format!("about: The program of seed {}, shrunk.\nrunner: node\nfails: {test}\n", program.seed);
-    write!(case, "-- base: package.json --\n{}", MANIFEST.replace("node", script)).unwrap();
+    let Program { theme, seed, .. } = program;
+    let (runner, script) = match theme {
+        Theme::Mocks => ("vitest", "vitest run"),
+        _ if program.is_compiled() => ("node", "node --import tsx --test"),
+        _ => ("node", "node --test"),
+    };
+    let mut case =
+        format!("about: The program of theme {theme:?} and seed {seed}, shrunk.\nrunner: {runner}\nfails: {test}\n");
+    write!(case, "-- base: package.json --\n{}", MANIFEST.replace("node --test", script)).unwrap();
     for (path, text) in &base {
         let values = behaviour.get(path).into_iter().flat_map(|outcomes| &outcomes.base.values);
         let text = values.fold(text.clone(), |text, value| text.replacen(EXPECTED, &format!("{value:?}"), 1));
@@ -72,5 +80,5 @@ pub fn as_case(Miss { program, test, behaviour }: &Miss) -> String {
     for (path, text) in head.iter().filter(|&(path, text)| base[path] != *text) {
         write!(case, "-- head: {path} --\n{text}").unwrap();
     }
-    case
+    case.replace(FOLDER, "")
 }

@@ -12,9 +12,9 @@
 //! | `%w` | a write to a global, or to the state of an earlier name |
 //! | `%e` | such a write as a statement, or nothing |
 //! | `%<kind>` | an earlier name of that kind |
-//!
-//! The documented limits are left out: getters have no effects, no method name is computed from data, and no
-//! object is shared through a container or a return value.
+//! | `%{name}` | that export of a package or of Node.js |
+//! | `%@` | the sign that starts a decorator |
+//! | `%f` | the program's folder, from the root of its repository |
 
 pub struct Kind {
     pub name: &'static str,
@@ -25,6 +25,11 @@ pub struct Kind {
     pub writes: &'static [&'static str],
     /// Writes that store code. They stand only at the top level, so that nothing grows while it is being called.
     pub registrations: &'static [&'static str],
+}
+
+impl Kind {
+    pub const NONE: Self =
+        Self { name: "", shapes: &[], typescript_shapes: &[], reads: &[], writes: &[], registrations: &[] };
 }
 
 pub const KINDS: [Kind; 9] = [NUMBER, FUNCTION, OBJECT, CLASS, TABLE, LIST, REGISTRY, EMITTER, CATALOG];
@@ -50,7 +55,15 @@ pub const STATEMENTS: [&str; 10] = [
     "{\n  const run = () => { %w; };\n  run();\n}",
 ];
 
-const NUMBER: Kind = Kind {
+/// Writes that may fail the load, or that only a spy can see.
+pub const FAILING_WRITES: [&str; 4] = [
+    "console.warn(%v)",
+    "console.warn(%n)",
+    "void (1).toFixed(%v * 14)",
+    "void (1).toFixed((globalThis.mode ?? %n) * 14)",
+];
+
+pub const NUMBER: Kind = Kind {
     name: "number",
     shapes: &[
         "^const @ = %n;",
@@ -80,6 +93,9 @@ const NUMBER: Kind = Kind {
     writes: &[],
     registrations: &[],
 };
+
+/// A constant whose value nothing reads, so that only its load can show a change.
+pub const CHECK: Kind = Kind { name: "check", shapes: &["^const @ = (%w, %n);"], ..Kind::NONE };
 
 const FUNCTION: Kind = Kind {
     name: "function",

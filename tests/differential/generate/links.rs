@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::Generator;
 use super::language::Kind;
+use super::themes::provider_of;
+use super::{Generator, Theme};
 use crate::program::{Line, Presence, Source};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -11,6 +12,7 @@ pub enum Format {
     Esm,
     CommonJs,
     TypeScript,
+    Jsx,
 }
 
 pub struct Symbol {
@@ -37,9 +39,14 @@ impl Module {
             Format::Esm => "js",
             Format::CommonJs => "cjs",
             Format::TypeScript => "ts",
+            Format::Jsx => "jsx",
         };
+        let preamble: &[&str] = if format == Format::Jsx { &["/** @jsx h */ import { h } from 'kit';"] } else { &[] };
         Self {
-            source: Source { path: format!("{stem}.{extension}"), lines: Vec::new() },
+            source: Source {
+                path: format!("{stem}.{extension}"),
+                lines: preamble.iter().copied().map(Line::new).collect(),
+            },
             format,
             is_barrel: false,
             listed: (lists_exports && format == Format::CommonJs).then(Vec::new),
@@ -69,13 +76,41 @@ impl Generator {
         self.modules[self.current].format != Format::CommonJs || self.modules[module].format == Format::CommonJs
     }
 
+    /// How the current module names another.
+    pub(super) fn specifier(&self, module: usize) -> String {
+        let up = if self.modules[self.current].source.path.contains('/') { ".." } else { "." };
+        format!("{up}/{}", self.modules[module].source.path)
+    }
+
+    /// A barrel of all the modules so far, which they import from too.
+    pub(super) fn write_index(&mut self) {
+        let mut order: Vec<_> = (0..self.modules.len()).collect();
+        if self.rng.bool() {
+            self.rng.shuffle(&mut order);
+        }
+        self.index = Some(self.open(Module { is_barrel: true, ..Module::new("index", Format::Esm, false) }));
+        for module in order {
+            self.append([Line::new(format!("export * from '{}';", self.specifier(module)))]);
+        }
+    }
+
+    /// Takes a name from a package or from Node.js.
+    pub(super) fn import_foreign(&mut self, name: &str) -> String {
+        let (module, from) = (&mut self.modules[self.current], provider_of(name));
+        module.add_once(Line::new(match module.format {
+            Format::CommonJs => format!("const {{ {name} }} = require('{from}');"),
+            _ => format!("import {{ {name} }} from '{from}';"),
+        }));
+        name.to_owned()
+    }
+
     /// Loads a module for its effects.
     pub(super) fn load(&mut self, module: usize) {
-        let path = &self.modules[module].source.path;
+        let path = self.specifier(module);
         let text = match self.modules[self.current].format {
             _ if module == self.current || !self.can_load(module) => return,
-            Format::CommonJs => format!("require('./{path}');"),
-            _ => format!("import './{path}';"),
+            Format::CommonJs => format!("require('{path}');"),
+            _ => format!("import '{path}';"),
         };
         self.modules[self.current].add_once(Line::new(text));
     }
@@ -123,16 +158,20 @@ impl Generator {
         format!("((await import('./{}')){holder}.{name})", source.path)
     }
 
-    fn import(&mut self, from: usize, name: &str) -> String {
-        let path = self.modules[from].source.path.clone();
-        let stem = path.split('.').next().unwrap();
+    pub(super) fn import(&mut self, from: usize, name: &str) -> String {
+        let from = match self.index {
+            Some(index) if from < self.main_modules && self.rng.u8(..5) < 3 => index,
+            _ => from,
+        };
+        let path = self.specifier(from);
+        let stem = &format!("{}Module", path.split(['.', '/']).nth_back(1).unwrap());
         let (text, binds) = match (self.modules[self.current].format, self.modules[from].format, self.rng.u8(..10)) {
-            (Format::CommonJs, _, 0..2) => return format!("(require('./{path}').{name})"),
-            (Format::CommonJs, _, 2..6) => (format!("const {{ {name} }} = require('./{path}');"), name),
-            (Format::CommonJs, ..) => (format!("const {stem} = require('./{path}');"), stem),
-            (_, Format::CommonJs, _) => (format!("import {stem} from './{path}';"), stem),
+            (Format::CommonJs, _, 0..2) => return format!("(require('{path}').{name})"),
+            (Format::CommonJs, _, 2..6) => (format!("const {{ {name} }} = require('{path}');"), name),
+            (Format::CommonJs, ..) => (format!("const {stem} = require('{path}');"), stem.as_str()),
+            (_, Format::CommonJs, _) => (format!("import {stem} from '{path}';"), stem.as_str()),
             (.., 0..2) if !self.modules[from].is_barrel => return self.import_through_barrel(from, name),
-            (.., 2..4) => (format!("import * as {stem} from './{path}';"), stem),
+            (.., 2..4) => (format!("import * as {stem} from '{path}';"), stem.as_str()),
             (.., 4)
                 if !self.modules[from].source.lines.iter().any(|line| line.text.contains("default"))
                     && !self.modules[from].is_barrel =>
@@ -143,11 +182,19 @@ impl Generator {
                     format!("export {{ {name} as default }};")
                 };
                 self.modules[from].add_once(Line::new(export));
-                (format!("import {name} from './{path}';"), name)
+                (format!("import {name} from '{path}';"), name)
             }
-            _ => (format!("import {{ {name} }} from './{path}';"), name),
+            _ => (format!("import {{ {name} }} from '{path}';"), name),
         };
-        self.modules[self.current].add_once(Line { binds: Some(binds.to_owned()), ..Line::new(text) });
+        let (line, module) =
+            (Line { binds: Some(binds.to_owned()), ..Line::new(text) }, &mut self.modules[self.current]);
+        // At the top, a `require` that closes a cycle finds the fewest exports.
+        let is_hoisted = self.theme == Theme::Cycles && module.format == Format::CommonJs && self.rng.bool();
+        if is_hoisted && module.source.lines.iter().all(|it| it.text != line.text) {
+            module.source.lines.insert(0, line);
+        } else {
+            module.add_once(line);
+        }
         if binds == name { name.to_owned() } else { format!("{stem}.{name}") }
     }
 

@@ -1,15 +1,21 @@
 //! Makes a program and one change to it from a seed.
 
+mod decorators;
+mod escapes;
 mod language;
 mod links;
+mod loaders;
 mod mutate;
+mod observers;
+mod themes;
 
 use fastrand::Rng;
 
-use self::language::{GLOBAL_READS, GLOBAL_WRITES, KINDS, Kind, STATEMENTS};
+use self::language::{FAILING_WRITES, GLOBAL_READS, GLOBAL_WRITES, KINDS, Kind, NUMBER, STATEMENTS};
 use self::links::{Format, Module, Symbol};
 pub use self::mutate::Mutation;
-use crate::program::{EXPECTED, Line, Presence, Program};
+pub use self::themes::Theme;
+use crate::program::{FOLDER, Line, Presence, Program};
 
 /// Holes inside holes past this depth take digits, which keeps the graph sparse enough for a miss to show.
 const DEEPEST_HOLE: usize = 2;
@@ -17,7 +23,12 @@ const DEEPEST_HOLE: usize = 2;
 struct Generator {
     rng: Rng,
     mutation: Mutation,
+    theme: Theme,
     modules: Vec<Module>,
+    /// How many of the first modules hold the declarations.
+    main_modules: usize,
+    /// The module that has an `export *` of each of those, if there is one.
+    index: Option<usize>,
     symbols: Vec<Symbol>,
     /// The kinds that this program uses. With a few, their names meet more often.
     kinds: Vec<&'static Kind>,
@@ -28,15 +39,24 @@ struct Generator {
     depth: usize,
 }
 
-pub fn program(seed: u64) -> Program {
+pub fn plain(seed: u64) -> Program {
+    program(Theme::Plain, seed)
+}
+
+pub fn program(theme: Theme, seed: u64) -> Program {
     let mut rng = Rng::with_seed(seed);
-    let kinds = KINDS.iter().filter(|kind| matches!(kind.name, "number" | "function") || rng.u8(..5) < 2).collect();
+    let share = if theme.kinds().is_empty() { 2 } else { 0 };
+    let plain = KINDS.iter().filter(|kind| matches!(kind.name, "number" | "function") || rng.u8(..5) < share);
+    let kinds = plain.chain(theme.kinds()).collect();
     let global_share = [0, 0, 10, 50][rng.usize(..4)];
     let mutation = Mutation::of(seed);
     let mut generator = Generator {
         rng,
         mutation,
+        theme,
         modules: Vec::new(),
+        main_modules: 0,
+        index: None,
         symbols: Vec::new(),
         kinds,
         current: 0,
@@ -46,8 +66,16 @@ pub fn program(seed: u64) -> Program {
     generator.write_modules();
     let plugins = generator.write_plugins();
     generator.write_tests(&plugins);
+    if mutation == Mutation::Extend {
+        generator.extend();
+    }
     let Generator { mut rng, modules, .. } = generator;
-    let mut program = Program { seed, sources: modules.into_iter().map(Module::finish).collect() };
+    let mut program = Program {
+        theme,
+        seed,
+        fixed_files: theme.fixed_files(),
+        sources: modules.into_iter().map(Module::finish).collect(),
+    };
     mutation.apply(&mut program, &mut rng);
     program
 }
@@ -61,33 +89,60 @@ impl Generator {
         items[self.rng.usize(..items.len())]
     }
 
+    /// Adds a module, and goes on writing there.
+    fn open(&mut self, module: Module) -> usize {
+        self.current = self.modules.len();
+        self.modules.push(module);
+        self.current
+    }
+
     fn write_modules(&mut self) {
-        let (count, steps) = (self.rng.usize(1..5), self.rng.usize(2..11));
-        let commonjs = self.pick(&[0, 0, 0, 0, 1, 2, count]);
-        let others = if self.chance(15) { Format::TypeScript } else { Format::Esm };
+        let (theme, opening) = (self.theme, self.theme.kinds());
+        let fewest = if matches!(theme, Theme::Cycles | Theme::Mocks) { 2 } else { 1 };
+        let (count, steps) = (self.rng.usize(fewest..5), opening.len() + self.rng.usize(2..11 - opening.len()));
+        let (commonjs, others) = match theme {
+            Theme::Jsx => (0, Format::Jsx),
+            Theme::Decorators | Theme::LegacyDecorators => (0, Format::TypeScript),
+            Theme::Mocks => (0, Format::Esm),
+            Theme::Cycles => (self.pick(&[0, count]), Format::Esm),
+            _ if self.chance(15) => (self.pick(&[0, 0, 1]), Format::TypeScript),
+            _ => (self.pick(&[0, 0, 0, 0, 1, 2, count]), Format::Esm),
+        };
         for index in 0..count {
             let format = if index < commonjs { Format::CommonJs } else { others };
             self.modules.push(Module::new(&format!("m{index}"), format, self.rng.bool()));
         }
-        let (has_cycles, replaced) = (self.chance(20), self.rng.usize(..steps));
+        self.main_modules = count;
+        if theme == Theme::Cycles && commonjs == 0 && self.chance(70) {
+            self.write_index();
+        }
+        let has_cycles = theme == Theme::Cycles || self.chance(20);
+        let (load_share, replaced) = (if fewest > 1 { 40 } else { 15 }, self.rng.usize(..steps));
         for step in 0..steps {
             self.current = if has_cycles && self.chance(30) { self.rng.usize(..count) } else { step * count / steps };
-            if self.chance(15) {
+            if self.chance(load_share) {
                 let loaded = self.rng.usize(..if has_cycles { count } else { self.current + 1 });
                 self.load(loaded);
             }
             let is_replaced = self.mutation == Mutation::Replace && step == replaced;
-            if step == 0 || self.chance(60) { self.declare(is_replaced) } else { self.state(is_replaced) }
+            if let Some(kind) = opening.get(step) {
+                self.declare(kind, is_replaced);
+            } else if theme == Theme::Failures && self.chance(40) {
+                self.declare(&language::CHECK, is_replaced);
+            } else if step == 0 || self.chance(if theme == Theme::Plain { 60 } else { 80 }) {
+                let kind = self.kinds[self.rng.usize(..self.kinds.len())];
+                self.declare(kind, is_replaced);
+            } else {
+                self.state(is_replaced);
+            }
         }
     }
 
     /// Modules that tests load only for what they do to the state of others, so that no reference leads into them.
     fn write_plugins(&mut self) -> Vec<usize> {
         let mut plugins = Vec::new();
-        for index in 0..self.rng.usize(..3) {
-            self.current = self.modules.len();
-            self.modules.push(Module::new(&format!("plugin{index}"), Format::Esm, false));
-            plugins.push(self.current);
+        for index in 0..self.rng.usize(..if self.theme == Theme::Plain { 3 } else { 2 }) {
+            plugins.push(self.open(Module::new(&format!("plugin{index}"), Format::Esm, false)));
             for _ in 0..self.rng.usize(1..4) {
                 self.state(false);
             }
@@ -95,49 +150,19 @@ impl Generator {
         plugins
     }
 
-    fn write_tests(&mut self, plugins: &[usize]) {
-        let count = self.modules.iter().take_while(|module| module.source.path.starts_with('m')).count();
-        for index in 0..self.rng.usize(4..7) {
-            self.current = self.modules.len();
-            self.modules.push(Module::new(&format!("t{index}.test"), Format::Esm, false));
-            self.append(["import assert from 'node:assert';", "import { test } from 'node:test';"].map(Line::new));
-            for _ in 0..self.rng.usize(..3) {
-                let loaded = self.rng.usize(..count);
-                self.load(loaded);
-            }
-            for &plugin in plugins {
-                if self.chance(75) {
-                    self.load(plugin);
-                }
-            }
-            for _ in 0..self.rng.usize(1..3) {
-                let before = match self.rng.u8(..12) {
-                    0 => self.fill("%w; ", ""),
-                    1 => format!("{}; ", self.registration()),
-                    2 => format!("await import('./{}'); ", self.modules[self.rng.usize(..count)].source.path),
-                    3 => {
-                        format!("{}; await import('./{}'); ", self.registration(), self.modules[count - 1].source.path)
-                    }
-                    _ => String::new(),
-                };
-                let value = self.observation();
-                let text =
-                    format!("test('observes', async () => {{ {before}assert.equal(String({value}), {EXPECTED}); }});");
-                self.append([Line::new(text)]);
-            }
+    /// Gives the head one more constant. Any line that this takes, in any module, is the head's alone.
+    fn extend(&mut self) {
+        let texts = |module: &Module| module.source.lines.iter().map(|line| line.text.clone()).collect::<Vec<_>>();
+        let before: Vec<_> = self.modules.iter().map(texts).collect();
+        self.current = self.rng.usize(..self.main_modules);
+        let template =
+            self.pick(&["const @ = %r;", "const @ = (%r).toFixed();", "const @ = (%w, %n);", "const @ = () => %r;"]);
+        let lines = self.lines(template, "added");
+        self.append(lines);
+        for (index, module) in self.modules.iter_mut().enumerate() {
+            let is_new = |line: &&mut Line| before.get(index).is_none_or(|texts| !texts.contains(&line.text));
+            module.source.lines.iter_mut().filter(is_new).for_each(|line| line.presence = Presence::Head);
         }
-    }
-
-    fn observation(&mut self) -> String {
-        let symbol = self.rng.usize(..self.symbols.len());
-        let reads: Vec<_> = self.symbols[symbol].kind.reads.iter().filter(|read| self.can_fill(read)).collect();
-        let template = self.pick(&reads).replace("%v", "%n");
-        let name = match self.rng.u8(..10) {
-            0 | 1 if self.global_share > 0 => return self.pick(&GLOBAL_READS).to_owned(),
-            2 => self.imported_lazily(symbol),
-            _ => self.reference(symbol),
-        };
-        self.fill(&template, &name)
     }
 
     fn append(&mut self, lines: impl IntoIterator<Item = Line>) {
@@ -154,13 +179,15 @@ impl Generator {
         self.append(lines);
     }
 
-    fn declare(&mut self, is_replaced: bool) {
-        let kind = self.kinds[self.rng.usize(..self.kinds.len())];
+    fn declare(&mut self, kind: &'static Kind, is_replaced: bool) {
         let name = format!("{}{}", kind.name, self.symbols.len());
         let is_typescript = self.modules[self.current].format == Format::TypeScript;
         let exports_in_place = self.modules[self.current].format != Format::CommonJs && self.chance(70);
         let typed = kind.typescript_shapes.iter().filter(|_| is_typescript).flat_map(|shape| [shape; 4]);
         let shapes: Vec<_> = kind.shapes.iter().chain(typed).copied().filter(|shape| self.can_fill(shape)).collect();
+        if shapes.is_empty() {
+            return self.declare(&NUMBER, is_replaced);
+        }
         self.append_versions(is_replaced, |this| {
             let shape = this.pick(&shapes).replace('^', if exports_in_place { "export " } else { "" });
             this.lines(&shape, &name)
@@ -217,7 +244,7 @@ impl Generator {
         self.depth += 1;
         let (mut text, mut rest) = (String::new(), template);
         while let Some((before, after)) = rest.split_once('%') {
-            let length = if after.starts_with('<') { after.find('>').unwrap() + 1 } else { 1 };
+            let length = if after.starts_with(['<', '{']) { after.find(['>', '}']).unwrap() + 1 } else { 1 };
             text += &before.replace('@', name);
             text += &self.hole(&after[..length]);
             rest = &after[length..];
@@ -230,6 +257,8 @@ impl Generator {
         let is_shallow = self.depth <= DEEPEST_HOLE;
         let filled = match hole {
             " " => Some("% ".to_owned()),
+            "@" => Some("@".to_owned()),
+            "f" => Some(FOLDER.to_owned()),
             "n" => None,
             "c" => self.usage(|kind| if kind.name == "number" { kind.reads } else { &[] }),
             "v" if self.chance(self.global_share / 4) => Some(self.pick(&GLOBAL_READS).to_owned()),
@@ -238,11 +267,16 @@ impl Generator {
             "r" => self.usage(|kind| kind.reads),
             "e" if is_shallow && self.chance(30) => Some(self.hole("w") + ";"),
             "e" => Some(String::new()),
+            "w" if self.theme == Theme::Failures && self.chance(60) => {
+                let write = self.pick(&FAILING_WRITES);
+                Some(self.fill(write, ""))
+            }
             "w" => {
                 let write = if self.chance(self.global_share) { None } else { self.usage(|kind| kind.writes) };
                 let global = if self.global_share > 0 { self.pick(&GLOBAL_WRITES) } else { "void %n" };
                 Some(write.unwrap_or_else(|| self.fill(global, "")))
             }
+            name if name.starts_with('{') => Some(self.import_foreign(name.trim_matches(['{', '}']))),
             kind => {
                 let symbols = self.visible(|it| it.name == kind.trim_matches(['<', '>']));
                 let symbol = self.pick(&symbols);

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use fastrand::Rng;
 
+use super::Theme;
 use super::language::KINDS;
 use crate::program::{Line, Presence, Program, Source};
 
@@ -15,6 +16,8 @@ pub enum Mutation {
     Rewrite,
     /// A declaration or statement takes another shape. The generator writes both.
     Replace,
+    /// A module gains a declaration that nothing uses, with its imports. The generator writes it.
+    Extend,
     /// A statement, member, import or export is added, removed or moved among its siblings.
     Add,
     Remove,
@@ -23,40 +26,51 @@ pub enum Mutation {
     Retarget,
 }
 
+/// The lines that a mutation may pick.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Target {
+    Any,
+    Import,
+}
+
 /// Not every module has something that a mutation applies to.
 const MOST_ATTEMPTS: usize = 20;
 
 impl Mutation {
     pub fn of(seed: u64) -> Self {
         use Mutation::*;
-        [Literal, Literal, Rewrite, Replace, Add, Remove, Move, Move, Retarget][(seed % 9) as usize]
+        [Literal, Literal, Rewrite, Replace, Extend, Extend, Add, Remove, Move, Move, Retarget][(seed % 11) as usize]
     }
 
     pub(super) fn apply(self, program: &mut Program, rng: &mut Rng) {
         // A name that only an alternative uses is imported by neither version, or by just one.
         let tidies_imports = self == Self::Rewrite || rng.bool();
+        let is_about_loads = matches!(program.theme, Theme::Cycles | Theme::Mocks);
+        let is_structural = matches!(self, Self::Add | Self::Remove | Self::Move);
+        let target = if is_about_loads && is_structural && rng.u8(..3) > 0 { Target::Import } else { Target::Any };
         let mut modules: Vec<_> = program.sources.iter_mut().filter(|source| !source.is_test()).collect();
         for _ in 0..MOST_ATTEMPTS {
             let module = rng.usize(..modules.len());
-            if self.change(modules[module], rng).is_some() {
+            if self.change(modules[module], target, rng).is_some() {
                 break;
             }
         }
         modules.into_iter().filter(|_| tidies_imports).for_each(drop_unused_imports);
     }
 
-    fn change(self, source: &mut Source, rng: &mut Rng) -> Option<()> {
+    fn change(self, source: &mut Source, target: Target, rng: &mut Rng) -> Option<()> {
         // Members far outnumber statements, whose order matters more often.
         let is_top_level = self == Self::Move && rng.u8(..4) > 0;
         let mut blocks = source.blocks();
         blocks.retain(|block| !is_top_level || !source.lines[block.start].text.starts_with(' '));
+        blocks.retain(|block| target == Target::Any || source.lines[block.start].text.contains("'./"));
         let block = rng.choice(blocks)?;
         let line = &source.lines[block.start];
         match self {
             Self::Literal => edit(source, block.start, with_other_digit(&line.text, rng)?),
             Self::Rewrite => edit(source, block.start, line.alternative.clone()?),
             Self::Retarget => edit(source, block.start, with_other_name(source, line, rng)?),
-            Self::Replace => {}
+            Self::Replace | Self::Extend => {}
             Self::Add => confine(source, block, Presence::Head),
             Self::Remove => confine(source, block, Presence::Base),
             Self::Move => {
@@ -101,7 +115,8 @@ fn with_other_digit(text: &str, rng: &mut Rng) -> Option<String> {
 
 fn kind_of(word: &str) -> Option<&str> {
     let kind = word.trim_end_matches(|it: char| it.is_ascii_digit());
-    (kind != word && KINDS.iter().any(|it| it.name == kind)).then_some(kind)
+    let mut kinds = KINDS.iter().chain(Theme::ALL.iter().flat_map(|theme| theme.kinds()));
+    (kind != word && kinds.any(|it| it.name == kind)).then_some(kind)
 }
 
 fn with_other_name(source: &Source, line: &Line, rng: &mut Rng) -> Option<String> {

@@ -11,7 +11,7 @@ use crate::{generate, node, seeds};
 
 /// Changes that parse, since one that does not would run everything.
 fn changes(count: u64) -> Vec<Change> {
-    let changes = render_all(&seeds(count).map(generate::program).collect::<Vec<_>>());
+    let changes = render_all(&seeds(count).map(generate::plain).collect::<Vec<_>>());
     node::execute(&changes)
         .into_iter()
         .zip(changes)

@@ -53,7 +53,7 @@ fn assert_selects_nothing(edits: &[Edit], extension: &str, count: u64) {
     let has_extension = |program: &Program| program.sources.iter().any(|source| source.path.ends_with(extension));
     // Other mutations may leave a base that does not parse.
     let seeds = seeds(count).filter(|&seed| Mutation::of(seed) == Mutation::Literal);
-    let programs: Vec<_> = seeds.map(generate::program).filter(has_extension).collect();
+    let programs: Vec<_> = seeds.map(generate::plain).filter(has_extension).collect();
     let mut changes = render_all(&programs);
     for (Change { base, head }, program) in changes.iter_mut().zip(&programs) {
         let mut rng = Rng::with_seed(program.seed);
