@@ -24,7 +24,7 @@ impl Pair {
 }
 
 impl Diff {
-    pub(super) fn add_linked(&mut self, graphs: Sides<&Graph<'_>>) {
+    pub(super) fn add_linked(&mut self, graphs: Sides<&Graph<'_>>) -> Vec<loads::Rewired> {
         let pairs = std::mem::take(&mut self.pairs);
         let reshaped =
             || pairs.iter().filter(|pair| !pair.is_same_shape).filter_map(|pair| Some((pair, pair.linked(graphs)?)));
@@ -32,8 +32,9 @@ impl Diff {
         self.mark_stars(graphs, reshaped().map(|(_, module)| module));
         self.find_doubtful_loads(graphs, &pairs);
         reshaped().for_each(|(pair, module)| order::mark(graphs, pair, module, self));
-        loads::mark(graphs, reshaped().map(|(_, module)| module), self);
+        let rewired = loads::mark(graphs, reshaped().map(|(_, module)| module), self);
         self.pairs = pairs;
+        rewired
     }
 
     /// A class that starts or ceases to descend from something foreign has changed.

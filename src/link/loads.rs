@@ -5,11 +5,28 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bindings::counterpart;
 use crate::basics::sides::{Side, Sides};
-use crate::diff::{CauseKind, Diff};
+use crate::diff::{CauseId, CauseKind, Diff};
 use crate::facts::{LocalId, ModuleFlags, RequestKind};
-use crate::graph::{Graph, ModuleId, Program};
-use crate::modules::Follow;
+use crate::graph::{Graph, Linked, ModuleId, Program};
+use crate::modules::{Follow, files_of};
 use crate::resolve::Target;
+
+/// A module of the head whose imports changed, though a load with nothing mocked has the same effects as before.
+pub(crate) struct Rewired {
+    pub module: ModuleId,
+    pub cause: CauseId,
+    pub imports_more: bool,
+    /// The mocked modules through which it also has the effects of those imports. If `db` imports `env`, an added
+    /// import of `env` changes nothing, but for a test that mocks `db`.
+    pub shields: Vec<ModuleId>,
+}
+
+/// The targets of a module's calls of `vi.mock` and its kin, each with the kind of its request.
+pub(crate) fn mock_requests<'m>(linked: &Linked<'m>) -> impl Iterator<Item = (RequestKind, &'m [Target])> + use<'m> {
+    let requests = linked.facts.requests.iter().zip(&linked.module.requests);
+    let all = requests.map(|(request, resolved)| (request.kind, &resolved.targets[..]));
+    all.filter(|(kind, _)| matches!(*kind, RequestKind::MOCK | RequestKind::MOCK_FACTORY))
+}
 
 /// Something that a load evaluates.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -68,11 +85,15 @@ impl Effects {
         let mut effects = Self { effectful: empty.clone(), in_fragile_cycle: empty };
         for module in program.ids() {
             let (linked, pieces) = (&program[module], &graph.pieces[module.index()]);
-            let has_effect = |piece: &crate::graph::Piece| {
+            let is_effect = |piece: &crate::graph::Piece| {
                 piece.is_pinned || piece.state.iter().any(|state| state.module != module) || piece.reads_shared
             };
-            if linked.facts.has(ModuleFlags::EFFECTFUL) || pieces.iter().any(has_effect) {
+            if linked.facts.has(ModuleFlags::EFFECTFUL) || pieces.iter().any(is_effect) {
                 effects.effectful.insert(module.index());
+            }
+            if requires_own_cycle(program, module) {
+                effects.in_fragile_cycle.insert_range(linked.cycle.clone());
+                effects.effectful.insert_range(linked.cycle.clone());
             }
             for piece in pieces.iter().filter(|piece| linked.cycle.len() > 1 && (piece.reads_cycle || piece.is_partial))
             {
@@ -86,7 +107,20 @@ impl Effects {
     }
 }
 
-pub(super) fn mark(graphs: Sides<&Graph<'_>>, modules: impl Iterator<Item = Sides<ModuleId>>, diff: &mut Diff) {
+/// `require` of a module that is still loading gives the exports that it has so far, and not those that replace them.
+fn requires_own_cycle(program: &Program<'_>, module: ModuleId) -> bool {
+    let linked = &program[module];
+    let requests = linked.facts.requests.iter().zip(&linked.module.requests);
+    let required =
+        requests.filter(|(it, _)| it.kind == RequestKind::REQUIRED).flat_map(|(_, it)| files_of(&it.targets));
+    required.filter_map(|file| program.module_of(file)).any(|other| linked.cycle.contains(&other.index()))
+}
+
+pub(super) fn mark(
+    graphs: Sides<&Graph<'_>>,
+    modules: impl Iterator<Item = Sides<ModuleId>>,
+    diff: &mut Diff,
+) -> Vec<Rewired> {
     let (base, head) = (&graphs.base.program, &graphs.head.program);
     let steps = |side: Side, module| {
         imports(&graphs[side].program, module).into_iter().map(|(step, _)| step).collect::<Vec<_>>()
@@ -94,14 +128,16 @@ pub(super) fn mark(graphs: Sides<&Graph<'_>>, modules: impl Iterator<Item = Side
     let changed: Vec<_> =
         modules.filter(|module| steps(Side::Base, module.base) != steps(Side::Head, module.head)).collect();
     if changed.is_empty() {
-        return;
+        return Vec::new();
     }
     let effects = Sides { base: Effects::of(graphs.base), head: Effects::of(graphs.head) };
     let paths =
         |side: Side| effects[side].effectful.ones().map(move |index| graphs[side].program.path(ModuleId::new(index)));
     // A module that gained its first effect is a change in itself, and not one of order.
     let effectful: FxHashSet<_> = paths(Side::Base).chain(paths(Side::Head)).collect();
-    let mut compared = FxHashSet::default();
+    let mocks = head.ids().flat_map(|module| mock_requests(&head[module])).flat_map(|(_, targets)| files_of(targets));
+    let mocked: FxHashSet<_> = mocks.filter_map(|file| head.module_of(file)).collect();
+    let (mut compared, mut rewired) = (FxHashSet::default(), Vec::new());
     for module in changed {
         let is_fragile = Side::BOTH.iter().any(|&side| effects[side].in_fragile_cycle.contains(module[side].index()));
         // Where a cycle is entered decides its order, so each of its members is tried as the entry.
@@ -126,6 +162,17 @@ pub(super) fn mark(graphs: Sides<&Graph<'_>>, modules: impl Iterator<Item = Side
                 CauseKind::Edited,
             );
             compared.clear();
+        } else {
+            let (before, after) = (steps(Side::Base, module.base), steps(Side::Head, module.head));
+            // An import that adds no effect is no change in itself, and seldom comes alone.
+            let path = head.path(module.head);
+            let beside = diff.causes.iter().position(|cause| cause.path == path).map(CauseId::new);
+            rewired.push(Rewired {
+                module: module.head,
+                cause: beside.unwrap_or_else(|| diff.cause(path, CauseKind::Rebound, "(imports)")),
+                imports_more: after.iter().any(|step| !before.contains(step)),
+                shields: shields(graphs, module, &effectful, &mocked),
+            });
         }
         let is_new = |file: &crate::snapshot::FileId| {
             head.module_of(*file).is_some_and(|it| counterpart(head, it, base).is_none())
@@ -135,6 +182,43 @@ pub(super) fn mark(graphs: Sides<&Graph<'_>>, modules: impl Iterator<Item = Side
             diff.doubtful_loads.push((file, cause));
         }
     }
+    rewired
+}
+
+fn has_effect(step: &Step<'_>, effectful: &FxHashSet<&str>) -> bool {
+    !matches!(step, Step::Module(path) if !effectful.contains(path))
+}
+
+/// See [`Rewired::shields`].
+fn shields(
+    graphs: Sides<&Graph<'_>>,
+    module: Sides<ModuleId>,
+    effectful: &FxHashSet<&str>,
+    mocked: &FxHashSet<ModuleId>,
+) -> Vec<ModuleId> {
+    let head = &graphs.head.program;
+    let loaded = evaluation(head, module.head).into_iter().filter_map(|(_, it)| it);
+    let mut shields: Vec<_> = loaded.filter(|it| *it != module.head && mocked.contains(it)).collect();
+    if shields.is_empty() {
+        return shields;
+    }
+    // The imports that stay at the start and at the end have not moved.
+    let lists = Sides { base: imports(&graphs.base.program, module.base), head: imports(head, module.head) };
+    let pairs = || lists.base.iter().zip(&lists.head);
+    let start = pairs().take_while(|(old, new)| old.0 == new.0).count();
+    let from_end = lists.base[start..].iter().rev().zip(lists.head[start..].iter().rev());
+    let end = from_end.take_while(|(old, new)| old.0 == new.0).count();
+    let mut moved = FxHashSet::default();
+    for side in Side::BOTH {
+        for &(step, imported) in &lists[side][start..lists[side].len() - end] {
+            let below = imported.into_iter().flat_map(|it| evaluation(&graphs[side].program, it)).map(|(step, _)| step);
+            moved.extend(below.chain([step]).filter(|step| has_effect(step, effectful)));
+        }
+    }
+    shields.retain(|&shield| {
+        evaluation(head, shield).iter().any(|(step, it)| *it != Some(shield) && moved.contains(step))
+    });
+    shields
 }
 
 /// Whether loading `entry` has other effects than before. If not, marks what now reads at another point of them.
@@ -142,14 +226,13 @@ fn differs(graphs: Sides<&Graph<'_>>, entry: ModuleId, effectful: &FxHashSet<&st
     let (base, head) = (&graphs.base.program, &graphs.head.program);
     let Some(before) = counterpart(head, entry, base) else { return false };
     let orders = Sides { base: evaluation(base, before), head: evaluation(head, entry) };
-    let has_effect = |step: &Step<'_>| !matches!(step, Step::Module(path) if !effectful.contains(path));
-    let effects = |side: Side| orders[side].iter().map(|(step, _)| step).filter(|step| has_effect(step));
+    let effects = |side: Side| orders[side].iter().map(|(step, _)| step).filter(|step| has_effect(step, effectful));
     if !effects(Side::Base).eq(effects(Side::Head)) {
         return true;
     }
     let places = |side: Side| {
         orders[side].iter().scan(0, |count, &(step, module)| {
-            *count += usize::from(has_effect(&step));
+            *count += usize::from(has_effect(&step, effectful));
             Some((step, module, *count))
         })
     };

@@ -8,6 +8,7 @@ mod order;
 
 use anyhow::Result;
 
+pub(crate) use self::loads::{Rewired, mock_requests};
 use crate::basics::sides::{Side, Sides};
 use crate::diff::{Diff, Mark, Versions};
 use crate::facts::LocalId;
@@ -25,6 +26,7 @@ pub(crate) struct Graphs<'m> {
     pub tests: Vec<TestId>,
     /// The scripts of `tests.runners`, if one leads to a difference. They are the other starts.
     pub runners: Vec<FileId>,
+    pub rewired: Vec<Rewired>,
 }
 
 /// A `memo` that other changes have filled saves time, and alters nothing.
@@ -48,10 +50,8 @@ pub(crate) fn link<'m>(versions: &Versions<'m>, mut diff: Diff, memo: Option<&mu
         tests.iter().map(test).chain(runners.iter().map(|it| script(it).map_or(Start::Absent, Start::Runner))).collect()
     };
     let sides = link_sides(versions, &diff, Sides { base: starts(Side::Base), head: starts(Side::Head) }, memo);
-    if let Some(graphs) = sides.map(Option::as_ref).transpose() {
-        diff.add_linked(graphs);
-    }
-    Ok((Graphs { sides, tests, runners }, diff))
+    let rewired = sides.map(Option::as_ref).transpose().map_or_else(Vec::new, |graphs| diff.add_linked(graphs));
+    Ok((Graphs { sides, tests, runners, rewired }, diff))
 }
 
 /// Links the head, and the base too unless it would give the same graph.

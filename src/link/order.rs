@@ -11,7 +11,7 @@ use crate::graph::{Graph, ModuleId, Piece, Site};
 fn is_active(facts: &Facts<'_>, module: ModuleId, piece: &Piece) -> bool {
     let reads_own =
         |flag| piece.reads.iter().any(|read| read.module == module && facts.node(read.node).flags.contains(flag));
-    piece.is_pinned || !piece.state.is_empty() || reads_own(NodeFlags::LET_OR_VAR)
+    piece.is_pinned || piece.logs || !piece.state.is_empty() || reads_own(NodeFlags::LET_OR_VAR)
 }
 
 /// Whether a node has no value until its own place in the module is come to.

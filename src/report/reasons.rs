@@ -6,6 +6,7 @@ use crate::explain::Rule;
 use crate::inputs::InputKind;
 use crate::pipeline::Analysis;
 use crate::scope::{Reason, Unparsed};
+use crate::select::LoaderRole;
 
 /// `Cache.evict in src/cache.ts`, `the package left-pad`.
 pub(super) fn cause(cause: &Cause) -> String {
@@ -32,7 +33,15 @@ pub(super) fn rule(analysis: &Analysis<'_>, rule: &Rule<'_>) -> String {
         Rule::Everything(reason) => format!("every test runs ({})", text(reason)),
         Rule::Loads(loader) => {
             let (module, because) = (analysis.head().path(loader.module), cause(&analysis.diff[loader.cause]));
-            format!("it loads {module}, whose load may now fail because of {because}")
+            let role = match loader.role {
+                LoaderRole::Smallest => "",
+                LoaderRole::Mocks => "; it mocks something that this module loads",
+                LoaderRole::Apart => "; no other selected test loads it after the same setup and modules",
+                LoaderRole::Cycle => "; the module reads from its own import cycle",
+                LoaderRole::Late => "; it does so as it runs, and may expect the outcome",
+                LoaderRole::Listens => "; the load logs, and code that runs before it may be listening",
+            };
+            format!("it loads {module}, whose load may now fail because of {because}{role}")
         }
         Rule::Holds(own) => format!("it holds {}", changed(&analysis.diff[own])),
         Rule::EveryIntegrationTest(reason) => format!("every integration test runs ({})", text(reason)),

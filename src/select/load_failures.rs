@@ -1,23 +1,52 @@
-//! Changed load-time code can throw though no test uses its result, so one test must load its module.
+//! Finds the modules whose load a change puts at risk: load-time code can throw or log, though no test uses its result.
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Loader;
 use crate::basics::sides::Side;
 use crate::diff::{CauseId, Diff};
-use crate::facts::{LocalId, ModuleFlags, NodeKind, RequestKind};
+use crate::facts::{LocalId, ModuleFlags, NodeKind};
 use crate::graph::{Graph, ModuleId, Site};
-use crate::modules::{Follow, Modules, files_of};
-use crate::snapshot::FileId;
-use crate::suites::{Test, TestId, TestSet};
+use crate::link::Graphs;
 
-/// A module whose load may now fail.
+/// A module whose load may go otherwise than it did.
 pub(super) struct Risk {
     pub module: ModuleId,
     pub cause: CauseId,
-    /// Whether it fails depends on where its import cycle is entered, so one loader does not speak for all.
-    pub fails_for_some: bool,
+    pub hazard: Hazard,
+    /// The code that may now throw. Empty where it could be any of the module's.
+    pub pieces: Vec<LocalId>,
+    /// Whether that code, or code that is gone, writes to the console.
+    pub logs: bool,
+    /// The mocked modules that hide effects which it now imports, or no longer imports, itself.
+    pub shields: Vec<ModuleId>,
+}
+
+/// What may have become of a load. Each concerns more of its loaders than the one before.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Hazard {
+    /// Code is gone, so it can only have ceased to throw or to log.
+    Lessened,
+    /// It imports more modules, which are known to load where nothing is mocked.
+    ThrowsUnderMocks,
+    Throws,
+    /// It reads from its own import cycle, so what it finds there may differ for each loader.
+    ReadsCycle,
+}
+
+#[derive(Default)]
+struct Risks(FxHashMap<ModuleId, Risk>);
+
+impl Risks {
+    /// The module's risk, which is now at least `hazard`.
+    fn raise(&mut self, module: ModuleId, cause: CauseId, hazard: Hazard) -> &mut Risk {
+        let new = Risk { module, cause, hazard, pieces: Vec::new(), logs: false, shields: Vec::new() };
+        let risk = self.0.entry(module).or_insert(new);
+        if hazard > risk.hazard {
+            (risk.cause, risk.hazard) = (cause, hazard);
+        }
+        risk
+    }
 }
 
 /// The pieces that a change comes to while modules load, and the values that it has changed by then.
@@ -28,7 +57,7 @@ struct Spread<'g, 'm> {
     changed_values: FxHashSet<Site>,
     /// In the base, the nodes that the head does not have as they are.
     removed: FxHashSet<Site>,
-    risks: FxHashMap<ModuleId, Risk>,
+    risks: Risks,
 }
 
 impl Spread<'_, '_> {
@@ -38,25 +67,21 @@ impl Spread<'_, '_> {
         }
     }
 
-    fn add_risk(&mut self, module: ModuleId, cause: CauseId, fails_for_some: bool) {
-        let risk = self.risks.entry(module).or_insert(Risk { module, cause, fails_for_some });
-        if fails_for_some && !risk.fails_for_some {
-            *risk = Risk { module, cause, fails_for_some };
-        }
-    }
-
     fn follow(&mut self, site: Site, cause: CauseId) {
         let (program, pieces) = (&self.graph.program, &self.graph.pieces[site.module.index()]);
         if let Ok(index) = pieces.binary_search_by_key(&site.node, |piece| piece.node) {
             let piece = &pieces[index];
-            // Code that is gone cannot throw.
-            if !piece.is_pinned && !self.removed.contains(&site) {
-                self.add_risk(site.module, cause, piece.reads_cycle);
+            if !piece.is_pinned {
+                let present = if piece.reads_cycle { Hazard::ReadsCycle } else { Hazard::Throws };
+                let hazard = if self.removed.contains(&site) { Hazard::Lessened } else { present };
+                let risk = self.risks.raise(site.module, cause, hazard);
+                risk.pieces.push(site.node);
+                risk.logs |= piece.logs;
             }
             piece.state.iter().for_each(|&state| self.change_value(state, cause));
         } else if site.node != LocalId::INIT && program[site.module].facts.has(ModuleFlags::OPAQUE) {
             // Data that no longer parses fails whoever imports it.
-            self.add_risk(site.module, cause, false);
+            self.risks.raise(site.module, cause, Hazard::Throws);
         }
         let node = program.node(site);
         if let Some(parent) =
@@ -69,36 +94,42 @@ impl Spread<'_, '_> {
 }
 
 /// The head's modules whose load is at risk. Code that is gone is found through its users in the base.
-pub(super) fn find(head: &Graph<'_>, base: Option<&Graph<'_>>, diff: &Diff) -> Vec<Risk> {
-    let (mut risks, in_base) =
-        rayon::join(|| find_in(head, diff, Side::Head), || base.map(|base| (base, find_in(base, diff, Side::Base))));
+pub(super) fn find(graphs: &Graphs<'_>, head: &Graph<'_>, diff: &Diff) -> Vec<Risk> {
+    let in_base = || graphs.sides.base.as_ref().map(|base| (base, find_in(base, diff, Side::Base)));
+    let (mut risks, in_base) = rayon::join(|| find_in(head, diff, Side::Head), in_base);
     let program = &head.program;
-    for (base, risk) in in_base.into_iter().flat_map(|(base, risks)| risks.into_values().map(move |risk| (base, risk)))
-    {
-        if let Some(module) =
-            program.modules.snapshot().find(base.program.path(risk.module)).and_then(|file| program.module_of(file))
-        {
-            risks.entry(module).or_insert(Risk { module, ..risk });
+    for (base, old) in in_base.into_iter().flat_map(|(base, risks)| risks.0.into_values().map(move |it| (base, it))) {
+        let file = program.modules.snapshot().find(base.program.path(old.module));
+        if let Some(module) = file.and_then(|file| program.module_of(file)) {
+            let risk = risks.raise(module, old.cause, old.hazard);
+            risk.logs |= old.logs;
+            if old.hazard >= Hazard::Throws {
+                risk.pieces.clear();
+            }
         }
     }
-    for (module, cause) in
-        diff.doubtful_loads.iter().filter_map(|&(file, cause)| Some((program.module_of(file)?, cause)))
-    {
-        risks.entry(module).or_insert(Risk { module, cause, fails_for_some: false });
+    for &(file, cause) in &diff.doubtful_loads {
+        if let Some(module) = program.module_of(file) {
+            risks.raise(module, cause, Hazard::Throws).pieces.clear();
+        }
     }
-    let mut risks: Vec<_> = risks.into_values().collect();
+    for rewired in &graphs.rewired {
+        let hazard = if rewired.imports_more { Hazard::ThrowsUnderMocks } else { Hazard::Lessened };
+        risks.raise(rewired.module, rewired.cause, hazard).shields.clone_from(&rewired.shields);
+    }
+    let mut risks: Vec<_> = risks.0.into_values().collect();
     risks.sort_unstable_by_key(|risk| program[risk.module].module.file);
     risks
 }
 
-fn find_in(graph: &Graph<'_>, diff: &Diff, side: Side) -> FxHashMap<ModuleId, Risk> {
+fn find_in(graph: &Graph<'_>, diff: &Diff, side: Side) -> Risks {
     let program = &graph.program;
     let mut spread = Spread {
         graph,
         pending: Vec::new(),
         changed_values: FxHashSet::default(),
         removed: FxHashSet::default(),
-        risks: FxHashMap::default(),
+        risks: Risks::default(),
     };
     let mut changed_code = FxHashMap::default();
     for mark in diff.marks.iter().filter(|mark| mark.side == side) {
@@ -136,48 +167,4 @@ fn find_in(graph: &Graph<'_>, diff: &Diff, side: Side) -> FxHashMap<ModuleId, Ri
         }
     }
     spread.risks
-}
-
-/// The files that a test surely loads: by static imports that it does not mock.
-fn surely_loaded(modules: &Modules, test: &Test) -> FixedBitSet {
-    let mut mocked = Vec::new();
-    for module in modules.start_files(test).filter_map(|file| modules.get(file)) {
-        let requests = module.facts().requests.iter().zip(&module.requests);
-        let mocks =
-            requests.filter(|(request, _)| matches!(request.kind, RequestKind::MOCK | RequestKind::MOCK_FACTORY));
-        mocked.extend(mocks.flat_map(|(_, resolved)| files_of(&resolved.targets)));
-    }
-    modules.closure(modules.start_files(test), Follow::Static, &mocked)
-}
-
-/// The fewest and smallest tests to add, so that some selected test loads each risky module.
-/// Each risk comes with the tests that may load it.
-pub(super) fn choose_loaders(modules: &Modules, risks: &[(FileId, &Risk, TestSet)], selected: &TestSet) -> Vec<Loader> {
-    let project = &modules.project;
-    let loader = |test, module: &FileId, risk: &Risk| Loader { test, module: *module, cause: risk.cause };
-    let mut chosen = Vec::new();
-    let mut open: Vec<_> = risks.iter().collect();
-    for (file, risk, loaders) in open.extract_if(.., |(_, risk, _)| risk.fails_for_some) {
-        chosen.extend(loaders.iter().map(|test| loader(test, file, risk)));
-    }
-    let size = |&test: &TestId| {
-        (!selected.contains(test), modules.get(project[test].file).map_or(0, |it| it.facts().header.test_count), test)
-    };
-    let loaders: TestSet = open.iter().flat_map(|(_, _, loaders)| loaders.iter()).collect();
-    let mut loaders: Vec<_> = loaders.iter().collect();
-    loaders.sort_by_cached_key(size);
-    for test in loaders {
-        if open.iter().any(|(_, _, loaders)| loaders.contains(test)) {
-            let loaded = surely_loaded(modules, &project[test]);
-            let covered: Vec<_> = open.extract_if(.., |(file, ..)| loaded.contains(file.index())).collect();
-            if !selected.contains(test) {
-                chosen.extend(covered.first().map(|(file, risk, _)| loader(test, file, risk)));
-            }
-        }
-    }
-    // What is loaded only lazily, or always mocked, may not load in any one test.
-    for (file, risk, loaders) in open {
-        chosen.extend(loaders.iter().filter(|&test| !selected.contains(test)).map(|test| loader(test, file, risk)));
-    }
-    chosen
 }

@@ -3,7 +3,11 @@
 //! Invariant: a test is left out only after a walk from it, in each graph that differs, came to no mark.
 
 mod load_failures;
+mod loaders;
+mod sorts;
 
+use self::load_failures::Hazard;
+pub(crate) use self::loaders::{Loader, LoaderRole};
 use crate::basics::sides::Side;
 use crate::diff::{CauseId, Diff, Versions};
 use crate::graph::{Graph, walk};
@@ -19,14 +23,6 @@ pub(crate) struct Selection {
     /// Runner scripts that use changed code.
     pub runners: Vec<(FileId, CauseId)>,
     pub loaders: Vec<Loader>,
-}
-
-/// A test that is added because the load of a module may now fail.
-#[derive(Clone, Copy)]
-pub(crate) struct Loader {
-    pub test: TestId,
-    pub module: FileId,
-    pub cause: CauseId,
 }
 
 impl Selection {
@@ -46,7 +42,7 @@ impl Selection {
     }
 
     fn walk(&mut self, graphs: &Graphs<'_>, head: &Graph<'_>, diff: &Diff) {
-        let risks = load_failures::find(head, graphs.sides.base.as_ref(), diff);
+        let risks = load_failures::find(graphs, head, diff);
         let starts = graphs.tests.len() + graphs.runners.len();
         let walk = |side: Side| {
             let Some(graph) = &graphs.sides[side] else { return Vec::new() };
@@ -58,28 +54,26 @@ impl Selection {
             walk::reaching(graph, starts, &watched, diff.causes.len() + risks.len())
         };
         let (in_base, in_head) = rayon::join(|| walk(Side::Base), || walk(Side::Head));
-        let fragile = risks.iter().zip(&in_head[diff.causes.len()..]).filter(|(risk, _)| risk.fails_for_some);
-        let by_cause =
-            [&in_base, &in_head].into_iter().flat_map(|groups| groups.iter().take(diff.causes.len()).enumerate());
-        for (cause, starts) in by_cause.chain(fragile.map(|(risk, starts)| (risk.cause.index(), starts))) {
-            for start in starts.ones() {
-                match graphs.tests.get(start) {
-                    Some(&test) => self.add(test, CauseId::new(cause)),
-                    None => self.runners.push((graphs.runners[start - graphs.tests.len()], CauseId::new(cause))),
-                }
-            }
+        let (in_head, loading) = in_head.split_at(diff.causes.len());
+        for (cause, starts) in in_base.iter().take(diff.causes.len()).enumerate().chain(in_head.iter().enumerate()) {
+            starts.ones().for_each(|start| self.add_start(graphs, start, CauseId::new(cause)));
         }
-        let loaders = in_head[diff.causes.len()..]
-            .iter()
-            .map(|starts| starts.ones().filter_map(|start| graphs.tests.get(start).copied()).collect());
-        let risks: Vec<_> = risks
-            .iter()
-            .zip(loaders)
-            .map(|(risk, loaders)| (head.program[risk.module].module.file, risk, loaders))
-            .collect();
-        for loader in load_failures::choose_loaders(head.program.modules, &risks, &self.tests) {
+        for (risk, starts) in risks.iter().zip(loading).filter(|(risk, _)| risk.hazard == Hazard::ReadsCycle) {
+            let runners = starts.ones().filter(|&start| start >= graphs.tests.len());
+            runners.for_each(|start| self.add_start(graphs, start, risk.cause));
+        }
+        let loaders =
+            loading.iter().map(|starts| starts.ones().filter_map(|start| graphs.tests.get(start).copied()).collect());
+        for loader in loaders::choose(head, risks.into_iter().zip(loaders).collect(), &self.tests) {
             self.add(loader.test, loader.cause);
             self.loaders.push(loader);
+        }
+    }
+
+    fn add_start(&mut self, graphs: &Graphs<'_>, start: usize, cause: CauseId) {
+        match graphs.tests.get(start) {
+            Some(&test) => self.add(test, cause),
+            None => self.runners.push((graphs.runners[start - graphs.tests.len()], cause)),
         }
     }
 

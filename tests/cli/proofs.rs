@@ -45,6 +45,7 @@ fn the_cases_tests_pass_and_fail_as_their_headers_say() {
     assert!(!chosen.is_empty(), "PROVE matches no case that can be run");
     let problems: Vec<_> = (chosen.par_iter())
         .flat_map_iter(|(name, case)| disproofs(case).into_iter().map(move |problem| format!("{name}: {problem}")))
+        .inspect(|problem| println!("{problem}"))
         .collect();
     println!("{} cases were run", chosen.len());
     assert!(problems.is_empty(), "{}", problems.join("\n"));
@@ -99,8 +100,11 @@ fn failing<'c>(case: &'c Case, repo: &Repo) -> BTreeSet<&'c str> {
     let together = |program: &str, flags: &[&str]| {
         let report = repo.path("").with_file_name("report.json");
         let output = run(program, &[flags, &[&format!("--outputFile={}", report.display())]].concat());
-        let passed = passed_in(&report).unwrap_or_else(|| panic!("{program} wrote no report\n{output}"));
-        fs::remove_file(report).unwrap();
+        let passed = passed_in(&report).unwrap_or_else(|| {
+            println!("{program} wrote no report\n{output}");
+            Vec::new()
+        });
+        _ = fs::remove_file(report);
         tests().filter(|test| !passed.iter().any(|file| Path::new(file) == repo.path(test))).collect()
     };
     match case.runner {

@@ -5,7 +5,10 @@ use oxc_ast::ast::{Class, ClassElement, Decorator, MethodDefinitionKind};
 use super::{Code, Lowering, Source};
 use crate::facts::ast::{decorators_of, field_value, is_primitive, key_text};
 use crate::facts::outline::{Decorated, Part, stays_with_owner};
-use crate::facts::{ClassFlags, Name, Referent};
+use crate::facts::{ClassFlags, Name, NodeFlags, Referent};
+
+/// What the context of a standard decorator has besides primitives. `addInitializer(f)` may call `f` on load.
+const DECORATOR_CONTEXT: [&str; 3] = ["addInitializer", "access", "metadata"];
 
 impl<'a> Lowering<'_, 'a> {
     /// All that `new` runs for one class: `super(...)`, the fields, then the constructor.
@@ -59,22 +62,46 @@ impl<'a> Lowering<'_, 'a> {
         element.property_key().and_then(key_text).map_or(Name::NONE, |key| self.outline.property_name(&key, self.class))
     }
 
-    /// A decorator is a call with the class, and for a member with its key and its descriptor.
+    /// A decorator is a call with the class, a context or a key, and for a member its descriptor.
     pub(super) fn decorator(&mut self, decorator: &'a Decorator<'a>, target: Decorated) {
         let class = Referent::Node(self.outline.drafts[self.node.index()].node.parent).pack();
-        if target == Decorated::Parameter {
-            return;
-        }
-        let (code, name) = self.callee(&decorator.expression);
+        let (code, name) = if target == Decorated::Parameter {
+            // `const ILog = createDecorator('log')`: to vouch for the one is to vouch for `constructor(@ILog log)`.
+            self.value(&decorator.expression);
+            self.op(Code::UNLESS_PURE);
+            (Code::CALL, Name::NONE)
+        } else {
+            self.callee(&decorator.expression)
+        };
         self.emit(Code::REFERENT, class);
-        self.op(Code::OBJECT);
-        self.op(Code::OBJECT);
-        if target != Decorated::Class {
-            self.op(Code::UNKNOWN);
-            self.emit(Code::INIT, Name::of("value").bits());
+        match target {
+            Decorated::Class => self.foreign_objects(&[&DECORATOR_CONTEXT, &[]]),
+            Decorated::Member(_) => self.foreign_objects(&[&DECORATOR_CONTEXT, &["value"]]),
+            Decorated::Parameter => self.foreign_objects(&[&[], &[]]),
         }
         self.finish_call(code, name, &decorator.expression, 3, false);
+        if self.is_static_field(target) {
+            // `@logged static size = 1`: what the decorator returns is called with the value, on load.
+            self.finish_call(Code::CALL, Name::NONE, &decorator.expression, 0, false);
+        }
         self.op(Code::POP);
+    }
+
+    /// Pushes an object for each list, whose properties of those names may be anything.
+    fn foreign_objects(&mut self, lists: &[&[&str]]) {
+        for names in lists {
+            self.op(Code::OBJECT);
+            for name in *names {
+                self.op(Code::UNKNOWN);
+                self.emit(Code::INIT, Name::of(name).bits());
+            }
+        }
+    }
+
+    fn is_static_field(&self, target: Decorated) -> bool {
+        let class = self.outline.drafts[self.node.index()].node.parent;
+        let member = if let Decorated::Member(name) = target { self.outline.member(class, name) } else { None };
+        member.is_some_and(|member| !self.outline.drafts[member.index()].node.flags.contains(NodeFlags::CALLABLE))
     }
 
     pub(super) fn class_value(&mut self, class: &'a Class<'a>) {

@@ -80,6 +80,8 @@ byte_enum! {
         COERCE = 30,
         /// iterable → any element
         ITERATE = 31,
+        /// value → the same, or a primitive if a function listed in `pure` made it
+        UNLESS_PURE = 32,
     }
 }
 

@@ -346,6 +346,10 @@ impl<'p, 'm> Machine<'p, 'm> {
                 let iterable = self.pop();
                 self.iterate(iterable)
             }
+            Code::UNLESS_PURE => {
+                let value = self.pop();
+                self.unless_pure(value)
+            }
             Code::CALL | Code::INVOKE | Code::NEW | Code::SUPER => self.step_call(frame, op),
             _ => return self.step_store(frame, op),
         })
@@ -482,6 +486,7 @@ impl<'p, 'm> Machine<'p, 'm> {
         let mut lookup = Lookup::default();
         follow(self.program, &mut lookup);
         self.now.trace.reads.extend(lookup.passed.iter().filter_map(|&node| self.program.site(node)));
+        self.now.trace.reads.extend(lookup.barrels.iter().map(|&module| Site { module, node: LocalId::INIT }));
         let mut joined = Value::Primitive;
         for (entity, rest) in lookup.found {
             let value = match entity {
@@ -504,12 +509,18 @@ fn variable(op: Op) -> Name {
 #[derive(Default)]
 pub(super) struct Lookup {
     passed: SmallVec<[NodeId; 2]>,
+    /// `export *` has no node, yet a name is there only once the barrel has come to it.
+    barrels: SmallVec<[ModuleId; 1]>,
     found: SmallVec<[(Entity, SmallVec<[Name; 2]>); 1]>,
 }
 
 impl Visitor for Lookup {
     fn pass(&mut self, node: NodeId) {
         self.passed.push(node);
+    }
+
+    fn star(&mut self, barrel: ModuleId, _: Name) {
+        self.barrels.push(barrel);
     }
 
     fn found(&mut self, found: Found<'_>) {

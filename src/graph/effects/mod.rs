@@ -23,7 +23,7 @@ use self::heap::{Content, Place};
 use self::machine::Machine;
 pub(crate) use self::memo::Memo;
 use self::summaries::Summaries;
-use self::trace::{Action, Reliance, Trace, Traces};
+use self::trace::{Action, Reliance, Trace, Traces, global_bit};
 use super::EdgeKind;
 use super::edges::Links;
 use super::program::{Facet, ModuleId, NodeId, Program, Site};
@@ -47,6 +47,10 @@ pub(crate) struct Piece {
     pub is_partial: bool,
     /// It reads a global, or looks into something that other code can change.
     pub reads_state: bool,
+    /// It reads a global that is not the language's own, such as `process` or `window`.
+    pub reads_global: bool,
+    /// It writes to the console.
+    pub logs: bool,
     /// It reads a global, or state that modules write from outside, so that when it loads matters.
     pub reads_shared: bool,
     /// It reads from its own import cycle, so that whether it throws depends on where that is entered.
@@ -177,6 +181,8 @@ fn settle(program: &Program<'_>, site: Site, trace: Trace, stores: &Stores) -> P
         state,
         is_partial: trace.is_partial || surprise.is_some(),
         reads_state: trace.reads_state || trace.reads_global,
+        reads_global: trace.reads_global,
+        logs: trace.built_ins_called & global_bit(Name::of("console")) != 0,
         reads_shared: trace.reads_global || trace.reads.iter().any(|read| stores.shared.contains(read)),
         reads_cycle: trace.reads.iter().any(|read| read.module != site.module && cycle.contains(&read.module.index())),
         reads: trace.reads,

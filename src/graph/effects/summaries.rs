@@ -152,6 +152,18 @@ impl Machine<'_, '_> {
         Value::Deferred(self.deferred.len() as u32 - 1)
     }
 
+    /// The value, or a primitive if a call that is vouched to be pure gave it.
+    pub(super) fn unless_pure(&mut self, value: Value) -> Value {
+        match value {
+            Value::Deferred(index) if self.deferred[index as usize].call.trust == Trust::PURE => Value::Primitive,
+            Value::Node(site) if !self.is_object(site) => match self.through(site, Self::unless_pure) {
+                Value::Primitive => Value::Primitive,
+                _ => value,
+            },
+            _ => value,
+        }
+    }
+
     /// The result of a summarized call. What the call does has been counted already.
     pub(super) fn work_out(&mut self, index: usize) -> Value {
         if let Some(value) = self.deferred[index].value.replace(Value::Unknown) {
