@@ -145,3 +145,15 @@ fn a_client_that_prisma_writes_elsewhere_leads_to_its_schema() {
     assert_eq!(resolve(&project, "src/a.ts", "./client/enums"), "db/main.prisma Missing");
     assert_eq!(resolve(&project, "src/a.ts", "./gone"), "Missing");
 }
+
+#[test]
+fn an_absent_default_folder_of_mocha_is_no_build_output() {
+    let project = project(&[("package.json", &script("mocha"))], "latest.js");
+    assert_eq!(tests(&project), "");
+}
+
+#[test]
+fn a_negated_glob_of_jest_excludes_only_what_jest_lets_it() {
+    let config = "module.exports = { testMatch: ['**/*.x.js', '!<rootDir>/a/**', '!b/**', '!**/c/**'] }";
+    assert_eq!(tests(&project(&[("jest.config.js", config)], "a/t.x.js b/t.x.js c/t.x.js")), "a/t.x.js b/t.x.js");
+}

@@ -215,9 +215,14 @@ fn collect(reader: &mut Reader, draft: &mut Draft, layers: &Layers) {
     let ignored = layers.joined(reader, "ignore exclude").list().certain_texts();
     let mut is_lost = specs.unreadable || doubtful.unreadable;
     let default = (specs.defaults || specs.items.is_empty()).then(|| "./test".to_owned());
-    for spec in specs.texts().into_iter().chain(default.clone()).chain(doubtful.texts()) {
-        let mut found = look_up(reader, &spec, &endings, recursive);
-        is_lost |= found.is_empty() && reader.is_untracked(&spec) && specs.texts().contains(&spec);
+    for spec in specs.texts().into_iter().chain(default).chain(doubtful.texts()) {
+        let globs = globs_of(reader, &spec, &endings, recursive);
+        let mut found = reader.glob(&globs);
+        // The default folder may simply be absent, but one that is named is there when Mocha starts.
+        if found.is_empty() && specs.texts().contains(&spec) {
+            found = reader.sources_of(&globs);
+            is_lost |= found.is_empty() && reader.is_untracked(&spec);
+        }
         let is_ignored = glob_filter(&anchored(reader.folder(), &ignored_for(reader, &spec, &ignored)));
         found.retain(|&file| !is_ignored(reader.path(file)));
         draft.tests.extend(found);
@@ -243,8 +248,8 @@ fn ignored_for<'p>(reader: &Reader, spec: &str, ignored: &'p [String]) -> Vec<&'
     ignored.iter().filter(applies).collect()
 }
 
-/// The files that a folder, a file with or without its extension, or a glob stands for.
-fn look_up(reader: &Reader, spec: &str, endings: &[String], recursive: bool) -> Vec<FileId> {
+/// What a folder, a file with or without its extension, or a glob stands for.
+fn globs_of(reader: &Reader, spec: &str, endings: &[String], recursive: bool) -> Vec<String> {
     let Some(at) = path::locate(reader.folder(), spec) else { return Vec::new() };
     let is_literal =
         !extglob::is_pattern(spec) || reader.files.find(&at).is_some() || reader.files.snapshot.is_folder(&at);
@@ -258,6 +263,5 @@ fn look_up(reader: &Reader, spec: &str, endings: &[String], recursive: bool) -> 
             globs.extend((!is_folder).then(|| extglob::escape(path) + &ending));
         }
     }
-    let found = reader.glob(&globs);
-    if found.is_empty() { reader.sources_of(&globs) } else { found }
+    globs
 }

@@ -72,7 +72,9 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
         is_lost |= found.is_empty() && reader.is_untracked(operand);
         draft.tests.extend(found);
     }
-    draft.tests.extend(invocation.doubtful.iter().flat_map(|word| look_up(reader, word)));
+    draft.tests.extend(
+        invocation.doubtful.iter().filter(|word| !reader.is_untracked(word)).flat_map(|word| look_up(reader, word)),
+    );
     if invocation.readable_operands().is_none_or(<[String]>::is_empty) {
         draft.tests.extend(reader.glob(&in_folder(folder)));
     }

@@ -31,7 +31,7 @@ pub(super) fn collect(reader: &mut Reader, draft: &mut Draft, config: &Value, mu
             reader.unreadable(draft, key, Governed::Tests);
         }
     }
-    let by_globs = ordered_globs(reader, &root, &globs);
+    let by_globs = ordered_globs(&root, &globs);
     // With neither setting, as with `testMatch: []`, every script is a test.
     let takes_all = globs.is_empty() && regexes.is_empty();
     let ignores =
@@ -49,10 +49,9 @@ pub(super) fn collect(reader: &mut Reader, draft: &mut Draft, config: &Value, mu
 }
 
 /// In `testMatch` the last glob that takes a file's absolute path decides.
-fn ordered_globs(reader: &Reader, root: &str, written: &[String]) -> impl Fn(&str) -> bool + use<> {
-    // A relative glob matches no absolute path, and so excludes nothing.
-    let fills_root = reader.major("jest").is_some_and(|major| major >= 30);
-    let is_absolute = |glob: &str| glob.starts_with(['*', '/']) || (fills_root && glob.starts_with("<rootDir>"));
+fn ordered_globs(root: &str, written: &[String]) -> impl Fn(&str) -> bool + use<> {
+    // `!src/**` and `!<rootDir>/src/**` match no absolute path, and so exclude nothing.
+    let is_absolute = |glob: &str| glob.starts_with(['*', '/']);
     let compile = |glob: &String| {
         let (takes, glob) = globs::negated(glob).map_or((true, &**glob), |excluded| (false, excluded));
         let base = if glob.starts_with("**") { "" } else { root };

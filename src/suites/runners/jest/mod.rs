@@ -250,7 +250,7 @@ fn suite(reader: &mut Reader, member: Member) -> Draft {
     let mut draft = reader.draft(&member.root, &member.files, "jest");
     let config = with_options(reader, &member.config);
     let config = with_preset(reader, &mut draft, &config);
-    let roots = [config.get("rootDir")].into_iter().chain(reader.invocation.settings("rootDir"));
+    let roots = [member.config.get("rootDir")].into_iter().chain(reader.invocation.settings("rootDir"));
     if roots.map(|root| root.list()).any(|list| list.unreadable || list.items.len() > 1) {
         reader.unreadable(&draft, "rootDir", Governed::Tests);
     }
