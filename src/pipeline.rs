@@ -39,7 +39,13 @@ impl Pipeline {
         let head = self.modules(head)?;
         // What is made now is shared with the base.
         tested_files(&head)?;
-        Ok(Sides { base: head.moved_to(base)?, head })
+        let base = head.moved_to(base)?;
+        Ok(Sides { head: self.keeping_tests(&base, &head)?.unwrap_or(head), base })
+    }
+
+    /// A configuration that the change breaks still governs the tests that it did in the base.
+    pub(crate) fn keeping_tests(&self, base: &Modules, head: &Modules) -> Result<Option<Modules>> {
+        Ok(head.project.keeping_tests_of(&base.project)?.map(|project| Modules::new(project, self.analyzer.clone())))
     }
 }
 

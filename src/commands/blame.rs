@@ -23,9 +23,9 @@ pub(super) struct Args {
 pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     let repository = global.repository()?;
     let (until, commits) = args.range.commits(&repository)?;
-    let mut walker = walker(global, &repository)?;
+    let mut walker = walker(global, &repository, &args.range)?;
     let last = walker.modules_at(until)?;
-    let test = find_test(&repository, &last.project, &args.test)?;
+    let test = find_test(&repository, &last.project, &args.test, &args.range.suites)?;
     let (path, inputs) = (last.project.test_path(test), FinalInputs::of(&last, test)?);
     let names = names_along(&repository, &commits, last.project.snapshot(), path);
 

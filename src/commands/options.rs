@@ -64,9 +64,10 @@ impl Global {
     }
 
     /// Settings for selecting by declaration.
-    pub(super) fn settings(&self, repository: &Repository) -> Settings {
+    pub(super) fn settings(&self, repository: &Repository, suites: &SuiteArgs) -> Settings {
         Settings {
             config_path: self.config.as_deref().and_then(|file| path_in(repository, file)),
+            suites: suites.names.clone(),
             ..Settings::default()
         }
     }
@@ -110,6 +111,15 @@ pub(super) struct ChangeArgs {
     /// How finely to select
     #[arg(long, value_enum, default_value_t)]
     by: By,
+    #[command(flatten)]
+    pub suites: SuiteArgs,
+}
+
+#[derive(Clone, clap::Args)]
+pub(super) struct SuiteArgs {
+    /// Only this suite, even one that waits to be asked for. Repeatable; `ripple stats` lists the names
+    #[arg(long = "suite", value_name = "NAME")]
+    pub names: Vec<String>,
 }
 
 /// A change that was analyzed, with where it came from.
@@ -122,7 +132,7 @@ pub(super) struct Analyzed<'a> {
 
 impl Analyzed<'_> {
     pub(super) fn notices(&self) -> Vec<String> {
-        [self.comparison.notices.clone(), crate::report::detection::notices(self.analysis)].concat()
+        [self.comparison.notices.clone(), crate::report::notices::of(self.analysis, self.settings)].concat()
     }
 }
 
@@ -154,7 +164,7 @@ impl ChangeArgs {
             By::File => Granularity::File,
             By::Workspace => Granularity::Workspace,
         };
-        let settings = Settings { by, strict: self.strict, ..global.settings(&repository) };
+        let settings = Settings { by, strict: self.strict, ..global.settings(&repository, &self.suites) };
         let modules = std::sync::OnceLock::new();
         let analyze = || {
             let sides = pipeline.sides(comparison.base.clone(), comparison.head.clone())?;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::options::Global;
+use super::options::{Global, SuiteArgs};
 use crate::history::Walker;
 use crate::snapshot::{Commit, CommitId, Repository};
 
@@ -16,6 +16,8 @@ pub(super) struct RangeArgs {
     /// End with this revision
     #[arg(long, value_name = "REV", default_value = "HEAD")]
     until: String,
+    #[command(flatten)]
+    pub suites: SuiteArgs,
 }
 
 impl RangeArgs {
@@ -30,8 +32,13 @@ impl RangeArgs {
     }
 }
 
-pub(super) fn walker<'r>(global: &Global, repository: &'r Repository) -> Result<Walker<'r>> {
-    Walker::new(repository, global.config.as_deref(), global.cache_folder(repository), global.settings(repository))
+pub(super) fn walker<'r>(global: &Global, repository: &'r Repository, range: &RangeArgs) -> Result<Walker<'r>> {
+    Walker::new(
+        repository,
+        global.config.as_deref(),
+        global.cache_folder(repository),
+        global.settings(repository, &range.suites),
+    )
 }
 
 /// Drawn on stderr if that is a terminal, and gone when dropped.

@@ -57,7 +57,7 @@ fn unwritable(path: &Path, error: &std::io::Error) -> anyhow::Error {
 pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     let repository = global.repository()?;
     let (_, commits) = args.range.commits(&repository)?;
-    let mut walker = walker(global, &repository)?;
+    let mut walker = walker(global, &repository, &args.range)?;
     let mut lines = args.out.as_deref().map(Output::create).transpose()?;
     let page = args.html.as_deref().map(Output::create).transpose()?;
 

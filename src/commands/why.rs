@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::options::{ChangeArgs, Global, path_in};
+use super::options::{ChangeArgs, Global, SuiteArgs, path_in};
 use super::{Verdict, answer, json};
 use crate::basics::error::problem;
 use crate::basics::path;
@@ -31,7 +31,7 @@ pub(super) struct Args {
 pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     args.change.analyze(global, Head::WorkingTree, |change| {
         let given = args.path.as_deref().or(args.test.as_deref()).unwrap_or_default();
-        let test = find_test(change.repository, &change.analysis.head().project, given)?;
+        let test = find_test(change.repository, &change.analysis.head().project, given, &args.change.suites)?;
         let explanation = Why::of(change.analysis, test);
         crate::report::print_notices(&change.notices());
         answer(&if global.json { json(&explanation)? } else { explanation.text() })
@@ -39,10 +39,17 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
 }
 
 /// The test that a user named.
-pub(super) fn find_test(repository: &Repository, project: &Project, given: &str) -> Result<TestId> {
+pub(super) fn find_test(repository: &Repository, project: &Project, given: &str, suites: &SuiteArgs) -> Result<TestId> {
     let paths: Vec<_> = project.tests().iter().map(|test| project.snapshot().path(test.file)).collect();
     let meanings = [path_in(repository, Path::new(given)), path::join("", given)];
     if let Some(test) = meanings.iter().flatten().find_map(|meant| project.find_test(meant)) {
+        if !project.suites_of(&project[test]).any(|suite| suite.is_among(&suites.names)) {
+            let own: Vec<_> = project.suites_of(&project[test]).map(|suite| suite.title.as_str()).collect();
+            return Err(problem(
+                format!("{given} is in no suite that --suite names"),
+                format!("it is in {}", own.join(", ")),
+            ));
+        }
         return Ok(test);
     }
     let distance = |path: &&str| {

@@ -122,10 +122,7 @@ impl<'a> Invocation<'a> {
 
     /// Runs the runner, and gives its exit status.
     pub(super) fn wait(&self, command: &mut Command) -> Result<i32> {
-        if matches!(self.options.output, Output::Stderr) {
-            command.stdout(std::io::stderr());
-        }
-        command.status().map(exit_code).map_err(cannot_start)
+        wait(command, self.options.output).map_err(cannot_start)
     }
 
     /// The repository paths of the batch that no driver confirmed.
@@ -139,7 +136,14 @@ impl<'a> Invocation<'a> {
     }
 }
 
-fn on_disk(root: &Path, path: &str) -> PathBuf {
+pub(super) fn wait(command: &mut Command, output: Output) -> std::io::Result<i32> {
+    if matches!(output, Output::Stderr) {
+        command.stdout(std::io::stderr());
+    }
+    command.status().map(exit_code)
+}
+
+pub(super) fn on_disk(root: &Path, path: &str) -> PathBuf {
     let mut joined = root.to_owned();
     joined.extend(path.split_terminator('/'));
     joined

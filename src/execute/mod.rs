@@ -2,6 +2,7 @@
 //!
 //! Invariant: a run succeeds only if the runner did, and confirmed each file. Runners take a path for
 //! a pattern, and pass when it matches nothing or something else, so their status alone proves little.
+//! A suite that cannot be given files is started whole, and there the status is all.
 
 mod attribution;
 pub(crate) mod audit;
@@ -11,13 +12,15 @@ pub(crate) mod junit;
 mod node_test;
 mod runners;
 mod variables;
+mod whole;
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
-pub(crate) use self::batch::{Batch, batches, test_paths, without_known_tests};
+pub(crate) use self::batch::{Batch, Starts, test_paths, without_known_tests};
 use self::invocation::Invocation;
+pub(crate) use self::whole::Whole;
 use crate::suites::RunnerKind;
 
 /// What all the batches of one run share.
@@ -64,6 +67,7 @@ pub(crate) fn run(batch: &Batch, options: RunOptions) -> Result<Outcome> {
         RunnerKind::Mocha => runners::mocha(&invocation),
         RunnerKind::NodeTest => node_test::run(&invocation),
         RunnerKind::Playwright => runners::playwright(&invocation),
+        RunnerKind::Simple(name) => Err(anyhow!("{name} cannot be given files")),
     }?;
     Ok(Outcome { status, not_run: invocation.unconfirmed()? })
 }

@@ -117,7 +117,12 @@ impl<'r> Walker<'r> {
             }
         };
         let head = base.moved_to(after)?;
-        let result = read(&Analysis::of(Sides { base: &base, head: &head }, &self.settings, Some(&mut self.memo))?)?;
+        let kept = self.pipeline.keeping_tests(&base, &head)?;
+        let result = read(&Analysis::of(
+            Sides { base: &base, head: kept.as_ref().unwrap_or(&head) },
+            &self.settings,
+            Some(&mut self.memo),
+        )?)?;
         self.last = Some((commit.id, head));
         Ok(result)
     }

@@ -54,21 +54,21 @@ pub(crate) struct Declaration {
 
 impl Outcome {
     pub(crate) fn of(analysis: &Analysis<'_>) -> Result<Self> {
-        let (scope, all) = (&analysis.scope, analysis.head().project.tests_where(|_| true));
+        let (scope, all) = (&analysis.scope, &analysis.scope.eligible);
         let mut importers = scope.by_file.clone();
         if !all.is_subset(&importers) {
-            importers.add_all(&type_importers(analysis)?);
+            importers.add_all(&type_importers(analysis)?.common_with(all));
         }
         let weights: Vec<_> = analysis.head().project.numbered_tests().map(|(it, _)| analysis.test_count(it)).collect();
         let work = |tests: &TestSet| tests.iter().map(|test| f64::from(weights[test.index()])).fold(0.0, |a, b| a + b);
-        let total = work(&all).max(1.0);
-        let sets = [&all, &importers, &scope.by_file, &scope.tests];
+        let total = work(all).max(1.0);
+        let sets = [all, &importers, &scope.by_file, &scope.tests];
         let share = |index: usize| if index == 0 || !scope.selects() { 1.0 } else { work(sets[index]) / total };
         let causes = analysis.diff.causes.iter().zip(&analysis.selection.by_cause);
         let declarations = causes.filter(|(cause, _)| cause.is_declaration()).map(|(cause, tests)| Declaration {
             path: cause.path.clone(),
             label: cause.label.clone(),
-            share: work(tests) / total,
+            share: work(&tests.common_with(all)) / total,
         });
         Ok(Self {
             shares: Strategies::from_fn(share),

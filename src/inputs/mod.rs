@@ -6,6 +6,7 @@
 mod applications;
 mod audience;
 pub(crate) mod code;
+mod commands;
 mod data;
 mod repository;
 mod tooling;
@@ -99,6 +100,8 @@ pub(crate) enum InputKind {
     Application,
     /// The type checker reads it for a type test.
     Types,
+    /// A command that ripple does not know runs it, and may do anything with its workspace.
+    Command,
     /// `tests.always`.
     Always,
 }
@@ -121,6 +124,7 @@ impl<'m> Dependencies<'m> {
         all.add_groups(modules)?;
         all.add_repository(modules, config_path);
         all.add_tooling(modules)?;
+        all.add_commands(modules);
         all.add_data(modules)?;
         all.add_applications(modules)?;
         Ok(all)

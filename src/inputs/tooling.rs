@@ -12,7 +12,7 @@ use crate::facts::{Format, RequestKind};
 use crate::modules::{Modules, Timing, files_of};
 use crate::resolve::Target;
 use crate::snapshot::FileId;
-use crate::suites::{Suite, SuiteId};
+use crate::suites::Suite;
 
 impl<'m> Dependencies<'m> {
     pub(super) fn add_groups(&mut self, modules: &'m Modules) -> Result<()> {
@@ -31,9 +31,9 @@ impl<'m> Dependencies<'m> {
     }
 
     pub(super) fn add_tooling(&mut self, modules: &'m Modules) -> Result<()> {
-        for (index, suite) in modules.project.suites().iter().enumerate() {
+        for (id, suite) in modules.project.numbered_suites() {
             for input in suite_inputs(modules, suite)? {
-                self.add(InputKind::Tooling, input, Audience::Suite(SuiteId::new(index)));
+                self.add(InputKind::Tooling, input, Audience::Suite(id));
             }
         }
         for (id, test) in modules.project.numbered_tests() {

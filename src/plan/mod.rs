@@ -1,12 +1,13 @@
 //! Orders the selected tests, and fits them to the time and the machines that CI has.
 //!
-//! Invariant: every selected file is in exactly one shard, or is listed as not run.
+//! Invariant: every selected file is in exactly one shard, or is listed as not run, or its suites wait to be asked for.
 
 mod order;
 mod saved;
 mod schedule;
 pub(crate) mod shards;
+mod work;
 
-pub(crate) use self::order::nearest_first;
-pub(crate) use self::saved::{Caveat, Integration, Job, Plan, SCHEMA_VERSION};
+pub(crate) use self::saved::{Caveat, Integration, Job, Plan, PlannedSuite, SCHEMA_VERSION};
 pub(crate) use self::schedule::{Layout, Part, Schedule, untested};
+pub(crate) use self::work::Work;

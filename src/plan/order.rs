@@ -9,7 +9,7 @@ use crate::pipeline::Analysis;
 use crate::suites::TestId;
 
 /// The selected files, nearest to the change first.
-pub(crate) fn nearest_first(analysis: &Analysis<'_>) -> Vec<String> {
+pub(super) fn nearest_first(analysis: &Analysis<'_>) -> Vec<String> {
     let mut selected: Vec<_> = analysis.scope.tests.iter().collect();
     let distance = distances(analysis);
     selected.sort_by_key(|&test| distance(test));

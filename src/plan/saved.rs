@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::shards::Shard;
 use crate::basics::error::problem;
-use crate::project::Project;
 use crate::scope::CaveatKind;
+use crate::suites::TestKind;
 
 pub(crate) const SCHEMA_VERSION: u32 = 1;
 
@@ -49,12 +50,43 @@ pub(crate) struct Plan {
     /// Changed declarations that no test reaches.
     #[serde(default)]
     pub untested: Vec<Untested>,
-    /// The unit and integration files, each in one shard. One shard unless more were asked for; none is empty.
+    /// The unit and integration files, each in one shard, but for those of suites on request. One shard unless more were asked for; none is empty.
     #[serde(default)]
     pub shards: Vec<Shard>,
     /// Selected, but cut by `--max-seconds`. These are in no other list.
     #[serde(default)]
     pub not_run: Vec<String>,
+    /// The repository's suites, or those that `--suite` named.
+    #[serde(default)]
+    pub suites: Vec<PlannedSuite>,
+    /// The names that `--suite` gave. If there are any, all other fields speak of those suites alone.
+    #[serde(default)]
+    pub requested_suites: Vec<String>,
+}
+
+/// Tests that share a runner and a configuration, or that one command runs.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct PlannedSuite {
+    /// What `--suite` takes.
+    pub name: String,
+    /// Null where none is known.
+    pub runner: Option<String>,
+    /// Where it is started, the root as `.`.
+    pub folder: String,
+    pub kind: TestKind,
+    /// The `package.json` script that starts it.
+    pub script: Option<String>,
+    /// The command that ripple does not know, if the suite is one.
+    pub command: Option<String>,
+    /// It cannot be given files, so `ripple run` starts all of it.
+    pub whole: bool,
+    /// It gets a shard or a run only when `--suite` names it.
+    pub on_request: bool,
+    /// The change can affect it. An unknown command can be selected and have no files.
+    pub selected: bool,
+    /// Its selected files.
+    pub files: Vec<String>,
 }
 
 /// The selection among the files in `tests.integration`.
@@ -110,29 +142,27 @@ impl Plan {
         self.unit.iter().chain(&self.integration.files).map(String::as_str)
     }
 
+    /// The files that get a shard: all, less those that only suites on request have.
+    pub(crate) fn running_files(&self) -> impl Iterator<Item = &str> {
+        let files_of = |waits: bool| {
+            let suites = self.suites.iter().filter(|it| waits == (it.on_request && self.requested_suites.is_empty()));
+            suites.flat_map(|suite| &suite.files).map(String::as_str).collect::<FxHashSet<_>>()
+        };
+        let (waiting, running) = (files_of(true), files_of(false));
+        self.files().filter(move |file| !waiting.contains(file) || running.contains(file))
+    }
+
     /// Whether running every shard runs the plan, as it may not once another program has edited it.
-    fn has_whole_shards(&self) -> bool {
+    pub(super) fn has_whole_shards(&self) -> bool {
         let mut held: Vec<_> = self.shards.iter().flat_map(|shard| &shard.files).map(String::as_str).collect();
-        let mut listed: Vec<_> = self.files().collect();
+        let mut listed: Vec<_> = self.running_files().collect();
         held.sort_unstable();
         listed.sort_unstable();
         held == listed && self.shards.iter().zip(1..).all(|(shard, index)| shard.index == index)
     }
 
-    /// In the planned order, where the shards still have it.
-    pub(crate) fn files_to_run(&self, project: &Project, is_sharded: bool) -> Vec<String> {
-        if !self.select && !is_sharded {
-            // Tests that came after the plan are among "every test" too.
-            project.tests_where(|_| true).iter().map(|test| project.test_path(test).to_owned()).collect()
-        } else if self.has_whole_shards() {
-            self.shards.iter().flat_map(|shard| shard.files.clone()).collect()
-        } else {
-            self.files().map(str::to_owned).collect()
-        }
-    }
-
-    /// A job past the last shard has no files.
-    pub(crate) fn shard(&self, job: Job) -> Result<&[String]> {
+    /// `None` for a job past the last shard.
+    pub(super) fn shard(&self, job: Job) -> Result<Option<&Shard>> {
         if !self.has_whole_shards() {
             return Err(problem(
                 "the plan's shards do not hold the files that it lists",
@@ -144,7 +174,7 @@ impl Plan {
             let cause = format!("the plan has {} shards, too many for {jobs} job{plural}", self.shards.len());
             return Err(problem(cause, format!("plan with `--shards {jobs}`")));
         }
-        Ok(self.shards.get(job.index - 1).map_or(&[], |shard| &shard.files))
+        Ok(self.shards.get(job.index - 1))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Decides which of the selected files run, and in which shard.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::order::distances;
 use super::saved::Untested;
@@ -40,6 +40,49 @@ struct Entry<'m> {
     file: TestFile<'m>,
     kind: TestKind,
     is_selected: bool,
+    /// It is listed, but its suites wait to be asked for.
+    waits: bool,
+}
+
+/// What one start of a script or a command runs. It cannot be split, so it is one item of one shard.
+#[derive(Default)]
+struct Bundle<'m> {
+    suites: Vec<&'m str>,
+    files: Vec<&'m str>,
+}
+
+/// A file of several suites goes with the first.
+fn bundles<'m>(analysis: &Analysis<'m>) -> Vec<Bundle<'m>> {
+    let (mut bundles, mut by_start, mut taken) = (Vec::<Bundle>::new(), FxHashMap::default(), FxHashSet::default());
+    for scope in analysis.scope.suites(&analysis.head().project).into_iter().filter(|scope| scope.runs) {
+        let Some(start) = &scope.suite.whole_start else { continue };
+        let index = *by_start.entry(start).or_insert(bundles.len());
+        bundles.resize_with(bundles.len().max(index + 1), Bundle::default);
+        bundles[index].suites.push(&scope.suite.title);
+        let files = scope.tests.into_iter().filter(|&test| taken.insert(test));
+        bundles[index].files.extend(files.map(|test| analysis.test_path(test)));
+    }
+    bundles
+}
+
+/// Each bundle is split as one file, under the name of its first suite.
+fn split_with(files: &[TestFile<'_>], bundles: &[Bundle<'_>], seconds: &Timings, split: Split) -> Vec<Shard> {
+    let (mut items, mut seconds) = (files.to_vec(), seconds.clone());
+    for bundle in bundles {
+        items.push(TestFile { path: bundle.suites[0], test_count: 1, distance: u32::MAX });
+        let total = bundle.files.iter().map(|file| seconds[*file]).reduce(|a, b| a + b);
+        seconds.extend(total.map(|total| (bundle.suites[0].to_owned(), total)));
+    }
+    let mut shards = shards::split(&items, &seconds, split);
+    for shard in &mut shards {
+        for bundle in bundles {
+            if let Some(at) = shard.files.iter().position(|file| file == bundle.suites[0]) {
+                shard.files.splice(at..=at, bundle.files.iter().map(|&file| file.to_owned()));
+                shard.suites.extend(bundle.suites.iter().map(|&title| title.to_owned()));
+            }
+        }
+    }
+    shards
 }
 
 /// Every test that can be selected, in path order.
@@ -48,9 +91,10 @@ fn entries<'m>(analysis: &Analysis<'m>) -> Vec<Entry<'m>> {
     let entry = |test| {
         let file =
             TestFile { path: project.test_path(test), test_count: analysis.test_count(test), distance: distance(test) };
-        Entry { file, kind: project[test].kind, is_selected: analysis.scope.tests.contains(test) }
+        let waits = project[test].is_on_request && analysis.scope.asked.is_empty();
+        Entry { file, kind: project[test].kind, is_selected: analysis.scope.tests.contains(test), waits }
     };
-    project.tests_where(|_| true).iter().map(entry).collect()
+    analysis.scope.eligible.iter().map(entry).collect()
 }
 
 impl<'a> Schedule<'a> {
@@ -65,8 +109,11 @@ impl<'a> Schedule<'a> {
             TestKind::Integration if scope.selects() => &scope.every_integration_test[..],
             _ => &scope.everything[..],
         };
+        let bundles = bundles(analysis);
+        let bundled: FxHashSet<_> = bundles.iter().flat_map(|bundle| &bundle.files).collect();
+        let is_loose = |entry: &&Entry| entry.is_selected && !entry.waits && !bundled.contains(&entry.file.path);
         // `select: false` promises every test of its kind, so no limit cuts those.
-        let may_cut = entries.iter().filter(|entry| entry.is_selected && everything(entry.kind).is_empty());
+        let may_cut = entries.iter().filter(is_loose).filter(|entry| everything(entry.kind).is_empty());
         let may_cut: Vec<_> = may_cut.map(|entry| entry.file).collect();
         let not_run = layout.max_seconds.map(|limit| shards::cut(&may_cut, &seconds, limit).1).unwrap_or_default();
         let is_cut: FxHashSet<_> = not_run.iter().map(|file| file.path).collect();
@@ -82,12 +129,12 @@ impl<'a> Schedule<'a> {
         let work = |entry: &Entry| seconds[entry.file.path];
         let share =
             share(of_kind(TestKind::Unit).filter(runs).map(work).sum(), of_kind(TestKind::Unit).map(work).sum());
-        let running: Vec<_> = entries.iter().filter(runs).map(|entry| entry.file).collect();
+        let running: Vec<_> = entries.iter().filter(is_loose).filter(runs).map(|entry| entry.file).collect();
         Self {
             unit: part(TestKind::Unit),
             integration: part(TestKind::Integration),
             share: if scope.selects() { share } else { 1.0 },
-            shards: shards::split(&running, &seconds, layout.split),
+            shards: split_with(&running, &bundles, &seconds, layout.split),
             not_run: not_run.iter().map(|file| file.path.to_owned()).collect(),
         }
     }

@@ -36,6 +36,9 @@ pub(crate) struct Shard {
     pub files: Vec<String>,
     /// An estimate of how long they take.
     pub seconds: f64,
+    /// The suites that this job starts whole, as they cannot be given files. Their selected files are in `files`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suites: Vec<String>,
 }
 
 /// A file and its duration in milliseconds, which is never zero, so that no shard looks empty.
@@ -53,7 +56,7 @@ pub(crate) fn split(files: &[TestFile], timings: &Timings, split: Split) -> Vec<
     let shard = |(mut group, index): (Vec<Timed>, usize)| {
         group.sort_by_key(|(file, _)| (file.distance, file.path));
         let files = group.iter().map(|(file, _)| file.path.to_owned()).collect();
-        Shard { index, files, seconds: total(&group) as f64 / 1000.0 }
+        Shard { index, files, seconds: total(&group) as f64 / 1000.0, suites: Vec::new() }
     };
     groups.into_iter().zip(1..).map(shard).collect()
 }

@@ -8,7 +8,7 @@ use crate::basics::path::{self, child, from_absolute};
 use crate::resolve::Target;
 use crate::settings::{BlindSpot, Config, Gap};
 use crate::snapshot::FileId;
-use crate::suites::{RunnerKind, SuiteId};
+use crate::suites::{RunnerKind, SuiteId, evidence};
 use crate::syntax::Dialect;
 
 const LOCKFILES: [&str; 6] =
@@ -115,10 +115,25 @@ impl Project {
                     spots.push(BlindSpot::new(&manifest.path(), error.line, Gap::Syntax(error.message.clone())));
                 }
             }
+            spots.extend(self.ignored_configurations().map(|at| BlindSpot::new(at, None, Gap::IgnoredConfiguration)));
             spots.sort();
             spots.dedup();
             spots
         })
+    }
+
+    /// Each `ripple.jsonc` beside a package in a subfolder. Only the root's is read.
+    pub(crate) fn ignored_configurations(&self) -> impl Iterator<Item = &str> {
+        let files = &self.shared.resolver.files;
+        let folders = files.package_folders().into_iter().filter(|folder| !folder.is_empty());
+        let found = folders.filter_map(|folder| self.snapshot.find(&child(folder, Config::FILE_NAME)));
+        found.map(|file| self.snapshot.path(file)).filter(|at| !evidence::is_fixture(files, at))
+    }
+
+    /// The files that would be tests but for `tests.unit`.
+    pub(crate) fn hidden_tests(&self) -> &[String] {
+        let mut gaps = self.shared.inventory.blind_spots.iter().map(|spot| &spot.gap);
+        gaps.find_map(|gap| if let Gap::HiddenTests(paths) = gap { Some(&paths[..]) } else { None }).unwrap_or_default()
     }
 
     pub(crate) fn notice_for(&self, changed: FileId) -> Option<Notice<'_>> {

@@ -2,6 +2,7 @@
 //!
 //! Invariant: a project is reused for another snapshot only if no path, and no file that it has read, differs.
 
+mod accounts;
 mod describe;
 mod test_list;
 #[cfg(test)]
@@ -14,6 +15,7 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub(crate) use self::accounts::{Account, State};
 pub(crate) use self::describe::{Detected, Finding, Notice};
 use crate::basics::globs::Globs;
 use crate::basics::path;
@@ -24,9 +26,9 @@ use crate::settings::files::{Files, lock};
 use crate::settings::roles;
 use crate::settings::{BlindSpot, Config};
 use crate::snapshot::{FileId, FileKind, Snapshot};
-use crate::suites::Suite;
 use crate::suites::inventory;
 use crate::suites::inventory::Inventory;
+use crate::suites::{Standing, Suite};
 use crate::syntax::Dialect;
 
 pub(crate) struct Project {
@@ -52,9 +54,27 @@ type EmitKey = (SmallVec<[FileId; 2]>, bool, u32, bool);
 
 impl Project {
     pub(crate) fn load(snapshot: Arc<Snapshot>, config: Arc<Config>) -> Result<Self> {
+        Self::load_keeping(snapshot, config, &[])
+    }
+
+    /// The same project with the tests of `base` that it has lost only because their settings no longer say what is
+    /// a test. `None` if there are none.
+    pub(crate) fn keeping_tests_of(&self, base: &Self) -> Result<Option<Self>> {
+        if Arc::ptr_eq(&self.shared, &base.shared) || self.config.tests.unit.is_some() {
+            return Ok(None);
+        }
+        let known = base.tests().iter().filter(|test| base.suites_of(test).any(|it| it.standing == Standing::Known));
+        let paths = known.map(|test| base.snapshot.path(test.file));
+        let in_doubt =
+            paths.filter(|at| !self.shared.inventory.found.decides(at)).filter_map(|at| self.snapshot.find(at));
+        let lost: Vec<_> = in_doubt.filter(|&file| self.test_at(file).is_none()).collect();
+        (!lost.is_empty()).then(|| Self::load_keeping(self.snapshot.clone(), self.config.clone(), &lost)).transpose()
+    }
+
+    fn load_keeping(snapshot: Arc<Snapshot>, config: Arc<Config>, former: &[FileId]) -> Result<Self> {
         let resolver =
             Resolver::new(Arc::new(Files::new(snapshot.clone())), &config, crate::suites::provided_packages());
-        let inventory = Inventory::take(&resolver, &config)?;
+        let inventory = Inventory::take(&resolver, &config, former)?;
         let listed = match &config.modules {
             Some(globs) => inventory::scripts_matching(&snapshot, globs)?,
             None => roles::scripts_under(&snapshot, "").collect(),

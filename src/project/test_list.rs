@@ -1,8 +1,14 @@
 //! A project's tests, by number and by path.
 
+use anyhow::Result;
+
 use super::Project;
+use crate::basics::error::problem;
 use crate::snapshot::FileId;
-use crate::suites::{Suite, Test, TestId, TestSet};
+use crate::suites::{Suite, SuiteId, Test, TestId, TestSet};
+
+/// How many suites an error lists.
+const MOST_NAMED: usize = 12;
 
 impl Project {
     /// In path order.
@@ -31,6 +37,23 @@ impl Project {
 
     pub(crate) fn suites_of<'p>(&'p self, test: &'p Test) -> impl Iterator<Item = &'p Suite> {
         test.suites.iter().map(|suite| &self.suites()[suite.index()])
+    }
+
+    pub(crate) fn numbered_suites(&self) -> impl Iterator<Item = (SuiteId, &Suite)> {
+        self.suites().iter().enumerate().map(|(index, suite)| (SuiteId::new(index), suite))
+    }
+
+    /// The tests of the suites that `--suite` names, or of all if it names none.
+    pub(crate) fn tests_asked_for(&self, names: &[String]) -> Result<TestSet> {
+        if let Some(name) = names.iter().find(|name| !self.suites().iter().any(|suite| suite.is_named(name))) {
+            let titles: Vec<_> = self.suites().iter().map(|suite| suite.title.as_str()).collect();
+            let remedy = match titles.len() {
+                1..=MOST_NAMED => format!("the suites are {}", titles.join(", ")),
+                _ => "`ripple stats` lists the suites".to_owned(),
+            };
+            return Err(problem(format!("there is no suite named `{name}`"), remedy));
+        }
+        Ok(self.tests_where(|test| self.suites_of(test).any(|suite| suite.is_among(names))))
     }
 
     pub(crate) fn find_test(&self, path: &str) -> Option<TestId> {

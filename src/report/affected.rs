@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{STRONG, count, print_caveats, print_notices, printable, tell};
 use crate::diff::CauseKind;
 use crate::pipeline::Analysis;
-use crate::plan::Caveat;
+use crate::plan::{Caveat, PlannedSuite};
 
 /// How many modules, and declarations of each, are listed for people. `--json` has them all.
 const MOST_MODULES: usize = 20;
@@ -26,6 +26,7 @@ pub(crate) struct Affected {
     by_file: usize,
     changed_files: Vec<String>,
     changed_declarations: Vec<Declaration>,
+    suites: Vec<PlannedSuite>,
     caveats: Vec<Caveat>,
     notices: Vec<String>,
 }
@@ -61,10 +62,11 @@ impl Affected {
             reasons: reasons.iter().map(super::reasons::text).collect(),
             tests: scope.tests.iter().map(|test| analysis.test_path(test).to_owned()).collect(),
             workspaces: scope.workspaces(&analysis.versions),
-            total_tests: analysis.head().project.tests().iter().filter(|test| !test.excluded).count(),
+            total_tests: scope.eligible.len(),
             by_file: scope.by_file.len(),
             changed_files: analysis.versions.changes.iter().map(|change| change.path.clone()).collect(),
             changed_declarations,
+            suites: super::suites::of(analysis, |_| true),
             caveats: super::caveats::of(analysis)?,
             notices,
         })

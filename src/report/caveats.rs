@@ -48,6 +48,7 @@ fn text(project: &Project, finding: &Finding) -> String {
         Doubt::ComputedLoad { loader, line } => {
             format!("no test imports {at}, but {loader}:{line} loads a computed path")
         }
+        Doubt::UnreadSetup => format!("the setup files that {at} names cannot all be read"),
         Doubt::Unclaimed => format!("nothing is known to read {at}"),
         Doubt::ExcludedWorkspace(id) => format!("a `!` glob excludes the workspace {}", workspaces[*id].folder),
         Doubt::MostFiles { taken, all } => format!("the change selects {taken} of {all} test files"),
@@ -70,6 +71,7 @@ fn advice(kind: CaveatKind) -> &'static str {
         CaveatKind::UnmappedWorkspace => "The workspace globs claim it, but nothing can declare a dependency on it.",
         CaveatKind::UnresolvedImport => "If it is generated, name its sources in `reads`.",
         CaveatKind::DynamicLoad => "If a test loads it that way, say so in `reads`.",
+        CaveatKind::UnreadSetup => "One of them may load what changed; list them in `tests.setup`.",
         CaveatKind::UnclaimedFile => "List it in `reads` if a test depends on it, or else in `inert`.",
         CaveatKind::ExcludedWorkspace => "Its own tests are not selected.",
         CaveatKind::WideSelection => "`ripple why` shows how it reaches any of them.",

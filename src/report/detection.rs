@@ -6,34 +6,9 @@ use std::fmt::{self, Write};
 use serde::Serialize;
 
 use super::count;
-use crate::pipeline::Analysis;
-use crate::project::{Detected, Finding, Notice, Project};
+use crate::project::{Detected, Finding, Project};
 use crate::settings::{BlindSpot, Gap, Governed, WorkspaceProblem};
 use crate::suites::RunnerKind;
-
-/// Silent choices that alter the answer for a changed file.
-pub(crate) fn notices(analysis: &Analysis<'_>) -> Vec<String> {
-    let changed = analysis.versions.changes.iter().filter_map(|change| change.head);
-    let tested = changed.filter(|&file| {
-        analysis.versions.explored.head.contains(file.index()) || !analysis.head().project.is_module(file)
-    });
-    let mut notices: Vec<_> =
-        tested.filter_map(|file| analysis.head().project.notice_for(file)).map(notice_text).collect();
-    notices.dedup();
-    notices
-}
-
-fn notice_text(notice: Notice<'_>) -> String {
-    match notice {
-        Notice::Unreadable(spot) => format!("{}: {}", spot.path, SpotText::of(spot).problem),
-        Notice::UnreadableTsconfig(spot) => {
-            format!("{}: {}; the files that it governs are treated widely", spot.path, SpotText::of(spot).problem)
-        }
-        Notice::OutsideTsconfig { file, nearest } => {
-            format!("neither {nearest} nor its references include {file}; its options apply, with the paths of all")
-        }
-    }
-}
 
 #[derive(Serialize)]
 pub(super) struct FindingText {
@@ -80,19 +55,26 @@ pub(super) fn spot_texts(spots: &[BlindSpot]) -> BTreeSet<SpotText> {
 }
 
 impl SpotText {
-    fn of(spot: &BlindSpot) -> Self {
+    pub(super) fn of(spot: &BlindSpot) -> Self {
         let problem = match &spot.gap {
             Gap::Workspace(problem) => problem.to_string(),
             Gap::Syntax(message) | Gap::UnparsedModule(message) => format!("it does not parse: {message}"),
             Gap::MissingBase(base) => format!("it extends `{base}`, which is not in the repository"),
             Gap::EndlessExtends => "its `extends` chain does not end".into(),
+            Gap::UnreadableSetting { key, .. } if key.starts_with('-') => {
+                format!("ripple does not know the option `{key}`")
+            }
             Gap::UnreadableSetting { key, .. } => match spot.line {
                 Some(_) => format!("`{key}` cannot be read without running code"),
                 None => "it takes settings from something that cannot be read".into(),
             },
-            Gap::UnknownTestCommand(program) => {
-                format!("its test script starts `{program}`, which is no runner that ripple knows")
+            Gap::UnknownTestCommand(line) => {
+                format!("its test script starts `{line}`, which is no runner that ripple knows")
             }
+            Gap::HiddenTests(paths) => {
+                format!("`tests.unit` hides {}, such as {}", count(paths.len(), "detected test file"), paths[0])
+            }
+            Gap::IgnoredConfiguration => "it is ignored, as only the root's is read".into(),
             Gap::WebServer => {
                 "`webServer` is taken to serve only the tests' workspace and those that it declares".into()
             }
@@ -115,9 +97,10 @@ fn remedy(gap: &Gap) -> &'static str {
         Gap::UnreadableSetting { governs: Governed::Aliases, .. } => "list the aliases in `pathAliases`",
         Gap::UnreadableSetting { governs: Governed::Tooling, .. } => "list the files that it names in `runEverything`",
         Gap::UnreadableSetting { governs: Governed::Setup, .. } => "list the setup files in `tests.setup`",
-        Gap::UnreadableSetting { governs: Governed::Tests, .. } | Gap::UnknownTestCommand(_) => {
-            "list the tests in `tests.unit`"
-        }
+        Gap::UnreadableSetting { governs: Governed::Tests, .. } => "list the tests in `tests.unit`",
+        Gap::UnknownTestCommand(_) => "give its files and its script in `tests.suites`",
+        Gap::HiddenTests(_) => "to add tests without hiding others, declare them in `tests.suites`",
+        Gap::IgnoredConfiguration => "move it to the root, and write its paths from there",
         Gap::WebServer => "name any other files that it serves in `reads`",
         Gap::UnparsedModule(_) => "fix it, or list it in `inert` if no test loads it",
         Gap::ComputedLoad(_) => "name what it can load in `reads`, or add the function to `moduleLoaders`",

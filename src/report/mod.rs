@@ -3,17 +3,20 @@
 //! Invariant: paths, names and messages come from a repository that may be hostile, and stay text in every
 //! output. On a terminal that means [`printable`].
 
+mod accounts;
 pub(crate) mod affected;
 pub(crate) mod audit;
 pub(crate) mod blame;
 mod caveats;
 pub(crate) mod debug;
 pub(crate) mod detection;
+pub(crate) mod notices;
 pub(crate) mod plan;
 pub(crate) mod reasons;
 pub(crate) mod replay;
 pub(crate) mod run;
 pub(crate) mod stats;
+mod suites;
 pub(crate) mod units;
 pub(crate) mod why;
 
@@ -39,6 +42,11 @@ pub(crate) fn printable(text: &str) -> String {
 /// `1 file`, `2 files`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The root as `.`.
+fn shown_folder(folder: &str) -> &str {
+    if folder.is_empty() { "." } else { folder }
 }
 
 /// Writes a line to stderr. Nothing can be done if that fails.

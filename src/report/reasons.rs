@@ -107,6 +107,7 @@ pub(super) fn input_kind(kind: &InputKind) -> &str {
         InputKind::DataFolder => "data folder",
         InputKind::Application => "application",
         InputKind::Types => "type test",
+        InputKind::Command => "unknown test command",
         InputKind::Always => "tests.always",
     }
 }

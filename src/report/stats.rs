@@ -6,6 +6,7 @@ use std::fmt::Write;
 use fixedbitset::FixedBitSet;
 use serde::Serialize;
 
+use super::accounts::Accounts;
 use super::detection::{FindingText, SpotText, spot_texts};
 use super::{count, printable};
 use crate::explain::LoadCost;
@@ -30,6 +31,8 @@ pub(crate) struct Stats {
     unparsed_modules: usize,
     unit_tests: usize,
     integration_tests: usize,
+    #[serde(flatten)]
+    accounts: Accounts,
     nodes: usize,
     edges: usize,
     /// The npm packages that modules import.
@@ -145,6 +148,7 @@ impl Stats {
             unparsed_modules: modules().filter(|linked| linked.facts.has(ModuleFlags::UNPARSED)).count(),
             unit_tests: tests(TestKind::Unit),
             integration_tests: tests(TestKind::Integration),
+            accounts: Accounts::of(project),
             nodes: program.ids().map(|id| program[id].facts.nodes.len()).sum(),
             edges: graph.edge_count(),
             packages: packages.len(),
@@ -164,12 +168,14 @@ impl Stats {
                 self.modules, self.tested_modules, self.unparsed_modules
             ),
             format!("tests     {} unit, {} integration", self.unit_tests, self.integration_tests),
+            format!("          {}", self.accounts.counts()),
             format!("graph     {}, {}", count(self.nodes, "node"), count(self.edges, "edge")),
             format!("packages  {}", self.packages),
             "\nDetected".to_owned(),
         ];
         let indented = |depth: usize, text: String| format!("{}{}", "  ".repeat(depth), printable(&text));
         lines.extend(self.detected.iter().map(|it| indented(1, it.to_string())));
+        lines.extend(self.accounts.lines());
         lines.push(if self.blind_spots.is_empty() { "\nNo blind spots" } else { "\nBlind spots" }.to_owned());
         for spot in self.blind_spots.iter().take(MOST_BLIND_SPOTS) {
             let line = spot.line.map(|line| format!(":{line}")).unwrap_or_default();

@@ -26,6 +26,7 @@ pub(crate) enum CaveatKind {
     UnmappedWorkspace,
     UnresolvedImport,
     DynamicLoad,
+    UnreadSetup,
     UnclaimedFile,
     ExcludedWorkspace,
     WideSelection,
@@ -52,6 +53,7 @@ pub(crate) enum Doubt {
     MissingImport { line: u32, specifier: String },
     StillImported { importer: String, line: u32 },
     ComputedLoad { loader: String, line: u32 },
+    UnreadSetup,
     Unclaimed,
     ExcludedWorkspace(WorkspaceId),
     MostFiles { taken: usize, all: usize },
@@ -67,6 +69,7 @@ impl Doubt {
             Self::UnmappedWorkspace { .. } => CaveatKind::UnmappedWorkspace,
             Self::MissingImport { .. } | Self::StillImported { .. } => CaveatKind::UnresolvedImport,
             Self::ComputedLoad { .. } => CaveatKind::DynamicLoad,
+            Self::UnreadSetup => CaveatKind::UnreadSetup,
             Self::Unclaimed => CaveatKind::UnclaimedFile,
             Self::ExcludedWorkspace(_) => CaveatKind::ExcludedWorkspace,
             Self::MostFiles { .. } | Self::MostWorkspaces { .. } => CaveatKind::WideSelection,
@@ -97,6 +100,7 @@ impl TestScope {
             .extend(check.each_change(|at| Some(Doubt::UnmappedWorkspace { folder: workspaces.unmapped_folder(at)? })));
         found.extend(check.unresolved_imports()?);
         found.extend(check.computed_loads()?);
+        found.extend(check.unread_setup());
         found.extend(check.unclaimed_files()?);
         let excluded = |id: WorkspaceId| workspaces[id].excluded.then_some(Doubt::ExcludedWorkspace(id));
         found.extend(check.each_change(|at| excluded(workspaces.of(at))));
@@ -172,6 +176,25 @@ impl Check<'_, '_> {
         Ok(findings)
     }
 
+    /// A suite whose setup files are not all known may depend on any change in reach of its workspace.
+    fn unread_setup(&self) -> Vec<Finding> {
+        let project = &self.versions.modules.head.project;
+        let workspaces = project.workspaces();
+        let changed = self.live.iter().filter(|change| project.find_test(&change.path).is_none());
+        let changed: FxHashSet<_> = changed.map(|change| workspaces.of(&change.path)).collect();
+        let mut configs = BTreeSet::new();
+        for (id, suite) in project.numbered_suites().filter(|(_, suite)| suite.runs_under(&self.scope.asked)) {
+            let Some(config) = &suite.unread_settings else { continue };
+            let own = project.tests_where(|test| test.suites.contains(&id));
+            let holders: Vec<_> = own.iter().map(|test| workspace_of(project, &project[test])).chain([ROOT]).collect();
+            let is_in_reach = workspaces.with_dependencies(&holders).iter().any(|it| changed.contains(it));
+            if is_in_reach && self.scope.selects() && !own.is_subset(&self.scope.tests) {
+                configs.insert(config);
+            }
+        }
+        configs.into_iter().map(|config| Doubt::UnreadSetup.at(config)).collect()
+    }
+
     fn unclaimed_files(&self) -> Result<Vec<Finding>> {
         let versions = self.versions;
         let is_covered = |change: &Change| {
@@ -205,7 +228,9 @@ impl Check<'_, '_> {
 
     fn wide_selection(&self) -> Option<Doubt> {
         let project = &self.versions.modules.head.project;
-        let (selected, every) = (&self.scope.tests, project.tests_where(|_| true));
+        let runs = project.tests_where(|test| !test.is_on_request || !self.scope.asked.is_empty());
+        let every = self.scope.eligible.common_with(&runs);
+        let selected = &self.scope.tests.common_with(&every);
         let workspaces = |tests: &TestSet| {
             tests.iter().map(|it| workspace_of(project, &project[it])).collect::<FxHashSet<_>>().len()
         };

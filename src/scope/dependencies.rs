@@ -12,7 +12,7 @@ use crate::diff::{Diff, Difference, Versions};
 use crate::inputs::{Audience, Dependencies, Dependency, Input, InputKind};
 use crate::modules::{Follow, Modules};
 use crate::snapshot::{Change, FileId};
-use crate::suites::snapshot_owner;
+use crate::suites::{TestSet, snapshot_owner};
 
 /// The dependencies that may differ. They need no selection, so they can be worked out beside one.
 pub(crate) struct Suspects<'m>(Vec<(Side, Dependency<'m>)>);
@@ -102,10 +102,17 @@ impl Rules<'_, '_> {
                 self.scope.tests.add_all(&tests);
                 self.scope.every_integration_test.push(reason);
             }
-            (InputKind::Tooling | InputKind::SuiteSettings, _)
-                if !tests.is_empty() && self.all_tests().is_subset(&tests) =>
-            {
+            (InputKind::Tooling | InputKind::SuiteSettings, _) if self.are_all_that_run(&tests) => {
                 self.run_everything(reason);
+            }
+            (InputKind::Command, _) => {
+                let suites =
+                    audiences.iter().filter_map(|it| if let Audience::Suite(id) = it { Some(*id) } else { None });
+                self.scope.commands.extend(suites.filter(|_| side == Side::Head));
+                // One changed file is reason enough.
+                if !tests.is_subset(&self.scope.tests) {
+                    self.add(tests, reason);
+                }
             }
             (_, Some("")) => self.run_everything(reason),
             (_, folder) => {
@@ -116,6 +123,12 @@ impl Rules<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether `tests` holds every test that runs unasked.
+    fn are_all_that_run(&self, tests: &TestSet) -> bool {
+        let running = self.versions.modules.head.project.tests_where(|test| !test.is_on_request);
+        !running.is_empty() && running.is_subset(tests)
     }
 }
 

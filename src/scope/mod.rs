@@ -7,6 +7,7 @@ mod caveats;
 mod computed_loads;
 mod dependencies;
 mod reason;
+mod suites;
 mod unparsed;
 mod workspaces;
 
@@ -16,6 +17,7 @@ use rustc_hash::FxHashSet;
 pub(crate) use self::caveats::{CaveatKind, Doubt, Finding};
 pub(crate) use self::dependencies::Suspects;
 pub(crate) use self::reason::{Reason, Unparsed};
+pub(crate) use self::suites::SuiteScope;
 use crate::basics::sides::Side;
 use crate::diff::{CauseKind, Diff, Versions};
 use crate::modules::Follow;
@@ -23,7 +25,7 @@ use crate::project::Project;
 use crate::resolve::WorkspaceId;
 use crate::select::Selection;
 use crate::snapshot::Change;
-use crate::suites::{TestKind, TestSet};
+use crate::suites::{SuiteId, TestKind, TestSet};
 
 /// How fine the selection is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,12 +42,18 @@ pub(crate) struct Settings {
     pub strict: bool,
     /// Where the repository keeps the configuration that is in use, if it does.
     pub config_path: Option<String>,
+    /// The names that `--suite` gave.
+    pub suites: Vec<String>,
 }
 
 #[derive(Default)]
 pub(crate) struct TestScope {
     /// All that must run.
     pub tests: TestSet,
+    /// The tests that could be selected: those of the suites that were asked for, or else all.
+    pub eligible: TestSet,
+    /// The names that `--suite` gave.
+    pub asked: Vec<String>,
     /// Why every test runs. Empty while selection is on.
     pub everything: Vec<Reason>,
     pub every_integration_test: Vec<Reason>,
@@ -55,6 +63,8 @@ pub(crate) struct TestScope {
     pub by_file: TestSet,
     /// Workspaces that must run as a whole, whatever tests they are known to have.
     whole_workspaces: Vec<WorkspaceId>,
+    /// The suites of unknown commands that a change selects. They may have no files.
+    commands: FxHashSet<SuiteId>,
     /// The changed files that something reads or that a rule covers.
     claimed: FxHashSet<String>,
     /// The modules that do not parse, where that mattered.
@@ -76,7 +86,13 @@ impl TestScope {
         suspects: &Suspects<'_>,
         settings: &Settings,
     ) -> Result<Self> {
-        let scope = Self { tests: selection.tests.clone(), claimed: used_by_code(versions, diff), ..Self::default() };
+        let scope = Self {
+            tests: selection.tests.clone(),
+            eligible: versions.modules.head.project.tests_asked_for(&settings.suites)?,
+            asked: settings.suites.clone(),
+            claimed: used_by_code(versions, diff),
+            ..Self::default()
+        };
         let mut rules = Rules { versions, diff, scope };
         rules.add_touched_unparsed();
         rules.add_dependents(suspects)?;
@@ -180,6 +196,8 @@ impl Rules<'_, '_> {
             self.scope.tests = self.all_tests();
         }
         self.scope.by_file.add_all(&self.scope.tests);
+        self.scope.tests = self.scope.tests.common_with(&self.scope.eligible);
+        self.scope.by_file = self.scope.by_file.common_with(&self.scope.eligible);
         self.scope
     }
 }

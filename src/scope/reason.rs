@@ -40,7 +40,7 @@ impl Reason {
     pub(crate) fn path(&self) -> Option<&str> {
         match self {
             // These tests run for any change, which says nothing of who reads the file.
-            Self::Input(InputKind::Always, _) => None,
+            Self::Input(InputKind::Always | InputKind::Command, _) => None,
             Self::Input(_, Difference::File(path) | Difference::OpaqueLockfile { path, .. })
             | Self::Input(_, Difference::TestScript { manifest: path, .. })
             | Self::ParseError(Unparsed { path, .. }) => Some(path),

@@ -59,7 +59,7 @@ impl TestScope {
             }
         };
         let (mut has_tests, mut is_due) = (vec![false; all.len()], vec![!self.selects(); all.len()]);
-        for (id, test) in project.numbered_tests() {
+        for (id, test) in project.numbered_tests().filter(|(_, test)| !test.is_on_request) {
             has_tests[runs(test).index()] = true;
             is_due[runs(test).index()] |= self.tests.contains(id);
         }
@@ -75,9 +75,18 @@ impl TestScope {
         }
         workspaces.with_dependents(&changed).into_iter().for_each(|id| is_due[id.index()] |= !has_tests[id.index()]);
         self.whole_workspaces.iter().for_each(|id| is_due[id.index()] = true);
+        let suites = self.suites(project);
+        for scope in
+            suites.iter().filter(|it| it.is_selected && !it.suite.is_on_request && it.suite.command().is_some())
+        {
+            is_due[workspaces.of(&scope.suite.root).index()] = true;
+        }
+        let is_asked =
+            |id| self.asked.is_empty() || suites.iter().any(|it| workspaces.of(&it.suite.launch.folder) == id);
         (0..all.len())
             .filter(|&index| is_due[index] && all[index].has_test_script && !all[index].excluded)
             .map(WorkspaceId::new)
+            .filter(|&id| is_asked(id))
             .collect()
     }
 }

@@ -13,8 +13,8 @@ const MAX_NESTING: usize = 8;
 const MAX_BRACKETS: usize = 256;
 
 pub(super) enum Step {
-    /// Its variable assignments, program and arguments, without redirections.
-    Command(Join, Vec<String>),
+    /// Its variable assignments, program and arguments, without redirections: unquoted, and as they are written.
+    Command { join: Join, words: Vec<String>, text: String },
     /// `(cd web && jest)`: the folder and the variables are as before once it ends.
     Subshell(Vec<Step>),
 }
@@ -85,7 +85,9 @@ fn add_list(list: &ast::CompoundList, mut join: Join, steps: &mut Vec<Step>) -> 
 fn add_command(command: &ast::Command, join: Join, steps: &mut Vec<Step>) -> Option<()> {
     let compound = match command {
         ast::Command::Simple(simple) => {
-            steps.push(Step::Command(join, simple_words(simple)?));
+            let written = written_words(simple);
+            let words = written.iter().map(|word| unquote(word)).collect::<Option<_>>()?;
+            steps.push(Step::Command { join, words, text: written.join(" ") });
             return Some(());
         }
         ast::Command::ExtendedTest(_) => return Some(()),
@@ -114,13 +116,13 @@ fn add_command(command: &ast::Command, join: Join, steps: &mut Vec<Step>) -> Opt
     branches.into_iter().try_for_each(|branch| add_list(branch, Join::Branch, steps))
 }
 
-fn simple_words(command: &ast::SimpleCommand) -> Option<Vec<String>> {
+fn written_words(command: &ast::SimpleCommand) -> Vec<&str> {
     fn word(item: &Item) -> Option<&ast::Word> {
         if let Item::Word(word) | Item::AssignmentWord(_, word) = item { Some(word) } else { None }
     }
     let before = command.prefix.iter().flat_map(|prefix| &prefix.0).filter_map(word);
     let after = command.suffix.iter().flat_map(|suffix| &suffix.0).filter_map(word);
-    before.chain(&command.word_or_name).chain(after).map(|word| unquote(&word.value)).collect()
+    before.chain(&command.word_or_name).chain(after).map(|word| word.value.as_str()).collect()
 }
 
 fn unquote(word: &str) -> Option<String> {

@@ -26,8 +26,12 @@ pub(crate) enum Gap {
         key: String,
         governs: Governed,
     },
-    /// The test script starts this program, and no runner.
+    /// A test script has this command, which is not known as a runner, a linter, a checker or a build.
     UnknownTestCommand(String),
+    /// `tests.unit` leaves out these files, which would be tests without it.
+    HiddenTests(Vec<String>),
+    /// A `ripple.jsonc` that is not at the root.
+    IgnoredConfiguration,
     /// The runner starts an application, and what that serves is a guess.
     WebServer,
     /// A module does not parse, with the parser's message.

@@ -58,12 +58,38 @@ pub(crate) struct TestsConfig {
     pub unit: Option<Vec<String>>,
     /// Globs of the integration test files. A file that is also a unit test counts as one of these.
     pub integration: Vec<String>,
+    /// More suites, by name. Unlike `unit`, they add to what is detected.
+    pub suites: BTreeMap<String, SuiteConfig>,
     /// Globs of the scripts that run the tests. A change to what they use runs every test.
     pub runners: Vec<String>,
     /// Globs of the files that are part of every test. Default: each runner's setup files.
     pub setup: Option<Vec<String>>,
     /// Globs of the tests to select whenever a file that is not inert changes.
     pub always: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SuiteConfig {
+    /// Globs of its test files. With `script`, an empty list says that the script's unknown commands run no tests.
+    pub files: Vec<String>,
+    /// The `package.json` script that runs it. Its commands that ripple does not know run these files and no others.
+    pub script: Option<String>,
+    /// The folder of that `package.json`. Default: the root.
+    #[serde(default)]
+    pub folder: String,
+    /// Globs of the files that are part of each of its tests.
+    #[serde(default)]
+    pub setup: Vec<String>,
+    /// Whether its files are integration tests.
+    #[serde(default)]
+    pub integration: bool,
+}
+
+impl SuiteConfig {
+    pub(crate) fn is_started_by(&self, folder: &str, script: &str) -> bool {
+        self.folder == folder && self.script.as_deref() == Some(script)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -138,6 +164,13 @@ impl Config {
                 return Err(problem(cause, r#"write an alias as "@/": "src/""#));
             }
         }
+        for (title, suite) in &mut config.tests.suites {
+            suite.folder = path::join("", &suite.folder).filter(|_| !title.is_empty()).ok_or_else(|| {
+                let cause =
+                    format!("{}: the suite `{title}` needs a name, and a folder in the repository", place(title));
+                problem(cause, r#"write the folder from the root, as in "packages/api""#)
+            })?;
+        }
         for (global, file) in &mut config.injected_globals {
             *file = path::join("", file).filter(|it| !it.is_empty()).ok_or_else(|| {
                 let cause = format!("{}: the value of `{global}` is no file of the repository", place(global));
@@ -157,6 +190,7 @@ impl Config {
         let optional = [&self.modules, &tests.unit, &tests.setup].into_iter().flatten();
         let lists = [&tests.integration, &tests.runners, &tests.always, &self.inert];
         let groups = [&self.run_everything, &self.run_every_integration_test, &self.reads, &self.tags];
+        let optional = optional.chain(tests.suites.values().flat_map(|suite| [&suite.files, &suite.setup]));
         optional.chain(lists).chain(groups.into_iter().flat_map(BTreeMap::values)).flatten().chain(self.reads.keys())
     }
 }

@@ -1,18 +1,19 @@
 //! Settles the list of tests and suites from what the runners collect and what the configuration says.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 use std::sync::Arc;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::runners::{self, Draft};
-use super::{Suite, SuiteId, Test, TestKind};
+use super::runners::{self, Draft, Found};
+use super::{Standing, Suite, SuiteId, Test, TestKind, declared, titles};
 use crate::basics::error::problem;
 use crate::basics::globs::Globs;
-use crate::basics::path;
+use crate::basics::{json, path};
 use crate::resolve::{Lookup, Resolver, Scope, Target};
 use crate::settings::{BlindSpot, Config, roles};
 use crate::snapshot::{FileId, Snapshot};
@@ -28,6 +29,7 @@ pub(crate) struct Inventory {
     /// For each file, an index into `scopes`.
     pub scope_of: Vec<u32>,
     pub blind_spots: Vec<BlindSpot>,
+    pub found: Found,
 }
 
 /// The scripts that `globs` take.
@@ -42,17 +44,38 @@ pub(crate) fn scripts_matching(snapshot: &Snapshot, globs: &[String]) -> Result<
 }
 
 impl Inventory {
-    pub(crate) fn take(resolver: &Resolver, config: &Config) -> Result<Self> {
+    /// `former` were tests until a change broke the settings that said so.
+    pub(crate) fn take(resolver: &Resolver, config: &Config, former: &[FileId]) -> Result<Self> {
         let snapshot = &*resolver.files.snapshot;
-        let integration = scripts_matching(snapshot, &config.tests.integration)?;
+        let mut integration = scripts_matching(snapshot, &config.tests.integration)?;
         let unit = config.tests.unit.as_ref().map(|globs| scripts_matching(snapshot, globs)).transpose()?;
         let mut listed = [unit.as_deref().unwrap_or_default(), &integration].concat();
         listed.sort_unstable();
         listed.dedup();
 
-        let (mut drafts, mut blind_spots) = runners::detect(resolver, config, unit.is_some().then_some(&listed[..]));
+        let mut found = runners::detect(resolver, config, unit.is_some().then_some(&listed[..]), former);
+        let (mut drafts, mut blind_spots) = (take(&mut found.drafts), take(&mut found.blind_spots));
+        let declared = declared::suites(resolver, config)?;
+        let is_declared = |file: &FileId| declared.iter().any(|it| it.tests.binary_search(file).is_ok());
+        if unit.is_some() {
+            blind_spots.retain(|spot| !spot.gap.hides_tests());
+            let is_kept = |file: &FileId| listed.binary_search(file).is_ok() || is_declared(file);
+            blind_spots.extend(declared::hidden_tests(resolver, &drafts, is_kept));
+            drafts.iter_mut().for_each(|draft| draft.tests.retain(is_kept));
+        }
+        for draft in drafts.iter_mut().filter(|draft| draft.suite.standing == Standing::Unaccounted) {
+            draft.tests.retain(|file| !is_declared(file));
+        }
+        integration
+            .extend(declared.iter().filter(|it| it.suite.kind == TestKind::Integration).flat_map(|it| &it.tests));
+        integration.sort_unstable();
+        drafts.extend(declared);
+        for draft in drafts.iter_mut().filter(|draft| draft.suite.is_on_request) {
+            draft.suite.kind = TestKind::Integration;
+        }
         adopt(resolver, &mut drafts, &listed);
-        drafts.retain(|draft| !draft.tests.is_empty());
+        drafts.retain(|draft| !draft.tests.is_empty() || draft.suite.command().is_some());
+        titles::assign(&mut drafts);
         if let Some(globs) = &config.tests.setup {
             let setup: Vec<_> = scripts_matching(snapshot, globs)?.into_iter().map(Target::File).collect();
             drafts.iter_mut().for_each(|draft| draft.suite.setup.clone_from(&setup));
@@ -61,6 +84,12 @@ impl Inventory {
         let mut members = BTreeMap::<FileId, (Suites, bool)>::new();
         for (index, draft) in drafts.iter_mut().enumerate() {
             runners::finish(resolver, draft, &mut blind_spots);
+            draft.suite.settings_digest ^= runtime_digest(resolver, &draft.suite.root);
+            let has_only_integration =
+                !draft.tests.is_empty() && draft.tests.iter().all(|it| integration.binary_search(it).is_ok());
+            if has_only_integration {
+                draft.suite.kind = TestKind::Integration;
+            }
             for file in &draft.tests {
                 let (suites, is_type_test) = members.entry(*file).or_default();
                 suites.push(SuiteId::new(index));
@@ -76,9 +105,14 @@ impl Inventory {
         let always = Globs::new(&config.tests.always)?;
         let tests = members.into_iter().map(|(file, (suites, is_type_test))| {
             let at = snapshot.path(file);
+            let own = || suites.iter().map(|suite| &drafts[suite.index()].suite);
+            let is_on_request = own().all(|suite| suite.is_on_request);
+            let is_integration =
+                own().all(|it| it.kind == TestKind::Integration) || integration.binary_search(&file).is_ok();
             Test {
                 file,
-                kind: if integration.binary_search(&file).is_ok() { TestKind::Integration } else { TestKind::Unit },
+                kind: if is_integration { TestKind::Integration } else { TestKind::Unit },
+                is_on_request,
                 is_type_test: is_type_test || roles::is_type_test(at),
                 always: always.matches(at),
                 excluded: resolver.workspaces[resolver.workspaces.of(at)].excluded,
@@ -87,22 +121,31 @@ impl Inventory {
         });
         let tests = tests.collect();
         let (suites, lookups) = drafts.into_iter().map(|draft| (draft.suite, Arc::new(draft.lookup))).unzip();
-        let mut inventory = Self { tests, suites, lookups, scopes: Vec::new(), scope_of: Vec::new(), blind_spots };
+        let mut inventory =
+            Self { tests, suites, lookups, scopes: Vec::new(), scope_of: Vec::new(), blind_spots, found };
         inventory.assign_scopes(snapshot);
         Ok(inventory)
     }
 
     /// Gives each test its suites' settings, and any other file those of the suites with the nearest root.
     fn assign_scopes(&mut self, snapshot: &Snapshot) {
-        let lookups = &self.lookups;
+        let (lookups, suites) = (&self.lookups, &self.suites);
         let around = |root: Option<&str>| {
-            let (own, mut others): (Vec<_>, Vec<_>) = lookups.iter().cloned().partition(|l| Some(&*l.root) == root);
+            let is_here = |index: &usize| Some(&*lookups[*index].root) == root;
+            let rank = |index: &usize| (suites[*index].runner.is_none(), suites[*index].is_on_request);
+            // A suite that is less sure to load a file must not make the aliases of a surer one look optional.
+            let best = (0..suites.len()).filter(is_here).map(|index| rank(&index)).min();
+            let (own, others): (Vec<_>, Vec<_>) =
+                (0..suites.len()).partition(|it| is_here(it) && Some(rank(it)) == best);
+            let [own, mut others] =
+                [own, others].map(|it| Vec::from_iter(it.into_iter().map(|index| lookups[index].clone())));
             others.retain(|lookup| lookup.matters());
             Scope { own, others }
         };
         self.scopes = vec![around(None)];
         self.scope_of = vec![0; snapshot.len()];
-        let mut roots: Vec<_> = lookups.iter().map(|lookup| lookup.root.as_str()).collect();
+        let with_settings = lookups.iter().zip(suites).filter(|(_, it)| it.command().is_none());
+        let mut roots: Vec<_> = with_settings.map(|(lookup, _)| lookup.root.as_str()).collect();
         roots.sort_unstable();
         roots.dedup();
         for root in roots {
@@ -112,7 +155,9 @@ impl Inventory {
         let mut by_suites = FxHashMap::default();
         for test in &self.tests {
             self.scope_of[test.file.index()] = *by_suites.entry(&test.suites).or_insert_with(|| {
-                let own = test.suites.iter().map(|suite| lookups[suite.index()].clone()).collect();
+                let has_runner = test.suites.iter().any(|suite| suites[suite.index()].runner.is_some());
+                let own = test.suites.iter().filter(|suite| suites[suite.index()].runner.is_some() == has_runner);
+                let own = own.map(|suite| lookups[suite.index()].clone()).collect();
                 self.scopes.push(Scope { own, others: Vec::new() });
                 self.scopes.len() as u32 - 1
             });
@@ -120,13 +165,29 @@ impl Inventory {
     }
 }
 
+/// The version of Node.js that `package.json` pins chooses the runtime, as `.nvmrc` does.
+fn runtime_digest(resolver: &Resolver, folder: &str) -> u64 {
+    let pins =
+        resolver.files.manifests_above(folder).flat_map(|it| [&it.json["volta"], &it.json["devEngines"]["runtime"]]);
+    pins.filter(|pin| !pin.is_null()).fold(0, |digest, pin| digest ^ json::digest(pin.clone()))
+}
+
 /// Gives each configured test that no suite collects to the suites with the nearest root, or to a plain one.
 fn adopt(resolver: &Resolver, drafts: &mut Vec<Draft>, listed: &[FileId]) {
-    let collected: rustc_hash::FxHashSet<_> = drafts.iter().flat_map(|draft| &draft.tests).copied().collect();
+    let mut collected: FxHashSet<_> =
+        drafts.iter().filter(|it| !it.suite.is_on_request).flat_map(|it| &it.tests).copied().collect();
+    // To list a suite's test is to ask for the suite.
+    for draft in drafts.iter_mut().filter(|draft| draft.suite.is_on_request) {
+        if draft.tests.iter().any(|file| listed.binary_search(file).is_ok() && !collected.contains(file)) {
+            draft.suite.is_on_request = false;
+            collected.extend(&draft.tests);
+        }
+    }
     for &file in listed.iter().filter(|file| !collected.contains(file)) {
         let at = resolver.files.snapshot.path(file);
         let depth = |draft: &Draft| {
-            (path::is_within(at, &draft.suite.root) && !draft.suite.opens_pages).then_some(draft.suite.root.len())
+            (path::is_within(at, &draft.suite.root) && !draft.suite.opens_pages && !draft.suite.is_on_request)
+                .then_some(draft.suite.root.len())
         };
         if drafts.iter().all(|draft| depth(draft).is_none()) {
             drafts.push(Draft::plain(""));

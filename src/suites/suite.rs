@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use crate::basics::globs::Globs;
 use crate::basics::ids::index_type;
 use crate::resolve::Target;
+use crate::scripts::Script;
 use crate::snapshot::FileId;
 
 index_type! {
@@ -12,8 +13,23 @@ index_type! {
     SuiteId
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+    schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum TestKind {
+    #[default]
     Unit,
     Integration,
 }
@@ -27,6 +43,8 @@ pub(crate) struct Test {
     pub always: bool,
     /// In a workspace that a `!` glob excludes: never selected.
     pub excluded: bool,
+    /// Only suites that wait to be asked for have it.
+    pub is_on_request: bool,
     /// Never empty.
     pub suites: SmallVec<[SuiteId; 2]>,
 }
@@ -38,13 +56,28 @@ pub(crate) enum RunnerKind {
     Mocha,
     NodeTest,
     Playwright,
+    /// One of the table in `runners/simple.rs`, by its name.
+    Simple(&'static str),
 }
 
-/// One runner project: tests that share a configuration.
+/// Tests that share a runner and a configuration, or that one command may run.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Suite {
+    /// What `--suite` takes. It is unique, and stays the same while the script and the project's name do.
+    pub title: String,
     pub runner: Option<RunnerKind>,
+    /// The runner's own name for the project.
     pub name: Option<String>,
+    pub kind: TestKind,
+    pub standing: Standing,
+    /// The script that a person would run to start it.
+    pub script: Option<Script>,
+    /// No `test` script starts it, so it is listed, but gets a shard or a run only when asked for by name.
+    pub is_on_request: bool,
+    /// How to run all of it, where its runner cannot be handed files.
+    pub whole_start: Option<WholeStart>,
+    /// The configuration that may name setup files or tooling which could not be read.
+    pub unread_settings: Option<String>,
     pub root: String,
     pub launch: Launch,
     /// Part of each test, by declaration.
@@ -64,6 +97,52 @@ pub(crate) struct Suite {
     pub starts_server: bool,
     /// Folders whose `__mocks__` stand in for packages.
     pub mock_folders: Vec<String>,
+}
+
+/// How much is known of which files a suite runs.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Standing {
+    /// A runner's settings, or ripple's own, name its files.
+    #[default]
+    Known,
+    /// Its files look like tests, and nothing that was read runs them or leaves them out.
+    Unaccounted,
+    /// It is this command, which may run anything. So any change in its workspace selects all of it.
+    Command(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum WholeStart {
+    /// Through the package manager.
+    Script(Script),
+    /// Through the shell, as a script would be.
+    Line { folder: String, line: String, env: Vec<(String, String)> },
+}
+
+impl Suite {
+    /// Whether `--suite NAME` takes it. The name of a script takes each of the projects that it starts.
+    pub(crate) fn is_named(&self, name: &str) -> bool {
+        self.title.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
+    }
+
+    /// Whether it is listed when `asked` holds the names that `--suite` gave.
+    pub(crate) fn is_among(&self, asked: &[String]) -> bool {
+        asked.is_empty() || asked.iter().any(|name| self.is_named(name))
+    }
+
+    /// Whether it also gets a shard and a run then.
+    pub(crate) fn runs_under(&self, asked: &[String]) -> bool {
+        self.is_among(asked) && !(self.is_on_request && asked.is_empty())
+    }
+
+    /// Where its script is, or else where its runner starts.
+    pub(crate) fn folder(&self) -> &str {
+        self.script.as_ref().map_or(&self.launch.folder, |script| &script.folder)
+    }
+
+    pub(crate) fn command(&self) -> Option<&str> {
+        if let Standing::Command(line) = &self.standing { Some(line) } else { None }
+    }
 }
 
 /// How the repository starts a runner. Suites with equal launches run in one process.

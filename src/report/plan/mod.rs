@@ -5,7 +5,7 @@ pub(crate) mod github;
 
 use anyhow::Result;
 
-use super::{STRONG, caveats, count, print_caveats, print_notices, printable, reasons, tell};
+use super::{STRONG, caveats, count, print_caveats, print_notices, printable, reasons, suites, tell};
 use crate::pipeline::Analysis;
 use crate::plan::{Integration, Layout, Part, Plan, SCHEMA_VERSION, Schedule, untested};
 use crate::snapshot::Comparison;
@@ -45,6 +45,8 @@ impl Plan {
             workspaces: scope.workspaces(&analysis.versions),
             untested: untested(analysis),
             shards: schedule.shards,
+            suites: suites::of(analysis, |at| schedule.not_run.binary_search_by(|cut| cut.as_str().cmp(at)).is_err()),
+            requested_suites: scope.asked.clone(),
             not_run: schedule.not_run,
         })
     }
@@ -65,6 +67,9 @@ impl Plan {
     fn headline(&self) -> String {
         let all = if self.select { "" } else { "all " };
         let shards = if self.shards.len() > 1 { format!(" in {} shards", self.shards.len()) } else { String::new() };
-        format!("{all}{}{shards}", count(self.files().count(), "test file"))
+        let commands = self.suites.iter().filter(|it| it.selected && it.files.is_empty() && it.command.is_some());
+        let commands = commands.filter(|it| !it.on_request || !self.requested_suites.is_empty()).count();
+        let commands = if commands > 0 { format!(" and {}", count(commands, "command")) } else { String::new() };
+        format!("{all}{}{commands}{shards}", count(self.running_files().count(), "test file"))
     }
 }

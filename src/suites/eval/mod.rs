@@ -119,7 +119,6 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The settings of a module such as Karma's: `module.exports = (config) => config.set({ files })`.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub(super) fn config_set_by(&mut self, file: FileId) -> Value {
         self.steps = 0;
         let exports = self.exports(file);
@@ -221,6 +220,7 @@ impl<'a> Evaluator<'a> {
         let (at, Some(text)) = (files.snapshot.path(file), files.text_if_small(file)) else { return Value::Unknown };
         let Some(dialect) = Dialect::of_extension(path::extension(at)) else {
             return match path::extension(at) {
+                "toml" => toml::from_str(&text).map_or(Value::Unknown, |json| self.json(&json)),
                 "yml" | "yaml" => serde_saphyr::from_str(&text).map_or(Value::Unknown, |json| self.json(&json)),
                 _ => self.parse_json(&text),
             };

@@ -1,0 +1,233 @@
+//! Follows a script through other scripts, wrappers and shell files, down to its legs.
+
+use super::programs::{MANAGERS, ORCHESTRATORS, SHELLS, TASK_RUNNERS, WRAPPERS, is_among, is_chore};
+use super::shell::{self, Step, words};
+use super::{Join, Leg, Script, is_verb};
+use crate::basics::globs::Globs;
+use crate::basics::path;
+use crate::settings::files::Files;
+use crate::settings::manifest::Manifest;
+
+const MAX_DEPTH: usize = 16;
+const MAX_STEPS: usize = 2_000;
+
+pub(super) struct Reader<'a> {
+    manifest: &'a Manifest,
+    files: Option<&'a Files>,
+    is_runner: fn(&str) -> bool,
+    legs: Vec<Leg>,
+    /// The scripts and shell files that are being read, outermost first.
+    running: Vec<Script>,
+    /// The first operator since the last leg: in `a; cd web && b`, `b` does not wait for `a` to succeed.
+    join: Option<Join>,
+    steps: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(manifest: &'a Manifest, files: Option<&'a Files>, is_runner: fn(&str) -> bool) -> Self {
+        Self { manifest, files, is_runner, legs: Vec::new(), running: Vec::new(), join: Some(Join::Always), steps: 0 }
+    }
+
+    pub(super) fn read(mut self, script: &str) -> Vec<Leg> {
+        self.script(self.manifest, script, &[], &Leg::default());
+        self.legs
+    }
+
+    pub(super) fn read_line(mut self, line: &str) -> Vec<Leg> {
+        self.line(line, &[], Leg { folder: self.manifest.folder.clone(), ..Leg::default() });
+        self.legs
+    }
+
+    /// The manifest whose scripts `npm run` means where the leg runs.
+    fn manifest_for(&self, leg: &Leg) -> Option<&'a Manifest> {
+        match self.files {
+            Some(files) => files.manifests_above(&leg.folder).next(),
+            None => Some(self.manifest).filter(|own| own.folder == leg.folder),
+        }
+    }
+
+    fn script(&mut self, manifest: &Manifest, name: &str, extra: &[String], outer: &Leg) {
+        let script = |name: &str| Script { folder: manifest.folder.clone(), name: name.into() };
+        if self.running.contains(&script(name)) {
+            return;
+        }
+        self.running.push(script(name));
+        for (name, extra) in [(format!("pre{name}"), &[][..]), (name.into(), extra), (format!("post{name}"), &[])] {
+            if let Some(line) = manifest.script(&name) {
+                self.join.get_or_insert(Join::OnSuccess);
+                self.line(line, extra, Leg { script: script(&name), folder: manifest.folder.clone(), ..outer.clone() });
+            }
+        }
+        self.running.pop();
+    }
+
+    fn line(&mut self, line: &str, extra: &[String], context: Leg) {
+        let is_within_limits = self.running.len() <= MAX_DEPTH && self.steps < MAX_STEPS;
+        let Some(mut steps) = is_within_limits.then(|| shell::parse(line)).flatten() else {
+            return self.add_unreadable(line, context);
+        };
+        if let Some(Step::Command { words, text, .. }) = steps.last_mut() {
+            for word in extra.iter().filter(|word| *word != "--") {
+                words.push(word.clone());
+                *text += &format!(" '{}'", word.replace('\'', r"'\''"));
+            }
+        }
+        self.steps(steps, context);
+    }
+
+    fn steps(&mut self, steps: Vec<Step>, mut context: Leg) {
+        for step in steps {
+            match step {
+                Step::Subshell(inner) => self.steps(inner, context.clone()),
+                Step::Command { join, words, text } => {
+                    self.join.get_or_insert(join);
+                    match words.as_slice() {
+                        [cd, to] if cd == "cd" => context.folder = path::join(&context.folder, to).unwrap_or_default(),
+                        [export, rest @ ..] if export == "export" => {
+                            context.env.extend(rest.iter().filter_map(|word| assignment(word)))
+                        }
+                        _ => self.command(&words, Leg { text, ..context.clone() }),
+                    }
+                }
+            }
+        }
+    }
+
+    fn add(&mut self, leg: Leg) {
+        self.legs.push(Leg { join: self.join.take().unwrap_or_default(), ..leg });
+    }
+
+    fn add_unreadable(&mut self, text: &str, leg: Leg) {
+        self.add(Leg { program: text.into(), text: text.into(), args: Vec::new(), is_unreadable: true, ..leg });
+    }
+
+    fn command(&mut self, mut words: &[String], mut leg: Leg) {
+        while let Some((first, args)) = words.split_first() {
+            self.steps += 1;
+            if self.steps > MAX_STEPS {
+                return self.add_unreadable(&leg.text.clone(), leg);
+            }
+            if let Some(variable) = assignment(first) {
+                leg.env.push(variable);
+                words = args;
+                continue;
+            }
+            let program = program_name(first);
+            (leg.program, leg.args) = (program.into(), args.to_vec());
+            let operand = args.iter().position(|word| !word.starts_with('-') && !is_verb(word));
+            let known = args.iter().position(|word| self.is_known(word));
+            let script = |name| self.manifest_for(&leg).filter(|it| it.script(name).is_some());
+            let wrapped = match (program, operand) {
+                ("bun", Some(0)) if args[0] == "test" => return self.add(leg),
+                (_, Some(at))
+                    if is_among(program, MANAGERS)
+                        && !leg.fans_out()
+                        && !args[..at].iter().any(|word| word == "exec")
+                        && let name = if args[at] == "t" { "test" } else { &args[at] }
+                        && let Some(manifest) = script(name) =>
+                {
+                    return self.script(manifest, name, &args[at + 1..], &leg);
+                }
+                ("node", Some(at))
+                    if args[0] == "--run"
+                        && let Some(manifest) = script(&args[at]) =>
+                {
+                    return self.script(manifest, &args[at], &args[at + 1..], &leg);
+                }
+                _ if is_chore(program, args) || leg.fans_out() => return self.add(leg),
+                _ if is_among(program, WRAPPERS) => {
+                    let is_program = |word: &String| !word.starts_with('-') && assignment(word).is_none();
+                    let after_options = args.iter().position(|word| word == "--").map(|at| at + 1);
+                    let Some(start) = known.or(after_options).or(args.iter().position(is_program)) else { return };
+                    leg.env.extend(args[..start].iter().filter_map(|word| assignment(word)));
+                    start
+                }
+                ("run-s" | "run-p" | "npm-run-all" | "npm-run-all2" | "concurrently", _) => return self.many(&leg),
+                ("node", _) if let Some(at) = known.filter(|&at| args[at].contains("node_modules/")) => at,
+                (_, Some(at)) if is_among(program, MANAGERS) => at,
+                (_, Some(at)) if is_among(program, SHELLS) && args[..at].iter().any(|option| option.ends_with('c')) => {
+                    return self.line(&args[at], &[], leg.clone());
+                }
+                _ if let Some(text) = self.shell_file(&leg, operand) => return self.file(&text, leg),
+                // A runner's own arguments may hold any word, but for Node.js a later one is a script's.
+                _ if let Some(at) = known
+                    && !is_among(program, TASK_RUNNERS)
+                    && (!(self.is_runner)(program) || (program == "node" && operand.is_some_and(|it| it < at)))
+                    && !args.iter().any(|arg| arg == "--test") =>
+                {
+                    leg.guessed_wrappers.extend_from_slice(&words[..=at]);
+                    at
+                }
+                _ => return self.add(leg),
+            };
+            leg.wrappers.push(words[..=wrapped].to_vec());
+            words = &args[wrapped..];
+        }
+    }
+
+    /// The text of the file in `./test.sh` or `bash -e test.sh`.
+    fn shell_file(&self, leg: &Leg, operand: Option<usize>) -> Option<String> {
+        let is_shell = is_among(&leg.program, SHELLS);
+        let written = if is_shell { &leg.args[operand?] } else { Some(&leg.program).filter(|it| it.contains('/'))? };
+        let text = self.files?.text_if_small(self.files?.find(&path::join(&leg.folder, written)?)?)?;
+        let interpreter = text
+            .lines()
+            .next()?
+            .strip_prefix("#!")
+            .and_then(|line| line.rsplit(['/', ' ']).find(|it| !it.starts_with('-')));
+        (is_shell || written.ends_with(".sh") || interpreter.is_some_and(|it| is_among(it, SHELLS))).then_some(text)
+    }
+
+    /// A shell file may set up anything for what it starts, so it counts as a wrapper that is not understood.
+    fn file(&mut self, text: &str, mut leg: Leg) {
+        let file = Script { folder: leg.folder.clone(), name: leg.text.clone() };
+        if self.running.contains(&file) {
+            return;
+        }
+        self.running.push(file);
+        leg.guessed_wrappers.extend([leg.program.clone()].into_iter().chain(leg.args.clone()));
+        self.line(text, &[], leg);
+        self.running.pop();
+    }
+
+    /// Programs whose arguments are script names, patterns of them, or whole command lines.
+    fn many(&mut self, leg: &Leg) {
+        let is_parallel = matches!(leg.program.as_str(), "run-p" | "concurrently")
+            || leg.args.iter().any(|arg| arg == "-p" || arg == "--parallel");
+        let join = if is_parallel { Join::Alongside } else { Join::OnSuccess };
+        for task in leg.args.iter().filter(|arg| !arg.starts_with('-')) {
+            let shorthand = task.split_once(':').filter(|(manager, _)| is_among(manager, MANAGERS));
+            let words = words(shorthand.map_or(task, |(_, name)| name));
+            let Some(words) = words.filter(|_| leg.program != "concurrently" || shorthand.is_some()) else {
+                self.join.get_or_insert(join);
+                self.line(task, &[], leg.clone());
+                continue;
+            };
+            let Some((pattern, extra)) = words.split_first() else { continue };
+            let names = Globs::runner(&[pattern.replace(':', "/")]).unwrap_or_default();
+            let Some(manifest) = self.manifest_for(leg) else { return self.add(leg.clone()) };
+            for name in manifest.script_names().filter(|name| names.matches(&name.replace(':', "/"))) {
+                self.join.get_or_insert(join);
+                self.script(manifest, name, extra, leg);
+            }
+        }
+    }
+
+    fn is_known(&self, word: &str) -> bool {
+        let name = program_name(word);
+        (self.is_runner)(name)
+            || [MANAGERS, WRAPPERS, ORCHESTRATORS].iter().any(|list| is_among(name, list))
+            || matches!(name, "eslint" | "tsc" | "prettier")
+    }
+}
+
+/// `jest` for `./node_modules/.bin/jest` and `node_modules/jest/bin/jest.js`.
+fn program_name(word: &str) -> &str {
+    if word.contains("node_modules/") { path::file_name(word).split('.').next().unwrap_or(word) } else { word }
+}
+
+fn assignment(word: &str) -> Option<(String, String)> {
+    let (name, value) = word.split_once('=')?;
+    let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    is_name.then(|| (name.into(), value.into()))
+}
