@@ -31,6 +31,8 @@ mod runners;
 mod shapes;
 mod shop;
 mod shortcuts;
+#[cfg(unix)]
+mod suites;
 #[path = "../support/mod.rs"]
 mod support;
 mod units;

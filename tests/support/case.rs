@@ -96,6 +96,27 @@ impl Case {
         repo
     }
 
+    /// The same, where `rewrite` may replace one file. It gets the file's text, and whether that is the head's.
+    pub(super) fn repo_with(&self, path: &str, rewrite: impl Fn(&str, bool) -> Option<String>) -> Repo {
+        let repo = Repo::empty();
+        let own = |kind: &str| self.sections.iter().find(|it| it.path == path && it.kind == kind).map(|it| &it.body);
+        let amend = |text: Option<&String>, is_head| {
+            if let Some(text) = text.and_then(|text| rewrite(text, is_head)) {
+                repo.write(path, text);
+                repo.git(&["commit", "--quiet", "--all", "--amend", "--no-edit", "--allow-empty"]);
+            }
+        };
+        self.commit_base(&repo);
+        amend(own("base"), false);
+        self.commit_head(&repo);
+        amend(own("head").or(own("base")), true);
+        repo
+    }
+
+    pub(super) fn changes(&self, path: &str) -> bool {
+        self.sections.iter().any(|section| section.path == path && section.kind == "head")
+    }
+
     /// What the case has under `node_modules/` is written too, and git ignores it.
     pub fn commit_base(&self, repo: &Repo) {
         repo.write("package.json", DEFAULT_MANIFEST);
@@ -136,6 +157,7 @@ impl Case {
         let mut problems = self.selection_problems(&selected, &repo);
         problems.extend(self.plan_problems(&plan, &selected));
         problems.extend(super::inputs_law::breaches(&repo));
+        problems.extend(super::unreadable_law::breaches(self, &repo));
         if problems.is_empty() { Ok(()) } else { Err(format!("{}\n{}\n{affected}", self.about, problems.join("\n"))) }
     }
 

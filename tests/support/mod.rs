@@ -2,6 +2,7 @@
 
 pub mod case;
 pub mod inputs_law;
+mod unreadable_law;
 
 use std::fs;
 use std::path::PathBuf;
