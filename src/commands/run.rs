@@ -88,7 +88,7 @@ fn planned(global: &Global, repository: &Repository, file: &Path, args: &Args) -
     }
     check_reach(&project, plan.select, &plan.workspaces)?;
     let work = match args.shard {
-        Some(job) => Work::of_shard(&plan, job)?,
+        Some(job) => Work::of_shard(&plan, &project, job)?,
         None => Work::of_plan(&plan, &project, &args.change.suites.names)?,
     };
     Starts::of(&project, &work)

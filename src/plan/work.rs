@@ -7,6 +7,7 @@ use super::{Job, Plan};
 use crate::basics::error::problem;
 use crate::pipeline::Analysis;
 use crate::project::Project;
+use crate::suites::Suite;
 
 #[derive(Default)]
 pub(crate) struct Work {
@@ -48,12 +49,28 @@ impl Work {
             true => plan.shards.iter().flat_map(|shard| shard.files.clone()).collect(),
             false => plan.files().map(str::to_owned).collect(),
         };
-        let suites = plan.suites.iter().filter(|suite| suite.selected).map(|suite| suite.name.clone()).collect();
-        Ok(Self { files, suites, asked })
+        let suites = plan.suites.iter().filter(|suite| suite.selected).map(|suite| suite.name.clone());
+        Ok(Self { files, suites: suites.chain(unplanned_commands(plan, project)).collect(), asked })
     }
 
-    pub(crate) fn of_shard(plan: &Plan, job: Job) -> Result<Self> {
-        let (files, suites) = plan.shard(job)?.map(|it| (it.files.clone(), it.suites.clone())).unwrap_or_default();
+    pub(crate) fn of_shard(plan: &Plan, project: &Project, job: Job) -> Result<Self> {
+        let (files, mut suites) = plan.shard(job)?.map(|it| (it.files.clone(), it.suites.clone())).unwrap_or_default();
+        if job.index == 1 {
+            suites.extend(unplanned_commands(plan, project));
+        }
+        if !plan.select && plan.shards.is_empty() && plan.files().next().is_none() && suites.is_empty() {
+            return Err(problem("tests must run, but the plan has no shards", "plan again, or omit --shard"));
+        }
         Ok(Self { files, suites, asked: plan.requested_suites.clone() })
     }
+}
+
+/// A plan without `suites` says only which workspaces are due, so each unknown command of those runs.
+fn unplanned_commands(plan: &Plan, project: &Project) -> Vec<String> {
+    let is_due = |suite: &&Suite| {
+        let folder = &project.workspaces()[project.workspaces().of(&suite.root)].folder;
+        !plan.select || plan.workspaces.iter().any(|due| due == if folder.is_empty() { "." } else { folder })
+    };
+    let commands = project.suites().iter().filter(|suite| plan.suites.is_empty() && suite.command().is_some());
+    commands.filter(is_due).map(|suite| suite.title.clone()).collect()
 }

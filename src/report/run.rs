@@ -13,8 +13,10 @@ pub(crate) struct Run {
     pub passed: bool,
     runs: Vec<Started>,
     /// Selected files that no known command runs. They do not alter `passed`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     unrunnable: Vec<String>,
     /// Selected suites that were not asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     waiting: Vec<String>,
 }
 

@@ -6,7 +6,7 @@ mod programs;
 mod reader;
 mod shell;
 
-use self::programs::{BUILD_NAMES, CHECK_NAMES, ORCHESTRATORS, is_among, is_chore};
+use self::programs::{ORCHESTRATORS, is_among, is_chore};
 use self::reader::Reader;
 use self::shell::Step;
 pub(crate) use self::shell::words;
@@ -29,6 +29,8 @@ pub(crate) struct Leg {
     pub text: String,
     /// The innermost script that holds it.
     pub script: Script,
+    /// Its script is named as a check or a build, or is part of one that is.
+    pub is_in_chore: bool,
     pub join: Join,
     pub is_unreadable: bool,
 }
@@ -77,11 +79,7 @@ impl Leg {
 
     /// Whether it might run tests by itself.
     pub(crate) fn may_run_tests(&self) -> bool {
-        let says = |list| self.script.name.split([':', '-', '_', '.']).any(|word| is_among(word, list));
-        let is_hook = self.script.name.starts_with("pre");
-        let is_named_as_chore =
-            says(CHECK_NAMES) || is_hook || (says(BUILD_NAMES) && !self.script.name.contains("test"));
-        !self.fans_out() && !is_chore(&self.program, &self.args) && !is_named_as_chore
+        !self.fans_out() && !is_chore(&self.program, &self.args) && !self.is_in_chore
     }
 }
 

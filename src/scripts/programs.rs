@@ -41,12 +41,18 @@ const SUBCOMMANDS: [(&str, &str); 5] = [
 ];
 
 /// Words in a script's name that say what it is for: `lint:js`, `test-types`.
-pub(super) const CHECK_NAMES: &str = "lint types typecheck tsc format prettier";
+const CHECK_NAMES: &str = "lint types typecheck tsc format prettier";
 /// The same, unless the name also says `test`: `test:build` may test the build.
-pub(super) const BUILD_NAMES: &str = "build compile transpile bundle clean generate gen codegen prepare setup docs";
+const BUILD_NAMES: &str = "build compile transpile bundle clean generate gen codegen prepare setup docs";
 
 pub(super) fn is_among(word: &str, list: &str) -> bool {
     list.split_whitespace().any(|known| known == word)
+}
+
+/// Whether a script's name says that it runs no tests. `is_part_of_chore`: such a script starts it.
+pub(super) fn is_chore_name(name: &str, is_part_of_chore: bool) -> bool {
+    let says = |list| name.split([':', '-', '_', '.']).any(|word| is_among(word, list));
+    says(CHECK_NAMES) || name.starts_with("pre") || ((says(BUILD_NAMES) || is_part_of_chore) && !name.contains("test"))
 }
 
 /// Whether a command only lints, checks types, builds or tidies up.

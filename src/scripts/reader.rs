@@ -1,6 +1,6 @@
 //! Follows a script through other scripts, wrappers and shell files, down to its legs.
 
-use super::programs::{MANAGERS, ORCHESTRATORS, SHELLS, TASK_RUNNERS, WRAPPERS, is_among, is_chore};
+use super::programs::{MANAGERS, ORCHESTRATORS, SHELLS, TASK_RUNNERS, WRAPPERS, is_among, is_chore, is_chore_name};
 use super::shell::{self, Step, words};
 use super::{Join, Leg, Script, is_verb};
 use crate::basics::globs::Globs;
@@ -55,7 +55,8 @@ impl<'a> Reader<'a> {
         for (name, extra) in [(format!("pre{name}"), &[][..]), (name.into(), extra), (format!("post{name}"), &[])] {
             if let Some(line) = manifest.script(&name) {
                 self.join.get_or_insert(Join::OnSuccess);
-                self.line(line, extra, Leg { script: script(&name), folder: manifest.folder.clone(), ..outer.clone() });
+                let (folder, is_in_chore) = (manifest.folder.clone(), is_chore_name(&name, outer.is_in_chore));
+                self.line(line, extra, Leg { script: script(&name), folder, is_in_chore, ..outer.clone() });
             }
         }
         self.running.pop();
@@ -143,7 +144,7 @@ impl<'a> Reader<'a> {
                     start
                 }
                 ("run-s" | "run-p" | "npm-run-all" | "npm-run-all2" | "concurrently", _) => return self.many(&leg),
-                ("node", _) if let Some(at) = known.filter(|&at| args[at].contains("node_modules/")) => at,
+                ("node", _) if let Some(at) = known.filter(|&at| program_name(&args[at]) != args[at]) => at,
                 (_, Some(at)) if is_among(program, MANAGERS) => at,
                 (_, Some(at)) if is_among(program, SHELLS) && args[..at].iter().any(|option| option.ends_with('c')) => {
                     return self.line(&args[at], &[], leg.clone());
@@ -221,8 +222,12 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// `jest` for `./node_modules/.bin/jest` and `node_modules/jest/bin/jest.js`.
+/// `jest` for `./node_modules/.bin/jest`, `node_modules/jest/bin/jest.js`, `$(yarn bin jest)` and `$(npm bin)/jest`.
 fn program_name(word: &str) -> &str {
+    let words = || word.split(['(', ')', '`', '/', ' ']).filter(|it| !it.is_empty());
+    if word.starts_with(['$', '`']) && words().any(|it| matches!(it, "which" | "bin")) && word.contains(' ') {
+        return words().next_back().unwrap_or(word);
+    }
     if word.contains("node_modules/") { path::file_name(word).split('.').next().unwrap_or(word) } else { word }
 }
 

@@ -78,9 +78,10 @@ fn is_helper(inside: &str) -> bool {
 
 /// Whether a file is there to be tested on: it is in `test/fixtures`, or in a package under `fixtures` or `templates`.
 pub(crate) fn is_fixture(files: &Files, at: &str) -> bool {
+    let has_manifest = |folder| files.snapshot.find(&path::child(folder, "package.json")).is_some();
     path::ancestors(at).filter(|folder| FIXTURE_FOLDERS.contains(&path::file_name(folder))).any(|folder| {
         let is_data = path::file_name(folder).contains("fixture") && test_folder(folder).is_some();
-        is_data || files.manifests_above(at).next().is_some_and(|manifest| path::is_within(&manifest.folder, folder))
+        is_data || path::ancestors(at).take_while(|it| path::is_within(it, folder)).any(has_manifest)
     })
 }
 

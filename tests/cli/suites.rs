@@ -102,6 +102,12 @@ fn an_unknown_command_is_a_suite_that_any_change_selects_and_that_run_starts() {
     assert!(output.status == Some(1) && output.stderr.contains("`tests.suites`"), "{output}");
     let shard = |index| repo.ripple(&["run", "--plan", "../plan/plan.json", "--shard", index]).status.unwrap();
     assert_eq!(shard("1") + shard("2"), 1, "exactly one shard starts the command");
+
+    let mut without_suites = json_of(&ask(&repo, &["plan"]));
+    without_suites.as_object_mut().unwrap().remove("suites");
+    without_suites["shards"][0].as_object_mut().unwrap().remove("suites");
+    repo.write("../plan/plan.json", without_suites.to_string());
+    assert_eq!([shard("1"), shard("2")], [1, 0]);
 }
 
 #[test]

@@ -143,7 +143,7 @@ fn node_collects_by_default_names_by_globs_or_from_sources() {
     assert_eq!(collected("node --test"), "a_test.js src/c.test.ts test/d/e.mjs");
     assert_eq!(collected("tsx --test --test-reporter spec src/*.test.*"), "src/c.test.ts");
     assert_eq!(collected("tsc && node --test dist/**/*.test.js"), "src/c.test.ts");
-    assert_eq!(collected("node --test generated.js"), "b.spec.js src/c.test.ts");
+    assert_eq!(collected("node --test generated.js"), "a_test.js b.spec.js src/c.test.ts test/d/e.mjs");
     assert_eq!(collected("node --test $(find . -name '*.spec.js')"), "a_test.js b.spec.js src/c.test.ts test/d/e.mjs");
 }
 
@@ -171,7 +171,7 @@ fn each_package_of_a_monorepo_has_its_own_runner() {
         "p/a/src/a.test.ts p/a/old/a.test.ts p/b/b.test.js",
     );
     assert_eq!(suite(&project, "p/a/src/a.test.ts").launch.folder, "p/a");
-    assert_eq!(suite(&project, "p/b/b.test.js").runner, None);
+    assert_eq!(suite(&project, "p/b/b.test.js").runner.map(|runner| runner.name()), Some("AVA"));
     assert!(project.workspaces().all()[0].fans_out);
 }
 
