@@ -183,7 +183,7 @@ impl Check<'_, '_> {
         let changed = self.live.iter().filter(|change| project.find_test(&change.path).is_none());
         let changed: FxHashSet<_> = changed.map(|change| workspaces.of(&change.path)).collect();
         let mut configs = BTreeSet::new();
-        for (id, suite) in project.numbered_suites().filter(|(_, suite)| suite.runs_under(&self.scope.asked)) {
+        for (id, suite) in project.numbered_suites().filter(|(_, suite)| suite.is_among(&self.scope.asked)) {
             let Some(config) = &suite.unread_settings else { continue };
             let own = project.tests_where(|test| test.suites.contains(&id));
             let holders: Vec<_> = own.iter().map(|test| workspace_of(project, &project[test])).chain([ROOT]).collect();

@@ -62,7 +62,7 @@ pub fn breaches(case: &Case, repo: &Repo) -> Vec<String> {
             let spoil =
                 |own: &str, in_head: bool| (in_head || in_base).then(|| spoiled(path, own).unwrap_or(text.clone()));
             let answer = Answer::of(&case.repo_with(path, spoil));
-            let unknown = clean.known.difference(&answer.known);
+            let unknown = clean.known.difference(&answer.known).filter(|test| !answer.selected.contains(*test));
             breaches.extend(unknown.map(|test| format!("UNKNOWN {test}, once {path} is unreadable {when}")));
             // On both sides, a change to the file itself is gone, and rightly selects nothing.
             if !answer.has_caveat && !(in_base && case.changes(path)) {

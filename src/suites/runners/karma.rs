@@ -73,6 +73,7 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
         candidates.retain(|file| !evidence::is_fixture(reader.files, reader.path(*file)) && looks_like_test(file));
         draft.tests.extend(candidates);
         reader.unreadable(&draft, "files", Governed::Tests);
+        reader.unreadable(&draft, "files", Governed::Setup);
     }
     // `test/index.js` may be the one entry, which loads the tests itself.
     if draft.tests.is_empty() {

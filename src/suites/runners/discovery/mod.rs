@@ -18,6 +18,7 @@ use crate::resolve::Resolver;
 use crate::settings::files::Files;
 use crate::settings::{BlindSpot, Config, Gap, Governed, roles};
 use crate::snapshot::FileId;
+use crate::suites::evidence::{self, Evidence};
 use crate::suites::{RunnerKind, WholeStart};
 
 /// Packages and configurations under these are there to be copied or tested on, unless they are workspaces.
@@ -144,6 +145,7 @@ impl<'a> Search<'a> {
 
     /// Adds suites that no `test` script starts. They wait to be asked for, unless nothing else runs their `*.test.*`.
     fn offer(&mut self, mut drafts: Vec<Draft>) {
+        drafts.iter_mut().filter(|draft| !draft.is_wholly_read).for_each(|draft| self.add_possible_tests(draft));
         // `test:watch` and `test:unit` run again what `test` runs.
         drafts.retain(|new| {
             let alike = self.drafts.iter().filter(|old| is_set_up_alike(old, new));
@@ -160,6 +162,22 @@ impl<'a> Search<'a> {
         }
         drop(is_open);
         self.drafts.extend(drafts);
+    }
+
+    /// A suite that is there for a reason, and whose readable patterns add no test, may have any that is left over.
+    fn add_possible_tests(&self, draft: &mut Draft) {
+        let (snapshot, collected) = (&self.files.snapshot, self.collected());
+        if self.drafts.iter().any(|old| is_set_up_alike(old, draft))
+            || draft.tests.iter().any(|it| !collected.contains(it))
+        {
+            return;
+        }
+        let is_possible = |&file: &FileId| {
+            !collected.contains(&file)
+                && !evidence::is_fixture(self.files, snapshot.path(file))
+                && evidence::of(self.files, file).is_some_and(|it| it != Evidence::Folder)
+        };
+        draft.tests.extend(roles::scripts_under(snapshot, &draft.suite.root).filter(is_possible));
     }
 
     fn is_settled(&self, folder: &str) -> bool {

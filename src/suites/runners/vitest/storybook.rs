@@ -9,9 +9,13 @@ use crate::suites::eval::Value;
 use crate::suites::runners::Draft;
 use crate::suites::runners::reader::{Reader, anchored};
 
+const PLUGIN: &str = "@storybook/addon-vitest";
 const STORIES: &str = "**/*.stories.*";
 
 pub(super) fn add(reader: &mut Reader, draft: &mut Draft, config: &Value) {
+    if matches!(config, Value::Unknown) && reader.files.declared(&draft.suite.root, PLUGIN).is_some() {
+        return add_folder(reader, draft, &child(&draft.suite.root, ".storybook"));
+    }
     for (plugin, _) in plugins::flattened(&config.get("plugins")) {
         let options = plugin.get("storybookTest");
         if options.objects().is_empty() {
