@@ -203,7 +203,9 @@ impl Resolver {
     fn hidden_by_paths(&self, request: &Request, specifier: &str) -> Targets {
         let mut targets = self.package(request, specifier);
         targets.retain(|target| match target {
-            Target::Package(name) => self.files.declared(request.folder, name).is_some(),
+            Target::Package(name) => {
+                path::is_within(specifier, name) && self.files.declared(request.folder, name).is_some()
+            }
             // An entry with no known source is taken to be built from what `paths` names.
             other => matches!(other, Target::File(_)),
         });

@@ -192,3 +192,14 @@ fn workspaces_know_their_dependents_and_their_gaps() {
     assert_eq!(workspaces.unmapped_folder("p/new/s/i.ts").as_deref(), Some("p/new"));
     assert_eq!(workspaces.unmapped_folder("p/notes.txt"), None);
 }
+
+#[test]
+fn a_mapped_name_does_not_stand_for_all_that_its_unbuilt_workspace_declares() {
+    let files = [
+        ("p/b/a.ts", ""),
+        MONOREPO,
+        ("tsconfig.json", r#"{ "compilerOptions": { "paths": { "b": ["./p/b/a.ts"] } } }"#),
+        ("p/b/package.json", r#"{ "name": "b", "main": "build/all.js", "dependencies": { "n": "1" } }"#),
+    ];
+    check(&files, &[("b", "p/b/a.ts")]);
+}
