@@ -156,4 +156,6 @@ fn an_absent_default_folder_of_mocha_is_no_build_output() {
 fn a_negated_glob_of_jest_excludes_only_what_jest_lets_it() {
     let config = "module.exports = { testMatch: ['**/*.x.js', '!<rootDir>/a/**', '!b/**', '!**/c/**'] }";
     assert_eq!(tests(&project(&[("jest.config.js", config)], "a/t.x.js b/t.x.js c/t.x.js")), "a/t.x.js b/t.x.js");
+    let in_one_branch = "module.exports = process.env.CI ? { testMatch: ['!**/c/**'] } : {}";
+    assert!(is_test(&project(&[("jest.config.js", in_one_branch)], "a.js b.test.js"), "a.js"));
 }

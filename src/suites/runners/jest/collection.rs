@@ -25,7 +25,10 @@ pub(super) fn collect(reader: &mut Reader, draft: &mut Draft, config: &Value, mu
     by_glob.defaults &= by_regex.defaults || regexes.is_empty();
     by_glob.unreadable |= by_regex.unreadable || regexes.len() < by_regex.items.len();
     let defaults = if reader.major("jest").is_some_and(|major| major < 30) { OLD_MATCH } else { MATCH };
-    let (globs, unreadable) = included(&by_glob, &defaults);
+    let (mut globs, unreadable) = included(&by_glob, &defaults);
+    if config.get("testMatch").variants().iter().any(may_only_exclude) {
+        globs.insert(0, "**/*".into());
+    }
     for (key, unreadable) in [("testMatch", unreadable), ("roots", config.get("roots").list().unreadable)] {
         if unreadable {
             reader.unreadable(draft, key, Governed::Tests);
@@ -48,6 +51,12 @@ pub(super) fn collect(reader: &mut Reader, draft: &mut Draft, config: &Value, mu
     reader.narrow(&mut draft.tests, &filters(reader), |filter, at| passes(reader, &root, filter, at));
 }
 
+/// `testMatch: ['!**/slow/**']` takes every other script.
+fn may_only_exclude(setting: &Value) -> bool {
+    let (list, is_negated) = (setting.list(), |glob: &String| globs::negated(glob).is_some());
+    list.texts().iter().any(is_negated) && list.certain_texts().iter().all(is_negated)
+}
+
 /// In `testMatch` the last glob that takes a file's absolute path decides.
 fn ordered_globs(root: &str, written: &[String]) -> impl Fn(&str) -> bool + use<> {
     // `!src/**` and `!<rootDir>/src/**` match no absolute path, and so exclude nothing.
@@ -60,12 +69,11 @@ fn ordered_globs(root: &str, written: &[String]) -> impl Fn(&str) -> bool + use<
         (takes, glob_filter(&globs))
     };
     let globs: Vec<_> = written.iter().map(compile).collect();
-    let only_excludes = !globs.is_empty() && globs.iter().all(|(takes, _)| !takes);
     move |path| {
         // `**/*/a.js` takes `a.js`, whose folder is the checkout.
         let deciding =
             globs.iter().rfind(|(takes, matches)| matches(path) || (*takes && matches(&child("checkout", path))));
-        deciding.map_or(only_excludes, |(takes, _)| *takes)
+        deciding.is_some_and(|(takes, _)| *takes)
     }
 }
 
