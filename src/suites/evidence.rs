@@ -88,23 +88,26 @@ pub(crate) fn is_fixture(files: &Files, at: &str) -> bool {
 /// `test('a', …)`, `describe.each(rows)('a', …)` or `Deno.test('a', …)`, as a statement of the module.
 fn declares_tests(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
+    // `import { test as setup } from '@playwright/test'`
+    let aliases = text.split(" test as ").skip(1).filter_map(|rest| rest.split([' ', ',', '}']).next());
+    let functions: Vec<_> = TEST_FUNCTIONS.into_iter().chain(aliases).collect();
     let names_one = |line: &str| {
         let callee =
             line.trim_start_matches('\u{feff}').trim_start().split_once(['(', '`']).map_or("", |(callee, _)| callee);
-        callee.split(['.', ' ']).any(|word| TEST_FUNCTIONS.contains(&word)) && !callee.contains(['=', '/', '*'])
+        callee.split(['.', ' ']).any(|word| functions.contains(&word)) && !callee.contains(['=', '/', '*'])
     };
     if !text.lines().any(names_one) {
         return false;
     }
-    let is_test = |statement: &Statement<'_>| matches!(statement, Statement::ExpressionStatement(it) if is_test_call(&it.expression));
+    let is_test = |statement: &Statement<'_>| matches!(statement, Statement::ExpressionStatement(it) if is_test_call(&it.expression, &functions));
     let mut dialects = ["tsx", "ts"].into_iter().filter_map(Dialect::of_extension);
     // A file that does not parse may be a test all the same.
     dialects.find_map(|dialect| syntax::parse(bytes, dialect, |it| it.body.iter().any(is_test)).ok()).unwrap_or(true)
 }
 
-fn is_test_call(expression: &Expression<'_>) -> bool {
+fn is_test_call(expression: &Expression<'_>, functions: &[&str]) -> bool {
     let call = match expression {
-        Expression::AwaitExpression(it) => return is_test_call(&it.argument),
+        Expression::AwaitExpression(it) => return is_test_call(&it.argument, functions),
         Expression::CallExpression(call) => call,
         _ => return false,
     };
@@ -113,7 +116,7 @@ fn is_test_call(expression: &Expression<'_>) -> bool {
     let mut callee = &call.callee;
     loop {
         callee = match callee {
-            Expression::Identifier(it) => return TEST_FUNCTIONS.contains(&it.name.as_str()),
+            Expression::Identifier(it) => return functions.contains(&it.name.as_str()),
             // A regular expression has a `test` too, which takes no function.
             Expression::StaticMemberExpression(it) if it.property.name == "test" => {
                 return call.arguments.iter().any(is_body);
