@@ -252,8 +252,8 @@ fn an_unknown_jest_preset_may_set_aliases_and_test_patterns() {
 #[test]
 fn a_setting_that_is_read_late_and_cannot_be_fails_the_check() {
     let huge = " ".repeat(5 << 20);
-    let project = project(&[("fixtures/p/package.json", &huge)], "a.test.js fixtures/p/m.js");
+    let project = project(&[("fixtures/p/tsconfig.json", &huge)], "a.test.js fixtures/p/m.js");
     assert!(project.check().is_ok());
     project.emit(project.snapshot().find("fixtures/p/m.js").unwrap());
-    assert!(project.check().unwrap_err().to_string().starts_with("fixtures/p/package.json is larger"));
+    assert!(project.check().unwrap_err().to_string().starts_with("fixtures/p/tsconfig.json is larger"));
 }
