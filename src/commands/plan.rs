@@ -83,7 +83,10 @@ fn publish(args: &Args, change: &Analyzed<'_>) -> Result<Verdict> {
     };
     let plan = Plan::of(change.analysis, change.comparison, &layout)?;
     let doubts = [
-        (tests.is_empty(), "no test files were found; `ripple stats` shows what was detected"),
+        (
+            tests.is_empty() && plan.suites.is_empty(),
+            "no test files were found; `ripple stats` shows what was detected",
+        ),
         (
             !args.timings.is_empty() && layout.timings.is_empty(),
             "--timings names no test file, so test counts stand in",

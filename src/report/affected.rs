@@ -93,7 +93,7 @@ impl Affected {
 
     pub(crate) fn print_summary(&self) {
         print_notices(&self.notices);
-        if self.total_tests == 0 {
+        if self.total_tests == 0 && self.suites.iter().all(|suite| suite.command.is_none()) {
             print_notices(&["no test files were found; `ripple stats` shows what was detected".to_owned()]);
         }
         print_caveats(&self.caveats);

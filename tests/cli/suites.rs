@@ -79,6 +79,16 @@ fn a_suite_that_is_asked_for_is_all_that_is_listed_planned_and_run() {
 }
 
 #[test]
+fn each_suite_has_a_name_of_its_own_from_the_script_that_starts_it() {
+    let scripts = json!({ "test": "borp unit/rate.test.js && mocha unit/other.test.js", "e2e": "playwright test" });
+    let config = ("playwright.config.js", "module.exports = { testDir: 'e2e' };");
+    let repo = edited(&scripts, &[config, ("e2e/a.spec.js", "")]);
+    let names = |args: &[&str]| json!(field(&json_of(&ask(&repo, args))["suites"], "name"));
+    assert_eq!(names(&["plan"]), json!(["test[borp]", "test[Mocha]", "e2e"]));
+    assert_eq!(names(&["plan", "--suite", "test"]), json!(["test[borp]", "test[Mocha]"]));
+}
+
+#[test]
 fn every_selecting_command_refuses_a_suite_that_does_not_exist() {
     let repo = with_smoke_suite();
     let commands: [&[&str]; 5] = [&["affected"], &["plan"], &["run"], &["units"], &["why", "smoke/rate.js"]];

@@ -1,6 +1,6 @@
 //! The suites that `package.json` scripts start, and the commands in them that ripple does not know.
 
-use super::Search;
+use super::{Search, is_set_up_alike};
 use crate::scripts::{self, Leg, Script};
 use crate::settings::manifest::Manifest;
 use crate::settings::roles;
@@ -108,7 +108,10 @@ impl Search<'_> {
             let (script, mut unknown) = (Script { folder: manifest.folder.clone(), name: name.into() }, Vec::new());
             for leg in self.legs(manifest, name) {
                 match self.suites_of(&leg, &script, &mut started) {
-                    Some(drafts) => self.offer(drafts),
+                    Some(drafts) => {
+                        drafts.iter().filter(|_| !is_interactive(name)).for_each(|draft| self.name_script_of(draft));
+                        self.offer(drafts);
+                    }
                     None if leg.script == script && leg.may_run_tests() && !self.starts_targets(&leg) => {
                         unknown.push(leg)
                     }
@@ -118,6 +121,15 @@ impl Search<'_> {
             if is_for_tests(name) && !is_interactive(name) {
                 self.add_commands(unknown, &script, true, true);
             }
+        }
+    }
+
+    /// A suite that its configuration showed may turn out to have a script, as `playwright test` in `test:e2e`.
+    fn name_script_of(&mut self, new: &Draft) {
+        let is_same =
+            |old: &&mut Draft| old.suite.name == new.suite.name && old.tests == new.tests && is_set_up_alike(old, new);
+        for old in self.drafts.iter_mut().filter(|old| old.suite.script.is_none()).filter(is_same) {
+            old.suite.script.clone_from(&new.suite.script);
         }
     }
 
