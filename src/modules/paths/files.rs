@@ -61,9 +61,11 @@ impl Resolver<'_> {
             _ if is_relative(text) => {
                 let is_beside = self.under(site, [path::parent(own)], text, Origin::Likely);
                 // A process looks from where it runs, and `'./fixtures/a'` may go to a helper further up.
-                (!is_beside || site.usage == PathUse::STARTED)
-                    && (self.under(site, working_folders.iter().copied(), text, Origin::Guessed)
-                        || self.under(site, path::ancestors(own), text, Origin::Unknown))
+                if is_beside && site.usage != PathUse::STARTED {
+                    return true;
+                }
+                self.under(site, working_folders.iter().copied(), text, Origin::Guessed)
+                    || self.under(site, path::ancestors(own), text, Origin::Unknown)
                     || is_beside
             }
             _ => self.bare(site, text, working_folders),
