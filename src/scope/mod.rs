@@ -20,7 +20,6 @@ pub(crate) use self::reason::{Reason, Unparsed};
 pub(crate) use self::suites::SuiteScope;
 use crate::basics::sides::Side;
 use crate::diff::{CauseKind, Diff, Versions};
-use crate::inputs::InputKind;
 use crate::modules::Follow;
 use crate::project::Project;
 use crate::resolve::WorkspaceId;
@@ -156,10 +155,7 @@ impl Rules<'_, '_> {
     }
 
     fn claim(&mut self, reason: &Reason) {
-        // That a computed path may be of a file does not show that nothing else reads it.
-        if !matches!(reason, Reason::Input(InputKind::ComputedLoad, _)) {
-            self.scope.claimed.extend(reason.path().map(str::to_owned));
-        }
+        self.scope.claimed.extend(reason.path().map(str::to_owned));
     }
 
     fn add(&mut self, tests: TestSet, reason: Reason) {
