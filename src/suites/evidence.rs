@@ -46,6 +46,9 @@ pub(crate) fn of(files: &Files, file: FileId) -> Option<Evidence> {
     let at = files.snapshot.path(file);
     if has_test_name(at) {
         Some(Evidence::Name)
+    } else if path::has_stand_ins(at) {
+        // No runner can be given such a path, and a mere hint must not stop every command.
+        None
     } else if files.has_mark(file, declares_tests) {
         Some(Evidence::Calls)
     } else {

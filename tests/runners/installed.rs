@@ -1,4 +1,4 @@
-//! Installs the real test runners from the lockfile beside this file, for the unit and the command line tests.
+//! Installs the real test runners from the lockfile beside this file.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
