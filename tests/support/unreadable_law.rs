@@ -65,7 +65,8 @@ pub fn breaches(case: &Case, repo: &Repo) -> Vec<String> {
             let unknown = clean.known.difference(&answer.known).filter(|test| !answer.selected.contains(*test));
             breaches.extend(unknown.map(|test| format!("UNKNOWN {test}, once {path} is unreadable {when}")));
             // On both sides, a change to the file itself is gone, and rightly selects nothing.
-            if !answer.has_caveat && !(in_base && case.changes(path)) {
+            let is_change_gone = in_base && case.changes(path);
+            if !answer.has_caveat && !is_change_gone {
                 let lost = clean.selected.difference(&answer.selected);
                 breaches.extend(lost.map(|test| format!("LOST {test}, once {path} is unreadable {when}")));
             }
