@@ -34,7 +34,7 @@ pub fn change(base: &[(&str, &str)], head: &[(&str, &str)]) -> Result<()> {
     let sides = Pipeline::new(Config::load(None, &head)?, None).sides(base, head)?;
     let settings = Settings::default();
     let analysis = Analysis::of(sides.map(|side| side), &settings, None)?;
-    black_box(analysis.scope.findings(&analysis.versions, &analysis.diff)?);
+    black_box(analysis.scope.findings(&analysis.versions)?);
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 use super::{CauseKind, Diff, Mark};
 use crate::basics::sides::{Side, Sides};
 use crate::facts::{BodyId, Facts, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, Referent, RequestId};
-use crate::modules::{Module, Modules, jsx_factories};
+use crate::modules::{Entry, Module, Modules, jsx_factories};
 use crate::resolve::Target;
 use crate::snapshot::FileId;
 
@@ -95,7 +95,9 @@ pub(super) fn resolve_alike(modules: Sides<&Modules>, module: Sides<&Module>) ->
         old.timing == new.timing && all(&old.targets, &new.targets, same_target)
     }) && all(&base.jsx_runtimes, &head.jsx_runtimes, same_target)
         && all(&base.mocks, &head.mocks, |old, new| old.0 == new.0 && same_file(old.1, new.1))
-        && all(&base.entries, &head.entries, |old, new| old.0 == new.0 && same_file(old.1, new.1))
+        && all(&base.named.entries, &head.named.entries, |old, new| {
+            old.node == new.node && same_file(old.file, new.file)
+        })
         && modules.base.project.emit(base.file) == modules.head.project.emit(head.file)
 }
 
@@ -152,7 +154,7 @@ fn link_digests(modules: &Modules, module: &Module) -> Vec<u64> {
     for row in facts.metadata.iter().filter(|_| emit.decorator_metadata) {
         digests[row.node.index()] = digest(&|state| (digests[row.node.index()], row.hash).hash(state));
     }
-    for &(node, entry) in &module.entries {
+    for &Entry { node, file: entry, .. } in &module.named.entries {
         digests[node.index()] = digests[node.index()].wrapping_add(xxh3_64(modules.path(entry).as_bytes()));
     }
     digests

@@ -106,7 +106,7 @@ impl<'m> Versions<'m> {
             Input::File(at) | Input::Script(at) | Input::Global(at) => self.change_at(at).into_iter().collect(),
             Input::Matching(ref globs) => all.filter(|it| globs.matches(&it.path)).collect(),
             Input::Read(read) => all
-                .filter(|it| it.file(side).is_some_and(|file| read.covers(&it.path, project.is_module(file))))
+                .filter(|it| it.file(side).is_some_and(|file| read.covers(project, &it.path, project.is_module(file))))
                 .collect(),
             Input::Folder(folder) => under(folder).collect(),
             Input::Sources(folder) => under(folder).filter(|it| !project.is_inert(&it.path)).collect(),
@@ -120,6 +120,27 @@ impl<'m> Versions<'m> {
             Input::Served(folder) => {
                 let workspaces = self.modules.head.project.workspaces();
                 under(folder).filter(|it| workspaces[workspaces.of(&it.path)].folder == folder).collect()
+            }
+            Input::Loadable(folder) => {
+                let workspaces = project.workspaces();
+                let is_loadable = |at: &str| {
+                    let is_for_tests = self.modules.has_test(at) || snapshot_owner(at).is_some();
+                    !is_for_tests && !project.is_inert(at) && path::extension(at) != "md" && !self.packages.claims(at)
+                };
+                under(folder)
+                    .filter(|it| workspaces[workspaces.of(&it.path)].folder == folder && is_loadable(&it.path))
+                    .collect()
+            }
+            Input::Listing(folder) => {
+                let is_listed = |side: Side, at: &str| {
+                    let entry = std::iter::once(at)
+                        .chain(path::ancestors(at))
+                        .find(|it| path::parent(it) == folder)
+                        .unwrap_or(at);
+                    self.modules[side].snapshot().find(entry).is_some()
+                        || self.modules[side].snapshot().is_folder(entry)
+                };
+                under(folder).filter(|it| is_listed(Side::Base, &it.path) != is_listed(Side::Head, &it.path)).collect()
             }
             Input::Settings => all.filter(|it| it.file(side).is_some() && project.is_setting(&it.path)).collect(),
             Input::AnyFile => all.collect(),

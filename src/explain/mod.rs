@@ -10,7 +10,8 @@ pub(crate) use self::load_costs::{LoadCost, load_costs};
 pub(crate) use self::path::{Note, Place, Shortfall, Step};
 use crate::basics::sides::Side;
 use crate::diff::CauseId;
-use crate::modules::Follow;
+use crate::inputs::InputKind;
+use crate::modules::{Follow, ReachedLoad};
 use crate::pipeline::Analysis;
 use crate::scope::Reason;
 use crate::select::Loader;
@@ -73,6 +74,30 @@ impl<'a> Rule<'a> {
             .or_else(|| integration.map(Self::EveryIntegrationTest))
             .or_else(|| scope.added.iter().find(|(tests, _)| tests.contains(test)).map(|it| Self::Other(&it.1)))
     }
+}
+
+/// The computed loads that a test reaches, if those are why it runs.
+pub(crate) fn computed_loads(analysis: &Analysis<'_>, test: TestId, rule: &Rule<'_>) -> Vec<Step> {
+    let Rule::Other(Reason::Input(kind @ (InputKind::ComputedLoad | InputKind::PassedToLoad), _)) = rule else {
+        return Vec::new();
+    };
+    let head = analysis.head();
+    let is_meant =
+        |load: &&ReachedLoad| load.tests.contains(test) && load.passed.is_some() == (*kind == InputKind::PassedToLoad);
+    let mut places: Vec<_> =
+        head.reached_loads.get().into_iter().flatten().filter(is_meant).map(|it| (it.file, it.line)).collect();
+    places.sort_unstable();
+    places.dedup();
+    let step = |(file, line)| {
+        let module = head.get(file)?;
+        let declaration =
+            module.named.unknown_loads.iter().find(|it| it.line == line).map(|it| module.facts().label(it.node));
+        Some(Step {
+            place: Place { path: head.path(file).to_owned(), line, declaration },
+            note: Some(Note::ComputedLoad),
+        })
+    };
+    places.into_iter().filter_map(step).collect()
 }
 
 fn near_misses<'a>(analysis: &'a Analysis<'_>, test: TestId) -> Vec<Miss<'a>> {

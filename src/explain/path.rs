@@ -44,7 +44,14 @@ pub(crate) enum Note {
     Loaded,
     RunsOnLoad,
     Implicit,
-    Escaped,
+    /// With the code that hands the instance over, or indexes it.
+    Escaped {
+        by: Option<Place>,
+    },
+    /// A path in the step before names its module.
+    Run,
+    /// It loads or starts a path that cannot be worked out.
+    ComputedLoad,
 }
 
 /// What a test that reaches `holder` never does.
@@ -164,9 +171,16 @@ impl<'g, 'm> Walked<'g, 'm> {
             EdgeKind::Load if !facts.has(ModuleFlags::OPAQUE) => Some(Note::Loaded),
             EdgeKind::RunsOnLoad => Some(Note::RunsOnLoad),
             EdgeKind::Implicit => Some(Note::Implicit),
-            EdgeKind::Escape => Some(Note::Escaped),
+            EdgeKind::Escape => Some(Note::Escaped { by: self.code_before(arrival.from, |_| false) }),
+            _ if self.is_run_by_path(arrival.from) => Some(Note::Run),
             _ => None,
         }
+    }
+
+    /// Whether the walk came to a node of the linker's by a path, with no code in between.
+    fn is_run_by_path(&self, node: NodeId) -> bool {
+        let mut plumbing = self.way_back(node).take_while(|&it| self.graph.program.site(it).is_none());
+        plumbing.any(|it| self.arrivals[it.index()].is_some_and(|arrival| arrival.kind == EdgeKind::Path))
     }
 
     fn shortfall(&self, site: Site) -> Option<Shortfall> {

@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use fancy_regex::Regex;
 
-use super::scan::names_in;
+use super::scan::{names_in, words_in};
 use super::{
-    BodyId, Grain, Import, ImportId, LocalId, ModuleFlags, Name, Node, NodeKind, Options, Ref, Referent, Request,
-    RequestFlags, RequestId, RequestKind, Tables, Usage,
+    BodyId, Evidence, Grain, HOLE, Import, ImportId, LocalId, ModuleFlags, Name, Node, NodeKind, Options, PathUse,
+    Piece, Ref, Referent, Request, RequestFlags, RequestId, RequestKind, Tables, Usage,
 };
 use crate::syntax::{Dialect, SyntaxError};
 
@@ -20,22 +20,56 @@ pub(crate) enum Format {
     /// Vue, Svelte and Astro.
     Component,
     Mdx,
-    /// A `.d.ts` file, of which only the imports matter.
+    /// A `.d.ts` file, of which only the imports and the `const enum`s matter.
     Declarations,
+    /// Markup that may call methods, and name scripts.
+    Template,
+    Graphql,
+    /// YAML and TOML.
+    Settings,
+    Shell,
+    /// A script if its first line says so.
+    NoExtension,
     /// Its bytes need not be read.
     Other,
 }
 
 impl Format {
     pub(crate) fn of_file_name(name: &str) -> Self {
-        match (Dialect::of_path(name), name.rsplit_once('.').unwrap_or_default().1) {
+        match (Dialect::of_path(name), name.rsplit_once('.')) {
             (Some(Dialect::Declarations), _) => Self::Declarations,
-            (Some(dialect), _) => Self::Script(dialect),
-            (_, "json" | "json5" | "jsonc") => Self::Json,
-            (_, "css" | "scss" | "sass" | "less" | "styl" | "pcss") => Self::Stylesheet,
-            (_, "vue" | "svelte" | "astro") => Self::Component,
-            (_, "mdx") => Self::Mdx,
+            (_, Some((_, extension))) => Self::of_extension(extension),
+            (_, None) => Self::NoExtension,
+        }
+    }
+
+    pub(super) fn of_extension(extension: &str) -> Self {
+        match extension {
+            _ if let Some(dialect) = Dialect::of_extension(extension) => Self::Script(dialect),
+            "json" | "json5" | "jsonc" => Self::Json,
+            "css" | "scss" | "sass" | "less" | "styl" | "pcss" => Self::Stylesheet,
+            "vue" | "svelte" | "astro" => Self::Component,
+            "mdx" => Self::Mdx,
+            "html" | "htm" | "ejs" | "eta" | "hbs" | "handlebars" | "mustache" | "pug" | "jade" | "njk" | "liquid"
+            | "twig" | "edge" | "marko" => Self::Template,
+            "graphql" | "gql" => Self::Graphql,
+            "yaml" | "yml" | "toml" => Self::Settings,
+            "sh" | "bash" => Self::Shell,
             _ => Self::Other,
+        }
+    }
+
+    /// What a file without an extension is, by its `#!` line.
+    pub(super) fn of_first_line(bytes: &[u8]) -> Self {
+        let line = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).split(|&byte| byte == b'\n').next();
+        let Some(line) = line.and_then(|line| line.strip_prefix(b"#!")).map(String::from_utf8_lossy) else {
+            return Self::Other;
+        };
+        match line.split([' ', '/', '\r']).find(|word| super::is_runtime(word)) {
+            Some("sh" | "bash") => Self::Shell,
+            Some("node") => Self::Script(Dialect::JavaScript),
+            Some(_) => Self::Script(Dialect::TypeScript),
+            None => Self::Other,
         }
     }
 }
@@ -56,6 +90,10 @@ pattern!(SCRIPT_BLOCK, r#"(?s)<script\b((?:[^>"']|"[^"]*"|'[^']*')*)>(.*?)</scri
 pattern!(FRONT_MATTER, r"(?s)\A\x{feff}?\s*---\r?\n(.*?)\n---");
 pattern!(SOURCE_ATTRIBUTE, r#"\bsrc\s*=\s*["']([.@~][^"']+)["']"#);
 pattern!(TYPE_IMPORT, r#"(?:\bfrom|\bimport\s*\(?|\brequire\s*\(|<reference\s+path\s*=)\s*["']([^"'\n]+)["']"#);
+pattern!(GRAPHQL_IMPORT, r#"(?m)^\s*#\s*import\b[^"'\n]*["']([^"'\n]+)["']"#);
+pattern!(INCLUDED_TEMPLATE, r#"\b(?:include|extends|render|layout)[\s(]+["']?([\w./-]+)|\{\{>\s*([\w./-]+)"#);
+pattern!(SHELL_VARIABLE, r#"\$\([^()]*(?:\([^()]*\)[^()]*)*\)|\$\{[^}]*\}|\$[\w@*]+"#);
+pattern!(CONST_ENUM, r"\bconst\s+enum\s+[\w$]+\s*\{([^}]*)");
 pattern!(MDX_FENCE, r"(?ms)^```.*?^```");
 pattern!(MDX_MODULE_CODE, r"(?ms)^((?:import|export)\s.*?)(?:\n\r?\n|\z)");
 
@@ -80,17 +118,31 @@ pub(super) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Tables
         Format::Stylesheet => add_style_imports(&mut tables, &text),
         Format::Component | Format::Mdx => {
             // A template may call any method that it spells.
-            names.extend(text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').map(Name::of));
+            words_in(&text, &mut names);
+            let compiles_types = ["defineProps<", "defineEmits<", "defineModel<"].iter().any(|it| text.contains(it));
+            tables.header.flags.set(ModuleFlags::COMPILES_TYPES, compiles_types);
             add_style_imports(&mut tables, &text);
             captures(&SOURCE_ATTRIBUTE, &text)
                 .for_each(|source| add_dependency(&mut tables, source, RequestKind::OPTIONAL));
         }
         Format::Declarations => {
+            // The compiler inlines `Code.Ok`, so whoever spells `Ok` may depend on this file.
+            captures(&CONST_ENUM, &text).for_each(|members| words_in(members, &mut names));
             captures(&TYPE_IMPORT, &text).for_each(|source| add_dependency(&mut tables, source, RequestKind::TYPES));
         }
-        Format::Script(_) | Format::Other => {}
+        Format::Template | Format::Settings => words_in(&text, &mut names),
+        Format::Graphql => {
+            // A schema's fields are the methods of its resolvers.
+            words_in(&text, &mut names);
+            captures(&GRAPHQL_IMPORT, &text).for_each(|source| add_dependency(&mut tables, source, RequestKind::STYLE));
+        }
+        Format::Shell => add_commands(&mut tables, &text),
+        Format::Script(_) | Format::NoExtension | Format::Other => {}
     }
-    if matches!(format, Format::Json | Format::Other) {
+    if matches!(format, Format::Json | Format::Settings | Format::Template) {
+        add_named_files(&mut tables, &text, format);
+    }
+    if matches!(format, Format::Json | Format::Settings | Format::Template | Format::NoExtension | Format::Other) {
         // Loading data has no effect, so only its users depend on it.
         tables.header.exports_object = 1;
         let label = tables.text("(contents)");
@@ -104,6 +156,34 @@ pub(super) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Tables
     tables.nodes[holder..].iter_mut().for_each(|node| node.names_end += names.len() as u32);
     tables.names.splice(..0, names);
     tables
+}
+
+/// The scripts that data names, as in `"main": "src/worker.ts"`, and the templates that a template includes.
+fn add_named_files(tables: &mut Tables, text: &str, format: Format) {
+    let words = text.split(|c: char| c.is_whitespace() || "\"'`=,()<>[]".contains(c));
+    let is_script = |word: &&str| word.len() < 256 && !word.contains(':') && Dialect::of_path(word).is_some();
+    let mut named: Vec<_> =
+        words.filter(is_script).map(|word| (word.trim_start_matches('/'), Piece::Text(""))).collect();
+    if format == Format::Template {
+        // The extension may be left out.
+        named.extend(captures(&INCLUDED_TEMPLATE, text).map(|name| (name, Piece::Unknown)));
+    }
+    named.dedup();
+    for (name, end) in named {
+        let pieces = match end {
+            Piece::Unknown => &[Piece::OwnFile, Piece::Beside, Piece::Text(name), end][..],
+            _ => &[Piece::Text(name)],
+        };
+        // The node that stands for the data is the second.
+        tables.add_path(LocalId::new(1), 1, pieces, PathUse::HELD, Evidence::NONE);
+    }
+}
+
+fn add_commands(tables: &mut Tables, script: &str) {
+    let lines: Vec<_> = script.lines().filter(|line| !line.trim_start().starts_with('#')).collect();
+    let joined = lines.join(" ; ");
+    let line = SHELL_VARIABLE.replace_all(&joined, HOLE.to_string());
+    tables.add_path(LocalId::INIT, 1, &[Piece::Text(&line)], PathUse::STARTED, Evidence::NONE);
 }
 
 fn component_script(text: &str, options: &Options) -> Tables {

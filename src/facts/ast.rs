@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use oxc_ast::ast::*;
+use oxc_ast_visit::VisitJs;
 
 /// Whether TypeScript emits nothing for the statement.
 pub(super) fn is_erased(statement: &Statement<'_>) -> bool {
@@ -179,4 +180,43 @@ pub(super) fn is_member_of(expression: &Expression<'_>, object: &str, property: 
 
 pub(super) fn argument<'s, 'a>(arguments: &'s [Argument<'a>], index: usize) -> Option<&'s Expression<'a>> {
     Some(arguments.get(index)?.as_expression()?.get_inner_expression())
+}
+
+pub(super) fn parameters_of<'s, 'a>(function: &'s Expression<'a>) -> Option<&'s FormalParameters<'a>> {
+    match function.get_inner_expression() {
+        Expression::ArrowFunctionExpression(it) => Some(&it.params),
+        Expression::FunctionExpression(it) => Some(&it.params),
+        _ => None,
+    }
+}
+
+/// The value of a function that does nothing but return it.
+pub(super) fn returned_by<'s, 'a>(function: &'s Expression<'a>) -> Option<&'s Expression<'a>> {
+    match function.get_inner_expression() {
+        Expression::ArrowFunctionExpression(it) => match &it.body {
+            ArrowFunctionBody::FunctionBody(body) => returned_in(body),
+            value => value.as_expression(),
+        },
+        Expression::FunctionExpression(it) => returned_in(it.body.as_ref()?),
+        _ => None,
+    }
+}
+
+pub(super) fn returned_in<'s, 'a>(body: &'s FunctionBody<'a>) -> Option<&'s Expression<'a>> {
+    if let [Statement::ReturnStatement(only)] = &body.statements[..] { only.argument.as_ref() } else { None }
+}
+
+/// The variables in `[a, { b }] = …`.
+pub(super) fn assigned_names<'a>(pattern: &AssignmentTarget<'a>) -> Vec<&'a IdentifierReference<'a>> {
+    struct Names<'a>(Vec<&'a IdentifierReference<'a>>);
+    impl<'a> VisitJs<'a> for Names<'a> {
+        fn visit_identifier_reference(&mut self, it: &IdentifierReference<'a>) {
+            self.0.push(self.alloc(it));
+        }
+
+        fn visit_expression(&mut self, _: &Expression<'a>) {}
+    }
+    let mut names = Names(Vec::new());
+    names.visit_assignment_target(pattern);
+    names.0
 }

@@ -7,11 +7,13 @@
 mod assets;
 mod ast;
 pub(crate) mod code;
+mod flows;
 mod hash;
 mod interface;
 mod model;
 mod name;
 mod outline;
+mod paths;
 mod scan;
 mod tables;
 #[cfg(test)]
@@ -21,26 +23,30 @@ use oxc_ast::ast::Program;
 use oxc_semantic::{SemanticBuilder, Stats};
 
 pub(crate) use self::assets::Format;
+pub(crate) use self::flows::*;
 pub(crate) use self::model::*;
 pub(crate) use self::name::{Name, name_is};
 use self::outline::Outline;
-pub(crate) use self::scan::inspection_by;
+pub(crate) use self::paths::*;
 pub(crate) use self::tables::Facts;
 use self::tables::Tables;
 use crate::syntax::{self, Dialect, SyntaxError};
 
 /// The configured names that change what the facts say.
-#[derive(Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Options {
     pub pure: Vec<Name>,
     pub registrars: Vec<Name>,
     pub implicit_methods: Vec<Name>,
     pub module_loaders: Vec<Name>,
     pub injected_globals: Vec<Name>,
+    /// Whether to fill `call_arguments`.
+    pub records_calls: bool,
 }
 
 /// The facts of a file, in the form that [`Facts::decode`] reads.
 pub(crate) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Vec<u64> {
+    let format = if format == Format::NoExtension { Format::of_first_line(bytes) } else { format };
     let tables = match format {
         Format::Script(dialect) => analyze_script(bytes, dialect, options, Grain::Declarations),
         _ => assets::analyze(bytes, format, options),
@@ -51,8 +57,8 @@ pub(crate) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Vec<u6
 /// The facts of a file past the size limit, which is not read. Data needs no reading to be depended on.
 pub(crate) fn too_large(format: Format, error: &SyntaxError) -> Vec<u64> {
     match format {
-        Format::Json | Format::Declarations => analyze(&[], format, &Options::default()),
-        _ => assets::unparsed(error).encode(),
+        Format::Script(_) | Format::Stylesheet | Format::Component | Format::Mdx => assets::unparsed(error).encode(),
+        _ => analyze(&[], format, &Options::default()),
     }
 }
 

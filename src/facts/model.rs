@@ -10,7 +10,7 @@ use crate::basics::ids::index_type;
 macro_rules! byte_enum {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $value:literal,)+ }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::Pod, bytemuck::Zeroable)]
         #[repr(transparent)]
         pub(crate) struct $name(u8);
 
@@ -130,8 +130,8 @@ flags! {
         const USES_JSX = 1 << 9;
         /// Visible by its bare name in every block of its namespace or enum.
         const MERGES = 1 << 10;
-        /// It loads a wholly computed path.
-        const LOADS_UNKNOWN = 1 << 11;
+        /// Named in the configuration's `moduleLoaders`.
+        const LOADER = 1 << 11;
         const HAS_SINK = 1 << 12;
         /// Named in the configuration's `registrars`.
         const REGISTRAR = 1 << 13;
@@ -160,8 +160,7 @@ pub(crate) struct Node {
     pub(super) names_end: u32,
     pub flags: NodeFlags,
     pub kind: NodeKind,
-    /// One bit for each of the first parameters that the function inspects: four for methods, four for fields.
-    pub reflects: u8,
+    pub(super) padding: u8,
 }
 
 /// What a reference starts from.
@@ -199,10 +198,6 @@ flags! {
         const NEW = 1 << 1;
         /// Only its definition matters: `instanceof`, `typeof`, the `extends` of a top-level class.
         const DEFINITION = 1 << 2;
-        /// Any of its methods may be called unnamed.
-        const ESCAPE = 1 << 3;
-        /// Its own properties are enumerated.
-        const ENUMERATE = 1 << 4;
         /// Through `this`, which may be a subclass.
         const VIA_THIS = 1 << 5;
         /// A collection is added to, and not read.
@@ -352,28 +347,6 @@ pub(crate) struct Import {
     pub local: Name,
 }
 
-/// A value passed to a call. It escapes if the callee turns out to be foreign, or to inspect that argument.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Handoff {
-    pub node: LocalId,
-    pub value: Ref,
-    /// It refers to a global where only `method` is known.
-    pub callee: Ref,
-    pub method: Name,
-    /// The argument's bit in [`Node::reflects`], which a value inside a literal shares.
-    pub position: u32,
-}
-
-/// `this.api = new Api()`: the instance escapes once any code has `x.api[name]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct HeldInstance {
-    pub node: LocalId,
-    pub field: Name,
-    pub class: Ref,
-}
-
 /// A type that an exported type, or a class, is built on. An exported type with none has a row with no `base`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -381,43 +354,18 @@ pub(crate) struct Heritage {
     /// The exported name, or [`Name::NONE`] for a class's `implements`.
     pub name: Name,
     pub class: ClassId,
-    /// It refers to the initializer where there is none.
+    /// It refers to the initializer where there is none, and then has `Usage::METADATA` if the type is an alias.
     pub base: Ref,
 }
 
-byte_enum! {
-    MentionKind {
-        /// A string with a slash, which may start with a path alias.
-        PLAIN = 0,
-        /// From the module's folder, or the working directory.
-        RELATIVE = 1,
-        /// Segments joined onto an unknown folder.
-        JOINED = 2,
-        /// A method name with an unknown middle, or without a hole, one of which only the middle is known.
-        METHOD = 3,
-    }
-}
-
-/// Text that may name a file or a method. With a hole, `start` and `end` surround an unknown part.
+/// ``x[`on${event}Done`]``: a name of which the start, the end or a piece of the middle is known.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Mention {
+pub(crate) struct NamePattern {
     pub node: LocalId,
     pub start: Text,
+    pub middle: Text,
     pub end: Text,
-    pub kind: MentionKind,
-    pub flags: MentionFlags,
-    pub(super) padding: u16,
-}
-
-flags! {
-    MentionFlags: u8 {
-        const HOLE = 1 << 0;
-        /// Handed to a worker or a process, which runs the file and does not see its text.
-        const RUN = 1 << 1;
-        /// Built on the module's own folder, so surely a path.
-        const ANCHORED = 1 << 2;
-    }
 }
 
 /// The hash of a node's annotations, which count under `emitDecoratorMetadata`.
@@ -438,8 +386,10 @@ flags! {
         const EFFECTFUL = 1 << 3;
         /// It has `import` or `export` declarations.
         const ESM = 1 << 4;
- /// The analysis panicked, which may be the machine's doing, so the result is not to be kept.
- const TRANSIENT = 1 << 5;
+        /// The analysis panicked, which may be the machine's doing, so the result is not to be kept.
+        const TRANSIENT = 1 << 5;
+        /// `defineProps<Props>()`: the types that it imports become code.
+        const COMPILES_TYPES = 1 << 6;
     }
 }
 

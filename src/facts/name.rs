@@ -28,6 +28,10 @@ impl Name {
     pub(crate) const COMPUTED: Self = Self::of("[computed]");
     /// Used by `this[key] = value` and `Object.assign(this, values)`.
     pub(crate) const ANY_SETTER: Self = Self::of("[setter]");
+    /// Used by `x.constructor[key]`.
+    pub(crate) const ANY_STATIC: Self = Self::of("[static]");
+    /// Used by code that uses a package, and so may come by one of its objects.
+    pub(crate) const ANY_PACKAGE: Self = Self::of("[package]");
     pub(crate) const PROTOTYPE: Self = Self::of("prototype");
     pub(crate) const CONSTRUCTOR: Self = Self::of("constructor");
 
@@ -61,11 +65,6 @@ impl Name {
     /// This name in `x.constructor.name`, or in the `this.name` of a static member.
     pub(crate) const fn as_static(self) -> Self {
         self.within(Self(2))
-    }
-
-    /// This name in `x.name[key]`.
-    pub(crate) const fn as_indexed(self) -> Self {
-        self.within(Self(3))
     }
 
     /// A name that is equal only in the same `scope`.

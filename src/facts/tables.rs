@@ -2,7 +2,7 @@
 
 use super::code::{Body, Op};
 use super::model::*;
-use super::{Name, name_is};
+use super::{CallArgument, Evidence, Flow, Name, PathUse, PathValue, Piece, StoredPiece, name_is};
 
 macro_rules! tables {
     ($($(#[$doc:meta])* $table:ident: $row:ty,)+) => {
@@ -70,10 +70,12 @@ tables! {
     refs: Ref,
     /// Property names and strings, by node.
     names: Name,
-    handoffs: Handoff,
-    held_instances: HeldInstance,
+    flows: Flow,
     heritage: Heritage,
-    mentions: Mention,
+    name_patterns: NamePattern,
+    paths: PathValue,
+    pieces: StoredPiece,
+    call_arguments: CallArgument,
     /// Each path segment of each string, sorted.
     segments: Name,
     metadata: Metadata,
@@ -87,6 +89,27 @@ impl Tables {
         let start = self.texts.len() as u32;
         self.texts.extend_from_slice(text.as_bytes());
         Text { start, end: self.texts.len() as u32 }
+    }
+
+    pub(super) fn read(&self, text: Text) -> &str {
+        std::str::from_utf8(&self.texts[text.start as usize..text.end as usize]).unwrap_or_default()
+    }
+
+    pub(super) fn add_path(
+        &mut self,
+        node: LocalId,
+        line: u32,
+        pieces: &[Piece<'_>],
+        usage: PathUse,
+        evidence: Evidence,
+    ) {
+        let pieces_start = self.pieces.len() as u32;
+        for &piece in pieces {
+            let stored = StoredPiece::new(piece, |text| self.text(text));
+            self.pieces.push(stored);
+        }
+        let pieces_end = self.pieces.len() as u32;
+        self.paths.push(PathValue { node, line, pieces_start, pieces_end, usage, evidence, defines_node: 0 });
     }
 }
 
@@ -120,6 +143,11 @@ impl<'a> Facts<'a> {
     pub(crate) fn patterns_of(&self, request: RequestId) -> &'a [Pattern] {
         let rest = &self.patterns[self.patterns.partition_point(|pattern| pattern.request < request)..];
         &rest[..rest.partition_point(|pattern| pattern.request == request)]
+    }
+
+    pub(crate) fn pieces_of(&self, path: &PathValue) -> impl Iterator<Item = Piece<'a>> {
+        let stored = &self.pieces[path.pieces_start as usize..path.pieces_end as usize];
+        stored.iter().map(|piece| piece.read(|text| self.text(text)))
     }
 
     /// What the node's value is another name for, or was made by.
@@ -182,8 +210,8 @@ impl<'a> Facts<'a> {
         }
     }
 
-    /// Whether the two link alike, differing in nothing but hashes, lines and the names that nodes spell.
-    /// A name is only an edge out of its node, and whoever comes to a node that changed is selected there.
+    /// Whether the two link alike, differing in nothing but hashes, lines, names and flows.
+    /// Those two only count once their node is reached, and whoever comes to a node that changed is selected there.
     pub(crate) fn has_same_shape(&self, other: &Facts<'_>) -> bool {
         fn same<T: bytemuck::Pod>(a: &[T], b: &[T], blank: impl Fn(T) -> T) -> bool {
             a.len() == b.len()
@@ -202,13 +230,14 @@ impl<'a> Facts<'a> {
             && same(self.requests, other.requests, |request| Request { line: 0, ..request })
             && (self.members, self.refs) == (other.members, other.refs)
             && self.may_be_transpiled() == other.may_be_transpiled()
-            && (self.handoffs, self.texts) == (other.handoffs, other.texts)
-            && self.held_instances == other.held_instances
+            && self.texts == other.texts
             && same(self.classes, other.classes, whole)
             && same(self.patterns, other.patterns, whole)
             && same(self.imports, other.imports, whole)
             && same(self.heritage, other.heritage, whole)
-            && same(self.mentions, other.mentions, whole)
+            && same(self.name_patterns, other.name_patterns, whole)
+            && same(self.paths, other.paths, |path| PathValue { line: 0, ..path })
+            && same(self.pieces, other.pieces, whole)
             && same(self.bodies, other.bodies, whole)
             && same(self.code, other.code, whole)
     }

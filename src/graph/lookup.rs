@@ -137,6 +137,22 @@ impl Program<'_> {
         self.follow(module, target.referent(), target.path(), visitor);
     }
 
+    /// The references of `user` that end at `target`. One that goes on into it counts as a plain read.
+    pub(crate) fn uses_of(&self, target: Site, user: Site) -> Vec<Ref> {
+        let mut uses = Vec::new();
+        for mut reference in self[user.module].facts.refs_of(user.node).iter().copied() {
+            self.follow_ref(user.module, &{ reference }, &mut |found: Found<'_>| {
+                if found.entity == Entity::Node(target) {
+                    if !found.rest.is_empty() {
+                        reference.usage = Usage::empty();
+                    }
+                    uses.push(reference);
+                }
+            });
+        }
+        uses
+    }
+
     pub(super) fn follow(&self, module: ModuleId, referent: Referent, path: &[Name], visitor: &mut impl Visitor) {
         let site = match referent {
             Referent::Node(node) => Site { module, node },

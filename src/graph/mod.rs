@@ -10,6 +10,7 @@ mod cycles;
 mod edge;
 mod edges;
 pub(crate) mod effects;
+mod escapes;
 mod lookup;
 mod names;
 mod program;
@@ -52,7 +53,7 @@ pub(crate) struct Graph<'m> {
     pub star_uses: Vec<StarUse>,
     edges: Adjacency<Edge>,
     gates: Adjacency<Gate>,
-    first_name: usize,
+    name_nodes: std::ops::Range<usize>,
     first_start: usize,
     len: usize,
 }
@@ -86,12 +87,16 @@ impl<'m> Graph<'m> {
         let program = Program::new(modules, files);
         let link_modules = || {
             let names = Names::collect(&program);
-            let links: Vec<Links> =
-                program.par_ids().map(|module| edges::link_module(&program, &names, module)).collect();
-            (names, links)
+            let (mut links, (escapes, places)): (Vec<Links>, _) = rayon::join(
+                || program.par_ids().map(|module| edges::link_module(&program, &names, module)).collect(),
+                || escapes::link(&program, names.any_package(), program.len() + names.len()),
+            );
+            links.push(escapes);
+            (names, links, places)
         };
-        let (pieces, (names, mut links)) = rayon::join(|| effects::analyze(&program, memo), link_modules);
-        let (first_name, first_start) = (program.len(), program.len() + names.len());
+        let (pieces, (names, mut links, places)) = rayon::join(|| effects::analyze(&program, memo), link_modules);
+        let name_nodes = program.len()..program.len() + names.len();
+        let first_start = name_nodes.end + places;
         links.push(starts::link_starts(&program, &names, starts, first_start, &pieces.by_module));
         let facets = edges::link_facets(&program, &names, &links);
         links.push(effects::link_pieces(&program, &pieces, &facets.facets));
@@ -108,7 +113,7 @@ impl<'m> Graph<'m> {
             },
         );
         let star_uses = links.iter().flat_map(|links| links.star_uses.iter().copied()).collect();
-        Self { program, pieces: pieces.by_module, star_uses, edges, gates, first_name, first_start, len }
+        Self { program, pieces: pieces.by_module, star_uses, edges, gates, name_nodes, first_start, len }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -127,6 +132,21 @@ impl<'m> Graph<'m> {
         self.gates.of(node)
     }
 
+    /// Each edge or gate that leads to one of `targets`: the target, where it comes from, and its kind.
+    pub(crate) fn arrivals_at(&self, targets: impl Iterator<Item = NodeId>) -> Vec<(NodeId, NodeId, EdgeKind)> {
+        let mut wanted = FixedBitSet::with_capacity(self.len);
+        wanted.extend(targets.map(NodeId::index));
+        let mut found = Vec::new();
+        for from in (0..if wanted.is_clear() { 0 } else { self.len }).map(NodeId::new) {
+            // Of a gate's two inputs, the name is the rarer.
+            let gates = self.gates(from).iter().filter(|gate| !self.is_name(gate.other)).map(|gate| &gate.edge);
+            let arriving = self.edges(from).iter().chain(gates).filter(|edge| wanted.contains(edge.target().index()));
+            found.extend(arriving.map(|edge| (edge.target(), from, edge.kind())));
+        }
+        found.dedup();
+        found
+    }
+
     /// The node of the start at `index` of those that were linked.
     pub(crate) fn start(&self, index: usize) -> NodeId {
         NodeId::new(self.first_start + index)
@@ -134,6 +154,6 @@ impl<'m> Graph<'m> {
 
     /// Whether the node stands for the use of a method's name.
     pub(crate) fn is_name(&self, node: NodeId) -> bool {
-        (self.first_name..self.first_start).contains(&node.index())
+        self.name_nodes.contains(&node.index())
     }
 }

@@ -3,22 +3,19 @@
 use rustc_hash::FxHashMap;
 
 use super::program::{NodeId, Program};
-use crate::facts::{Facts, LocalId, Mention, MentionFlags, MentionKind, Name, NodeFlags, NodeKind};
+use crate::facts::{Facts, LocalId, Name, NamePattern, NodeFlags, NodeKind};
 
 pub(super) struct Names<'m> {
     ids: FxHashMap<Name, NodeId>,
     /// The methods that each partly static name can be.
     patterns: FxHashMap<Pattern<'m>, Vec<NodeId>>,
-    /// What methods of each name do to their arguments.
-    reflects: FxHashMap<Name, u8>,
 }
 
 /// The start, a piece from the middle, and the end.
 type Pattern<'m> = (&'m str, &'m str, &'m str);
 
-fn pattern<'m>(facts: &Facts<'m>, mention: &Mention) -> Pattern<'m> {
-    let (start, end) = (facts.text(mention.start), facts.text(mention.end));
-    if mention.flags.contains(MentionFlags::HOLE) { (start, "", end) } else { ("", start, "") }
+fn pattern<'m>(facts: &Facts<'m>, row: &NamePattern) -> Pattern<'m> {
+    (facts.text(row.start), facts.text(row.middle), facts.text(row.end))
 }
 
 /// The names, any one of which opens the node.
@@ -40,8 +37,8 @@ pub(super) fn keys(facts: &Facts<'_>, id: LocalId) -> [Option<Name>; 3] {
 
 impl<'m> Names<'m> {
     pub(super) fn collect(program: &Program<'m>) -> Self {
-        let mut names =
-            Self { ids: FxHashMap::default(), patterns: FxHashMap::default(), reflects: FxHashMap::default() };
+        let fixed = [Name::ANY_PACKAGE, Name::ANY_STATIC].into_iter().zip((program.len()..).map(NodeId::new));
+        let mut names = Self { ids: fixed.collect(), patterns: FxHashMap::default() };
         let mut methods = Vec::new();
         for facts in program.ids().map(|module| &program[module].facts) {
             for id in facts.ids() {
@@ -52,17 +49,9 @@ impl<'m> Names<'m> {
                         methods.push((facts.text(node.label), next));
                     }
                 }
-                if node.reflects != 0 && matches!(node.kind, NodeKind::METHOD | NodeKind::MEMBER) {
-                    *names.reflects.entry(node.name).or_default() |= node.reflects;
-                }
             }
-            let indexed = facts.held_instances.iter().map(|held| held.field).chain([Name::CONSTRUCTOR]);
-            for key in indexed.map(Name::as_indexed) {
-                let next = NodeId::new(program.len() + names.ids.len());
-                names.ids.entry(key).or_insert(next);
-            }
-            for mention in facts.mentions.iter().filter(|mention| mention.kind == MentionKind::METHOD) {
-                names.patterns.entry(pattern(facts, mention)).or_default();
+            for row in facts.name_patterns {
+                names.patterns.entry(pattern(facts, row)).or_default();
             }
         }
         for ((start, middle, end), matches) in &mut names.patterns {
@@ -82,11 +71,11 @@ impl<'m> Names<'m> {
         self.ids.get(&name).copied()
     }
 
-    pub(super) fn matching(&self, facts: &Facts<'m>, mention: &Mention) -> &[NodeId] {
-        self.patterns.get(&pattern(facts, mention)).map_or(&[], Vec::as_slice)
+    pub(super) fn matching(&self, facts: &Facts<'m>, row: &NamePattern) -> &[NodeId] {
+        self.patterns.get(&pattern(facts, row)).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn reflects(&self, method: Name) -> u8 {
-        self.reflects.get(&method).copied().unwrap_or_default()
+    pub(super) fn any_package(&self) -> NodeId {
+        self.ids[&Name::ANY_PACKAGE]
     }
 }

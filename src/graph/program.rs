@@ -49,7 +49,7 @@ pub(crate) enum Facet {
 const FACETS: usize = 3;
 
 /// The ways in which a class can be used without naming what is used.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Opening {
     Methods,
     /// The fields that hold functions.

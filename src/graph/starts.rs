@@ -56,7 +56,7 @@ fn link_runner(linker: &mut Linker<'_, '_>, from: NodeId, script: ModuleId) {
     let (module, facts) = (program[script].module, &program[script].facts);
     linker.module = script;
     let is_module = |file: &FileId| program.modules.project.is_module(*file);
-    let mut named: Vec<_> = module.entries.iter().map(|&(_, file)| file).filter(is_module).collect();
+    let mut named: Vec<_> = module.named.entries.iter().map(|entry| entry.file).filter(is_module).collect();
     for target in facts.refs.iter().filter(|target| !target.usage.contains(Usage::IDENTITY)) {
         let Referent::Import(import) = target.referent() else { continue };
         let import = facts.imports[import.index()];

@@ -3,7 +3,7 @@
 use super::Input;
 use super::tooling::outside;
 use crate::basics::path;
-use crate::facts::{LocalId, Name, NodeFlags, Ref, Referent, RequestId};
+use crate::facts::{Format, LocalId, Name, NodeFlags, Ref, Referent, RequestId};
 use crate::modules::{Module, Modules, Timing};
 use crate::resolve::Target;
 use crate::snapshot::FileId;
@@ -17,10 +17,20 @@ pub(crate) struct NamedFile<'m> {
 }
 
 impl<'m> NamedFile<'m> {
-    /// `readFileSync('data.json')` for a file in a folder where tests run, and the injected globals.
+    /// `readFileSync('data.json')` for a file in a folder where tests run, the members of an ambient `const enum`,
+    /// and the injected globals.
     pub(crate) fn among(modules: &'m Modules, files: impl Iterator<Item = FileId>) -> Vec<Self> {
         let (project, mut named) = (&modules.project, Vec::new());
-        for at in files.map(|file| modules.path(file)) {
+        for (file, at) in files.map(|file| (file, modules.path(file))) {
+            if Format::of_file_name(path::file_name(at)) == Format::Declarations
+                && let Ok(declarations) = modules.load(file)
+            {
+                named.extend(declarations.facts().names.iter().map(|&name| Self {
+                    name,
+                    within: "",
+                    input: Input::File(at),
+                }));
+            }
             let within = path::parent(at);
             if project.workspaces()[project.workspaces().of(at)].folder == within {
                 named.push(Self { name: Name::of(path::file_name(at)), within, input: Input::File(at) });
@@ -65,7 +75,13 @@ pub(crate) fn for_each_input<'m>(
     mut visit: impl FnMut(User, Input<'m>),
 ) {
     let folder = path::parent(modules.path(module.file));
-    module.reads.iter().for_each(|read| visit(User::Node(read.node), Input::Read(read)));
+    module.named.reads.iter().for_each(|read| visit(User::Node(read.node), Input::Read(read)));
+    for (node, name) in &module.named.packages {
+        visit(User::Node(*node), Input::Package { folder, name: (&**name).into() });
+    }
+    if modules.project.emit(module.file).imports_helpers && modules.project.is_module(module.file) {
+        visit(User::Node(LocalId::INIT), Input::Package { folder, name: "tslib".into() });
+    }
     for file in named.iter().filter(|it| path::is_within(folder, it.within) && module.facts().names.contains(&it.name))
     {
         visit(User::Spellers(file.name), file.input.clone());

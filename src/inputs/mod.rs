@@ -9,8 +9,10 @@ pub(crate) mod code;
 mod commands;
 mod data;
 mod repository;
+mod tool_scripts;
 mod tooling;
 mod types;
+pub(crate) mod unknown_loads;
 
 use std::sync::Arc;
 
@@ -51,6 +53,10 @@ pub(crate) enum Input<'m> {
     Snapshots(&'m str),
     /// What a browser may be served of the workspace in this folder.
     Served(&'m str),
+    /// What a computed path may load of the workspace in this folder.
+    Loadable(&'m str),
+    /// The names of the files and folders directly in a folder.
+    Listing(&'m str),
     /// The manifests, the workspace list and the tsconfigs.
     Settings,
     /// Whatever is not inert.
@@ -98,6 +104,10 @@ pub(crate) enum InputKind {
     Snapshot,
     DataFolder,
     Application,
+    /// Code that it reaches passes its path to a function that loads or starts it.
+    PassedToLoad,
+    /// Code that it reaches loads or starts a path that cannot be worked out.
+    ComputedLoad,
     /// The type checker reads it for a type test.
     Types,
     /// A command that ripple does not know runs it, and may do anything with its workspace.
@@ -127,6 +137,7 @@ impl<'m> Dependencies<'m> {
         all.add_commands(modules);
         all.add_data(modules)?;
         all.add_applications(modules)?;
+        all.add_unknown_loads(modules)?;
         Ok(all)
     }
 

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use fixedbitset::FixedBitSet;
 
+use super::tool_scripts::{Role, used_by};
 use super::{Audience, Dependencies, Input, InputKind};
 use crate::basics::globs::Globs;
 use crate::basics::path;
-use crate::facts::{Format, RequestKind};
-use crate::modules::{Modules, Timing, files_of};
+use crate::modules::{Modules, files_of};
 use crate::resolve::Target;
 use crate::snapshot::FileId;
 use crate::suites::Suite;
@@ -46,27 +45,39 @@ impl<'m> Dependencies<'m> {
 /// The files that a group lists, and the scripts and packages that those load by a relative path.
 fn group_inputs<'m>(modules: &'m Modules, patterns: &[String]) -> Result<Vec<Input<'m>>> {
     let globs = Globs::new(patterns)?;
-    let loaded = loaded_by(modules, listed(modules, patterns, &globs).into_iter(), |it| it.starts_with('.'))?;
+    let used = used_by(modules, listed(modules, patterns, &globs).into_iter().map(|file| (file, Role::Listed)))?;
     let mut inputs = vec![Input::Matching(Arc::new(globs))];
     // A runner loads a global's data in order to inject it, and the graph knows who reads that.
     let is_injected = |at: &str| at.ends_with(".json") && modules.project.config().globals_from(at).next().is_some();
-    inputs.extend(loaded.paths(modules).filter(|at| !is_injected(at)).map(Input::File));
-    inputs.extend(loaded.outside.into_iter().filter(|input| matches!(input, Input::Package { .. })));
+    inputs.extend(used.files.iter().map(|&file| modules.path(file)).filter(|at| !is_injected(at)).map(Input::File));
+    inputs.extend(used.inputs.into_iter().filter(|input| matches!(input, Input::Package { .. })));
     Ok(inputs)
 }
 
 fn suite_inputs<'m>(modules: &'m Modules, suite: &'m Suite) -> Result<Vec<Input<'m>>> {
-    let loaded = loaded_by(modules, files_of(&suite.tooling), |_| true)?;
+    let used = used_by(modules, files_of(&suite.tooling).map(|file| (file, role_of(modules, suite, file))))?;
     let mut inputs = vec![Input::Matching(Arc::new(suite.triggers.clone()))];
     for target in &suite.tooling {
         if let Target::File(file) | Target::Raw(file) = *target {
             inputs.push(Input::File(modules.path(file)));
         }
     }
-    inputs.extend(loaded.paths(modules).map(Input::Script));
+    inputs.extend(used.files.iter().map(|&file| Input::Script(modules.path(file))));
     inputs.extend(suite.tooling.iter().chain(&suite.setup).filter_map(|target| outside(&suite.root, target)));
-    inputs.extend(loaded.outside);
+    inputs.extend(used.inputs);
     Ok(inputs)
+}
+
+fn role_of(modules: &Modules, suite: &Suite, file: FileId) -> Role {
+    let (at, name) = (modules.path(file), path::file_name(modules.path(file)));
+    let is_named_so =
+        name.starts_with('.') || ["config", ".conf.", "preset", "workspace"].iter().any(|word| name.contains(word));
+    let is_data = matches!(path::extension(at), "json" | "jsonc" | "yaml" | "yml" | "toml");
+    if is_named_so || is_data || suite.launch.config.as_deref() == Some(at) {
+        Role::Configuration
+    } else {
+        Role::Program
+    }
 }
 
 /// A target that is no one file, as code in `folder` gets it.
@@ -76,46 +87,6 @@ pub(super) fn outside<'m>(folder: &'m str, target: &'m Target) -> Option<Input<'
         Target::Folder(folder) => Some(Input::Sources(folder)),
         _ => None,
     }
-}
-
-/// The files that scripts load, directly or not, and the packages and unbuilt workspaces that those import.
-struct Loaded<'m> {
-    files: FixedBitSet,
-    outside: Vec<Input<'m>>,
-}
-
-impl<'m> Loaded<'m> {
-    fn paths(&self, modules: &'m Modules) -> impl Iterator<Item = &'m str> {
-        self.files.ones().map(|file| modules.path(FileId::new(file)))
-    }
-}
-
-fn loaded_by(
-    modules: &Modules,
-    scripts: impl Iterator<Item = FileId>,
-    follows: fn(&str) -> bool,
-) -> Result<Loaded<'_>> {
-    let mut loaded = Loaded { files: FixedBitSet::with_capacity(modules.snapshot().len()), outside: Vec::new() };
-    let mut pending: Vec<_> = scripts.filter(|file| !loaded.files.put(file.index())).collect();
-    while !pending.is_empty() {
-        pending.retain(|&file| matches!(Format::of_file_name(path::file_name(modules.path(file))), Format::Script(_)));
-        for module in modules.load_all(&std::mem::take(&mut pending))? {
-            let (facts, folder) = (module.facts(), path::parent(modules.path(module.file)));
-            for (request, resolved) in
-                facts.requests.iter().zip(&module.requests).filter(|(_, it)| it.timing != Timing::Heritage)
-            {
-                let specifier = facts.text(request.specifier);
-                // `${root}/${file}` is how a tool loads whatever it is given, and names no script.
-                let is_anything = request.kind == RequestKind::PARTIAL
-                    && specifier.ends_with('/')
-                    && specifier.trim_end_matches('/').ends_with("..");
-                let followed = files_of(&resolved.targets).filter(|_| !is_anything && follows(specifier));
-                pending.extend(followed.filter(|file| !loaded.files.put(file.index())));
-                loaded.outside.extend(resolved.targets.iter().filter_map(|target| outside(folder, target)));
-            }
-        }
-    }
-    Ok(loaded)
 }
 
 /// The files that match, looked for only under each pattern's fixed start.

@@ -11,11 +11,8 @@ use anyhow::Result;
 pub(crate) use self::loads::{Rewired, mock_requests};
 use crate::basics::sides::{Side, Sides};
 use crate::diff::{Diff, Mark, Versions};
-use crate::facts::LocalId;
-use crate::graph::walk::reached_together;
 use crate::graph::{Facet, Graph, Memo, NodeId, Site, Start};
-use crate::inputs::tests_leading_to;
-use crate::modules::{Follow, Modules};
+use crate::modules::Follow;
 use crate::snapshot::FileId;
 use crate::suites::{TestId, TestSet};
 
@@ -89,16 +86,4 @@ pub(crate) fn marked<'d>(graph: &'d Graph<'_>, diff: &'d Diff, side: Side) -> im
         let (program, module) = (&graph.program, graph.program.module_of(mark.file)?);
         Some((mark.node.map_or(program.facet(module, Facet::Surface), |node| program.id(Site { module, node })), mark))
     })
-}
-
-/// Those of `nodes` that some test reaches, whatever the change.
-pub(crate) fn reached_among(modules: &Modules, mut nodes: Vec<(FileId, LocalId)>) -> Result<Vec<(FileId, LocalId)>> {
-    let tests = tests_leading_to(modules, nodes.iter().map(|&(file, _)| file), Follow::Runtime)?;
-    let starts: Vec<_> = tests.iter().map(|test| Start::Test(&modules.project[test])).collect();
-    let graph = Graph::link(modules, &Graph::files_for(modules, &starts), &starts);
-    let (program, is_reached) = (&graph.program, reached_together(&graph, 0..starts.len()));
-    nodes.retain(|&(file, node)| {
-        program.module_of(file).is_some_and(|module| is_reached(program.id(Site { module, node })))
-    });
-    Ok(nodes)
 }

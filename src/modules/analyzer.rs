@@ -30,6 +30,7 @@ impl Analyzer {
             registrars: names(&config.registrars),
             implicit_methods: names(&config.implicit_methods),
             module_loaders: names(&config.module_loaders),
+            records_calls: false,
             injected_globals: config.injected_globals.keys().map(|name| Name::of(name)).collect(),
         };
         let mut digest = Xxh3::new();
@@ -39,21 +40,30 @@ impl Analyzer {
     }
 
     pub(super) fn facts(&self, snapshot: &Snapshot, file: FileId) -> Result<Record> {
+        self.facts_under(&self.options, snapshot, file)
+    }
+
+    /// The same with the arguments of each call, which only the few callers of computed loads are asked for.
+    pub(super) fn facts_with_calls(&self, snapshot: &Snapshot, file: FileId) -> Result<Record> {
+        self.facts_under(&Options { records_calls: true, ..self.options.clone() }, snapshot, file)
+    }
+
+    fn facts_under(&self, options: &Options, snapshot: &Snapshot, file: FileId) -> Result<Record> {
         let format = match snapshot.kind(file) {
             FileKind::Link | FileKind::Submodule => Format::Other,
             FileKind::Regular | FileKind::Executable => Format::of_file_name(path::file_name(snapshot.path(file))),
         };
-        let key = Key::of((snapshot.blob(file), format, self.options_digest));
+        let key = Key::of((snapshot.blob(file), format, self.options_digest, options.records_calls));
         if let Some(record) = self.cache.get(key) {
             return Ok(record);
         }
         let words = if format == Format::Other {
-            facts::analyze(&[], format, &self.options)
+            facts::analyze(&[], format, options)
         } else if let Err(error) = syntax::check_size(snapshot.size(file)?) {
             facts::too_large(format, &error)
         } else {
             self.parsed.fetch_add(1, Ordering::Relaxed);
-            facts::analyze(&snapshot.read(file)?, format, &self.options)
+            facts::analyze(&snapshot.read(file)?, format, options)
         };
         match Facts::decode(bytemuck::cast_slice(&words)).has(ModuleFlags::TRANSIENT) {
             true => Ok(Cache::open(None, &[]).insert(key, words)),

@@ -44,5 +44,29 @@ pub(super) fn find(project: &Project, facts: &Facts<'_>, requests: &[Resolved]) 
             }
         }
     }
+    add_for_packages(project, facts, requests, &mut mocks);
     mocks
+}
+
+/// Jest also gives the mock of `transport` to the package `sdk` that loads it. So any package may bring any such mock.
+fn add_for_packages(project: &Project, facts: &Facts<'_>, requests: &[Resolved], mocks: &mut Vec<(RequestId, FileId)>) {
+    let is_package = |&index: &usize| {
+        facts.requests[index].kind != RequestKind::MOCK_FACTORY
+            && requests[index]
+                .targets
+                .iter()
+                .any(|it| matches!(it, Target::Package(name) if &**name != "@jest/globals"))
+    };
+    let mut loads: Vec<_> = (0..requests.len()).filter(is_package).collect();
+    if let Some(&first) = loads.iter().find(|&&index| requests[index].timing == Timing::Static) {
+        loads = vec![first];
+    }
+    let folders = project.suites().iter().filter(|suite| suite.mocks_packages_unasked).flat_map(|it| &it.mock_folders);
+    for folder in folders.filter(|_| !loads.is_empty()) {
+        for mock in project.snapshot().under(&path::child(folder, "__mocks__")).filter(|&it| project.is_module(it)) {
+            mocks.extend(loads.iter().map(|&index| (RequestId::new(index), mock)));
+        }
+    }
+    mocks.sort_unstable();
+    mocks.dedup();
 }

@@ -1,12 +1,13 @@
 //! Finds the modules that tests can load, with their facts and what each of their specifiers names.
 //!
-//! Invariant: a [`Module`] depends on its own bytes and on the project's paths and settings, never on
-//! another module. So it is made on first use, and shared between snapshots that differ only elsewhere.
+//! Invariant: a [`Module`] depends on its own bytes, on the project's paths and settings, and on no other module but
+//! those whose constants or types it compiles in. So it is made on first use, and shared between snapshots that differ elsewhere.
 
 mod analyzer;
+mod compiled_types;
 mod mocks;
+mod paths;
 mod patterns;
-mod reads;
 mod resolve;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -18,10 +19,10 @@ use rayon::prelude::*;
 use smallvec::SmallVec;
 
 pub(crate) use self::analyzer::Analyzer;
-pub(crate) use self::reads::Read;
+pub(crate) use self::paths::{Entry, Named, OpenLoad, ReachedLoad, Read};
 pub(crate) use self::resolve::jsx_factories;
 use crate::cache::Record;
-use crate::facts::{Facts, LocalId, RequestId};
+use crate::facts::{Facts, RequestId};
 use crate::project::Project;
 use crate::resolve::Target;
 use crate::snapshot::{FileId, Snapshot};
@@ -57,9 +58,7 @@ pub(crate) struct Module {
     pub mocks: Vec<(RequestId, FileId)>,
     /// The JSX runtimes that its elements may call.
     pub jsx_runtimes: Vec<Target>,
-    /// Modules that a node names by path, to run them.
-    pub entries: Vec<(LocalId, FileId)>,
-    pub reads: Vec<Read>,
+    pub named: Named,
     /// The files of other modules, by how this one needs them.
     edges: Vec<(FileId, Follow)>,
 }
@@ -99,6 +98,7 @@ pub(crate) struct Modules {
     pub project: Project,
     /// The files that tests and their runners lead to, once that is known.
     pub tested: OnceLock<FixedBitSet>,
+    pub reached_loads: OnceLock<Vec<ReachedLoad>>,
     analyzer: Arc<Analyzer>,
     by_file: Vec<OnceLock<Arc<Module>>>,
     type_imports: Vec<OnceLock<Arc<[Target]>>>,
@@ -110,7 +110,15 @@ impl Modules {
     pub(crate) fn new(project: Project, analyzer: Arc<Analyzer>) -> Self {
         let files = project.snapshot().len();
         let (by_file, type_imports) = (vec![OnceLock::new(); files], vec![OnceLock::new(); files]);
-        Self { project, tested: OnceLock::new(), analyzer, by_file, type_imports, lineage: Arc::new(()) }
+        Self {
+            project,
+            tested: OnceLock::new(),
+            reached_loads: OnceLock::new(),
+            analyzer,
+            by_file,
+            type_imports,
+            lineage: Arc::new(()),
+        }
     }
 
     /// The modules of another snapshot, keeping all that its differences cannot have changed.
@@ -119,12 +127,16 @@ impl Modules {
             return Ok(Self::new(Project::load(snapshot, self.project.config().clone())?, self.analyzer.clone()));
         };
         let (mut by_file, mut type_imports) = (self.by_file.clone(), self.type_imports.clone());
-        for file in snapshot.files().filter(|&file| snapshot.blob(file) != self.snapshot().blob(file)) {
+        let differs = |&file: &FileId| snapshot.blob(file) != self.snapshot().blob(file);
+        let is_stale =
+            |file: &FileId| differs(file) || self.get(*file).is_some_and(|it| it.named.consulted.iter().any(differs));
+        for file in snapshot.files().filter(is_stale) {
             (by_file[file.index()], type_imports[file.index()]) = (OnceLock::new(), OnceLock::new());
         }
         Ok(Self {
             project,
             tested: OnceLock::new(),
+            reached_loads: OnceLock::new(),
             analyzer: self.analyzer.clone(),
             by_file,
             type_imports,
@@ -159,8 +171,17 @@ impl Modules {
         if let Some(module) = self.get(file) {
             return Ok(module);
         }
-        let module = resolve::resolve_module(&self.project, file, self.analyzer.facts(self.snapshot(), file)?);
+        let module = resolve::resolve_module(self, file, self.analyzer.facts(self.snapshot(), file)?);
         Ok(self.by_file[file.index()].get_or_init(|| Arc::new(module)))
+    }
+
+    /// The facts of a file that another module is made from, which is noted in `consulted`.
+    fn consult(&self, file: FileId, consulted: &mut Vec<FileId>) -> Option<Record> {
+        if !consulted.contains(&file) {
+            consulted.push(file);
+        }
+        // A file that cannot be read is reported when it is loaded itself.
+        self.analyzer.facts(self.snapshot(), file).ok()
     }
 
     /// Makes those that are missing in parallel.

@@ -92,23 +92,28 @@ pub(super) fn partial(project: &Project, from: FileId, start: &str, end: &str) -
         return in_package(project, from, start);
     }
     let end = end.split('?').next().unwrap_or_default().trim_end_matches('/');
-    let stem = |text: &'_ str| text.rsplit_once('.').map_or(text.len(), |(stem, _)| stem.len());
-    let is_script_end = matches!(Format::of_file_name(end), Format::Script(_));
-    let matches = |file: &FileId| {
-        let at = snapshot.path(*file);
-        let is_loadable =
-            matches!(Format::of_file_name(path::file_name(at)), Format::Script(_) | Format::Json | Format::Component);
-        let bare = &at[..stem(at)];
-        let by_extension = bare.ends_with(end)
-            || bare.strip_suffix("/index").is_some_and(|folder| folder.ends_with(end))
-            || is_script_end && bare.ends_with(&end[..stem(end)]);
-        !end.is_empty() && at.ends_with(end) || is_loadable && by_extension
-    };
+    let matches = |file: &FileId| has_end(snapshot.path(*file), end);
     prefixes.iter().flat_map(|prefix| snapshot.starting_with(prefix)).filter(matches).map(Target::File).collect()
 }
 
+/// Whether a specifier that ends so can load the file, with or without an extension.
+pub(super) fn has_end(file: &str, end: &str) -> bool {
+    fn stem(text: &str) -> &str {
+        text.rsplit_once('.').map_or(text, |(stem, _)| stem)
+    }
+    let by_extension = stem(file).ends_with(end)
+        || stem(file).strip_suffix("/index").is_some_and(|folder| folder.ends_with(end))
+        || stem(file).ends_with(stem(end)) && matches!(Format::of_file_name(end), Format::Script(_));
+    !end.is_empty() && file.ends_with(end)
+        || by_extension
+            && matches!(
+                Format::of_file_name(path::file_name(file)),
+                Format::Script(_) | Format::Json | Format::Component
+            )
+}
+
 /// Some file of the package that `start` begins with: an npm package, or a whole workspace.
-fn in_package(project: &Project, from: FileId, start: &str) -> Targets {
+pub(super) fn in_package(project: &Project, from: FileId, start: &str) -> Targets {
     let segments = if start.starts_with('@') { 2 } else { 1 };
     let name = start.split('/').take(segments).collect::<Vec<_>>().join("/");
     let is_whole_name = start.len() > name.len();
@@ -118,6 +123,9 @@ fn in_package(project: &Project, from: FileId, start: &str) -> Targets {
     let mut targets: Targets = workspaces.map(|workspace| Target::Folder(workspace.folder.as_str().into())).collect();
     if is_whole_name {
         targets.extend(project.resolve(from, &name).into_iter().filter(|target| *target != Target::Missing));
+    } else {
+        let declared = project.declared_packages(path::parent(project.snapshot().path(from)));
+        targets.extend(declared.into_iter().filter(|it| it.starts_with(start)).map(|it| Target::Package(it.into())));
     }
     targets
 }

@@ -2,15 +2,15 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Follow, Module, Resolved, Timing, files_of, mocks, patterns, reads};
+use super::{Follow, Module, Modules, Resolved, Timing, compiled_types, files_of, mocks, paths, patterns};
 use crate::cache::Record;
 use crate::facts::{Facts, ModuleFlags, Name, Request, RequestFlags, RequestId, RequestKind};
 use crate::project::Project;
 use crate::resolve::{Emit, Target};
 use crate::snapshot::FileId;
 
-pub(super) fn resolve_module(project: &Project, file: FileId, record: Record) -> Module {
-    let facts = Facts::decode(&record);
+pub(super) fn resolve_module(modules: &Modules, file: FileId, record: Record) -> Module {
+    let (project, facts) = (&modules.project, Facts::decode(&record));
     let emit = project.emit(file);
     let mut requests: Vec<_> = facts
         .requests
@@ -25,7 +25,8 @@ pub(super) fn resolve_module(project: &Project, file: FileId, record: Record) ->
         }
     }
     let mocks = mocks::find(project, &facts, &requests);
-    let (entries, reads) = reads::resolve_mentions(project, file, &facts);
+    let mut named = paths::resolve(modules, file, &facts);
+    compiled_types::add(modules, file, &facts, &mut named);
 
     let mut edges: Vec<_> = files_of(&jsx_runtimes).map(|file| (file, Follow::Static)).collect();
     for request in static_order(&facts, &requests) {
@@ -36,9 +37,9 @@ pub(super) fn resolve_module(project: &Project, file: FileId, record: Record) ->
         edges.extend(files_of(&resolved.targets).map(|file| (file, follow)));
     }
     edges.extend(mocks.iter().map(|&(_, file)| (file, Follow::Imports)));
-    edges.extend(entries.iter().map(|&(_, file)| (file, Follow::Runtime)));
+    edges.extend(named.entries.iter().map(|entry| (entry.file, Follow::Runtime)));
     let is_unparsed = facts.has(ModuleFlags::UNPARSED);
-    Module { file, record, is_unparsed, requests, mocks, jsx_runtimes, entries, reads, edges }
+    Module { file, record, is_unparsed, requests, mocks, jsx_runtimes, named, edges }
 }
 
 fn timing(request: &Request, emit: &Emit) -> Timing {

@@ -154,6 +154,11 @@ impl Project {
         &self.shared.runner_scripts
     }
 
+    /// The nearest `package.json` at or above `folder`.
+    pub(crate) fn manifest_at(&self, folder: &str) -> Option<&crate::settings::manifest::Manifest> {
+        self.shared.resolver.files.manifests_above(folder).next()
+    }
+
     /// The packages that the `package.json` in `folder` declares.
     pub(crate) fn declared_packages(&self, folder: &str) -> Vec<String> {
         let manifest = self.shared.resolver.files.manifests_above(folder).next();

@@ -13,7 +13,7 @@ const MOST_LISTED: usize = 3;
 
 /// Strongest first.
 pub(super) fn of(analysis: &Analysis<'_>) -> Result<Vec<Caveat>> {
-    let findings = analysis.scope.findings(&analysis.versions, &analysis.diff)?;
+    let findings = analysis.scope.findings(&analysis.versions)?;
     let by_kind = findings.chunk_by(|a, b| a.doubt.kind() == b.doubt.kind());
     Ok(by_kind.map(|findings| caveat(&analysis.head().project, findings)).collect())
 }
@@ -46,7 +46,7 @@ fn text(project: &Project, finding: &Finding) -> String {
         }
         Doubt::StillImported { importer, line } => format!("{importer}:{line} still imports {at}, which was deleted"),
         Doubt::ComputedLoad { loader, line } => {
-            format!("no test imports {at}, but {loader}:{line} loads a computed path")
+            format!("no test imports {at}, but {loader}:{line} loads a computed path, so the tests that reach that run")
         }
         Doubt::UnreadSetup => format!("the setup files that {at} names cannot all be read"),
         Doubt::Unclaimed => format!("nothing is known to read {at}"),
@@ -70,7 +70,7 @@ fn advice(kind: CaveatKind) -> &'static str {
         CaveatKind::WorkspaceGraph => "Imports of it by name may be missed; fix its package.json.",
         CaveatKind::UnmappedWorkspace => "The workspace globs claim it, but nothing can declare a dependency on it.",
         CaveatKind::UnresolvedImport => "If it is generated, name its sources in `reads`.",
-        CaveatKind::DynamicLoad => "If a test loads it that way, say so in `reads`.",
+        CaveatKind::DynamicLoad => "`ripple stats` says how to vouch for such a load.",
         CaveatKind::UnreadSetup => "One of them may load what changed; list them in `tests.setup`.",
         CaveatKind::UnclaimedFile => "List it in `reads` if a test depends on it, or else in `inert`.",
         CaveatKind::ExcludedWorkspace => "Its own tests are not selected.",

@@ -46,7 +46,7 @@ pub(super) struct SpotText {
     pub path: String,
     pub line: Option<u32>,
     pub problem: String,
-    pub remedy: &'static str,
+    pub remedy: String,
 }
 
 /// In order, and once where several read alike.
@@ -78,7 +78,9 @@ impl SpotText {
             Gap::WebServer => {
                 "`webServer` is taken to serve only the tests' workspace and those that it declares".into()
             }
-            Gap::ComputedLoad(label) => format!("{label} loads a computed path"),
+            Gap::ComputedLoad(label) => {
+                format!("{label} loads a computed path, so its tests depend on their whole workspace")
+            }
             Gap::MissingImport(specifier) => format!("{specifier} is not in the repository"),
             Gap::NoKnownSource { specifier, folder } => {
                 format!("{specifier} has no known source, so it depends on all of {folder}/")
@@ -88,8 +90,16 @@ impl SpotText {
     }
 }
 
-fn remedy(gap: &Gap) -> &'static str {
-    match gap {
+fn vouching_for(loader: &str) -> String {
+    let function = loader.rsplit('.').next().unwrap_or_default();
+    if function.contains(['(', ')', ' ']) {
+        return "move the load into a function for `moduleLoaders`, and name what it can load in `reads`".to_owned();
+    }
+    format!(r#"if its callers or `reads` name all that it can load, add `"moduleLoaders": ["{function}"]`"#)
+}
+
+fn remedy(gap: &Gap) -> String {
+    let remedy = match gap {
         Gap::Workspace(_) => "give each workspace a valid package.json with a name of its own",
         Gap::Syntax(_) => "correct its syntax",
         Gap::MissingBase(_) => "list the aliases that it defines in `pathAliases`",
@@ -103,10 +113,11 @@ fn remedy(gap: &Gap) -> &'static str {
         Gap::IgnoredConfiguration => "move it to the root, and write its paths from there",
         Gap::WebServer => "name any other files that it serves in `reads`",
         Gap::UnparsedModule(_) => "fix it, or list it in `inert` if no test loads it",
-        Gap::ComputedLoad(_) => "name what it can load in `reads`, or add the function to `moduleLoaders`",
+        Gap::ComputedLoad(label) => return vouching_for(label),
         Gap::MissingImport(_) => "if it is generated, name its sources in `reads`",
         Gap::NoKnownSource { .. } => "map it to its source in `pathAliases`",
-    }
+    };
+    remedy.to_owned()
 }
 
 impl fmt::Display for WorkspaceProblem {

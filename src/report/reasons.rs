@@ -106,6 +106,8 @@ pub(super) fn input_kind(kind: &InputKind) -> &str {
         InputKind::Snapshot => "snapshot",
         InputKind::DataFolder => "data folder",
         InputKind::Application => "application",
+        InputKind::PassedToLoad => "passed to a load",
+        InputKind::ComputedLoad => "computed load",
         InputKind::Types => "type test",
         InputKind::Command => "unknown test command",
         InputKind::Always => "tests.always",

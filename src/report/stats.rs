@@ -10,7 +10,7 @@ use super::accounts::Accounts;
 use super::detection::{FindingText, SpotText, spot_texts};
 use super::{count, printable};
 use crate::explain::LoadCost;
-use crate::facts::{ModuleFlags, NodeFlags, RequestKind};
+use crate::facts::{ModuleFlags, RequestKind};
 use crate::graph::{Graph, Linked, Program, Site};
 use crate::modules::Timing as Load;
 use crate::resolve::Target;
@@ -104,8 +104,8 @@ fn blind_spots_in(linked: &Linked<'_>, path: &str, is_tested: bool) -> Vec<Blind
     if facts.has(ModuleFlags::UNPARSED) {
         spots.push(spot(facts.header.error_line, Gap::UnparsedModule(facts.text(facts.header.error).into())));
     }
-    for id in facts.ids().filter(|&id| is_tested && facts.node(id).flags.contains(NodeFlags::LOADS_UNKNOWN)) {
-        spots.push(spot(facts.node(id).line, Gap::ComputedLoad(facts.label(id).to_string())));
+    for load in linked.module.named.unknown_loads.iter().filter(|_| is_tested) {
+        spots.push(spot(load.line, Gap::ComputedLoad(facts.label(load.node))));
     }
     let requests = facts.requests.iter().zip(&linked.module.requests);
     for (request, resolved) in requests
@@ -181,7 +181,7 @@ impl Stats {
             let line = spot.line.map(|line| format!(":{line}")).unwrap_or_default();
             lines.extend([
                 indented(1, format!("{}{line}: {}", spot.path, spot.problem)),
-                indented(2, spot.remedy.into()),
+                indented(2, spot.remedy.clone()),
             ]);
         }
         lines.extend(

@@ -42,7 +42,10 @@ impl Why {
                 let when = if side == Side::Base { "in the base it reaches" } else { "it reaches" };
                 format!("{when} {}", reasons::changed(&analysis.diff[cause]))
             }
-            Explanation::Added(rule) => reasons::rule(analysis, &rule),
+            Explanation::Added(rule) => {
+                path = explain::computed_loads(analysis, test, &rule).into_iter().map(step).collect();
+                reasons::rule(analysis, &rule)
+            }
             Explanation::Excluded => "a `!` glob excludes its workspace".to_owned(),
             Explanation::Misses(_) if analysis.versions.changes.is_empty() => "nothing changed".to_owned(),
             Explanation::Misses(none) if none.is_empty() => "it loads none of the changed files".to_owned(),
@@ -83,7 +86,9 @@ fn step(explain::Step { place, note }: explain::Step) -> Step {
         Note::Loaded => "loaded".to_owned(),
         Note::RunsOnLoad => "runs on load".to_owned(),
         Note::Implicit => "comes with its class".to_owned(),
-        Note::Escaped => "any method of its class may be called unnamed".to_owned(),
+        Note::Escaped { by } => format!("any method of its class may be called unnamed, after {}", at(by)),
+        Note::Run => "its module is named by a path, and may be run".to_owned(),
+        Note::ComputedLoad => "loads or starts a computed path".to_owned(),
     });
     Step { path: place.path, line: place.line, declaration: place.declaration.unwrap_or("(exports)".to_owned()), note }
 }

@@ -31,7 +31,6 @@ pub(crate) struct Emit {
     pub keeps_unused_imports: bool,
     pub decorator_metadata: bool,
     /// The compiled module may import `tslib`.
-    #[allow(dead_code)]
     pub imports_helpers: bool,
     /// Every element and fragment factory that may apply, such as `h` or `React.createElement`.
     pub jsx_factories: Vec<String>,

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::workspaces::{ROOT, workspace_of};
 use super::{Reason, Rules, TestScope, Unparsed};
 use crate::basics::sides::Side;
-use crate::diff::{Diff, Difference, Versions, readers_of};
+use crate::diff::{Difference, Versions, readers_of};
 use crate::facts::RequestKind;
 use crate::modules::{Follow, Module, Modules, Timing, files_of};
 use crate::resolve::{Target, WorkspaceId};
@@ -84,16 +84,15 @@ impl Doubt {
 
 pub(super) struct Check<'a, 'm> {
     pub versions: &'a Versions<'m>,
-    pub diff: &'a Diff,
     pub scope: &'a TestScope,
     pub live: Vec<&'a Change>,
 }
 
 impl TestScope {
     /// Every doubt that applies, strongest first.
-    pub(crate) fn findings(&self, versions: &Versions<'_>, diff: &Diff) -> Result<Vec<Finding>> {
+    pub(crate) fn findings(&self, versions: &Versions<'_>) -> Result<Vec<Finding>> {
         let workspaces = versions.modules.head.project.workspaces();
-        let check = Check { versions, diff, scope: self, live: self.live_changes(versions) };
+        let check = Check { versions, scope: self, live: self.live_changes(versions) };
         let mut found: Vec<_> = self.unparsed.iter().map(|it| Doubt::Unparsed(it.clone()).at(&it.path)).collect();
         found.extend(check.broken_workspaces());
         found
@@ -250,7 +249,7 @@ impl Rules<'_, '_> {
     pub(super) fn widen_for_caveats(&mut self) -> Result<()> {
         let workspaces = self.versions.modules.head.project.workspaces();
         let mut paths = BTreeMap::<_, BTreeSet<_>>::new();
-        for finding in self.scope.findings(self.versions, self.diff)? {
+        for finding in self.scope.findings(self.versions)? {
             paths.entry(finding.doubt.kind()).or_default().extend(finding.path);
         }
         for (kind, paths) in paths.into_iter().filter(|(kind, _)| *kind <= CaveatKind::UnclaimedFile) {

@@ -50,7 +50,7 @@ impl TestScope {
         for difference in versions.differences(side, input) {
             let change = if let Difference::File(at) = &difference { versions.change_at(at) } else { None };
             let counts = match (input, change) {
-                (Input::Script(_), Some(change)) => diff.is_meaningful(versions, side, change),
+                (Input::Script(_) | Input::Loadable(_), Some(change)) => diff.is_meaningful(versions, side, change),
                 (Input::AnyFile, Some(change)) => found.is_empty() && self.is_live(versions, change),
                 (Input::Served(_), Some(change)) => {
                     self.is_live(versions, change) && may_be_served(versions, diff, change)?
@@ -154,5 +154,5 @@ fn is_test_code(modules: &Modules, file: FileId) -> Result<bool> {
     let visitors = project.tests().iter().filter(|test| project.suites_of(test).any(|suite| suite.opens_pages));
     let loaded = modules.closure(visitors.flat_map(|test| modules.start_files(test)), Follow::Imports, &[]);
     Ok(loaded.contains(file.index())
-        && modules.dependents(&every_module(modules)?.0, [file], Follow::Runtime).is_subset(&loaded))
+        && modules.dependents(&every_module(modules)?.0, [file], Follow::Imports).is_subset(&loaded))
 }

@@ -20,6 +20,7 @@ pub(crate) use self::reason::{Reason, Unparsed};
 pub(crate) use self::suites::SuiteScope;
 use crate::basics::sides::Side;
 use crate::diff::{CauseKind, Diff, Versions};
+use crate::inputs::InputKind;
 use crate::modules::Follow;
 use crate::project::Project;
 use crate::resolve::WorkspaceId;
@@ -155,7 +156,10 @@ impl Rules<'_, '_> {
     }
 
     fn claim(&mut self, reason: &Reason) {
-        self.scope.claimed.extend(reason.path().map(str::to_owned));
+        // That a computed path may be of a file does not show that nothing else reads it.
+        if !matches!(reason, Reason::Input(InputKind::ComputedLoad, _)) {
+            self.scope.claimed.extend(reason.path().map(str::to_owned));
+        }
     }
 
     fn add(&mut self, tests: TestSet, reason: Reason) {

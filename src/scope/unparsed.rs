@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::{Reason, Rules, Unparsed};
 use crate::basics::sides::Side;
+use crate::facts::PathUse;
 use crate::modules::{Follow, Module, Modules};
 use crate::snapshot::FileId;
 
@@ -38,7 +39,16 @@ impl Rules<'_, '_> {
         if self.scope.live_changes(versions).is_empty() {
             return Ok(());
         }
-        for module in head.each(versions.explored.head) {
+        let unparsed: Vec<_> = head.each(versions.explored.head).filter(|module| module.is_unparsed).collect();
+        if unparsed.is_empty() {
+            return Ok(());
+        }
+        // A folder of fixtures may hold broken code on purpose, and nothing says that it is run.
+        let entries = head.each(versions.explored.head).flat_map(|module| &module.named.entries);
+        let run = entries.filter(|entry| entry.usage >= PathUse::LOADED).map(|entry| entry.file);
+        let starts = head.project.runtime_tests().flat_map(|(_, test)| head.start_files(test));
+        let loaded = head.closure(starts.chain(run), Follow::Imports, &[]);
+        for module in unparsed.into_iter().filter(|module| loaded.contains(module.file.index())) {
             let is_new = |it: &Unparsed| self.scope.unparsed.iter().all(|known| known.path != it.path);
             let Some(unparsed) = Unparsed::of(head, Side::Head, module).filter(is_new) else { continue };
             let tests = versions.tests_leading_to(Side::Head, [module.file], Follow::Runtime)?;

@@ -1,7 +1,5 @@
 //! Parses a line of shell into its commands. Nothing is expanded: `$DIR` and `$(ls)` stay in a word as written.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use brush_parser::ast::{self, AndOr, CommandPrefixOrSuffixItem as Item, CompoundCommand as Compound};
 use brush_parser::word::{WordPiece, WordPieceWithSource};
 use brush_parser::{ParserOptions, SourceInfo, Token};
@@ -47,7 +45,7 @@ fn guarded<T>(text: &str, read: impl FnOnce(Vec<Token>) -> Option<T>) -> Option<
         let tokens = brush_parser::tokenize_str(&text).ok()?;
         if nesting(&tokens) > MAX_NESTING { None } else { read(tokens) }
     };
-    stacker::maybe_grow(1 << 20, 8 << 20, || catch_unwind(AssertUnwindSafe(work))).ok()?
+    stacker::maybe_grow(1 << 20, 8 << 20, || crate::syntax::unless_it_panics(work))?
 }
 
 fn nesting(tokens: &[Token]) -> usize {

@@ -121,7 +121,7 @@ impl<'g, 'm> Loads<'g, 'm> {
             let is_mocked = |target: &&Target| mocks.iter().any(|mock| mock.target == *target);
             let lazy = own.requests.iter().filter(|it| it.timing == Timing::Lazy).flat_map(|it| &it.targets);
             later.extend(lazy.filter(|it| !is_mocked(it)).flat_map(|it| files_of(std::slice::from_ref(it))));
-            later.extend(own.entries.iter().map(|&(_, file)| file));
+            later.extend(own.named.entries.iter().map(|entry| entry.file));
         }
         TestLoad { test, order, unmocked, mocks, later: modules.closure(later, Follow::Runtime, &[]) }
     }

@@ -22,6 +22,7 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
 
 use limits::{Exceeded, MAX_SOURCE_BYTES, MAX_TREE_DEPTH};
+pub(crate) use panics::unless_it_panics;
 pub(crate) use threads::start_threads;
 
 /// An arena that grew past this is given back instead of being kept for the next file.

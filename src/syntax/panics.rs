@@ -42,3 +42,8 @@ pub(super) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Stop> {
         }
     })
 }
+
+/// Keeps a library's panic quiet, where it only means that the input is bad.
+pub(crate) fn unless_it_panics<T>(work: impl FnOnce() -> T) -> Option<T> {
+    catch(work).ok()
+}

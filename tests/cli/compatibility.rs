@@ -20,8 +20,8 @@ import { Queue } from './m.js';
 test('a', () => new Queue().drain());
 -- base: src/b.test.js --
 import test from 'node:test';
-import { other } from './m.js';
-test('b', () => other);
+import './m.js';
+test('b', () => 1);
 -- base: src/whole.test.js --
 import test from 'node:test';
 test('whole', () => 1);

@@ -46,7 +46,7 @@ fn seeds(default_count: u64) -> Range<u64> {
 #[test]
 fn every_test_that_behaves_differently_is_selected() {
     let mut tally = Tally::default();
-    for theme in setting("THEME").map_or(Theme::CHECKED.to_vec(), |theme| vec![theme]) {
+    for theme in setting("THEME").map_or(Theme::ALL.to_vec(), |theme| vec![theme]) {
         let count = if theme == Theme::Plain { 330 } else { 44 };
         let part = check::check_seeds(theme, seeds(count), setting("BATCH").unwrap_or(100), batch::select);
         println!("\n{theme:?}\n{part}");

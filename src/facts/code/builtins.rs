@@ -1,6 +1,6 @@
 //! What is known of the language's own functions. Anything not listed here may do anything.
 
-use crate::facts::{Name, Usage, name_is};
+use crate::facts::{Name, name_is};
 
 /// What a built-in function does with its arguments.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -113,20 +113,6 @@ pub(crate) fn method(name: Name) -> Option<Method> {
         _ if reads => Some(Method::Reads),
         _ if name_is!(name, "push" | "unshift" | "set" | "add" | "splice" | "fill") => Some(Method::Stores),
         _ if name_is!(name, "pop" | "shift" | "delete" | "clear" | "sort" | "reverse") => Some(Method::Changes),
-        _ => None,
-    }
-}
-
-/// How a call on a global reaches the methods of its arguments. `None` for a global that is not known.
-pub(in crate::facts) fn inspection(global: Name, last: Name, is_new: bool) -> Option<Usage> {
-    let is_reflective = name_is!(global, "Object" | "Reflect");
-    let is_test_global = name_is!(global, "test" | "it" | "describe" | "suite" | "setTimeout" | "clearTimeout");
-    match last {
-        _ if is_reflective && name_is!(last, "getPrototypeOf" | "get" | "getOwnPropertyDescriptors") => {
-            Some(Usage::ESCAPE)
-        }
-        _ if is_reflective && name_is!(last, "values" | "entries" | "assign") => Some(Usage::ENUMERATE),
-        _ if is_standard(global) || is_test_global && !is_new => Some(Usage::empty()),
         _ => None,
     }
 }

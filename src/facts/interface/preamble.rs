@@ -3,7 +3,7 @@
 use oxc_ast::ast::Program;
 
 use crate::facts::outline::Outline;
-use crate::facts::{LocalId, RequestFlags, RequestKind};
+use crate::facts::{Evidence, LocalId, PathUse, Piece, RequestFlags, RequestKind};
 
 const PRAGMAS: [&str; 3] = ["@jsx", "@vitest-environment", "@jest-environment"];
 
@@ -42,6 +42,11 @@ impl<'a> Outline<'a> {
                 let names = [Some(value).filter(|it| *it != "node"), Some(&*prefixed).filter(|_| !value.contains('/'))];
                 for name in names.into_iter().flatten() {
                     self.request(name, RequestKind::OPTIONAL, RequestFlags::LOADS, at);
+                    // The runner looks from its root too, and calls what the module exports.
+                    let path = name.replace("<rootDir>", ".");
+                    let from_root = [Piece::Unknown, Piece::Text("/"), Piece::Text(&path)];
+                    let pieces = if path.starts_with('.') { &from_root[..] } else { &from_root[2..] };
+                    self.tables.add_path(LocalId::INIT, self.line(at), pieces, PathUse::LOADED, Evidence::NONE);
                 }
             }
             _ if pragma.ends_with("-options") => words.for_each(|word| self.mark(LocalId::INIT, word)),

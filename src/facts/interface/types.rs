@@ -36,7 +36,9 @@ pub(in crate::facts) fn record_types<'a>(outline: &mut Outline<'a>, program: &'a
                 outline.flatten(bases, &types)
             }
         };
-        outline.export_type(Name::of(name), Ref::new(Referent::Node(LocalId::INIT), &[], Usage::empty()));
+        let is_alias = outline.type_aliases.contains_key(local.map_or(name, |local| local.name.as_str()));
+        let usage = if is_alias { Usage::METADATA } else { Usage::empty() };
+        outline.export_type(Name::of(name), Ref::new(Referent::Node(LocalId::INIT), &[], usage));
         bases.into_iter().for_each(|base| outline.export_type(Name::of(name), base));
     }
     for index in 0..outline.classes.len() {

@@ -6,8 +6,8 @@ mod declarations;
 mod objects;
 
 use oxc_ast::ast::{
-    BindingPattern, Class, ClassElement, Decorator, Expression, Function, ObjectPropertyKind, Program, Statement,
-    VariableDeclarator,
+    BindingPattern, Class, ClassElement, Declaration, Decorator, Expression, Function, ObjectPropertyKind, Program,
+    Statement, TSType, VariableDeclarator,
 };
 use oxc_semantic::{Scoping, SymbolId};
 use oxc_span::Span;
@@ -100,6 +100,8 @@ pub(super) struct Outline<'a> {
     pub false_constants: FxHashSet<SymbolId>,
     /// Variables that `createRequire` made.
     pub require_functions: FxHashSet<SymbolId>,
+    /// The module's own `type A = …`, by name.
+    pub type_aliases: FxHashMap<&'a str, &'a TSType<'a>>,
     members: FxHashMap<(LocalId, Name), LocalId>,
     referents: Vec<Option<Referent>>,
     line_starts: Vec<u32>,
@@ -120,6 +122,14 @@ impl<'a> Outline<'a> {
             loads: FxHashMap::default(),
             false_constants: FxHashSet::default(),
             require_functions: FxHashSet::default(),
+            type_aliases: program
+                .body
+                .iter()
+                .filter_map(|statement| match super::ast::declaration_of(statement)? {
+                    Declaration::TSTypeAliasDeclaration(it) => Some((it.id.name.as_str(), &it.type_annotation)),
+                    _ => None,
+                })
+                .collect(),
             members: FxHashMap::with_capacity_and_hasher(source.len() / 512, FxBuildHasher),
             referents: vec![None; scoping.symbols_len()],
             line_starts: memchr::memchr_iter(b'\n', source.as_bytes()).map(|at| at as u32 + 1).collect(),

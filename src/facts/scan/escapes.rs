@@ -1,122 +1,79 @@
-//! Finds where an instance gets into the hands of code that may call any of its methods.
+//! Notes where values go to code that may call any of their methods: a call, a global, or a computed key.
 
-use oxc_ast::ast::{Argument, ArrayExpressionElement, Expression, ObjectPropertyKind};
-use oxc_semantic::SymbolId;
-use rustc_hash::FxHashMap;
+use oxc_ast::ast::*;
 
 use super::Scanner;
-use crate::facts::ast::{as_member, first_identifier, is_member_of, last_name, property_text};
-use crate::facts::code::builtins;
+use super::flows::{portions, position_of, value_of};
+use super::ledger::{Holder, Sources};
+use super::locals::{Local, plain_symbol};
+use super::sources::argument_value;
+use crate::facts::ast::{as_member, first_identifier, is_member_of, last_name, parameters_of};
+use crate::facts::code::builtins::{self, Method};
 use crate::facts::outline::{Binding, This};
-use crate::facts::{Handoff, HeldInstance, LocalId, Name, NodeKind, Ref, Referent, RequestFlags, Usage, name_is};
+use crate::facts::{ClassId, FlowTarget, Name, NodeKind, POSITIONS, Place, Portion, Ref, Referent, Usage, name_is};
 
-/// How many parameters [`crate::facts::Node::reflects`] tells apart. Later ones share the last bit.
-const TRACKED_PARAMETERS: usize = 4;
-pub(super) const ALL_POSITIONS: u8 = (1 << TRACKED_PARAMETERS) - 1;
-
-/// A value that may be a class or an instance of one. Locals are looked up once the whole module is scanned.
-#[derive(Clone, Copy)]
-pub(super) enum Subject {
-    Known(Ref),
-    Local(SymbolId),
-    Held(Holder),
+/// What is done with `object[key]`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    Read,
+    Call,
 }
 
-/// What code may put instances in, at any time.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Holder {
-    Local(SymbolId),
-    Variable(LocalId),
-    Field(Name),
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Local {
-    Other,
-    Holds(Subject),
-    /// What this call returned, or this import itself.
-    MadeBy(Ref),
-    Function(usize),
-    /// A parameter, or a part of one.
-    Parameter {
-        function: usize,
-        positions: u8,
-    },
-}
-
-enum Callee {
-    /// Surely not the repository's code.
-    Foreign,
-    Known(Ref, Name),
-    Local(SymbolId, Name),
-}
-
-pub(super) struct Function {
-    pub node: Option<LocalId>,
-    pub reflects: u8,
-}
-
-#[derive(Default)]
-pub(super) struct Escapes {
-    /// How often a `this` that is no class's was read by a computed key.
-    pub computed_receivers: usize,
-    pub held: Vec<(LocalId, Name, Subject)>,
-    /// Classes that extend a parameter: the instance, the function and the positions.
-    pub mixins: Vec<(LocalId, usize, u8)>,
-    /// The parameter whose elements the next function is called with.
-    pub elements_of: Option<Local>,
-    pub locals: Vec<Local>,
-    pub contents: FxHashMap<Holder, Vec<Subject>>,
-    pub functions: Vec<Function>,
-    inspected: Vec<(LocalId, Subject, Usage)>,
-    handoffs: Vec<(LocalId, Subject, Callee, u8)>,
-}
-
-impl Escapes {
-    pub(super) fn new(symbols: usize) -> Self {
-        Self { locals: vec![Local::Other; symbols], ..Self::default() }
-    }
-
-    pub(super) fn next_function(&self) -> usize {
-        self.functions.len()
-    }
-
-    pub(super) fn resolve(&self, subject: Subject, found: &mut Vec<Ref>, depth: u32) {
-        match subject {
-            Subject::Known(target) => found.push(target),
-            _ if depth > 4 => {}
-            Subject::Local(symbol) => {
-                if let Local::Holds(held) = self.locals[symbol.index()] {
-                    self.resolve(held, found, depth + 1);
-                }
-                self.resolve(Subject::Held(Holder::Local(symbol)), found, depth);
-            }
-            Subject::Held(holder) => {
-                self.contents.get(&holder).into_iter().flatten().for_each(|&held| self.resolve(held, found, depth + 1));
-            }
-        }
-    }
-}
-
-pub(super) fn position_bit(position: usize) -> u8 {
-    1 << position.min(TRACKED_PARAMETERS - 1)
+/// The functions of a test runner, which call nothing of what they are given but callbacks and what tests name.
+fn is_test_function(name: &str) -> bool {
+    matches!(name, "expect" | "assert" | "expectTypeOf" | "test" | "it" | "describe" | "suite" | "setup" | "teardown")
+        || matches!(name, "beforeEach" | "afterEach" | "beforeAll" | "afterAll" | "before" | "after")
 }
 
 impl<'a> Scanner<'_, 'a> {
+    pub(super) fn expose(&mut self, place: Place, value: &Expression<'a>) {
+        self.flow(FlowTarget::anywhere(place, Name::NONE), value);
+    }
+
     /// `object[key]`, where the key can be any name.
-    pub(super) fn note_computed_member(&mut self, object: &Expression<'a>, is_called: bool) {
-        self.names.extend(as_member(object).and_then(property_text).map(|field| Name::of(&field).as_indexed()));
+    pub(super) fn note_computed_member(&mut self, object: &Expression<'a>, key: &Expression<'a>, access: Access) {
+        if self.is_constructor(object) {
+            self.names.push(Name::ANY_STATIC);
+        }
         if matches!(object.get_inner_expression(), Expression::ThisExpression(_))
             && matches!(self.this, This::Unknown | This::Receiver)
         {
-            self.escapes.computed_receivers += 1;
-            // `f.call(x)` hands `x` over as if it were any argument.
-            self.outline.node(self.node).reflects |= u8::from(self.this == This::Receiver);
+            self.computed_receivers += 1;
         }
-        match self.subject(object) {
-            Some(Subject::Local(symbol))
-                if !is_called && matches!(self.escapes.locals[symbol.index()], Local::Parameter { .. }) => {}
-            _ => self.note_inspected(object, Usage::ESCAPE),
+        if access == Access::Call || !self.names_no_method(key) {
+            self.expose(Place::INDEXED, object);
+        }
+    }
+
+    /// A number, or one of an object's own keys, whose listing is noted itself.
+    fn names_no_method(&self, key: &Expression<'a>) -> bool {
+        match key.get_inner_expression() {
+            Expression::NumericLiteral(_) | Expression::UpdateExpression(_) | Expression::UnaryExpression(_) => true,
+            Expression::BinaryExpression(it) if it.operator == BinaryOperator::Addition => {
+                it.right.is_number_literal() || self.names_no_method(&it.right) && self.names_no_method(&it.left)
+            }
+            Expression::BinaryExpression(_) => true,
+            Expression::Identifier(name)
+                if self.outline.symbol_of(name).is_some_and(|it| self.harmless_keys.contains(it.index())) =>
+            {
+                true
+            }
+            other => last_name(other)
+                .is_some_and(|name| matches!(name, "i" | "j" | "idx" | "index" | "length") || name.ends_with("Index")),
+        }
+    }
+
+    /// `let at = 0`
+    pub(super) fn note_counter(&mut self, pattern: &BindingPattern<'a>, value: &Expression<'a>) {
+        if self.names_no_method(value) {
+            self.harmless_keys.extend(plain_symbol(pattern).map(|symbol| symbol.index()));
+        }
+    }
+
+    /// `for (const key of Object.keys(x))`
+    pub(super) fn note_own_keys(&mut self, pattern: &BindingPattern<'a>, list: &Expression<'a>) {
+        if matches!(list, Expression::CallExpression(call) if is_member_of(&call.callee, "Object", "keys")) {
+            self.harmless_keys.extend(plain_symbol(pattern).map(|symbol| symbol.index()));
         }
     }
 
@@ -124,18 +81,6 @@ impl<'a> Scanner<'_, 'a> {
         if matches!((target.get_inner_expression(), self.this), (Expression::ThisExpression(_), This::Instance(_))) {
             self.names.push(Name::ANY_SETTER);
         }
-    }
-
-    /// The value's methods (`ESCAPE`) or own properties (`ENUMERATE`) are reached without their names.
-    pub(super) fn note_inspected(&mut self, value: &Expression<'a>, usage: Usage) {
-        let Some(subject) = self.subject(value) else { return };
-        if let Subject::Local(symbol) = subject
-            && let Local::Parameter { function, positions } = self.escapes.locals[symbol.index()]
-        {
-            let shift = if usage == Usage::ESCAPE { 0 } else { TRACKED_PARAMETERS };
-            self.escapes.functions[function].reflects |= positions << shift;
-        }
-        self.escapes.inspected.push((self.node, subject, usage));
     }
 
     /// Code swaps a function of something imported, so that other modules' calls of it may be observed.
@@ -146,163 +91,278 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
-    pub(super) fn note_handoffs(&mut self, callee: &Expression<'a>, arguments: &[Argument<'a>], is_new: bool) {
-        let first = first_identifier(callee);
-        if arguments.is_empty() || first.is_some_and(|it| matches!(&*it.name, "expect" | "assert" | "expectTypeOf")) {
+    /// `container.x = value`, `container.push(value)`. The container may be a package's.
+    pub(super) fn note_stored(&mut self, container: &Expression<'a>, value: &Expression<'a>) {
+        let sources = self.sources(value);
+        if !sources.is_empty() {
+            self.store(container, &sources);
+            let receiver = self.receiver(container, Name::NONE);
+            if receiver.place != Place::OWN_ARGUMENT {
+                self.ledger.add(self.node, receiver, &sources);
+            }
+        }
+    }
+
+    fn store(&mut self, mut container: &Expression<'a>, sources: &Sources) {
+        let held = portions(Portion::WRAPPED, sources);
+        while let Some(member) = as_member(container) {
+            if let Some(name) = self.member_name(member) {
+                self.ledger.add(self.node, FlowTarget::anywhere(Place::PROPERTY, name), &held);
+            }
+            container = member.object();
+        }
+        if let Some(name) = container.get_inner_expression().get_identifier_reference() {
+            let target = self.named_variable(name);
+            self.ledger.add(self.node, target, &held);
+        }
+    }
+
+    /// Where the arguments of `object.method(…)` go.
+    fn receiver(&self, object: &Expression<'a>, method: Name) -> FlowTarget {
+        let own = FlowTarget::anywhere(Place::OWN_ARGUMENT, method);
+        let made_by = |(referent, path): super::sources::Chain| match referent {
+            Referent::Global => FlowTarget::anywhere(Place::HANDED_OVER, Name::NONE),
+            _ => FlowTarget::new(Place::METHOD_ARGUMENT, referent, path.first().copied().unwrap_or_default(), method),
+        };
+        let object = object.get_inner_expression();
+        let value = object.get_identifier_reference().and_then(|name| self.constant(name)).unwrap_or(object);
+        let mut maker = value.get_inner_expression();
+        match (maker, self.this) {
+            (Expression::ArrayExpression(_) | Expression::ObjectExpression(_), _) => return own,
+            (Expression::ThisExpression(_) | Expression::Super(_), This::Instance(class) | This::Static(class)) => {
+                return made_by((
+                    Referent::Node(self.outline.tables.classes[class.index()].instance),
+                    Default::default(),
+                ));
+            }
+            _ => {}
+        }
+        for _ in 0..super::locals::LONGEST_TRAIL {
+            if self.global_called(maker).is_some_and(|(global, _)| builtins::is_standard(global)) {
+                return own;
+            }
+            maker = match (self.known(maker), maker.get_inner_expression()) {
+                (Some(chain), _) => return made_by(chain),
+                (_, Expression::NewExpression(new)) => &new.callee,
+                (_, Expression::CallExpression(call)) => &call.callee,
+                (_, Expression::AwaitExpression(it)) => &it.argument,
+                (_, other) if let Some(member) = as_member(other) => member.object(),
+                _ => break,
+            };
+        }
+        FlowTarget::anywhere(Place::METHOD_ARGUMENT, method)
+    }
+
+    /// Where the arguments of `callee(…)` go.
+    fn callee(&self, callee: &Expression<'a>) -> FlowTarget {
+        let known = match (callee, self.this) {
+            (Expression::Super(_), This::Instance(class)) => {
+                let superclass = self.outline.tables.classes[class.index()].superclass;
+                Some((superclass.referent(), superclass.path().into()))
+            }
+            _ => self.known(callee),
+        };
+        match (known.as_ref().map(|(referent, path)| (*referent, &path[..])), as_member(callee)) {
+            (Some((Referent::Global, _)), _) => FlowTarget::anywhere(Place::HANDED_OVER, Name::NONE),
+            (Some((referent, [])), _) => FlowTarget::new(Place::ARGUMENT, referent, Name::NONE, Name::NONE),
+            (Some((referent, &[name])), _) => FlowTarget::new(Place::ARGUMENT, referent, Name::NONE, name),
+            (Some((referent, &[member, name])), _) => FlowTarget::new(Place::ARGUMENT, referent, member, name),
+            (_, Some(member)) => self.receiver(member.object(), self.member_name(member).unwrap_or_default()),
+            (_, None) => self.receiver(callee, Name::NONE),
+        }
+    }
+
+    /// All the places that the arguments of a call go to, one position apart.
+    fn targets(&mut self, callee: &Expression<'a>, position: u8) -> [Option<FlowTarget>; 3] {
+        let outside = |this: &Self| Some(FlowTarget { position, ..this.callee(callee) });
+        let name = callee.get_inner_expression().get_identifier_reference();
+        let Some(Binding::Local(symbol)) = name.map(|name| self.outline.resolve(name, self.node)) else {
+            return [outside(self), None, None];
+        };
+        let is_function = self.outline.scoping.symbol_flags(symbol).is_function()
+            || matches!(self.locals[symbol.index()], Local::Constant(value) if parameters_of(value).is_some());
+        [
+            if is_function { None } else { outside(self) },
+            Some(self.ledger.target(Holder::Argument(symbol, position))),
+            // `function withDb(use) { use(db) }` gives `db` to its caller's callback, as if it returned it.
+            self.parameter_owners[symbol.index()].map(|owner| self.ledger.target(Holder::Result(owner))),
+        ]
+    }
+
+    pub(super) fn note_arguments(&mut self, callee: &Expression<'a>, arguments: &[Argument<'a>]) {
+        let Some(first) = arguments.first().map(argument_value) else { return };
+        let member = as_member(callee);
+        let method = member.and_then(|member| member.static_property_name()).map_or(Name::NONE, Name::of);
+        let extends_runner = name_is!(method, "extend" | "addSnapshotSerializer" | "addEqualityTesters" | "use");
+        if first_identifier(callee).is_some_and(|it| is_test_function(&it.name) && !self.is_declared_here(it)) {
+            return arguments
+                .iter()
+                .filter(|_| extends_runner)
+                .for_each(|it| self.expose(Place::HANDED_OVER, argument_value(it)));
+        }
+        if name_is!(method, "spyOn" | "spy" | "stub" | "replace" | "replaceProperty" | "method") {
+            self.note_replaced(first);
+        }
+        if name_is!(method, "spyOn" | "spy" | "stub")
+            && arguments.get(1).is_some_and(|it| matches!(it, Argument::StringLiteral(_)))
+        {
             return;
         }
-        let method = as_member(callee).and_then(|member| member.static_property_name()).map_or(Name::NONE, Name::of);
-        if name_is!(method, "spyOn" | "spy" | "stub" | "replace" | "replaceProperty" | "method") {
-            arguments[0].as_expression().into_iter().for_each(|target| self.note_replaced(target));
+        if let Some((global, name)) = self.global_called(callee)
+            && (builtins::is_standard(global) || name_is!(global, "setTimeout" | "setInterval" | "clearTimeout"))
+        {
+            return self.note_reflection(global, name, arguments);
         }
-        if is_member_of(callee, "Object", "assign") || is_member_of(callee, "Reflect", "set") {
-            arguments[0].as_expression().into_iter().for_each(|target| self.note_unnamed_write(target));
-        }
-        let binding = first.map(|it| (Name::of(&it.name), self.outline.resolve(it, self.node)));
-        if let Some((global, Binding::Referent(Referent::Global))) = binding {
-            let last = last_name(callee).map_or(Name::NONE, Name::of);
-            match builtins::inspection(global, last, is_new) {
-                Some(usage) if usage.is_empty() => return,
-                Some(usage) => {
-                    let values = arguments.iter().filter_map(|it| it.as_expression());
-                    return values.for_each(|value| self.note_inspected(value, usage));
-                }
-                None => {}
+        let borrowed = member.filter(|_| name_is!(method, "call" | "apply" | "bind")).map(|it| it.object());
+        for (index, argument) in arguments.iter().enumerate() {
+            let sources = self.sources(argument_value(argument));
+            if sources.is_empty() {
+                continue;
             }
-        }
-        let borrowed = as_member(callee).filter(|_| name_is!(method, "call" | "apply" | "bind")).map(|it| it.object());
-        let callee = borrowed.unwrap_or(callee);
-        let position_bit = |position| if borrowed.is_some() { ALL_POSITIONS } else { position_bit(position) };
-        let mut subjects = Vec::new();
-        for (position, argument) in arguments.iter().enumerate() {
-            match argument {
-                Argument::SpreadElement(spread) => self.subjects_in(&spread.argument, ALL_POSITIONS, &mut subjects),
-                other => self.subjects_in(other.to_expression(), position_bit(position), &mut subjects),
+            if let Some(member) = member.filter(|_| builtins::method(method) == Some(Method::Stores)) {
+                self.store(member.object(), &sources);
             }
-        }
-        for (subject, position) in subjects {
-            let callee = match (binding, self.outline.chain(callee, self.node)) {
-                (Some((_, Binding::Referent(Referent::Global))), _) => Callee::Foreign,
-                (_, Some((referent, path))) => {
-                    Callee::Known(Ref::new(referent, &path[..path.len().min(2)], Usage::empty()), method)
-                }
-                (Some((_, Binding::Referent(referent))), None) => {
-                    Callee::Known(Ref::new(referent, &[], Usage::CALL), method)
-                }
-                (Some((_, Binding::Local(symbol))), None) => Callee::Local(symbol, method),
-                (None, None) => Callee::Known(self.unnamed_callee(callee), method),
+            let (sources, positions) = match argument {
+                _ if borrowed.is_some() => (portions(Portion::CONTENTS, &sources), 0..POSITIONS),
+                Argument::SpreadElement(_) => (portions(Portion::CONTENTS, &sources), position_of(index)..POSITIONS),
+                _ => (sources, position_of(index)..position_of(index) + 1),
             };
-            self.escapes.handoffs.push((self.node, subject, callee, position));
+            positions.for_each(|position| self.pass(borrowed.unwrap_or(callee), position, &sources));
         }
     }
 
-    /// The receiver in `new Client().use(x)`, `this.client.use(x)` or `super(x)`, as far as it is known.
-    fn unnamed_callee(&self, callee: &Expression<'a>) -> Ref {
-        let mut found = Vec::new();
-        match (callee, self.this) {
-            (Expression::Super(_), This::Instance(class)) => {
-                found.push(self.outline.tables.classes[class.index()].superclass)
-            }
-            _ => {
-                let receiver = as_member(callee).and_then(|member| self.subject(member.object()));
-                receiver.into_iter().for_each(|receiver| self.escapes.resolve(receiver, &mut found, 0));
-                found.iter_mut().for_each(|receiver| receiver.usage = Usage::CALL);
-            }
-        }
-        found.first().copied().unwrap_or(Ref::new(Referent::Global, &[], Usage::empty()))
-    }
-
-    /// The subjects that an argument is, or holds in a literal.
-    fn subjects_in(&self, value: &Expression<'a>, position: u8, found: &mut Vec<(Subject, u8)>) {
-        match value.get_inner_expression() {
-            Expression::ArrayExpression(array) => array.elements.iter().for_each(|element| match element {
-                ArrayExpressionElement::SpreadElement(spread) => self.subjects_in(&spread.argument, position, found),
-                ArrayExpressionElement::Elision(_) => {}
-                other => self.subjects_in(other.to_expression(), position, found),
-            }),
-            Expression::ObjectExpression(object) => object.properties.iter().for_each(|property| match property {
-                ObjectPropertyKind::ObjectProperty(it) => self.subjects_in(&it.value, position, found),
-                ObjectPropertyKind::SpreadProperty(it) => self.subjects_in(&it.argument, position, found),
-            }),
-            Expression::ConditionalExpression(it) => {
-                [&it.consequent, &it.alternate].into_iter().for_each(|side| self.subjects_in(side, position, found));
-            }
-            Expression::LogicalExpression(it) => {
-                [&it.left, &it.right].into_iter().for_each(|side| self.subjects_in(side, position, found));
-            }
-            other => found.extend(self.subject(other).map(|subject| (subject, position))),
+    fn is_declared_here(&self, name: &IdentifierReference<'a>) -> bool {
+        match self.outline.resolve(name, self.node) {
+            Binding::Referent(Referent::Node(node)) => self.outline.kind(node) == NodeKind::FUNCTION,
+            _ => false,
         }
     }
 
-    pub(super) fn resolve_escapes(&mut self) {
-        let mut escapes = std::mem::replace(&mut self.escapes, Escapes::new(0));
-        for &(instance, function, positions) in &escapes.mixins {
-            let escapes_this = |(_, subject, usage): &(LocalId, Subject, Usage)| {
-                *usage == Usage::ESCAPE
-                    && matches!(subject, Subject::Known(it) if it.referent() == Referent::Node(instance))
-            };
-            if escapes.inspected.iter().any(escapes_this) {
-                escapes.functions[function].reflects |= positions;
+    fn pass(&mut self, callee: &Expression<'a>, position: u8, sources: &Sources) {
+        for target in self.targets(callee, position).into_iter().flatten() {
+            self.ledger.add(self.node, target, sources);
+        }
+    }
+
+    /// The language's own functions call only the methods that come with a class, but for these.
+    fn note_reflection(&mut self, global: Name, name: Name, arguments: &[Argument<'a>]) {
+        if !name_is!(global, "Object" | "Reflect") {
+            return;
+        }
+        let first = argument_value(&arguments[0]);
+        let rest = || arguments[1..].iter().map(argument_value);
+        if name_is!(name, "getPrototypeOf" | "get" | "getOwnPropertyDescriptors") {
+            self.expose(Place::INDEXED, first);
+        } else if name_is!(name, "keys" | "values" | "entries" | "assign") {
+            arguments.iter().for_each(|it| self.expose(Place::ENUMERATED, argument_value(it)));
+        }
+        if name_is!(name, "assign" | "set") {
+            self.note_unnamed_write(first);
+        }
+        if name_is!(name, "assign" | "set" | "defineProperty" | "defineProperties") {
+            rest().for_each(|value| self.note_stored(first, value));
+        }
+        // A descriptor's `get` and `set` are called unnamed.
+        if name_is!(name, "defineProperty" | "defineProperties" | "create") {
+            self.names.extend(["get", "set", "value"].map(Name::of).into_iter().filter(|_| arguments.len() > 1));
+        }
+    }
+
+    /// A callback gets what the call could give back.
+    pub(super) fn note_callbacks(&mut self, call: &'a CallExpression<'a>) {
+        let mut results = None;
+        for parameters in call.arguments.iter().filter_map(|it| parameters_of(it.as_expression()?)) {
+            if parameters.has_parameter() {
+                let sources = results.get_or_insert_with(|| {
+                    let mut found = Sources::new();
+                    self.add_results(call, Portion::ITSELF, &mut found, 0);
+                    found
+                });
+                self.flow_to_parameters(parameters, |_, _| sources.clone());
             }
         }
-        for function in &escapes.functions {
-            function.node.into_iter().for_each(|node| self.outline.node(node).reflects |= function.reflects);
+    }
+
+    /// `['a', 'b'].forEach(name => …)`, before the callback is scanned.
+    pub(super) fn note_iteration(&mut self, call: &'a CallExpression<'a>) {
+        if let Some(list) = as_member(&call.callee)
+            && matches!(list.static_property_name(), Some("forEach" | "map" | "flatMap"))
+            && let Some(parameters) = call.arguments.first().and_then(|it| parameters_of(it.as_expression()?))
+            && let Some(element) = parameters.items.first()
+        {
+            self.bind_pattern(&element.pattern, Local::ElementOf(list.object()));
+            self.note_own_keys(&element.pattern, list.object());
         }
-        let mut values = Vec::new();
-        for (node, subject, callee, position) in std::mem::take(&mut escapes.handoffs) {
-            let unknown = Ref::new(Referent::Global, &[], Usage::empty());
-            let (callee, method) = match callee {
-                Callee::Foreign => {
-                    escapes.inspected.push((node, subject, Usage::ESCAPE));
-                    continue;
+    }
+
+    /// ``tag`${value}` ``
+    pub(super) fn note_tagged(&mut self, tagged: &TaggedTemplateExpression<'a>) {
+        for (index, value) in tagged.quasi.expressions.iter().enumerate() {
+            let sources = self.sources(value);
+            self.pass(&tagged.tag, position_of(index + 1), &sources);
+        }
+    }
+
+    /// `<Component name={value}>{child}</Component>` calls the component with an object that holds them.
+    pub(super) fn note_props(&mut self, element: &JSXElement<'a>) {
+        let mut sources = Sources::new();
+        let children = element.children.iter().filter_map(|child| match child {
+            JSXChild::ExpressionContainer(it) => Some(("children", it.expression.as_expression()?)),
+            _ => None,
+        });
+        let props = element.opening_element.attributes.iter().filter_map(|attribute| match attribute {
+            JSXAttributeItem::SpreadAttribute(it) => Some(("", &it.argument)),
+            JSXAttributeItem::Attribute(it) => match &it.value {
+                Some(JSXAttributeValue::ExpressionContainer(value)) => {
+                    Some((it.name.get_identifier().name.as_str(), value.expression.as_expression()?))
                 }
-                Callee::Known(callee, method) => (callee, method),
-                Callee::Local(symbol, method) => match escapes.locals[symbol.index()] {
-                    Local::Function(function) => {
-                        let usage = inspection_by(escapes.functions[function].reflects, position);
-                        escapes.inspected.extend((!usage.is_empty()).then_some((node, subject, usage)));
-                        continue;
-                    }
-                    Local::MadeBy(source) | Local::Holds(Subject::Known(source)) => {
-                        (Ref::new(source.referent(), source.path(), Usage::CALL), method)
-                    }
-                    _ => (unknown, method),
-                },
-            };
-            if callee.referent() != Referent::Global || method != Name::NONE {
-                escapes.resolve(subject, &mut values, 0);
-                let handoffs =
-                    values.drain(..).map(|value| Handoff { node, value, callee, method, position: position.into() });
-                self.outline.tables.handoffs.extend(handoffs);
-            }
+                _ => None,
+            },
+        });
+        let (first, name) = match &element.opening_element.name {
+            JSXElementName::IdentifierReference(it) => (Some(&**it), Name::NONE),
+            JSXElementName::MemberExpression(it) => (it.get_identifier(), Name::of(&it.property.name)),
+            _ => return,
+        };
+        for (key, value) in props.chain(children) {
+            self.note_property(Name::of(key), value);
+            self.add_sources(value, Portion::WRAPPED, &mut sources, 0);
         }
-        for &(node, field, subject) in &escapes.held {
-            escapes.resolve(subject, &mut values, 0);
-            self.outline.tables.held_instances.extend(values.drain(..).map(|class| HeldInstance {
-                node,
-                field,
-                class,
-            }));
-        }
-        for &(node, subject, usage) in &escapes.inspected {
-            escapes.resolve(subject, &mut values, 0);
-            for mut target in values.drain(..) {
-                target.usage |= usage;
-                if let Referent::Import(import) = target.referent() {
-                    self.outline.flag_import(import, RequestFlags::LOADS);
-                }
-                self.refs.push((node, target));
-            }
-        }
-        self.outline.tables.handoffs.sort_unstable();
-        self.outline.tables.handoffs.dedup();
+        let target = match first.map(|it| self.outline.resolve(it, self.node)) {
+            Some(Binding::Referent(referent)) => FlowTarget::new(Place::ARGUMENT, referent, Name::NONE, name),
+            _ => FlowTarget::anywhere(Place::METHOD_ARGUMENT, name),
+        };
+        self.ledger.add(self.node, target, &sources);
     }
-}
 
-/// What a function with these [`crate::facts::Node::reflects`] bits does to the argument at `position`.
-pub(crate) fn inspection_by(reflects: u8, position: u8) -> Usage {
-    let mut usage = Usage::empty();
-    usage.set(Usage::ESCAPE, reflects & position != 0);
-    usage.set(Usage::ENUMERATE, reflects >> TRACKED_PARAMETERS & position != 0);
-    usage
+    pub(super) fn note_superclass(&mut self, class: ClassId, superclass: &Expression<'a>) {
+        match self.known(superclass).filter(|(_, path)| path.len() <= 2) {
+            Some((referent, path)) => {
+                self.outline.tables.classes[class.index()].superclass = Ref::new(referent, &path, Usage::empty())
+            }
+            // `class extends Base`, in a mixin: what opens the class opens whatever `Base` is.
+            None => self.flow(value_of(self.outline.tables.classes[class.index()].instance), superclass),
+        }
+    }
+
+    /// What a module-level constant is another name for, or was made by.
+    pub(super) fn identity_of(&self, value: &Expression<'a>) -> Option<Ref> {
+        let (source, usage) = match value {
+            Expression::NewExpression(new) => (&new.callee, Usage::NEW),
+            Expression::CallExpression(call) => (&call.callee, Usage::CALL),
+            Expression::AwaitExpression(it) => return self.identity_of(it.argument.get_inner_expression()),
+            other => (other, Usage::empty()),
+        };
+        let (referent, path) = match (self.outline.chain(source, self.node), source.get_inner_expression()) {
+            (Some(chain), _) => chain,
+            (None, Expression::ClassExpression(_)) => self.known(source)?,
+            (None, _) if usage == Usage::CALL => match self.outline.resolve(first_identifier(source)?, self.node) {
+                Binding::Referent(referent) => (referent, Default::default()),
+                Binding::Local(_) => return None,
+            },
+            (None, _) => return None,
+        };
+        let usage = if path.len() > 2 { Usage::CALL } else { usage };
+        Some(Ref::new(referent, &path[..path.len().min(2)], usage | Usage::IDENTITY))
+    }
 }

@@ -1,14 +1,16 @@
 //! Calls that load modules: `import()`, `require`, mocks, globs and configured loaders.
 
-use oxc_ast::ast::{CallExpression, Expression, ObjectPropertyKind};
+use oxc_ast::ast::{Argument, CallExpression, Expression, ObjectPropertyKind};
 use oxc_ast_visit::VisitJs;
 use oxc_span::GetSpan;
 
 use super::Scanner;
-use super::strings::HOLE;
+use super::paths::Context;
+use super::sketch::{Sketch, spelled};
 use crate::facts::ast::{argument, as_member, first_identifier, is_function, is_member_of, last_name, string_value};
 use crate::facts::{
-    ImportId, Name, NodeFlags, Pattern, PatternFlags, Ref, Referent, RequestFlags, RequestId, RequestKind, Usage,
+    FlowSource, FlowTarget, HOLE, ImportId, Name, NodeFlags, PathUse, Pattern, PatternFlags, Piece, Place, Ref,
+    Referent, RequestFlags, RequestId, RequestKind, Usage,
 };
 use crate::syntax::Dialect;
 
@@ -26,6 +28,7 @@ impl<'a> Scanner<'_, 'a> {
                 };
                 self.use_value(&call.callee, Usage::CALL);
                 let import = self.load(specifier, kind, call.span.start);
+                self.loaded.insert(call.span.end, import);
                 if kind == RequestKind::REQUIRED {
                     self.outline.flag(self.node, NodeFlags::REQUIRES);
                     self.outline.loads.insert(call.span.end, import);
@@ -34,7 +37,9 @@ impl<'a> Scanner<'_, 'a> {
             }
             Expression::AwaitExpression(it) => match it.argument.get_inner_expression() {
                 Expression::ImportExpression(import) => {
-                    Some(self.load(string_value(&import.source)?, RequestKind::DYNAMIC, import.span.start))
+                    let loaded = self.load(string_value(&import.source)?, RequestKind::DYNAMIC, import.span.start);
+                    self.loaded.insert(import.span.end, loaded);
+                    Some(loaded)
                 }
                 _ => None,
             },
@@ -54,66 +59,84 @@ impl<'a> Scanner<'_, 'a> {
         tables.patterns.push_mut(Pattern { request, text, flags, ..bytemuck::Zeroable::zeroed() })
     }
 
-    fn load_whole(&mut self, specifier: &str, kind: RequestKind, at: u32) {
+    fn load_whole(&mut self, specifier: &str, kind: RequestKind, at: u32) -> ImportId {
         let import = self.load(specifier, kind, at);
         self.add_ref(Ref::new(Referent::Import(import), &[], Usage::empty()));
+        import
     }
 
-    /// A load whose path may be computed, in part or wholly.
-    pub(super) fn dynamic_load(&mut self, source: &Expression<'a>) -> Option<ImportId> {
-        let at = source.span().start;
-        if let Some(specifier) = string_value(source) {
-            return Some(self.load(specifier, RequestKind::DYNAMIC, at));
+    /// Whoever gets a module in a way that is not followed may use its classes in any way.
+    fn hand_over(&mut self, import: ImportId) {
+        let module = FlowSource::new(Place::VALUE, Referent::Import(import), Name::NONE);
+        self.ledger.add(self.node, FlowTarget::anywhere(Place::HANDED_OVER, Name::NONE), &[module]);
+    }
+
+    /// A load whose path may be computed, in part or wholly. `end` is where the call ends.
+    pub(super) fn dynamic_load(&mut self, source: &'a Expression<'a>, end: u32) {
+        let (mut sketch, at) = (self.sketch(source), source.span());
+        self.set_understood(&sketch);
+        if string_value(source).is_none() {
+            self.visit_expression(source);
         }
-        if let Expression::ConditionalExpression(choice) = source.get_inner_expression() {
-            self.visit_expression(&choice.test);
-            for branch in [&choice.consequent, &choice.alternate] {
-                let import = self.dynamic_load(branch);
-                import.into_iter().for_each(|it| self.add_ref(Ref::new(Referent::Import(it), &[], Usage::empty())));
-            }
-            return None;
-        }
-        let outer = self.strings;
-        self.strings.is_composed = true;
-        self.visit_expression(source);
-        self.strings = outer;
-        let mut sketch = self.sketch(source).text;
-        // A computed query or fragment loads the same file afresh. Elsewhere than after a script, `#` is part of a name.
-        let fragment = sketch.rfind('#').filter(|&at| Dialect::of_path(&sketch[..at]).is_some());
-        if let Some(query) = sketch.find('?').or(fragment).filter(|&at| at > 0 && sketch[at..].contains(HOLE)) {
-            sketch.truncate(query);
-        }
-        match (sketch.split_once(HOLE), sketch.rsplit_once(HOLE)) {
-            (Some((start, _)), Some((_, end))) if start.contains('/') => {
-                let import = self.load(start, RequestKind::PARTIAL, at);
-                self.add_pattern(end, PatternFlags::empty());
-                Some(import)
-            }
-            (Some(_), _) => {
-                // What a configured loader loads is known from its callers.
-                if !self.outline.options.module_loaders.contains(&self.outline.drafts[self.node.index()].node.name) {
-                    self.outline.flag(self.node, NodeFlags::LOADS_UNKNOWN);
+        let is_single = sketch.options.len() == 1;
+        sketch.options.retain(|pieces| {
+            let Some(specifier) = specifier(pieces) else { return true };
+            match specifier.split_once(HOLE).zip(specifier.rsplit_once(HOLE)) {
+                Some(((start, _), _)) if !start.contains('/') => return true,
+                Some(((start, _), (_, end))) => {
+                    let import = self.load_whole(start, RequestKind::PARTIAL, at.start);
+                    self.add_pattern(end, PatternFlags::empty());
+                    self.hand_over(import);
                 }
-                self.note_composed_path(source);
-                None
+                None => match self.load_whole(&specifier, RequestKind::DYNAMIC, at.start) {
+                    import if is_single => _ = self.loaded.insert(end, import),
+                    import => self.hand_over(import),
+                },
             }
-            (None, _) => Some(self.load(&sketch, RequestKind::DYNAMIC, at)),
+            false
+        });
+        self.record(&sketch, at, Context::of(PathUse::LOADED));
+    }
+
+    fn unknown_load(&mut self, at: oxc_span::Span) {
+        let mut sketch = Sketch::new();
+        sketch.push(Piece::Unknown);
+        self.record(&sketch, at, Context::of(PathUse::LOADED));
+    }
+
+    /// `Function('path', 'return import(path)')` keeps a load from the compiler.
+    pub(super) fn note_evaluated(&mut self, callee: &Expression<'a>, arguments: &[Argument<'a>]) {
+        if (callee.is_specific_id("Function") || callee.is_specific_id("eval"))
+            && let Some(code) = arguments.last().and_then(|it| string_value(it.as_expression()?))
+            && code.contains("import(")
+        {
+            self.unknown_load(callee.span());
         }
+    }
+
+    /// `require.resolve` or `import.meta.resolve`.
+    pub(super) fn is_resolver(&self, callee: &Expression<'a>) -> bool {
+        as_member(callee).is_some_and(|member| {
+            member.static_property_name() == Some("resolve")
+                && (matches!(member.object(), Expression::ImportMeta(_)) || self.outline.is_require(member.object()))
+        })
     }
 
     /// Records any other call that names modules, and scans it. False for an ordinary call.
-    pub(super) fn other_load(&mut self, call: &CallExpression<'a>) -> bool {
+    pub(super) fn other_load(&mut self, call: &'a CallExpression<'a>) -> bool {
         let (Some(first), Some(name)) = (argument(&call.arguments, 0), last_name(&call.callee)) else { return false };
         let on_import_meta = as_member(&call.callee).is_some_and(|it| matches!(it.object(), Expression::ImportMeta(_)));
         let is_loader = self.outline.options.module_loaders.contains(&Name::of(name))
             || self.outline.is_require(&call.callee)
-            || name == "resolve"
-                && (on_import_meta || as_member(&call.callee).is_some_and(|it| self.outline.is_require(it.object())));
+            || self.is_resolver(&call.callee);
         let handled = match test_helper(&call.callee) {
             Some(helper) => self.mock(helper, call, first),
             None if is_loader => {
-                let import = self.dynamic_load(first);
-                import.into_iter().for_each(|it| self.add_ref(Ref::new(Referent::Import(it), &[], Usage::empty())));
+                self.dynamic_load(first, call.span.end);
+                // `{ reporter: require.resolve('./reporter') }` is loaded by whoever gets the path.
+                if let Some(&import) = self.loaded.get(&call.span.end).filter(|_| name == "resolve") {
+                    self.hand_over(import);
+                }
                 true
             }
             None if on_import_meta && matches!(name, "glob" | "globEager") => self.glob(call, first),
@@ -123,11 +146,13 @@ impl<'a> Scanner<'_, 'a> {
         if handled {
             self.use_value(&call.callee, Usage::CALL);
             call.arguments.iter().skip(1).for_each(|argument| self.visit_argument(argument));
+            // What a mock's factory returns goes to whoever imports the module, which may be a package.
+            argument(&call.arguments, 1).into_iter().for_each(|factory| self.expose(Place::HANDED_OVER, factory));
         }
         handled
     }
 
-    fn mock(&mut self, helper: &str, call: &CallExpression<'a>, first: &Expression<'a>) -> bool {
+    fn mock(&mut self, helper: &str, call: &'a CallExpression<'a>, first: &'a Expression<'a>) -> bool {
         let source = if let Expression::ImportExpression(import) = first { &import.source } else { first };
         let factory = argument(&call.arguments, 1).filter(|it| !matches!(it, Expression::ObjectExpression(_)));
         let (mock, uses_actual) = match helper {
@@ -146,8 +171,7 @@ impl<'a> Scanner<'_, 'a> {
             self.load_whole(specifier, kind, call.span.start);
         }
         if uses_actual || string_value(source).is_none() {
-            let import = self.dynamic_load(source);
-            import.into_iter().for_each(|it| self.add_ref(Ref::new(Referent::Import(it), &[], Usage::empty())));
+            self.dynamic_load(source, call.span.end);
         }
         true
     }
@@ -160,7 +184,7 @@ impl<'a> Scanner<'_, 'a> {
             single => string_value(single).map(|pattern| vec![pattern]),
         };
         let Some(patterns) = patterns else {
-            self.outline.flag(self.node, NodeFlags::LOADS_UNKNOWN);
+            self.unknown_load(call.span);
             return false;
         };
         let option = |name: &str| match argument(&call.arguments, 1)? {
@@ -173,7 +197,8 @@ impl<'a> Scanner<'_, 'a> {
         let base = self.outline.tables.text(option("base").and_then(string_value).unwrap_or("."));
         let flags =
             if option("query").or(option("as")).is_some() { PatternFlags::BYTES } else { PatternFlags::empty() };
-        self.load_whole("", RequestKind::GLOB, call.span.start);
+        let import = self.load_whole("", RequestKind::GLOB, call.span.start);
+        self.hand_over(import);
         for pattern in patterns {
             self.add_pattern(pattern, flags).base = base;
         }
@@ -181,17 +206,43 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     fn context(&mut self, call: &CallExpression<'a>, first: &Expression<'a>) -> bool {
-        let Some(folder) = string_value(first) else { return false };
+        let Some(folder) = string_value(first) else {
+            self.unknown_load(call.span);
+            return false;
+        };
         let is_flat = matches!(argument(&call.arguments, 1), Some(Expression::BooleanLiteral(it)) if !it.value);
         let (pattern, flags) = match argument(&call.arguments, 2) {
             Some(Expression::RegExpLiteral(it)) => (it.regex.pattern.text.as_str(), it.regex.flags.to_string()),
             _ => ("", String::new()),
         };
         let depth = if is_flat { PatternFlags::FLAT } else { PatternFlags::empty() };
-        self.load_whole(folder, RequestKind::CONTEXT, call.span.start);
+        let import = self.load_whole(folder, RequestKind::CONTEXT, call.span.start);
+        self.hand_over(import);
         self.add_pattern(pattern, depth).regex_flags = self.outline.tables.text(&flags);
         true
     }
+}
+
+/// The pieces as an import would spell them, unless that takes more than this module to know.
+fn specifier(pieces: &[Piece<'_>]) -> Option<String> {
+    let (start, rest) = match pieces {
+        [Piece::WorkingFolder, Piece::Text("/"), rest @ ..] if rest.first() == Some(&Piece::OwnFile) => {
+            return specifier(rest);
+        }
+        [Piece::OwnFile, Piece::Text("/.."), rest @ ..] => (".", rest),
+        [Piece::OwnFile, Piece::Beside, rest @ ..] => ("./", rest),
+        _ => ("", pieces),
+    };
+    let is_known = |piece: &Piece<'_>| {
+        matches!(piece, Piece::Text(_) | Piece::Unknown | Piece::Parameter(..) | Piece::Imported(..))
+    };
+    let mut text = rest.iter().all(is_known).then(|| format!("{start}{}", spelled(rest)))?;
+    // A computed query or fragment loads the same file afresh. Elsewhere than after a script, `#` is part of a name.
+    let fragment = text.rfind('#').filter(|&at| Dialect::of_path(&text[..at]).is_some());
+    if let Some(query) = text.find('?').or(fragment).filter(|&at| at > 0 && text[at..].contains(HOLE)) {
+        text.truncate(query);
+    }
+    (!text.starts_with("file:")).then_some(text)
 }
 
 /// The method in `vi.method`, `jest.method` or `mock.module`, also at the end of a chain of such calls.

@@ -1,41 +1,61 @@
-//! Notes what each node's code mentions: references, property names, loads, strings and escapes.
+//! Notes what each node's code mentions: references, property names, loads, strings, paths and flows.
 //!
 //! It records what the source says, and never asks whether a file exists.
 
+mod commands;
 mod escapes;
-mod holdings;
+mod flows;
+mod ledger;
 mod loads;
+mod locals;
+mod paths;
 mod references;
+mod sketch;
+mod sources;
 mod strings;
 mod visitor;
 
-use oxc_ast::ast::{ClassElement, Expression, IdentifierReference, TSType, TSTypeAnnotation, TSTypeName};
+use fixedbitset::FixedBitSet;
+use oxc_ast::ast::{ClassElement, ObjectPropertyKind, TSType, TSTypeAnnotation, TSTypeName};
 use oxc_ast_visit::VisitJs;
 use oxc_span::GetSpan;
 use oxc_syntax::scope::ScopeFlags;
+use rustc_hash::FxHashMap;
 
-use self::escapes::Escapes;
-pub(crate) use self::escapes::inspection_by;
-pub(super) use self::strings::names_in;
+use self::ledger::Ledger;
+use self::locals::Local;
+use self::paths::Paths;
+use self::sketch::Guard;
+pub(super) use self::strings::{names_in, words_in};
 use super::ast::is_function;
-use super::outline::{Binding, Outline, Part, This};
-use super::{ClassId, LocalId, Metadata, Name, NodeKind, Ref, Referent, RequestFlags, Usage};
+use super::outline::{Outline, Part, This};
+use super::{ClassId, ImportId, LocalId, Metadata, Name, NodeKind, Ref, Referent, RequestFlags, Usage};
+
+/// How many aliases are followed from one annotation.
+const MOST_ALIASES: usize = 64;
 
 pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
     let (symbols, references) = (outline.scoping.symbols_len(), outline.scoping.references_len());
     let mut scanner = Scanner {
+        paths: Paths::new(symbols, outline.drafts.len()),
         outline,
         node: LocalId::INIT,
         class: None,
         this: This::Unknown,
         own_function: false,
         uncertain: 0,
-        strings: strings::Context::default(),
-        constants: vec![None; symbols],
-        escapes: Escapes::new(symbols),
+        function: None,
+        locals: vec![Local::Unknown; symbols],
+        guards: Vec::new(),
+        loaded: FxHashMap::default(),
+        ledger: Ledger::new(symbols),
+        parameter_owners: vec![None; symbols],
+        harmless_keys: FixedBitSet::with_capacity(symbols),
+        computed_receivers: 0,
         refs: Vec::with_capacity(references),
         names: Vec::new(),
     };
+    scanner.note_module_constants();
     for index in 0..scanner.outline.drafts.len() {
         scanner.scan_node(LocalId::new(index));
     }
@@ -51,10 +71,21 @@ struct Scanner<'o, 'a> {
     own_function: bool,
     /// How many functions, branches and loops are around the code: at 0 it surely runs on load.
     uncertain: u32,
-    strings: strings::Context,
-    /// The values of local variables that are never reassigned, by symbol.
-    constants: Vec<Option<&'a Expression<'a>>>,
-    escapes: Escapes,
+    /// Where the innermost function starts.
+    function: Option<u32>,
+    /// By symbol.
+    locals: Vec<Local<'a>>,
+    guards: Vec<Guard<'a>>,
+    /// The calls that load one module, by where they end.
+    loaded: FxHashMap<u32, ImportId>,
+    paths: Paths<'a>,
+    ledger: Ledger,
+    /// By symbol, where the function starts whose parameter it is.
+    parameter_owners: Vec<Option<u32>>,
+    /// The variables that hold a number or an own key, and so name no method.
+    harmless_keys: FixedBitSet,
+    /// How often a `this` that is no class's was read by a computed key.
+    computed_receivers: usize,
     refs: Vec<(LocalId, Ref)>,
     names: Vec<Name>,
 }
@@ -70,6 +101,10 @@ impl<'a> Scanner<'_, 'a> {
             (_, Referent::Node(exports)) => This::Object(exports),
             _ => This::Unknown,
         };
+        self.note_definition();
+        if self.outline.options.module_loaders.contains(&self.outline.drafts[id.index()].node.name) {
+            self.outline.flag(id, super::NodeFlags::LOADER);
+        }
         for part in parts {
             self.this = outer_this;
             self.part(part);
@@ -93,18 +128,24 @@ impl<'a> Scanner<'_, 'a> {
             }
             Part::Value(it) => {
                 self.own_function = is_function(it);
-                self.visit_expression(it);
-                if self.outline.kind(self.node) == NodeKind::MEMBER {
-                    let name = self.outline.node(self.node).name;
-                    self.note_field(name, it);
+                if !self.own_function && self.outline.kind(self.node) == NodeKind::MEMBER {
+                    let key = self.outline.tables.read(self.outline.drafts[self.node.index()].node.label);
+                    self.paths.context = self.property_context(key);
                 }
-                self.note_own_value(it);
+                self.visit_expression(it);
+                self.paths.context = paths::Context::HELD;
+                self.flow(flows::value_of(self.node), it);
             }
             Part::Key(it) => self.visit_expression(it),
             Part::Declarator(it) => self.visit_variable_declarator(it),
             Part::Property(it) => {
                 self.own_function = it.as_property().is_some_and(|it| is_function(&it.value));
                 self.visit_object_property_kind(it);
+                let held = match it {
+                    ObjectPropertyKind::ObjectProperty(it) => self.sources(&it.value),
+                    ObjectPropertyKind::SpreadProperty(it) => self.sources(&it.argument),
+                };
+                self.ledger.add(self.node, flows::value_of(self.node), &held);
             }
             Part::Element(it) => self.element(it),
             Part::Superclass(it) => {
@@ -131,20 +172,12 @@ impl<'a> Scanner<'_, 'a> {
             (ClassElement::StaticBlock(block), _) => self.visit_statements(&block.body),
             (_, Some(value)) => {
                 self.own_function = is_function(value);
-                let key = element.property_key().and_then(super::ast::key_text);
-                key.into_iter().for_each(|key| self.note_field(Name::of(&key), value));
                 self.visit_expression(value);
+                if let Some(key) = element.property_key().and_then(super::ast::key_text) {
+                    self.note_property(self.outline.property_name(&key, self.class), value);
+                }
             }
             (_, None) => {}
-        }
-    }
-
-    /// The value of a variable that is never reassigned.
-    fn constant(&self, name: &IdentifierReference<'a>) -> Option<&'a Expression<'a>> {
-        match self.outline.resolve(name, self.node) {
-            Binding::Local(symbol) => self.constants[symbol.index()],
-            Binding::Referent(Referent::Node(node)) => self.outline.drafts[node.index()].alias,
-            Binding::Referent(_) => None,
         }
     }
 
@@ -175,19 +208,32 @@ impl<'a> Scanner<'_, 'a> {
         for annotation in annotations {
             text.push(',');
             if let Some(TSTypeAnnotation { type_annotation, .. }) = annotation {
-                let written = type_annotation.span().source_text(self.outline.source);
-                text.extend(written.chars().filter(|c| !c.is_whitespace() && !matches!(c, '\'' | '"')));
-                self.annotated_type(type_annotation);
+                self.annotated_type(type_annotation, &mut text, &mut Vec::new());
             }
         }
         self.outline.tables.metadata.push(Metadata { node: self.node, hash: Name::of(&text) });
     }
 
-    fn annotated_type(&mut self, annotated: &TSType<'a>) {
+    /// Adds the type's text, and that of the aliases that it names: `type Id = number` is emitted as `Number`.
+    fn annotated_type(&mut self, annotated: &TSType<'a>, text: &mut String, seen: &mut Vec<&'a str>) {
+        let written = annotated.span().source_text(self.outline.source);
+        text.extend(written.chars().filter(|c| !c.is_whitespace() && !matches!(c, '\'' | '"')));
         let target = match annotated {
-            TSType::TSUnionType(union) => return union.types.iter().for_each(|it| self.annotated_type(it)),
-            TSType::TSParenthesizedType(it) => return self.annotated_type(&it.type_annotation),
+            TSType::TSUnionType(union) => return union.types.iter().for_each(|it| self.annotated_type(it, text, seen)),
+            TSType::TSIntersectionType(all) => {
+                return all.types.iter().for_each(|it| self.annotated_type(it, text, seen));
+            }
+            TSType::TSParenthesizedType(it) => return self.annotated_type(&it.type_annotation, text, seen),
             TSType::TSTypeReference(reference) => match &reference.type_name {
+                TSTypeName::IdentifierReference(name)
+                    if let Some(&alias) = self.outline.type_aliases.get(name.name.as_str()) =>
+                {
+                    if !seen.contains(&name.name.as_str()) && seen.len() < MOST_ALIASES {
+                        seen.push(name.name.as_str());
+                        self.annotated_type(alias, text, seen);
+                    }
+                    None
+                }
                 TSTypeName::IdentifierReference(name) => self.outline.type_name_ref(name, Vec::new(), self.node),
                 TSTypeName::QualifiedName(name) => self.outline.qualified_ref(name, self.node),
                 TSTypeName::ThisExpression(_) => None,
@@ -201,7 +247,6 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     fn finish(mut self) {
-        self.resolve_escapes();
         // A node's identity comes first among its references.
         self.refs.sort_unstable_by_key(|(node, target)| (*node, !target.usage.contains(Usage::IDENTITY), *target));
         self.refs.dedup();
@@ -212,6 +257,7 @@ impl<'a> Scanner<'_, 'a> {
         }
         let tables = &mut self.outline.tables;
         tables.refs = self.refs.iter().map(|(_, target)| *target).collect();
+        tables.flows = self.ledger.finish();
         tables.segments.sort_unstable();
         tables.segments.dedup();
     }

@@ -5,12 +5,14 @@ use oxc_ast::ast::{
     ObjectPattern,
 };
 use oxc_ast_visit::{VisitJs, walk_js};
+use oxc_span::GetSpan;
 use smallvec::SmallVec;
 
 use super::Scanner;
+use super::escapes::Access;
 use crate::facts::ast::{as_member, key_text, property_text};
 use crate::facts::outline::{Binding, This};
-use crate::facts::{ClassFlags, LocalId, Name, NodeFlags, Ref, Referent, Usage, name_is};
+use crate::facts::{ClassFlags, LocalId, Name, NodeFlags, Place, Ref, Referent, Usage, name_is};
 
 type Path = SmallVec<[Name; 4]>;
 
@@ -38,13 +40,17 @@ impl<'a> Scanner<'_, 'a> {
         let Some(text) = property_text(member) else {
             if let MemberExpression::ComputedMemberExpression(computed) = member {
                 self.visit_expression(&computed.expression);
-                let is_any = !self.note_method_pattern(&computed.expression);
+                let is_any = !self.note_method_pattern(self.alloc(&computed.expression));
                 if is_any && is_write {
                     self.note_unnamed_write(&computed.object);
                 } else if is_any {
                     let is_bound = reversed.last().is_some_and(|&next| name_is!(next, "call" | "apply" | "bind"));
                     let is_called = usage.contains(Usage::CALL) && reversed.is_empty() || is_bound;
-                    self.note_computed_member(&computed.object, is_called);
+                    self.note_computed_member(
+                        &computed.object,
+                        &computed.expression,
+                        if is_called { Access::Call } else { Access::Read },
+                    );
                 }
             }
             return (Path::new(), Usage::empty());
@@ -55,13 +61,14 @@ impl<'a> Scanner<'_, 'a> {
             self.names.push(name.as_static());
         }
         if name_is!(name, "__proto__") || name == Name::PROTOTYPE && reversed.is_empty() {
-            self.note_inspected(member.object(), Usage::ESCAPE);
+            self.expose(Place::INDEXED, member.object());
         }
         reversed.push(name);
         (reversed, usage)
     }
 
     fn use_path(&mut self, mut value: &Expression<'a>, mut path: Path, mut usage: Usage) {
+        let whole = value.span();
         while let Some(member) = as_member(value) {
             if self.outline.is_module_exports(value) {
                 path.reverse();
@@ -79,18 +86,36 @@ impl<'a> Scanner<'_, 'a> {
                 self.names.extend(path.first().map(|name| name.as_static()));
                 self.use_this(&[Name::CONSTRUCTOR], Usage::empty());
             }
+            Expression::ImportMeta(_) if path.first().is_some_and(|&name| name_is!(name, "dirname")) => {
+                self.note_own_folder(whole)
+            }
             other => match self.load_in(other) {
                 Some(import) => self.add_ref(Ref::new(Referent::Import(import), &path, usage)),
-                None => walk_js::walk_expression(self, other),
+                None => {
+                    self.note_path_value(self.alloc(other));
+                    walk_js::walk_expression(self, other)
+                }
             },
         }
     }
 
     pub(super) fn use_identifier(&mut self, identifier: &IdentifierReference<'a>, path: &[Name], usage: Usage) {
         match self.outline.resolve(identifier, self.node) {
-            Binding::Local(_) => {}
+            // A module may declare `__dirname` itself.
+            _ if identifier.name == "__dirname" => {
+                self.note_own_folder(identifier.span);
+                if let Binding::Referent(referent) = self.outline.resolve(identifier, self.node) {
+                    self.add_ref(Ref::new(referent, path, usage));
+                }
+            }
+            Binding::Local(symbol) => self.note_used_symbol(symbol, identifier),
             Binding::Referent(Referent::Global) => self.use_global(Name::of(&identifier.name), path, usage),
-            Binding::Referent(referent) => self.add_ref(Ref::new(referent, path, usage)),
+            Binding::Referent(referent) => {
+                if let Referent::Node(node) = referent {
+                    self.note_used_node(node, identifier);
+                }
+                self.add_ref(Ref::new(referent, path, usage))
+            }
         }
     }
 
@@ -120,14 +145,8 @@ impl<'a> Scanner<'_, 'a> {
             }
             This::Instance(class) => {
                 let instance = self.outline.tables.classes[class.index()].instance;
-                match path {
-                    [Name::CONSTRUCTOR] if !usage.intersects(Usage::NEW | Usage::DEFINITION) => {
-                        self.use_own_class(instance)
-                    }
-                    [Name::CONSTRUCTOR, Name::PROTOTYPE] => {
-                        self.add_ref(Ref::new(Referent::Node(instance), &[], Usage::ESCAPE | Usage::VIA_THIS));
-                    }
-                    _ => {}
+                if path == [Name::CONSTRUCTOR] && !usage.intersects(Usage::NEW | Usage::DEFINITION) {
+                    self.use_own_class(instance)
                 }
             }
         }
@@ -179,7 +198,7 @@ impl<'a> Scanner<'_, 'a> {
             name.and_then(|name| as_member(self.constant(name)?))
             && !self.note_method_pattern(&it.expression)
         {
-            self.note_computed_member(&it.object, true);
+            self.note_computed_member(&it.object, &it.expression, Access::Call);
         }
     }
 
@@ -195,15 +214,8 @@ impl<'a> Scanner<'_, 'a> {
         for key in
             object.properties.iter().filter(|it| key_text(&it.key).is_none()).filter_map(|it| it.key.as_expression())
         {
-            if !self.note_method_pattern(key) {
-                self.note_computed_member(value, true);
-            }
-        }
-        if matches!(value.get_inner_expression(), Expression::ThisExpression(_)) {
-            for property in &object.properties {
-                if let (Some(key), Some(name)) = (key_text(&property.key), property.value.get_binding_identifier()) {
-                    self.note_taken_field(name, Name::of(&key));
-                }
+            if !self.note_method_pattern(self.alloc(key)) {
+                self.note_computed_member(value, key, Access::Call);
             }
         }
         let Some(keys) = static_keys(object) else { return false };
@@ -217,11 +229,8 @@ impl<'a> Scanner<'_, 'a> {
         let Some((referent, path)) = referent else { return false };
         self.names.extend(&path);
         self.add_ref(Ref::new(referent, &path, Usage::DEFINITION));
-        for (key, property) in keys.into_iter().zip(&object.properties) {
-            let target = Ref::new(referent, &[&path[..], &[key]].concat(), Usage::empty());
-            self.add_ref(target);
-            self.note_held(property.value.get_binding_identifier(), target);
-        }
+        keys.into_iter()
+            .for_each(|key| self.add_ref(Ref::new(referent, &[&path[..], &[key]].concat(), Usage::empty())));
         true
     }
 

@@ -3,15 +3,19 @@
 use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{VisitJs, walk_js};
-use oxc_semantic::SymbolId;
+use oxc_span::GetSpan;
 use oxc_syntax::scope::ScopeFlags;
 
 use super::Scanner;
+use super::escapes::Access;
+use super::ledger::Holder;
+use super::locals::{Local, plain_symbol};
+use super::paths::Context;
 use crate::facts::ast::{
-    as_member, decorators_of, first_identifier, is_erased, is_primitive, key_text, last_name, property_text,
+    as_member, decorators_of, first_identifier, is_erased, is_primitive, key_text, last_name, parameters_of,
 };
 use crate::facts::outline::{This, stays_with_owner};
-use crate::facts::{ImportId, LocalId, ModuleFlags, Name, NodeFlags, Ref, Referent, Usage};
+use crate::facts::{FlowSource, LocalId, ModuleFlags, Name, NodeFlags, Place, Ref, Referent, Usage};
 
 /// Whether what is inside may run later, or not at all.
 #[inline(always)]
@@ -33,17 +37,20 @@ fn is_uncertain(kind: AstKind<'_>) -> bool {
 }
 
 impl<'a> Scanner<'_, 'a> {
-    fn function(&mut self, parameters: &FormalParameters<'a>, name: Option<SymbolId>, walk: impl FnOnce(&mut Self)) {
-        let is_own = std::mem::take(&mut self.own_function);
-        self.note_function(parameters, name, is_own);
-        let strings = std::mem::take(&mut self.strings);
+    fn function(&mut self, parameters: &FormalParameters<'a>, start: u32, walk: impl FnOnce(&mut Self)) {
+        if std::mem::take(&mut self.own_function) {
+            self.note_own_function(parameters, start);
+        }
+        let outer = (self.function.replace(start), std::mem::replace(&mut self.paths.context, Context::HELD));
         self.uncertain += 1;
+        self.note_parameters(parameters, start);
         walk(self);
         self.uncertain -= 1;
-        self.strings = strings;
+        (self.function, self.paths.context) = outer;
     }
 
     fn call(&mut self, call: &CallExpression<'a>, usage: Usage) {
+        let call = self.alloc(call);
         if self.other_load(call) {
             return;
         }
@@ -52,17 +59,27 @@ impl<'a> Scanner<'_, 'a> {
             self.outline.tables.header.test_count += 1;
         }
         self.note_held_callee(&call.callee);
+        self.note_evaluated(&call.callee, &call.arguments);
         self.use_value(&call.callee, usage);
-        self.arguments(&call.callee, &call.arguments, false);
+        self.note_iteration(call);
+        self.arguments(&call.callee, &call.arguments);
+        self.note_callbacks(call);
+        if self.outline.options.records_calls {
+            self.note_call_arguments(call);
+        }
     }
 
-    fn arguments(&mut self, callee: &Expression<'a>, arguments: &oxc_allocator::Vec<'a, Argument<'a>>, is_new: bool) {
-        let outer = self.strings;
-        self.note_path_call(callee, arguments);
-        self.note_iteration(callee, arguments);
-        self.visit_arguments(arguments);
-        self.strings = outer;
-        self.note_handoffs(callee, arguments, is_new);
+    fn arguments(&mut self, callee: &'a Expression<'a>, arguments: &'a [Argument<'a>]) {
+        if arguments.is_empty() {
+            return;
+        }
+        let (outer, [first, others]) = (self.paths.context, self.argument_contexts(callee, arguments));
+        for (index, argument) in arguments.iter().enumerate() {
+            self.paths.context = if index == 0 { first } else { others };
+            self.visit_argument(argument);
+        }
+        self.paths.context = outer;
+        self.note_arguments(callee, arguments);
     }
 
     fn jsx(&mut self) {
@@ -85,11 +102,16 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
     fn enter_node(&mut self, kind: AstKind<'a>) {
         self.uncertain += u32::from(is_uncertain(kind));
         match kind {
-            AstKind::SpreadElement(spread) => self.note_inspected(&spread.argument, Usage::ENUMERATE),
-            AstKind::ForInStatement(it) => self.note_inspected(&it.right, Usage::ENUMERATE),
+            AstKind::SpreadElement(spread) => self.expose(Place::ENUMERATED, &spread.argument),
+            AstKind::ForInStatement(it) => {
+                self.expose(Place::ENUMERATED, &it.right);
+                if let ForStatementLeft::VariableDeclaration(left) = &it.left {
+                    let keys = left.declarations.iter().filter_map(|it| plain_symbol(&it.id));
+                    self.harmless_keys.extend(keys.map(|key| key.index()));
+                }
+            }
             AstKind::ForOfStatement(it) => self.note_loop(it),
-            AstKind::JSXSpreadAttribute(it) => self.note_inspected(&it.argument, Usage::ENUMERATE),
-            AstKind::ObjectProperty(it) => self.names.extend(key_text(&it.key).map(|key| Name::of(&key).as_key())),
+            AstKind::JSXSpreadAttribute(it) => self.expose(Place::ENUMERATED, &it.argument),
             AstKind::BindingProperty(it) => self.names.extend(key_text(&it.key).map(|key| Name::of(&key))),
             AstKind::AssignmentTargetPropertyProperty(it) => {
                 self.names.extend(key_text(&it.name).map(|key| Name::of(&key)))
@@ -106,10 +128,31 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
     #[inline(always)]
     fn leave_node(&mut self, kind: AstKind<'a>) {
         self.uncertain -= u32::from(is_uncertain(kind));
+        match kind {
+            AstKind::ReturnStatement(ReturnStatement { argument: Some(value), .. })
+            | AstKind::YieldExpression(YieldExpression { argument: Some(value), .. }) => self.note_returned(value),
+            AstKind::JSXElement(it) => self.note_props(it),
+            _ => {}
+        }
     }
 
     fn visit_statements(&mut self, it: &oxc_allocator::Vec<'a, Statement<'a>>) {
+        let outer = self.guards.len();
+        self.note_guards(self.alloc::<oxc_allocator::Vec<'a, Statement<'a>>>(it));
         it.iter().filter(|it| !is_erased(it)).for_each(|it| self.visit_statement(it));
+        self.guards.truncate(outer);
+    }
+
+    fn visit_object_property(&mut self, it: &ObjectProperty<'a>) {
+        let (key, outer) = (key_text(&it.key), self.paths.context);
+        self.visit_property_key(&it.key);
+        self.paths.context = self.property_context(key.as_deref().unwrap_or_default());
+        self.visit_expression(&it.value);
+        self.paths.context = outer;
+        if let Some(name) = key.map(|key| Name::of(&key)) {
+            self.names.push(name.as_key());
+            self.note_property(name, &it.value);
+        }
     }
 
     fn visit_expression(&mut self, it: &Expression<'a>) {
@@ -133,23 +176,16 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
     }
 
     fn visit_assignment_expression(&mut self, it: &AssignmentExpression<'a>) {
-        match (&it.left, it.left.as_member_expression()) {
-            (AssignmentTarget::AssignmentTargetIdentifier(name), _) => self.note_reassigned(name, &it.right),
-            (_, Some(target)) if matches!(target.object().get_inner_expression(), Expression::ThisExpression(_)) => {
-                property_text(target).into_iter().for_each(|field| self.note_field(Name::of(&field), &it.right));
-            }
-            _ => {}
-        }
         match it.left.as_member_expression().filter(|_| it.operator.is_assign()) {
             Some(target) => {
                 if !is_primitive(&it.right) {
                     self.note_assigned(target, &it.right);
                 }
                 self.use_member(target, Usage::empty(), true);
-                let computed_receivers = self.escapes.computed_receivers;
+                let computed_receivers = self.computed_receivers;
                 self.visit_expression(&it.right);
                 // `A.prototype.run = function (name) { this[name]() }` may call any method of `A`.
-                if self.escapes.computed_receivers > computed_receivers {
+                if self.computed_receivers > computed_receivers {
                     self.visit_expression(target.object());
                 }
             }
@@ -158,6 +194,9 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
                 walk_js::walk_assignment_expression(self, it);
                 self.uncertain -= u32::from(it.operator.is_logical());
             }
+        }
+        if it.operator.is_assign() || it.operator.is_logical() {
+            self.note_assignment(it);
         }
     }
 
@@ -180,19 +219,21 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
     }
 
     fn visit_new_expression(&mut self, it: &NewExpression<'a>) {
+        let it = self.alloc(it);
+        self.note_evaluated(&it.callee, &it.arguments);
         self.use_value(&it.callee, Usage::NEW);
-        self.arguments(&it.callee, &it.arguments, true);
+        self.arguments(&it.callee, &it.arguments);
     }
 
     fn visit_tagged_template_expression(&mut self, it: &TaggedTemplateExpression<'a>) {
         self.use_value(&it.tag, Usage::CALL);
+        self.note_tagged_command(self.alloc(it));
         self.visit_template_literal(&it.quasi);
+        self.note_tagged(it);
     }
 
     fn visit_import_expression(&mut self, it: &ImportExpression<'a>) {
-        if let Some(import) = self.dynamic_load(&it.source) {
-            self.add_ref(Ref::new(Referent::Import(import), &[], Usage::empty()));
-        }
+        self.dynamic_load(self.alloc(&it.source), it.span.end);
     }
 
     fn visit_unary_expression(&mut self, it: &UnaryExpression<'a>) {
@@ -200,12 +241,8 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
     }
 
     fn visit_binary_expression(&mut self, it: &BinaryExpression<'a>) {
-        let outer = self.strings;
-        if it.operator == BinaryOperator::Addition {
-            self.note_concatenation(it);
-        }
-        if it.operator.is_in() && !self.note_method_pattern(&it.left) {
-            self.note_computed_member(&it.right, false);
+        if it.operator.is_in() && !self.note_method_pattern(self.alloc(&it.left)) {
+            self.note_computed_member(&it.right, &it.left, Access::Read);
         }
         // Comparing a value with another shows only which one it is.
         let compared = if it.operator.is_equality() && it.operator.as_str().len() == 3 {
@@ -215,18 +252,16 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         };
         self.use_value(&it.left, compared);
         self.use_value(&it.right, if it.operator.is_instance_of() { Usage::DEFINITION } else { compared });
-        self.strings = outer;
     }
 
     fn visit_string_literal(&mut self, it: &StringLiteral<'a>) {
         self.note_string(&it.value);
+        self.note_path_text(it.value.as_str(), it.span);
     }
 
     fn visit_template_literal(&mut self, it: &TemplateLiteral<'a>) {
-        let outer = self.strings;
         self.note_template(it);
         self.visit_expressions(&it.expressions);
-        self.strings = outer;
     }
 
     /// An invalid pattern fails the load of its whole module.
@@ -248,23 +283,22 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         let it = self.alloc(it);
         self.visit_binding_pattern(&it.id);
         let Some(value) = &it.init else { return };
-        let symbol = it.id.get_binding_identifier().and_then(|id| id.symbol_id.get());
-        let constant = symbol.filter(|&symbol| !self.outline.is_reassigned(symbol));
-        let function = self.escapes.next_function();
-        let imports = self.outline.tables.imports.len();
+        let symbol = plain_symbol(&it.id);
+        if let Some(symbol) = symbol.filter(|&symbol| !self.outline.is_reassigned(symbol)) {
+            self.note_local_constant(symbol, value);
+        }
         if !self.use_destructured(&it.id, value) {
             self.visit_expression(value);
         }
-        if let Some(symbol) = symbol {
-            self.constants[symbol.index()] = constant.map(|_| value);
-            self.note_variable(symbol, value, function);
-            let is_load =
-                matches!(value.get_inner_expression(), Expression::AwaitExpression(_) | Expression::CallExpression(_));
-            if is_load && self.outline.tables.imports.len() == imports + 1 {
-                self.note_held(
-                    it.id.get_binding_identifier(),
-                    Ref::new(Referent::Import(ImportId::new(imports)), &[], Usage::empty()),
-                );
+        self.bind_pattern(&it.id, Local::Constant(value));
+        self.note_counter(&it.id, value);
+        match (symbol, parameters_of(value)) {
+            (Some(symbol), Some(parameters)) => {
+                self.note_local_function(symbol, parameters, value.get_inner_expression().span().start)
+            }
+            _ => {
+                let sources = self.sources(value);
+                self.flow_to_pattern(&it.id, &sources);
             }
         }
     }
@@ -276,13 +310,18 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
             (true, _) => self.outline.drafts[self.node.index()].this,
             (false, _) => This::Unknown,
         };
-        let name = it.id.as_ref().and_then(|id| id.symbol_id.get());
-        self.function(&it.params, name, |scanner| walk_js::walk_function(scanner, it, flags));
+        if let Some(symbol) = it.id.as_ref().and_then(|id| id.symbol_id.get()).filter(|_| !self.own_function) {
+            self.note_local_function(symbol, &it.params, it.span.start);
+        }
+        self.function(&it.params, it.span.start, |scanner| walk_js::walk_function(scanner, it, flags));
         self.this = outer;
     }
 
     fn visit_arrow_function_expression(&mut self, it: &ArrowFunctionExpression<'a>) {
-        self.function(&it.params, None, |scanner| walk_js::walk_arrow_function_expression(scanner, it));
+        self.function(&it.params, it.span.start, |scanner| {
+            walk_js::walk_arrow_function_expression(scanner, it);
+            it.body.as_expression().into_iter().for_each(|value| scanner.note_returned(value));
+        });
     }
 
     /// The part of a nested class that the node around it holds.
@@ -291,7 +330,15 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         let Some(&class) = self.outline.nested_classes.get(&it.span.start) else { return };
         let instance = self.outline.tables.classes[class.index()].instance;
         self.add_ref(Ref::new(Referent::Node(instance), &[], Usage::DIRECT));
-        self.note_held(it.id.as_ref(), Ref::new(Referent::Node(instance), &[], Usage::empty()));
+        if let Some(symbol) = it.id.as_ref().and_then(|id| id.symbol_id.get()) {
+            self.bind_local(Some(symbol), Local::Class(instance));
+            let variable = self.ledger.target(Holder::Variable(symbol));
+            self.ledger.add(
+                self.node,
+                variable,
+                &[FlowSource::new(Place::VALUE, Referent::Node(instance), Name::NONE)],
+            );
+        }
         self.visit_decorators(&it.decorators);
         if let Some(heritage) = &it.heritage {
             self.visit_expression(&heritage.expression);

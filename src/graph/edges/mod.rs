@@ -10,8 +10,13 @@ use super::lookup::Entity;
 use super::names::{Names, keys};
 use super::program::{Facet, ModuleId, NodeId, Program, Site};
 use super::{Edge, EdgeKind, StarUse};
-use crate::facts::{ImportId, LocalId, MentionKind, Name, NodeFlags, NodeKind, Ref, Referent, RequestKind, Usage};
-use crate::modules::{Follow, Timing, files_of, jsx_factories};
+use crate::facts::{ImportId, LocalId, Name, NodeFlags, NodeKind, Ref, Referent, Request, RequestKind, Usage};
+use crate::modules::{Follow, Resolved, Timing, files_of, jsx_factories};
+use crate::resolve::Target;
+
+/// The modules of Node.js whose objects call methods of what they are given: `source.pipe(sink)`.
+const CALLING_BUILTINS: [&str; 9] = ["events", "http", "http2", "https", "net", "readline", "repl", "stream", "vm"];
+const TEST_PACKAGES: [&str; 6] = ["@jest/globals", "assert", "chai", "expect", "mocha", "vitest"];
 
 #[derive(Default)]
 pub(super) struct Links {
@@ -38,8 +43,8 @@ pub(super) fn link_module<'m>(program: &Program<'m>, names: &Names<'m>, module: 
     facts.ids().for_each(|node| linker.link_node(node));
 
     linker.link_classes();
-    linker.link_handoffs();
-    linker.link_mentions();
+    linker.link_package_uses();
+    linker.link_strings();
     linker.links
 }
 
@@ -161,16 +166,39 @@ impl Linker<'_, '_> {
         }
     }
 
-    fn link_mentions(&mut self) {
+    /// A test that uses no package has no object of one, whatever a receiver may seem to be.
+    fn link_package_uses(&mut self) {
+        let linked = &self.program[self.module];
+        let gives_objects = |(request, resolved): (&Request, &Resolved)| {
+            let name = linked.facts.text(request.specifier).trim_start_matches("node:");
+            resolved.targets.iter().any(|target| match target {
+                Target::Builtin => CALLING_BUILTINS.contains(&name),
+                Target::Package(name) => !TEST_PACKAGES.contains(&&**name),
+                other => matches!(other, Target::Folder(_) | Target::Missing),
+            })
+        };
+        // What a computed path loads is as unseen as a package.
+        for load in &linked.module.named.unknown_loads {
+            self.edge(self.id(load.node), self.names.any_package(), EdgeKind::NameUse);
+        }
+        let is_package: Vec<_> = linked.facts.requests.iter().zip(&linked.module.requests).map(gives_objects).collect();
+        let is_used = |it: &Ref| matches!(it.referent(), Referent::Import(import) if is_package[linked.facts.imports[import.index()].request.index()]);
+        if is_package.contains(&true) {
+            for node in linked.facts.ids().filter(|&node| linked.facts.refs_of(node).iter().any(is_used)) {
+                self.edge(self.id(node), self.names.any_package(), EdgeKind::NameUse);
+            }
+        }
+    }
+
+    fn link_strings(&mut self) {
         let (program, linked) = (self.program, &self.program[self.module]);
-        for mention in linked.facts.mentions.iter().filter(|mention| mention.kind == MentionKind::METHOD) {
-            let methods = self.names.matching(&linked.facts, mention);
-            let from = self.id(mention.node);
+        for pattern in linked.facts.name_patterns {
+            let (from, methods) = (self.id(pattern.node), self.names.matching(&linked.facts, pattern));
             self.links.edges.extend(methods.iter().map(|&name| (from, EdgeKind::NameUse.to(name))));
         }
-        for &(node, entry) in &linked.module.entries {
-            if let Some(entry) = program.module_of(entry) {
-                self.link_facet(self.id(node), entry, Facet::Everything, EdgeKind::Path);
+        for entry in &linked.module.named.entries {
+            if let Some(run) = program.module_of(entry.file) {
+                self.link_facet(self.id(entry.node), run, Facet::Everything, EdgeKind::Path);
             }
         }
     }

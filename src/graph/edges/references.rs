@@ -29,7 +29,6 @@ impl Linker<'_, '_> {
                 self.edge(from, self.id(node), EdgeKind::Reference)
             }
             Referent::Node(LocalId::INIT) => self.link_facet(from, self.module, Facet::Everything, EdgeKind::Reference),
-            _ if usage.intersects(Usage::ESCAPE | Usage::ENUMERATE) => self.link_escape(from, target, usage),
             _ if usage.contains(Usage::REPLACE) => program.origins(self.module, target, Usage::empty(), &mut |found| {
                 if let Entity::Module(module) | Entity::Node(Site { module, .. }) = found.entity {
                     self.link_facet(from, module, Facet::Mocked, EdgeKind::Mock);
@@ -78,6 +77,10 @@ impl Visitor for Reference<'_, '_, '_> {
         };
         let node = program.node(site);
         let target = match (program.class_at(site), found.rest) {
+            // `Object.create(this.prototype)` in a static member makes an instance of whichever subclass it runs for.
+            (Some(class), [Name::PROTOTYPE]) if usage.contains(Usage::VIA_THIS) => {
+                program.opening(class, Opening::Itself, true)
+            }
             (Some(class), [Name::PROTOTYPE]) => program.opening(class, Opening::Methods, false),
             (Some(class), [Name::PROTOTYPE, ..]) => program.instance(class),
             (Some(class), _)

@@ -72,10 +72,6 @@ impl Theme {
         Self::Folders,
     ];
 
-    /// Those that are generated unless another is asked for.
-    pub const CHECKED: [Self; 6] =
-        [Self::Plain, Self::Cycles, Self::Mocks, Self::Failures, Self::Decorators, Self::LegacyDecorators];
-
     /// Its own kinds, each of which needs only those before it.
     pub(super) fn kinds(self) -> &'static [Kind] {
         use escapes::{COMPONENT, INSTANCE, MAKER, SERVICE, SINK};

@@ -1,0 +1,114 @@
+//! The rows that say where a module's code moves values that may be classes or their instances.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::model::byte_enum;
+use super::{LocalId, Name, Ref, Referent, Usage};
+
+/// How many arguments of a call are told apart. Later ones share the last position.
+pub(crate) const POSITIONS: u8 = 4;
+
+/// Running `node` may move a value from `source` to `target`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Flow {
+    pub node: LocalId,
+    pub target: FlowTarget,
+    pub source: FlowSource,
+}
+
+byte_enum! {
+    /// Somewhere that values are kept. A function counts as what it returns, and an instance as its class.
+    Place {
+        /// A declaration or an import, or its member `name`.
+        VALUE = 0,
+        /// The `this` of a class, which may be a subclass's.
+        THIS = 1,
+        /// The property `name` of any object.
+        PROPERTY = 2,
+        /// A variable of a function, by a number that is the module's own.
+        LOCAL = 3,
+        /// An argument of the function that is referred to.
+        ARGUMENT = 4,
+        /// An argument of a method `name`, on something that the reference holds or made.
+        METHOD_ARGUMENT = 5,
+        /// An argument of the method `name` of an object that is surely the repository's.
+        OWN_ARGUMENT = 6,
+        /// `{ ...x }`: its fields are reached without their names.
+        ENUMERATED = 7,
+        /// `x[name]`: its methods are.
+        INDEXED = 8,
+        /// `globalThis.x = …`: unseen code may do anything with it.
+        HANDED_OVER = 9,
+    }
+}
+
+byte_enum! {
+    /// What part of the source arrives.
+    Portion {
+        /// `[x]`: the target holds it.
+        WRAPPED = 0,
+        ITSELF = 1,
+        /// `x[0]`, `pick(x)`: it, or anything that it holds.
+        CONTENTS = 2,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct FlowSource {
+    /// A packed [`Referent`], or the number of a local variable.
+    pub(super) base: u32,
+    pub name: Name,
+    pub place: Place,
+    pub position: u8,
+    pub portion: Portion,
+    pub(super) padding: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct FlowTarget {
+    pub place: Place,
+    pub position: u8,
+    pub(super) padding: u16,
+    pub(super) base: u32,
+    /// The `b` of `a.b.name(…)`.
+    pub(super) member: Name,
+    pub name: Name,
+}
+
+impl FlowSource {
+    pub(super) fn new(place: Place, referent: Referent, name: Name) -> Self {
+        Self { base: referent.pack(), name, place, position: 0, portion: Portion::ITSELF, padding: 0 }
+    }
+
+    pub(crate) fn reference(&self) -> Ref {
+        Ref::new(Referent::unpack(self.base), &[self.name], Usage::empty())
+    }
+
+    pub(crate) fn local(&self) -> u32 {
+        self.base
+    }
+}
+
+impl FlowTarget {
+    pub(super) fn new(place: Place, referent: Referent, member: Name, name: Name) -> Self {
+        Self { place, position: 0, padding: 0, base: referent.pack(), member, name }
+    }
+
+    pub(super) fn anywhere(place: Place, name: Name) -> Self {
+        Self::new(place, Referent::Global, Name::NONE, name)
+    }
+
+    /// For a `METHOD_ARGUMENT` it lacks the method's name.
+    pub(crate) fn reference(&self) -> Ref {
+        let last = if self.place == Place::METHOD_ARGUMENT { Name::NONE } else { self.name };
+        let path = if self.member == Name::NONE { [last, Name::NONE] } else { [self.member, last] };
+        Ref::new(Referent::unpack(self.base), &path, Usage::empty())
+    }
+
+    pub(crate) fn local(&self) -> u32 {
+        self.base
+    }
+}

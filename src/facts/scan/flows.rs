@@ -1,0 +1,204 @@
+//! Notes where values go within the repository's code: to variables, properties, parameters and results.
+
+use oxc_ast::ast::*;
+use oxc_semantic::SymbolId;
+
+use super::Scanner;
+use super::ledger::{Holder, Sources, nested};
+use super::locals::{Local, plain_symbol};
+use super::sources::property;
+use crate::facts::ast::{key_text, parameters_of};
+use crate::facts::outline::Binding;
+use crate::facts::{FlowSource, FlowTarget, LocalId, Name, POSITIONS, Place, Portion, Referent};
+
+pub(super) fn value_of(node: LocalId) -> FlowTarget {
+    FlowTarget::new(Place::VALUE, Referent::Node(node), Name::NONE, Name::NONE)
+}
+
+pub(super) fn portions(portion: Portion, sources: &[FlowSource]) -> Sources {
+    sources.iter().map(|&source| nested(portion, source)).collect()
+}
+
+pub(super) fn position_of(index: usize) -> u8 {
+    index.min(usize::from(POSITIONS) - 1) as u8
+}
+
+fn is_primitive_type(annotation: Option<&TSTypeAnnotation<'_>>) -> bool {
+    let written = annotation.map(|it| &it.type_annotation);
+    matches!(written, Some(TSType::TSStringKeyword(_) | TSType::TSNumberKeyword(_) | TSType::TSBooleanKeyword(_)))
+}
+
+impl<'a> Scanner<'_, 'a> {
+    pub(super) fn flow(&mut self, target: FlowTarget, value: &Expression<'a>) {
+        let sources = self.sources(value);
+        self.ledger.add(self.node, target, &sources);
+    }
+
+    fn variable(&mut self, symbol: SymbolId) -> FlowTarget {
+        match self.outline.referent_of(symbol) {
+            Some(Referent::Node(node)) => value_of(node),
+            _ => self.ledger.target(Holder::Variable(symbol)),
+        }
+    }
+
+    pub(super) fn named_variable(&mut self, name: &IdentifierReference<'a>) -> FlowTarget {
+        match self.outline.resolve(name, self.node) {
+            Binding::Local(symbol) => self.ledger.target(Holder::Variable(symbol)),
+            Binding::Referent(Referent::Global) => FlowTarget::anywhere(Place::HANDED_OVER, Name::NONE),
+            Binding::Referent(referent) => FlowTarget::new(Place::VALUE, referent, Name::NONE, Name::NONE),
+        }
+    }
+
+    pub(super) fn flow_to_pattern(&mut self, pattern: &BindingPattern<'a>, sources: &[FlowSource]) {
+        match pattern {
+            BindingPattern::BindingIdentifier(name) => {
+                if let Some(target) = name.symbol_id.get().map(|symbol| self.variable(symbol)) {
+                    self.ledger.add(self.node, target, sources);
+                }
+            }
+            BindingPattern::AssignmentPattern(it) => {
+                let default = self.sources(&it.right);
+                self.flow_to_pattern(&it.left, &[sources, &default].concat());
+            }
+            BindingPattern::ArrayPattern(it) => {
+                let elements = it.elements.iter().flatten().chain(it.rest.as_ref().map(|rest| &rest.argument));
+                elements.for_each(|element| self.flow_to_pattern(element, &portions(Portion::CONTENTS, sources)));
+            }
+            BindingPattern::ObjectPattern(it) => {
+                for taken in &it.properties {
+                    let parts = self.taken_from(sources, key_text(&taken.key).map(|key| Name::of(&key)));
+                    self.flow_to_pattern(&taken.value, &parts);
+                }
+                it.rest.iter().for_each(|rest| self.flow_to_pattern(&rest.argument, sources));
+            }
+        }
+    }
+
+    /// What `const { key } = …` takes from the sources.
+    fn taken_from(&mut self, sources: &[FlowSource], key: Option<Name>) -> Sources {
+        match key {
+            None => portions(Portion::CONTENTS, sources),
+            Some(Name::PROTOTYPE) => {
+                self.ledger.add(self.node, FlowTarget::anywhere(Place::INDEXED, Name::NONE), sources);
+                sources.into()
+            }
+            Some(name) => {
+                let declared = sources.iter().filter(|it| it.place == Place::VALUE && it.name == Name::NONE);
+                declared.map(|&source| FlowSource { name, ..source }).chain([property(name)]).collect()
+            }
+        }
+    }
+
+    /// Gives each parameter what `argument` says comes at its position.
+    pub(super) fn flow_to_parameters(
+        &mut self,
+        parameters: &FormalParameters<'a>,
+        mut argument: impl FnMut(&mut Self, u8) -> Sources,
+    ) {
+        for (index, parameter) in parameters.items.iter().enumerate() {
+            if !is_primitive_type(parameter.type_annotation.as_deref()) {
+                let sources = argument(self, position_of(index));
+                self.flow_to_pattern(&parameter.pattern, &sources);
+            }
+        }
+        if let Some(rest) = &parameters.rest {
+            for position in position_of(parameters.items.len())..POSITIONS {
+                let sources = portions(Portion::WRAPPED, &argument(self, position));
+                self.flow_to_pattern(&rest.rest.argument, &sources);
+            }
+        }
+    }
+
+    fn flow_from_callers(&mut self, parameters: &FormalParameters<'a>, callee: FlowSource) {
+        self.flow_to_parameters(parameters, |_, position| Sources::from_elem(FlowSource { position, ..callee }, 1));
+    }
+
+    /// The function that the current node is.
+    pub(super) fn note_own_function(&mut self, parameters: &FormalParameters<'a>, start: u32) {
+        self.flow_from_callers(parameters, FlowSource::new(Place::ARGUMENT, Referent::Node(self.node), Name::NONE));
+        let result = self.ledger.source(Holder::Result(start));
+        self.ledger.add(self.node, value_of(self.node), &[result]);
+        for (position, parameter) in (0..=u8::MAX).zip(&parameters.items) {
+            self.bind_pattern(&parameter.pattern, Local::Parameter(self.node, position, Name::NONE));
+        }
+    }
+
+    /// What any function's parameters get besides arguments, and give to: `constructor(private a = new A())`.
+    pub(super) fn note_parameters(&mut self, parameters: &FormalParameters<'a>, start: u32) {
+        for parameter in &parameters.items {
+            if let Some(default) = &parameter.initializer {
+                let sources = self.sources(default);
+                self.flow_to_pattern(&parameter.pattern, &sources);
+            }
+            let Some(symbol) = plain_symbol(&parameter.pattern) else { continue };
+            self.parameter_owners[symbol.index()] = Some(start);
+            if matches!(
+                parameter.type_annotation.as_ref().map(|it| &it.type_annotation),
+                Some(TSType::TSNumberKeyword(_))
+            ) {
+                self.harmless_keys.insert(symbol.index());
+            }
+            if parameter.has_modifier() {
+                let (field, held) =
+                    (self.outline.scoping.symbol_name(symbol), self.ledger.source(Holder::Variable(symbol)));
+                self.ledger.add(self.node, FlowTarget::anywhere(Place::PROPERTY, Name::of(field)), &[held]);
+            }
+        }
+    }
+
+    /// A function that a local variable holds gets what that variable is called with.
+    pub(super) fn note_local_function(&mut self, symbol: SymbolId, parameters: &FormalParameters<'a>, start: u32) {
+        self.flow_to_parameters(parameters, |this, position| {
+            Sources::from_elem(this.ledger.source(Holder::Argument(symbol, position)), 1)
+        });
+        let (target, result) = (self.variable(symbol), self.ledger.source(Holder::Result(start)));
+        self.ledger.add(self.node, target, &[result]);
+    }
+
+    /// `{ name: value }`, `x.name = value`, or a field.
+    pub(super) fn note_property(&mut self, name: Name, value: &Expression<'a>) {
+        self.flow(FlowTarget::anywhere(Place::PROPERTY, name), value);
+        if let Some(parameters) = parameters_of(value) {
+            self.flow_from_callers(parameters, FlowSource::new(Place::METHOD_ARGUMENT, Referent::Global, name));
+        }
+    }
+
+    pub(super) fn note_returned(&mut self, value: &Expression<'a>) {
+        if let Some(target) = self.function.map(|start| self.ledger.target(Holder::Result(start))) {
+            self.flow(target, value);
+        }
+    }
+
+    pub(super) fn note_assignment(&mut self, assignment: &AssignmentExpression<'a>) {
+        let value = &assignment.right;
+        match (&assignment.left, assignment.left.as_member_expression()) {
+            (AssignmentTarget::AssignmentTargetIdentifier(name), _) => {
+                let target = self.named_variable(name);
+                self.flow(target, value);
+            }
+            (_, Some(member)) => {
+                self.member_name(member).into_iter().for_each(|name| self.note_property(name, value));
+                self.note_stored(member.object(), value);
+            }
+            // `({ a, b: [c] } = value)`
+            (pattern, None) => {
+                let sources = portions(Portion::CONTENTS, &self.sources(value));
+                for name in crate::facts::ast::assigned_names(pattern) {
+                    let target = self.named_variable(name);
+                    self.ledger.add(self.node, target, &sources);
+                    self.ledger.add(self.node, target, &[property(Name::of(&name.name))]);
+                }
+            }
+        }
+    }
+
+    pub(super) fn note_loop(&mut self, each: &'a ForOfStatement<'a>) {
+        let ForStatementLeft::VariableDeclaration(left) = &each.left else { return };
+        let elements = portions(Portion::CONTENTS, &self.sources(&each.right));
+        for declarator in &left.declarations {
+            self.flow_to_pattern(&declarator.id, &elements);
+            self.bind_pattern(&declarator.id, Local::ElementOf(&each.right));
+            self.note_own_keys(&declarator.id, &each.right);
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! Says where the value of an expression may come from, as far as it can be a class or an instance.
+
+use oxc_ast::ast::*;
+use oxc_span::GetSpan;
+use smallvec::SmallVec;
+
+use super::Scanner;
+use super::ledger::{Holder, Sources, nested};
+use super::locals::{LONGEST_TRAIL, Local};
+use crate::facts::ast::{as_member, property_text};
+use crate::facts::code::builtins::{self, Builtin, Method};
+use crate::facts::outline::{Binding, This};
+use crate::facts::{FlowSource, Name, NodeFlags, NodeKind, Place, Portion, Referent, name_is};
+
+/// Each call in a chain looks at the links before it, so the search is bounded.
+const DEEPEST_VALUE: u32 = 40;
+
+/// A module-level referent, and the names that are read from it.
+pub(super) type Chain = (Referent, SmallVec<[Name; 4]>);
+
+pub(super) fn property(name: Name) -> FlowSource {
+    FlowSource::new(Place::PROPERTY, Referent::Global, name)
+}
+
+impl<'a> Scanner<'_, 'a> {
+    /// Like `Outline::chain`, and also through local constants, local classes and loads that do not always run.
+    pub(super) fn known(&self, value: &Expression<'a>) -> Option<Chain> {
+        self.known_within(value, LONGEST_TRAIL)
+    }
+
+    fn known_within(&self, value: &Expression<'a>, steps: u32) -> Option<Chain> {
+        let steps = steps.checked_sub(1)?;
+        let alone = |referent| Some((referent, SmallVec::new()));
+        let member_of = |object, name| {
+            let (referent, mut path): Chain = self.known_within(object, steps)?;
+            path.push(name);
+            Some((referent, path))
+        };
+        match value.get_inner_expression() {
+            _ if self.outline.is_module_exports(value) => alone(self.outline.exports_referent()),
+            Expression::Identifier(name) => match self.outline.resolve(name, self.node) {
+                Binding::Referent(referent) => alone(referent),
+                Binding::Local(symbol) => match self.locals[symbol.index()] {
+                    Local::Constant(value) => self.known_within(value, steps),
+                    Local::Taken(value, key) => member_of(value, key),
+                    Local::Class(instance) => alone(Referent::Node(instance)),
+                    _ => None,
+                },
+            },
+            Expression::AwaitExpression(it) => self.known_within(&it.argument, steps),
+            Expression::ClassExpression(it) => {
+                let class = self.outline.nested_classes.get(&it.span.start)?;
+                alone(Referent::Node(self.outline.tables.classes[class.index()].instance))
+            }
+            load @ (Expression::CallExpression(_) | Expression::ImportExpression(_)) => {
+                alone(Referent::Import(*self.loaded.get(&load.span().end)?))
+            }
+            other => {
+                let member = as_member(other)?;
+                member_of(member.object(), self.member_name(member)?)
+            }
+        }
+    }
+
+    pub(super) fn member_name(&self, member: &MemberExpression<'a>) -> Option<Name> {
+        Some(self.outline.property_name(&property_text(member)?, self.class))
+    }
+
+    pub(super) fn sources(&mut self, value: &Expression<'a>) -> Sources {
+        let mut found = Sources::new();
+        self.add_sources(value, Portion::ITSELF, &mut found, 0);
+        found
+    }
+
+    pub(super) fn add_sources(&mut self, value: &Expression<'a>, portion: Portion, found: &mut Sources, depth: u32) {
+        if depth > DEEPEST_VALUE {
+            return;
+        }
+        let mut add = |this: &mut Self, inner: &Expression<'a>, how: Portion| {
+            this.add_sources(inner, if portion == Portion::ITSELF { how } else { portion }, found, depth + 1)
+        };
+        let source = match value.get_inner_expression() {
+            Expression::Identifier(name) => match self.outline.resolve(name, self.node) {
+                Binding::Local(symbol) => Some(self.ledger.source(Holder::Variable(symbol))),
+                Binding::Referent(referent) => self.declared_source(referent, &[]),
+            },
+            Expression::ThisExpression(_) | Expression::Super(_) => self.own_source(),
+            Expression::ArrowFunctionExpression(it) => Some(self.ledger.source(Holder::Result(it.span.start))),
+            Expression::FunctionExpression(it) => Some(self.ledger.source(Holder::Result(it.span.start))),
+            Expression::ClassExpression(_) | Expression::ImportExpression(_) => {
+                self.known(value).and_then(|(referent, _)| self.declared_source(referent, &[]))
+            }
+            Expression::ArrayExpression(array) => {
+                return array.elements.iter().for_each(|element| match element {
+                    ArrayExpressionElement::SpreadElement(it) => add(self, &it.argument, Portion::WRAPPED),
+                    other => other.as_expression().into_iter().for_each(|it| add(self, it, Portion::WRAPPED)),
+                });
+            }
+            Expression::ObjectExpression(object) => {
+                return object.properties.iter().for_each(|property| match property {
+                    ObjectPropertyKind::ObjectProperty(it) => add(self, &it.value, Portion::WRAPPED),
+                    ObjectPropertyKind::SpreadProperty(it) => add(self, &it.argument, Portion::WRAPPED),
+                });
+            }
+            Expression::ConditionalExpression(it) => {
+                return [&it.consequent, &it.alternate].into_iter().for_each(|side| add(self, side, Portion::ITSELF));
+            }
+            Expression::LogicalExpression(it) => {
+                return [&it.left, &it.right].into_iter().for_each(|side| add(self, side, Portion::ITSELF));
+            }
+            Expression::SequenceExpression(it) => {
+                return it.expressions.last().into_iter().for_each(|last| add(self, last, Portion::ITSELF));
+            }
+            Expression::AssignmentExpression(it) => {
+                add(self, &it.right, Portion::ITSELF);
+                return self.add_assigned_sources(it, portion, found, depth);
+            }
+            Expression::AwaitExpression(it) => return add(self, &it.argument, Portion::ITSELF),
+            Expression::TaggedTemplateExpression(it) => return add(self, &it.tag, Portion::ITSELF),
+            Expression::NewExpression(new) => {
+                let how = match self.global_called(&new.callee) {
+                    None => return add(self, &new.callee, Portion::ITSELF),
+                    Some((global, _)) if name_is!(global, "Promise" | "Proxy") => Portion::ITSELF,
+                    Some(_) => Portion::WRAPPED,
+                };
+                return new.arguments.iter().for_each(|it| add(self, argument_value(it), how));
+            }
+            Expression::CallExpression(call) => return self.add_results(call, portion, found, depth),
+            Expression::ChainExpression(chain) if let ChainElement::CallExpression(call) = &chain.expression => {
+                return self.add_results(call, portion, found, depth);
+            }
+            other => {
+                return as_member(other).into_iter().for_each(|it| self.add_member_sources(it, portion, found, depth));
+            }
+        };
+        found.extend(source.map(|source| nested(portion, source)));
+    }
+
+    /// `cache ??= new Cache()` may give what was there.
+    fn add_assigned_sources(
+        &mut self,
+        it: &AssignmentExpression<'a>,
+        portion: Portion,
+        found: &mut Sources,
+        depth: u32,
+    ) {
+        if let Some(member) = it.left.as_member_expression().filter(|_| it.operator.is_logical()) {
+            self.add_member_sources(member, portion, found, depth);
+        }
+    }
+
+    fn add_member_sources(&mut self, member: &MemberExpression<'a>, portion: Portion, found: &mut Sources, depth: u32) {
+        let object = member.object();
+        match self.member_name(member) {
+            None => {
+                let portion = if portion == Portion::ITSELF { Portion::CONTENTS } else { portion };
+                self.add_sources(object, portion, found, depth + 1)
+            }
+            Some(name) if name_is!(name, "prototype" | "constructor" | "__proto__") => {
+                self.add_sources(object, portion, found, depth + 1)
+            }
+            Some(name) if name_is!(name, "length" | "size" | "name" | "id" | "message") => {}
+            Some(name) => {
+                let source = match self.known(object) {
+                    Some((referent, path)) if path.is_empty() && referent != Referent::Global => {
+                        self.declared_source(referent, &[name])
+                    }
+                    _ => Some(property(name)),
+                };
+                found.extend(source.map(|source| nested(portion, source)));
+            }
+        }
+    }
+
+    fn declared_source(&self, referent: Referent, path: &[Name]) -> Option<FlowSource> {
+        let holds_nothing = match referent {
+            Referent::Global => true,
+            Referent::Import(_) => false,
+            Referent::Node(node) => {
+                let node = &self.outline.drafts[node.index()].node;
+                let is_literal =
+                    node.flags.contains(NodeFlags::PRIMITIVE) && !node.flags.contains(NodeFlags::REASSIGNED);
+                is_literal || node.kind == NodeKind::ENUM
+            }
+        };
+        (!holds_nothing).then(|| FlowSource::new(Place::VALUE, referent, path.first().copied().unwrap_or_default()))
+    }
+
+    fn own_source(&self) -> Option<FlowSource> {
+        let (place, node) = match self.this {
+            This::Instance(class) | This::Static(class) => {
+                (Place::THIS, self.outline.tables.classes[class.index()].instance)
+            }
+            This::Object(object) => (Place::VALUE, object),
+            // `f.call(x)` hands `x` over as if it were any argument.
+            This::Receiver => (Place::ARGUMENT, self.node),
+            This::Unknown => return None,
+        };
+        Some(FlowSource::new(place, Referent::Node(node), Name::NONE))
+    }
+
+    /// The names in `Global(…)` or `Global.member(…)`.
+    pub(super) fn global_called(&self, callee: &Expression<'a>) -> Option<(Name, Name)> {
+        let member = as_member(callee);
+        let global =
+            member.map_or(callee, |member| member.object()).get_inner_expression().get_identifier_reference()?;
+        let name = member.and_then(|member| member.static_property_name()).map_or(Name::NONE, Name::of);
+        (self.outline.resolve(global, self.node) == Binding::Referent(Referent::Global))
+            .then(|| (Name::of(&global.name), name))
+    }
+
+    /// What a call may give back, or give to its callbacks: what the callee returns, and all that it was given.
+    pub(super) fn add_results(&mut self, call: &CallExpression<'a>, portion: Portion, found: &mut Sources, depth: u32) {
+        if let Some(&import) = self.loaded.get(&call.span.end) {
+            return found.push(nested(portion, FlowSource::new(Place::VALUE, Referent::Import(import), Name::NONE)));
+        }
+        let member = as_member(&call.callee);
+        let name = member.and_then(|member| member.static_property_name()).map_or(Name::NONE, Name::of);
+        let (method, global) = (builtins::method(name), self.global_called(&call.callee));
+        if method == Some(Method::Tests) && !name_is!(name, "exec" | "match" | "search" | "normalize")
+            || global.is_some_and(|(global, member)| builtins::function(global, member) == Some(Builtin::Computes))
+        {
+            return;
+        }
+        let contents = if portion == Portion::ITSELF { Portion::CONTENTS } else { portion };
+        let is_passed_on = name_is!(name, "then" | "catch" | "finally" | "call" | "apply" | "bind");
+        match member {
+            Some(member) if is_passed_on => self.add_sources(member.object(), portion, found, depth + 1),
+            Some(member) if matches!(method, Some(Method::Reads | Method::Changes)) => {
+                self.add_sources(member.object(), contents, found, depth + 1);
+                self.add_sources(&call.callee, portion, found, depth + 1);
+            }
+            _ if global.is_some() => {}
+            _ => self.add_sources(&call.callee, portion, found, depth + 1),
+        }
+        call.arguments.iter().for_each(|it| self.add_sources(argument_value(it), contents, found, depth + 1));
+    }
+}
+
+pub(super) fn argument_value<'s, 'a>(argument: &'s Argument<'a>) -> &'s Expression<'a> {
+    if let Argument::SpreadElement(spread) = argument { &spread.argument } else { argument.to_expression() }
+}

@@ -1,0 +1,164 @@
+//! Finds what a command line runs: scripts, the `bin` and `scripts` of manifests, and tools.
+
+use super::reads::Extent;
+use super::spelling::{Base, Line, SEPARATOR, Word};
+use super::{Resolver, Site};
+use crate::basics::path;
+use crate::facts::{Evidence, HOLE, PathUse, is_package_manager, is_runtime};
+use crate::settings::manifest::Manifest;
+
+/// How deep the scripts of manifests are followed into each other.
+const DEEPEST_SCRIPT: u32 = 4;
+
+/// Tools whose package has another name than their command.
+const TOOLS: [(&str, &str); 4] =
+    [("tsc", "typescript"), ("babel", "@babel/cli"), ("swc", "@swc/cli"), ("ng", "@angular/cli")];
+
+/// What the next word that is no option would be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Expected {
+    Program,
+    /// After `node`.
+    Script,
+    /// After `npm`: a script of a manifest, or a command.
+    Task,
+    Argument,
+}
+
+impl<'m> Resolver<'m> {
+    pub(super) fn command_line(&mut self, site: Site, words: &[Word], start: &[&str], depth: u32) {
+        // Empty in a folder that is unknown, or outside the repository.
+        let mut folders: Vec<String> = start.iter().map(|folder| folder.to_string()).collect();
+        for command in words.split(|word| word.plain() == SEPARATOR) {
+            if let Some([_, to]) = command
+                .array_windows()
+                .find(|[it, _]| matches!(it.plain(), "cd" | "--prefix" | "-C" | "--cwd" | "--dir"))
+            {
+                folders = match to.base {
+                    _ if to.text.contains(HOLE) => start.iter().map(|folder| folder.to_string()).collect(),
+                    Base::Elsewhere => Vec::new(),
+                    Base::Root => path::join("", &to.text).into_iter().collect(),
+                    _ => folders.iter().filter_map(|folder| path::join(folder, &to.text)).collect(),
+                };
+            }
+            if command.first().is_some_and(|program| program.plain() != "cd") {
+                self.command(site, command, &folders.iter().map(String::as_str).collect::<Vec<_>>(), depth);
+            }
+        }
+    }
+
+    fn command(&mut self, site: Site, words: &[Word], folders: &[&str], depth: u32) {
+        let unknown_loads = self.named.unknown_loads.len();
+        let fans_out = words.iter().any(|word| {
+            let flag = word.plain().split('=').next().unwrap_or_default();
+            matches!(
+                flag,
+                "-r" | "--filter"
+                    | "-F"
+                    | "-w"
+                    | "--workspace"
+                    | "--workspaces"
+                    | "workspace"
+                    | "turbo"
+                    | "lerna"
+                    | "nx"
+            )
+        });
+        let (mut expected, mut previous) = (Expected::Program, "");
+        for word in words {
+            let name = path::file_name(word.plain());
+            let is_preload =
+                matches!(std::mem::replace(&mut previous, name), "-r" | "--require" | "--import" | "--loader");
+            let as_argument = Site { usage: PathUse::PASSED, evidence: Evidence::NONE, ..site };
+            match expected {
+                _ if let Some((_, value)) = word.plain().split_once('=') => {
+                    self.word(as_argument, &Word { text: value.to_owned(), ..word.clone() }, folders);
+                }
+                Expected::Script if is_preload => _ = self.word(Site { usage: PathUse::LOADED, ..site }, word, folders),
+                _ if expected != Expected::Argument && is_package_manager(name) => expected = Expected::Task,
+                _ if expected != Expected::Argument && is_runtime(name) => expected = Expected::Script,
+                _ if name.starts_with('-') => {}
+                Expected::Program if matches!(name, "env" | "cross-env" | "exec" | "sudo" | "time" | "then" | "do") => {
+                }
+                Expected::Task | Expected::Script if matches!(name, "run" | "run-script" | "exec" | "dlx") => {}
+                Expected::Argument => _ = self.word(as_argument, word, folders),
+                Expected::Task if self.script(site, word.plain(), folders, fans_out, depth) => {}
+                _ if self.program(site, word.plain(), folders) || self.word(site, word, folders) => {
+                    // In `node ${flags} a.js`, the unknown word was no script.
+                    self.named.unknown_loads.truncate(if word.text.starts_with(HOLE) {
+                        usize::MAX
+                    } else {
+                        unknown_loads
+                    });
+                    expected = Expected::Argument;
+                }
+                Expected::Program => expected = Expected::Argument,
+                Expected::Script if !word.text.starts_with(HOLE) => expected = Expected::Argument,
+                Expected::Script | Expected::Task => {}
+            }
+        }
+    }
+
+    fn manifests(&self, folders: &[&str], fans_out: bool) -> Vec<&'m Manifest> {
+        let workspaces = self.project.workspaces().all().iter().filter(|_| fans_out).map(|it| it.folder.as_str());
+        let mut manifests: Vec<_> =
+            workspaces.chain(folders.iter().copied()).filter_map(|it| self.project.manifest_at(it)).collect();
+        manifests.sort_by_key(|manifest| &manifest.folder);
+        manifests.dedup_by_key(|manifest| &manifest.folder);
+        manifests
+    }
+
+    /// `npm run name`
+    fn script(&mut self, site: Site, name: &str, folders: &[&str], fans_out: bool, depth: u32) -> bool {
+        let mut manifests = self.manifests(folders, fans_out);
+        manifests.retain(|manifest| manifest.script(name).is_some());
+        for manifest in &manifests {
+            self.read(site, manifest.path(), Extent::File);
+            if depth == DEEPEST_SCRIPT || fans_out && depth > 1 {
+                self.package_folder(site, &manifest.folder);
+                continue;
+            }
+            for text in ["pre", "", "post"].iter().filter_map(|hook| manifest.script(&format!("{hook}{name}"))) {
+                self.command_line(site, &Line::of(text).words(self.project), &[&manifest.folder], depth + 1);
+            }
+        }
+        !manifests.is_empty()
+    }
+
+    /// A command that a workspace's `bin` provides, or an npm package. Such a tool may use all of the folder that it runs in.
+    pub(super) fn program(&mut self, site: Site, name: &str, folders: &[&str]) -> bool {
+        let name = name.rsplit("node_modules/.bin/").next().unwrap_or_default();
+        if name.is_empty() || name.contains(['/', HOLE]) {
+            return false;
+        }
+        let mut is_found = false;
+        for manifest in self.manifests(&[], true) {
+            let is_named_so = manifest.name().is_some_and(|own| path::file_name(own) == name);
+            let bin = if is_named_so && manifest.json["bin"].is_string() {
+                &manifest.json["bin"]
+            } else {
+                &manifest.json["bin"][name]
+            };
+            if let Some(script) = bin.as_str() {
+                is_found |=
+                    self.word(site, &Word { base: Base::Root, text: path::child(&manifest.folder, script) }, folders);
+            }
+        }
+        let package = TOOLS.iter().find(|(command, _)| *command == name).map_or(name, |(_, package)| package);
+        let declares =
+            |folder: &&str| self.project.manifest_at(folder).is_some_and(|it| it.range_of(package).is_some());
+        if is_found || self.working_folders().iter().chain(folders).any(declares) {
+            self.named.packages.extend((!is_found).then(|| (site.node, package.into())));
+            let workspaces = self.project.workspaces();
+            for folder in folders.iter().take(usize::from(!is_found)) {
+                self.package_folder(site, folder);
+                let used = workspaces.with_dependencies(&[workspaces.of(folder)]);
+                used.into_iter()
+                    .filter(|&it| it != workspaces.of(folder))
+                    .for_each(|it| self.package_folder(site, &workspaces[it].folder));
+            }
+            return true;
+        }
+        false
+    }
+}

@@ -1,0 +1,328 @@
+//! Finds the files that one path names, from each folder that it may start at.
+
+use super::reads::{Extent, with_holes};
+use super::spelling::{Base, Word};
+use super::{Entry, Read, Resolver, Site};
+use crate::basics::path;
+use crate::facts::{Evidence, Format, HOLE, PathUse};
+use crate::modules::patterns;
+use crate::resolve::{Target, is_relative, split_package};
+use crate::snapshot::FileId;
+use crate::syntax::Dialect;
+
+/// A template that may be no path must fix this many folders: `src/${name}` says nothing.
+const SHALLOWEST_TEMPLATE: usize = 3;
+/// To follow more modules than this is to follow their workspace, at a greater cost.
+const MOST_ENTRIES: usize = 1000;
+
+/// What a text is taken to start from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    /// The code says so, with `__dirname` or `process.cwd()`.
+    Stated,
+    /// The module's folder for `./a`, or an alias.
+    Likely,
+    /// Where tests run, or the module's folder for a text without `./`.
+    Guessed,
+    /// Some folder above the module, for `join(base, 'a')`.
+    Unknown,
+}
+
+fn is_run(usage: PathUse) -> bool {
+    usage >= PathUse::HELD
+}
+
+fn is_surely_run(usage: PathUse) -> bool {
+    usage >= PathUse::LOADED
+}
+
+impl Resolver<'_> {
+    /// Records what the word names. True if that is anything.
+    pub(super) fn word(&mut self, site: Site, word: &Word, working_folders: &[&str]) -> bool {
+        let text = word.text.strip_prefix("file://").unwrap_or(&word.text);
+        let text = text.split_once('?').filter(|(path, _)| path.contains('.')).map_or(text, |(path, _)| path);
+        if let Some((_, specifier)) = text.rsplit_once("node_modules/") {
+            return is_run(site.usage) && self.package(site, specifier.trim_start_matches(".bin/"));
+        }
+        let own = self.own_path();
+        match (word.base, text.strip_prefix(HOLE)) {
+            (Base::Elsewhere, _) => false,
+            (Base::Root, _) => self.under(site, [""], text, Origin::Stated),
+            // `process.cwd()` as it stands is passed about by much code that reads nothing there.
+            (Base::WorkingFolder, _)
+                if path::join("", text).as_deref() == Some("") && site.usage != PathUse::LISTED =>
+            {
+                false
+            }
+            (Base::WorkingFolder, _) => self.under(site, working_folders.iter().copied(), text, Origin::Stated),
+            (_, Some(rest)) if is_surely_run(site.usage) => self.by_end(site, rest),
+            (_, Some(rest)) => rest.starts_with('/') && self.under(site, path::ancestors(own), rest, Origin::Unknown),
+            _ if text.starts_with('/') || text.contains(':') => false,
+            _ if is_relative(text) => {
+                let is_beside = self.under(site, [path::parent(own)], text, Origin::Likely);
+                // A process looks from where it runs, and `'./fixtures/a'` may go to a helper further up.
+                if is_beside && site.usage != PathUse::STARTED {
+                    return true;
+                }
+                self.under(site, working_folders.iter().copied(), text, Origin::Guessed)
+                    || self.under(site, path::ancestors(own), text, Origin::Unknown)
+                    || is_beside
+            }
+            _ => self.bare(site, text, working_folders),
+        }
+    }
+
+    /// A text that starts with a name: of a folder, an alias or a package.
+    fn bare(&mut self, site: Site, text: &str, working_folders: &[&str]) -> bool {
+        let mut folders = vec![path::parent(self.own_path())];
+        // In `getByText('test')`, a word for a package, the name of a top folder is chance.
+        if site.evidence != Evidence::GIVEN_TO_PACKAGE || text.contains(['/', '.']) {
+            folders.extend(working_folders.iter().filter(|folder| **folder != path::parent(self.own_path())));
+        }
+        let mut is_found = self.under(site, folders, text, Origin::Guessed);
+        if text.contains('/') {
+            for target in self.project.expand_alias(self.file, text) {
+                is_found |= self.under(site, [""], &target, Origin::Likely);
+            }
+        }
+        let (workspaces, own) = (self.project.workspaces(), self.working_folders()[0]);
+        // `name: '@scope/adapter'` in that very package is its name, and no path.
+        let names_export = |(name, subpath): (&str, &str)| {
+            let is_other = |folder: &String| !subpath.is_empty() || *folder != own && site.usage == PathUse::PASSED;
+            workspaces.named(name, own).iter().any(is_other)
+        };
+        let may_be_package = site.usage == PathUse::LOADED
+            || is_run(site.usage) && text.contains('/') && split_package(text).is_some_and(names_export);
+        is_found || may_be_package && self.package(site, text)
+    }
+
+    pub(super) fn package(&mut self, site: Site, specifier: &str) -> bool {
+        let targets = match specifier.split_once(HOLE) {
+            Some(("", _)) => {
+                if is_surely_run(site.usage) {
+                    self.unknown(site);
+                }
+                return false;
+            }
+            Some((start, _)) => patterns::in_package(self.project, self.file, start),
+            None => self.project.resolve(self.file, specifier),
+        };
+        self.targets(site, targets)
+    }
+
+    pub(super) fn targets(&mut self, site: Site, targets: impl IntoIterator<Item = Target>) -> bool {
+        let mut is_found = false;
+        for target in targets {
+            match target {
+                Target::File(file) => self.enter(site, file),
+                Target::Folder(folder) => self.read(site, folder.into(), Extent::Sources),
+                Target::Package(name) => self.named.packages.push((site.node, name)),
+                _ => continue,
+            }
+            is_found = true;
+        }
+        is_found
+    }
+
+    /// `import(join(folder, 'main.js'))` may load any `main.js`.
+    fn by_end(&mut self, site: Site, rest: &str) -> bool {
+        let end = rest.rsplit(HOLE).next().unwrap_or_default();
+        let end = end.rsplit("/..").next().unwrap_or_default().replace("/./", "/");
+        let snapshot = self.project.snapshot();
+        let is_script = matches!(Format::of_file_name(path::file_name(&end)), Format::Script(_) | Format::NoExtension);
+        if !is_script && site.usage == PathUse::LOADED {
+            // Data loads nothing in its turn.
+            self.read(site, String::new(), Extent::Pattern(vec![end]));
+            return true;
+        }
+        let is_named = end.contains('/') && !end.ends_with('/');
+        let matches = |file: &FileId| is_named && patterns::has_end(&format!("/{}", snapshot.path(*file)), &end);
+        let files: Vec<_> = snapshot.files().filter(matches).take(MOST_ENTRIES).collect();
+        if files.is_empty() || files.len() == MOST_ENTRIES {
+            self.unknown(site);
+            return false;
+        }
+        files.into_iter().for_each(|file| self.enter(site, file));
+        true
+    }
+
+    fn under<'f>(
+        &mut self,
+        site: Site,
+        folders: impl IntoIterator<Item = &'f str>,
+        text: &str,
+        origin: Origin,
+    ) -> bool {
+        let mut is_found = false;
+        for folder in folders {
+            // `[id].tsx` may be a file's very name.
+            let exact = (!text.contains(HOLE)).then(|| path::join(folder, text)).flatten();
+            is_found |= exact.is_some_and(|target| self.exact(site, target, text, origin))
+                || text.contains([HOLE, '*', '{', '[', '%']) && self.pattern(site, folder, text, origin);
+        }
+        is_found
+    }
+
+    fn exact(&mut self, site: Site, target: String, text: &str, origin: Origin) -> bool {
+        let (project, snapshot) = (self.project, self.project.snapshot());
+        if let Some(submodule) = project.submodule_at(&target).filter(|_| text.contains('/')) {
+            self.read(site, snapshot.path(submodule).to_owned(), Extent::File);
+            return true;
+        }
+        let is_lone = text.bytes().all(|byte| matches!(byte, b'.' | b'/'));
+        let exact = snapshot.find(&target);
+        let may_lack_extension = matches!(origin, Origin::Stated | Origin::Likely) || is_surely_run(site.usage);
+        let file = exact.or_else(|| (may_lack_extension && !is_lone).then(|| project.find_with_extensions(&target))?);
+        if let Some(file) = file {
+            // `'index.js'` alone is seldom the module of that name beside it.
+            let is_chance = origin == Origin::Guessed && !text.contains('/') && site.evidence == Evidence::NONE;
+            let is_code = project.is_module(self.file) && project.is_module(file);
+            match Format::of_file_name(path::file_name(snapshot.path(file))) {
+                Format::Template | Format::Graphql | Format::Json | Format::Settings if site.usage == PathUse::READ => {
+                    self.enter(site, file)
+                }
+                _ if is_surely_run(site.usage) || is_run(site.usage) && !(is_chance && is_code) => {
+                    self.enter(site, file)
+                }
+                _ => {}
+            }
+            if !is_surely_run(site.usage) && (exact.is_some() || !is_run(site.usage)) {
+                self.read(site, snapshot.path(file).to_owned(), Extent::File);
+            }
+        }
+        if exact.is_none() && (target.is_empty() || snapshot.is_folder(&target)) {
+            return self.folder(site, target, text, origin) || file.is_some();
+        }
+        let is_script = || matches!(Format::of_file_name(path::file_name(text)), Format::Script(_));
+        let may_be_built = origin == Origin::Stated || origin != Origin::Unknown && text.contains('/') && is_script();
+        file.is_some() || may_be_built && self.output(site, &target, origin)
+    }
+
+    /// Build output stands for its source.
+    fn output(&mut self, site: Site, target: &str, origin: Origin) -> bool {
+        site.usage != PathUse::NAMED && {
+            let mut sources = self.project.resolve(self.file, &path::to_absolute(target));
+            // `'dist/a.js'`, on its own, is more often another package's than all of this one.
+            let is_sure =
+                origin != Origin::Guessed || site.evidence == Evidence::MADE_AS_PATH || is_surely_run(site.usage);
+            sources.retain(|source| if let Target::File(file) = source { *file != self.file } else { is_sure });
+            self.targets(site, sources)
+        }
+    }
+
+    fn folder(&mut self, site: Site, folder: String, text: &str, origin: Origin) -> bool {
+        let is_one_word = !text.trim_start_matches("./").trim_matches('/').contains('/');
+        let is_around = path::is_within(self.own_path(), &folder);
+        let is_meant = match origin {
+            _ if site.usage == PathUse::NAMED => false,
+            // `export const ROOT = join(__dirname, '..')` counts for what it is joined with.
+            Origin::Stated if is_around => site.usage != PathUse::HELD,
+            _ if is_around && text.bytes().all(|byte| matches!(byte, b'.' | b'/')) => site.usage == PathUse::STARTED,
+            Origin::Stated | Origin::Likely => true,
+            Origin::Guessed => !is_one_word || site.evidence != Evidence::NONE || text.starts_with("./"),
+            Origin::Unknown => !is_around && (!is_one_word || self.holds_only_data(&folder)),
+        };
+        if is_meant {
+            self.read_and_run(site, folder, if is_around { Extent::Sources } else { Extent::Folder });
+        }
+        is_meant
+    }
+
+    fn holds_only_data(&self, folder: &str) -> bool {
+        !self.project.snapshot().under(folder).any(|file| self.project.is_module(file))
+    }
+
+    fn pattern(&mut self, site: Site, base: &str, text: &str, origin: Origin) -> bool {
+        let holes = with_holes(text);
+        let Some((start, rest)) = holes.split_once(HOLE) else { return false };
+        let (fixed, name) = start.split_at(start.len() - path::file_name(start).len());
+        let Some(folder) = path::join(base, fixed) else { return false };
+        let snapshot = self.project.snapshot();
+        let start = path::child(&folder, name);
+        if !folder.is_empty() && !snapshot.is_folder(&folder) {
+            return origin == Origin::Stated && self.output(site, &path::child(&folder, "_"), origin);
+        }
+        // After `..`, what went before says nothing. An end such as `.js` may be `.ts` in the source.
+        let mut parts: Vec<_> = rest.rsplit("/..").next().unwrap_or_default().split(HOLE).map(str::to_owned).collect();
+        if let Some(end) = parts.last_mut().filter(|end| !end.is_empty()) {
+            let stem = end.strip_suffix("js").filter(|stem| stem.ends_with('.') && is_run(site.usage));
+            if stem.is_some() || !end.contains('.') {
+                end.truncate(stem.unwrap_or(end.trim_end_matches('/')).len());
+                parts.push(String::new());
+            }
+        }
+        let is_glob = text.contains(['*', '{']);
+        let depth = if snapshot.is_folder(&start) { &start } else { &folder }.split('/').count();
+        let is_sure = match origin {
+            _ if site.usage == PathUse::NAMED => return false,
+            Origin::Stated => true,
+            Origin::Unknown => false,
+            _ if fixed.is_empty() => is_glob && site.evidence == Evidence::MADE_AS_PATH,
+            _ => site.evidence != Evidence::NONE || is_surely_run(site.usage) || is_glob && rest.contains('.'),
+        };
+        let is_plausible = match origin {
+            _ if fixed.trim_matches('/').is_empty() => false,
+            Origin::Likely if is_relative(text) => text.bytes().any(|byte| byte.is_ascii_alphanumeric()),
+            Origin::Unknown => depth >= SHALLOWEST_TEMPLATE && name.is_empty() || self.holds_only_data(&folder),
+            _ => depth >= SHALLOWEST_TEMPLATE || self.holds_only_data(&folder),
+        };
+        if is_sure {
+            self.read_and_run(site, start, Extent::Pattern(parts));
+        } else if is_plausible {
+            self.read(site, start, Extent::DataPattern(parts));
+        }
+        is_sure || is_plausible
+    }
+
+    fn enter(&mut self, site: Site, file: FileId) {
+        // The paths in a manifest are followed where they are used.
+        let at = self.project.snapshot().path(file);
+        let is_manifest = self.project.is_setting(at) || at.contains("lock.") && Dialect::of_path(at).is_none();
+        // A shell script or a tool does not lead beyond the configuration's `modules`.
+        let is_outside =
+            Dialect::of_path(at).is_some() && !self.project.is_module(file) && !self.project.is_module(self.file);
+        if is_manifest || is_outside {
+            return self.read(site, at.to_owned(), Extent::File);
+        }
+        self.named.entries.push(Entry { node: site.node, file, usage: site.usage });
+    }
+
+    pub(super) fn read(&mut self, site: Site, start: String, extent: Extent) {
+        self.named.reads.push(Read { node: site.node, usage: site.usage, start, extent });
+    }
+
+    /// Whoever is given a folder or a glob may load each module there, but for the tests, and render each template.
+    fn read_and_run(&mut self, site: Site, start: String, extent: Extent) {
+        let (project, read) = (self.project, Read { node: site.node, usage: site.usage, start, extent });
+        let is_entry = |&file: &FileId| {
+            let at = project.snapshot().path(file);
+            let is_used = match Format::of_file_name(path::file_name(at)) {
+                Format::Template | Format::Graphql => true,
+                Format::Component | Format::Mdx => is_run(site.usage),
+                _ => is_run(site.usage) && project.is_module(file) && project.test_at(file).is_none(),
+            };
+            is_used && read.covers(project, at, true)
+        };
+        let files: Vec<_> = project.snapshot().starting_with(&read.start).filter(is_entry).collect();
+        if files.len() <= MOST_ENTRIES {
+            files.into_iter().for_each(|file| self.enter(site, file));
+        } else if is_run(site.usage) {
+            let workspaces = project.workspaces();
+            let mut owners: Vec<_> = files.iter().map(|&file| workspaces.of(project.snapshot().path(file))).collect();
+            owners.dedup();
+            workspaces
+                .with_dependencies(&owners)
+                .into_iter()
+                .for_each(|owner| self.package_folder(site, &workspaces[owner].folder));
+        }
+        self.named.reads.push(read);
+    }
+
+    /// All of a package of the repository, and the npm packages that it declares.
+    pub(super) fn package_folder(&mut self, site: Site, folder: &str) {
+        self.read(site, folder.to_owned(), Extent::Sources);
+        self.named
+            .packages
+            .extend(self.project.declared_packages(folder).into_iter().map(|name| (site.node, name.into())));
+    }
+}

@@ -1,0 +1,135 @@
+//! Turns the values that a module uses as paths into files, and decides how each counts.
+//!
+//! What is only read counts by its bytes. What may be run counts with all that it loads. What is loaded or started
+//! from a path of which nothing is known is an [`UnknownLoad`].
+
+mod callers;
+mod commands;
+mod files;
+mod reads;
+mod spelling;
+mod vouched;
+
+use smallvec::SmallVec;
+
+pub(crate) use self::callers::OpenLoad;
+pub(crate) use self::reads::Read;
+use self::spelling::{Speller, Word};
+use super::Modules;
+use crate::basics::path;
+use crate::facts::{Evidence, Facts, LocalId, PathUse, PathValue};
+use crate::project::Project;
+use crate::snapshot::FileId;
+
+/// A file that a node may run, or a template that it may render.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Entry {
+    pub node: LocalId,
+    pub file: FileId,
+    pub usage: PathUse,
+}
+
+/// `import(name)`, `fork(script)`: it may run anything in its workspace, and in those that this declares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct UnknownLoad {
+    pub node: LocalId,
+    pub line: u32,
+    /// Of the module's paths.
+    row: usize,
+}
+
+/// An unknown load, with the tests that come to it.
+pub(crate) struct ReachedLoad {
+    pub file: FileId,
+    pub line: u32,
+    /// What one caller makes it load. Without that, it may load anything.
+    pub passed: Option<Named>,
+    pub tests: crate::suites::TestSet,
+}
+
+/// All that a module's paths name.
+#[derive(Default)]
+pub(crate) struct Named {
+    pub entries: Vec<Entry>,
+    pub reads: Vec<Read>,
+    /// The npm packages that a node starts or loads by a path.
+    pub packages: Vec<(LocalId, Box<str>)>,
+    pub unknown_loads: Vec<UnknownLoad>,
+    /// The modules whose facts went into this.
+    pub(super) consulted: Vec<FileId>,
+}
+
+/// One use of a path.
+#[derive(Clone, Copy)]
+struct Site {
+    node: LocalId,
+    line: u32,
+    row: usize,
+    usage: PathUse,
+    evidence: Evidence,
+}
+
+struct Resolver<'m> {
+    project: &'m Project,
+    file: FileId,
+    named: Named,
+}
+
+pub(super) fn resolve(modules: &Modules, file: FileId, facts: &Facts<'_>) -> Named {
+    let mut resolver = Resolver { project: &modules.project, file, named: Named::default() };
+    let mut speller = Speller::new(modules);
+    for (index, row) in facts.paths.iter().enumerate() {
+        for line in speller.spell(file, facts, row) {
+            resolver.value(index, row, &line);
+        }
+    }
+    let mut named = Named { consulted: speller.consulted, ..resolver.named };
+    vouched::drop_vouched(&modules.project, file, facts, &mut named.unknown_loads);
+    named.entries.sort_unstable();
+    named.entries.dedup();
+    named.unknown_loads.sort_unstable();
+    named.unknown_loads.dedup();
+    named
+}
+
+impl<'m> Resolver<'m> {
+    fn value(&mut self, index: usize, row: &PathValue, line: &spelling::Line) {
+        let site = Site { node: row.node, line: row.line, row: index, usage: row.usage, evidence: row.evidence };
+        let folders = self.working_folders();
+        if row.usage == PathUse::STARTED {
+            return self.command_line(site, &line.words(self.project), &folders, 0);
+        }
+        self.word(site, &line.as_word(self.project), &folders);
+        // `'node cli.js --help'`, on its way to whatever starts it.
+        if line.has_spaces() {
+            let site = Site { evidence: Evidence::NONE, ..site };
+            line.words(self.project)
+                .iter()
+                .filter(|word| word.may_be_path())
+                .for_each(|word| _ = self.word(site, word, &folders));
+        }
+    }
+
+    fn own_path(&self) -> &'m str {
+        self.project.snapshot().path(self.file)
+    }
+
+    /// Where tests may run: the workspace, and the repository's root.
+    fn working_folders(&self) -> SmallVec<[&'m str; 2]> {
+        let workspaces = self.project.workspaces();
+        let mut folders =
+            SmallVec::from_buf([workspaces[workspaces.of(path::parent(self.own_path()))].folder.as_str(), ""]);
+        folders.dedup();
+        folders
+    }
+
+    fn unknown(&mut self, site: Site) {
+        self.named.unknown_loads.push(UnknownLoad { node: site.node, line: site.line, row: site.row });
+    }
+}
+
+impl Word {
+    fn may_be_path(&self) -> bool {
+        self.base != spelling::Base::Unstated || self.text.contains(['/', '.'])
+    }
+}
