@@ -83,19 +83,24 @@ macro_rules! pattern {
 pattern!(JSON_STRING, r#""((?:[^"\\\n]|\\.)*)""#);
 pattern!(
     STYLE_RULE,
-    r"(?:@(?:import|use|forward|require|reference)\b|\b(?:composes\s*:|@value\b)[^;}\n]*?\bfrom\b)([^;{\n]*(?:,\s*\n[^;{\n]*)*)"
+    r"(?:@(?:import|use|forward|require|reference)\b|(?:\bcomposes\s*:|@value\b)[^;}\n]*?\bfrom\b)([^;{\n]*(?:,\s*\n[^;{\n]*)*)"
 );
 pattern!(STYLE_PATH, r#"["']([^"']+)["']|url\(\s*([^"')\s]+)"#);
 pattern!(SCRIPT_BLOCK, r#"(?s)<script\b((?:[^>"']|"[^"]*"|'[^']*')*)>(.*?)</script\s*>"#);
 pattern!(FRONT_MATTER, r"(?s)\A\x{feff}?\s*---\r?\n(.*?)\n---");
 pattern!(SOURCE_ATTRIBUTE, r#"\bsrc\s*=\s*["']([.@~][^"']+)["']"#);
-pattern!(TYPE_IMPORT, r#"(?:\bfrom|\bimport\s*\(?|\brequire\s*\(|<reference\s+path\s*=)\s*["']([^"'\n]+)["']"#);
+pattern!(SPECIFIER, r#"(?:\bfrom|\bimport\s*\(?|\brequire\s*\(|<reference\s+path\s*=)\s*["']([^"'\n]+)["']"#);
 pattern!(GRAPHQL_IMPORT, r#"(?m)^\s*#\s*import\b[^"'\n]*["']([^"'\n]+)["']"#);
 pattern!(INCLUDED_TEMPLATE, r#"\b(?:include|extends|render|layout)[\s(]+["']?([\w./-]+)|\{\{>\s*([\w./-]+)"#);
 pattern!(SHELL_VARIABLE, r#"\$\([^()]*(?:\([^()]*\)[^()]*)*\)|\$\{[^}]*\}|\$[\w@*]+"#);
 pattern!(CONST_ENUM, r"\bconst\s+enum\s+[\w$]+\s*\{([^}]*)");
 pattern!(MDX_FENCE, r"(?ms)^```.*?^```");
 pattern!(MDX_MODULE_CODE, r"(?ms)^((?:import|export)\s.*?)(?:\n\r?\n|\z)");
+
+/// The specifiers in a piece of code, without parsing it.
+pub(super) fn specifiers_in(code: &str) -> impl Iterator<Item = &str> {
+    captures(&SPECIFIER, code)
+}
 
 /// The first group that took part, for each match.
 fn captures<'t>(pattern: &'static Regex, text: &'t str) -> impl Iterator<Item = &'t str> {
@@ -128,7 +133,7 @@ pub(super) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Tables
         Format::Declarations => {
             // The compiler inlines `Code.Ok`, so whoever spells `Ok` may depend on this file.
             captures(&CONST_ENUM, &text).for_each(|members| words_in(members, &mut names));
-            captures(&TYPE_IMPORT, &text).for_each(|source| add_dependency(&mut tables, source, RequestKind::TYPES));
+            specifiers_in(&text).for_each(|source| add_dependency(&mut tables, source, RequestKind::TYPES));
         }
         Format::Template | Format::Settings => words_in(&text, &mut names),
         Format::Graphql => {

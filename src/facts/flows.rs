@@ -34,12 +34,19 @@ byte_enum! {
         METHOD_ARGUMENT = 5,
         /// An argument of the method `name` of an object that is surely the repository's.
         OWN_ARGUMENT = 6,
-        /// `{ ...x }`: its fields are reached without their names.
+        /// `{ ...x }`, `x[name] = value`: its fields and setters are reached without their names.
         ENUMERATED = 7,
-        /// `x[name]`: its methods are.
+        /// `x[name]`, `Object.getPrototypeOf(x)`: its methods are.
         INDEXED = 8,
         /// `globalThis.x = …`: unseen code may do anything with it.
         HANDED_OVER = 9,
+        /// The property `name` of `this`.
+        FIELD = 10,
+        /// An argument of the method `name` of an object that is declared with one of the module's own interfaces. That may
+        /// describe an object of a package.
+        PORT_ARGUMENT = 11,
+        /// Some object, of which only the method `name` can be used.
+        METHOD = 12,
     }
 }
 
@@ -63,7 +70,9 @@ pub(crate) struct FlowSource {
     pub place: Place,
     pub position: u8,
     pub portion: Portion,
-    pub(super) padding: u8,
+    /// How much must be assumed: that a function gives back what it was given, or that a value is cast.
+    /// A flow that takes more than one guess has no row.
+    pub guesses: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
@@ -80,7 +89,7 @@ pub(crate) struct FlowTarget {
 
 impl FlowSource {
     pub(super) fn new(place: Place, referent: Referent, name: Name) -> Self {
-        Self { base: referent.pack(), name, place, position: 0, portion: Portion::ITSELF, padding: 0 }
+        Self { base: referent.pack(), name, place, position: 0, portion: Portion::ITSELF, guesses: 0 }
     }
 
     pub(crate) fn reference(&self) -> Ref {

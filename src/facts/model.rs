@@ -390,6 +390,8 @@ flags! {
         const TRANSIENT = 1 << 5;
         /// `defineProps<Props>()`: the types that it imports become code.
         const COMPILES_TYPES = 1 << 6;
+        /// It runs text as code, so a script that it reads may run.
+        const EVALUATES = 1 << 7;
     }
 }
 

@@ -54,6 +54,10 @@ pub(crate) struct PathValue {
 }
 
 impl PathValue {
+    pub(crate) fn used_as(self, usage: PathUse) -> Self {
+        Self { usage, ..self }
+    }
+
     pub(crate) fn defines(&self, node: LocalId) -> bool {
         self.defines_node != 0 && self.node == node
     }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::lookup::Entity;
-use super::program::{ClassSite, ModuleId, Program};
+use super::program::{ClassSite, ModuleId, Program, Site};
 use crate::facts::{ClassFlags, ClassId, ImportId, LocalId, ModuleFlags, Name, Ref, Referent, RequestFlags, Usage};
 
 type Path = SmallVec<[Name; 4]>;
@@ -64,6 +64,23 @@ impl Program<'_> {
             _ => None,
         };
         std::iter::successors(Some(class), parent).take(DEEPEST_HIERARCHY)
+    }
+
+    pub(super) fn has_method(&self, class: ClassSite, name: Name) -> bool {
+        self.lineage(class).any(|class| self[class.module].facts.member(self.class(class).instance, name).is_some())
+    }
+
+    /// Whether the class's instances may have methods that a package gave them.
+    pub(super) fn extends_package(&self, class: ClassSite) -> bool {
+        let top = self.lineage(class).last().unwrap_or(class);
+        self.class(top).flags.contains(ClassFlags::EXTENDS) && self.info(top).is_none_or(|info| info.is_foreign)
+    }
+
+    /// The instance nodes of the module's classes that extend a package's.
+    pub(super) fn heirs_of_packages(&self, module: ModuleId) -> impl Iterator<Item = Site> {
+        let classes =
+            (0..self[module].facts.classes.len()).map(move |index| ClassSite { module, class: ClassId::new(index) });
+        classes.filter(|&class| self.extends_package(class)).map(|class| class.site(self.class(class).instance))
     }
 
     fn class_info(&self, site: ClassSite) -> ClassInfo {

@@ -89,7 +89,7 @@ impl<'m> Graph<'m> {
             let names = Names::collect(&program);
             let (mut links, (escapes, places)): (Vec<Links>, _) = rayon::join(
                 || program.par_ids().map(|module| edges::link_module(&program, &names, module)).collect(),
-                || escapes::link(&program, names.any_package(), program.len() + names.len()),
+                || escapes::link(&program, &names),
             );
             links.push(escapes);
             (names, links, places)

@@ -52,7 +52,7 @@ const FACETS: usize = 3;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Opening {
     Methods,
-    /// The fields that hold functions.
+    /// What copying data comes to: the fields that hold functions, and setters.
     Fields,
     /// The class as a value.
     Itself,

@@ -22,7 +22,8 @@ pub(super) enum Role {
     Configuration,
     /// A global setup, a transform or a build: all that it names.
     Program,
-    /// A package of the repository that one of those imports, and of which it uses little.
+    /// A package of the repository that one of those imports, and of which it uses little. Or a script that starts the
+    /// runner, and so names and loads the tests.
     Library,
 }
 
@@ -88,7 +89,9 @@ impl<'m> Used<'m> {
             _ => false,
         };
         for entry in named.entries.iter().filter(|it| counts(it.usage, Some(modules.path(it.file)))) {
-            let is_rendered = entry.usage == PathUse::READ;
+            // A configuration names the application's page, which no unit test opens.
+            let is_page = role == Role::Configuration && path::extension(modules.path(entry.file)) == "html";
+            let is_rendered = entry.usage == PathUse::READ || is_page;
             next.push((entry.file, if is_rendered || role == Role::Library { Role::Library } else { Role::Program }));
         }
         for read in &named.reads {

@@ -73,8 +73,12 @@ fn role_of(modules: &Modules, suite: &Suite, file: FileId) -> Role {
     let is_named_so =
         name.starts_with('.') || ["config", ".conf.", "preset", "workspace"].iter().any(|word| name.contains(word));
     let is_data = matches!(path::extension(at), "json" | "jsonc" | "yaml" | "yml" | "toml");
-    if is_named_so || is_data || suite.launch.config.as_deref() == Some(at) {
+    if modules.project.runner_scripts().contains(&file) {
+        Role::Listed
+    } else if is_named_so || is_data || suite.launch.config.as_deref() == Some(at) {
         Role::Configuration
+    } else if suite.wrappers.contains(&file) {
+        Role::Library
     } else {
         Role::Program
     }

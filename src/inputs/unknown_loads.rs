@@ -1,6 +1,7 @@
 //! Code that loads or starts a computed path depends on what its callers pass. Where that is not known either, it may
 //! run anything in its workspace, in that of the test that reaches it, and in all that those declare.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -31,14 +32,19 @@ impl<'m> Dependencies<'m> {
                 self.add(InputKind::PassedToLoad, input, tests.clone());
             }
         }
-        for workspace in (0..modules.project.workspaces().all().len()).map(WorkspaceId::new) {
-            let tests: TestSet =
-                loads.iter().flat_map(|load| loading(modules, load, workspace).iter().collect::<Vec<_>>()).collect();
-            if !tests.is_empty() {
-                let tests = Audience::Tests(Arc::new(tests));
-                loadable(modules, workspace)
-                    .into_iter()
-                    .for_each(|it| self.add(InputKind::ComputedLoad, it, tests.clone()));
+        let workspaces = modules.project.workspaces();
+        let (mut by_owner, mut loaders) = (BTreeMap::<_, TestSet>::new(), TestSet::default());
+        for load in loads.iter().filter(|load| load.passed.is_none()) {
+            by_owner.entry(workspaces.of(modules.path(load.file))).or_default().add_all(&load.tests);
+            loaders.add_all(&load.tests);
+        }
+        loaders
+            .iter()
+            .for_each(|test| by_owner.entry(workspaces.of(modules.project.test_path(test))).or_default().insert(test));
+        for (owner, tests) in by_owner {
+            let tests = Audience::Tests(Arc::new(tests));
+            for input in workspaces.with_dependencies(&[owner]).into_iter().flat_map(|it| loadable(modules, it)) {
+                self.add(InputKind::ComputedLoad, input, tests.clone());
             }
         }
         Ok(())
@@ -49,20 +55,6 @@ impl<'m> Dependencies<'m> {
 pub(super) fn loadable(modules: &Modules, workspace: WorkspaceId) -> [Input<'_>; 2] {
     let folder = &modules.project.workspaces()[workspace].folder;
     [Input::Loadable(folder), Input::Declared(folder)]
-}
-
-/// The tests for which a load may be of anything in `workspace`.
-pub(crate) fn loading(modules: &Modules, load: &ReachedLoad, workspace: WorkspaceId) -> TestSet {
-    let workspaces = modules.project.workspaces();
-    if load.passed.is_some() {
-        return TestSet::default();
-    }
-    let users = workspaces.with_dependents(&[workspace]);
-    let is_user = |at: &str| users.binary_search(&workspaces.of(at)).is_ok();
-    if is_user(modules.path(load.file)) {
-        return load.tests.clone();
-    }
-    load.tests.iter().filter(|&test| is_user(modules.project.test_path(test))).collect()
 }
 
 /// The computed loads that tests reach, each once for every way that they come to it.

@@ -7,8 +7,10 @@ use rayon::prelude::*;
 use super::{loads, order};
 use crate::basics::sides::{Side, Sides};
 use crate::diff::{CauseKind, Diff, Mark, Pair, hash_target};
-use crate::facts::LocalId;
+use crate::facts::{LocalId, Name, RequestKind};
 use crate::graph::{Graph, ModuleId, Program};
+use crate::modules::files_of;
+use crate::resolve::Target;
 
 /// The same module in the other snapshot's program.
 pub(super) fn counterpart(from: &Program<'_>, module: ModuleId, other: &Program<'_>) -> Option<ModuleId> {
@@ -120,10 +122,49 @@ impl Diff {
                 counterpart(head, module, base).filter(|_| !missing.is_empty()).map(|it| base.doubtful_imports(it));
             missing.iter().any(|name| before.as_ref().is_none_or(|before| !before.contains(name)))
         };
+        let replaced = natively_mocked(head);
+        let needs_more_of_a_mock = |module: ModuleId| {
+            let before = counterpart(head, module, base).map(|it| names_from(base, it, &replaced)).unwrap_or_default();
+            names_from(head, module, &replaced).iter().any(|name| !before.contains(name))
+        };
+        let has_new_doubt =
+            |module: &ModuleId| has_new_doubt(module) || !replaced.is_empty() && needs_more_of_a_mock(*module);
         let checked = head.par_ids().filter(|&module| has_other_exports || touched.contains(&head[module].module.file));
         for module in checked.filter(has_new_doubt).collect::<Vec<_>>() {
             let cause = self.cause(head.path(module), CauseKind::Rebound, "(imports)");
             self.doubtful_loads.push((head[module].module.file, cause));
         }
     }
+}
+
+/// What `mock.module` replaces. Unlike a mock of Vitest's or Jest's, it fails the load of whoever imports a name that it lacks.
+fn natively_mocked<'m>(program: &Program<'m>) -> Vec<&'m str> {
+    let mut replaced = Vec::new();
+    for linked in program.ids().map(|module| &program[module]) {
+        let specifiers = || linked.facts.requests.iter().map(|request| linked.facts.text(request.specifier));
+        let requests = linked.facts.requests.iter().zip(&linked.module.requests);
+        for (request, resolved) in
+            requests.filter(|(it, _)| matches!(it.kind, RequestKind::MOCK | RequestKind::MOCK_FACTORY))
+        {
+            if specifiers().any(|specifier| matches!(specifier, "node:test" | "bun:test")) {
+                replaced.push(source_of(program, linked.facts.text(request.specifier), &resolved.targets));
+            }
+        }
+    }
+    replaced
+}
+
+/// The names that a module imports from any of `sources`.
+fn names_from<'m>(program: &Program<'m>, module: ModuleId, sources: &[&str]) -> Vec<(&'m str, Name)> {
+    let linked = &program[module];
+    let names = linked.facts.imports.iter().map(|import| {
+        let specifier = linked.facts.text(linked.facts.requests[import.request.index()].specifier);
+        (source_of(program, specifier, &linked.module.requests[import.request.index()].targets), import.name)
+    });
+    names.filter(|(source, _)| sources.contains(source)).collect()
+}
+
+/// A request's file, or else its specifier.
+fn source_of<'m>(program: &Program<'m>, specifier: &'m str, targets: &[Target]) -> &'m str {
+    files_of(targets).next().map_or(specifier.trim_start_matches("node:"), |file| program.modules.path(file))
 }

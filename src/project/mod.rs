@@ -219,6 +219,18 @@ impl Project {
         found.iter().find(|&&file| self.snapshot.path(file) == path).or(found.first()).copied()
     }
 
+    /// The path through any symbolic links that stay within the repository.
+    pub(crate) fn real_path(&self, path: &str) -> String {
+        self.shared.resolver.files.real_path(path).map_or_else(|| path.to_owned(), Into::into)
+    }
+
+    /// Where the symbolic links that `is_wanted` lead, within the repository.
+    pub(crate) fn link_targets(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+        let files = &self.shared.resolver.files;
+        let links = files.links.iter().map(|&link| self.snapshot.path(link)).filter(|link| is_wanted(link));
+        links.filter_map(|link| Some(files.real_path(link)?.into_owned())).collect()
+    }
+
     /// The submodule that `path` is, or lies in.
     pub(crate) fn submodule_at(&self, path: &str) -> Option<FileId> {
         self.shared.resolver.files.submodule_at(path)

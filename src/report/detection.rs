@@ -86,20 +86,12 @@ impl SpotText {
                 format!("{specifier} has no known source, so it depends on all of {folder}/")
             }
         };
-        Self { path: spot.path.clone(), line: spot.line, problem, remedy: remedy(&spot.gap) }
+        Self { path: spot.path.clone(), line: spot.line, problem, remedy: remedy(spot) }
     }
 }
 
-fn vouching_for(loader: &str) -> String {
-    let function = loader.rsplit('.').next().unwrap_or_default();
-    if function.contains(['(', ')', ' ']) {
-        return "move the load into a function for `moduleLoaders`, and name what it can load in `reads`".to_owned();
-    }
-    format!(r#"if its callers or `reads` name all that it can load, add `"moduleLoaders": ["{function}"]`"#)
-}
-
-fn remedy(gap: &Gap) -> String {
-    let remedy = match gap {
+fn remedy(spot: &BlindSpot) -> String {
+    let remedy = match &spot.gap {
         Gap::Workspace(_) => "give each workspace a valid package.json with a name of its own",
         Gap::Syntax(_) => "correct its syntax",
         Gap::MissingBase(_) => "list the aliases that it defines in `pathAliases`",
@@ -113,7 +105,10 @@ fn remedy(gap: &Gap) -> String {
         Gap::IgnoredConfiguration => "move it to the root, and write its paths from there",
         Gap::WebServer => "name any other files that it serves in `reads`",
         Gap::UnparsedModule(_) => "fix it, or list it in `inert` if no test loads it",
-        Gap::ComputedLoad(label) => return vouching_for(label),
+        Gap::ComputedLoad(_) => {
+            let path = serde_json::Value::from(globset::escape(&spot.path));
+            return format!(r#"list all that it can be in `"loads": {{ {path}: [] }}`"#);
+        }
         Gap::MissingImport(_) => "if it is generated, name its sources in `reads`",
         Gap::NoKnownSource { .. } => "map it to its source in `pathAliases`",
     };

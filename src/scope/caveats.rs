@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 
 use super::workspaces::{ROOT, workspace_of};
 use super::{Reason, Rules, TestScope, Unparsed};
+use crate::basics::path;
 use crate::basics::sides::Side;
 use crate::diff::{Difference, Versions, readers_of};
-use crate::facts::RequestKind;
-use crate::modules::{Follow, Module, Modules, Timing, files_of};
+use crate::facts::{Format, RequestKind};
+use crate::modules::{Follow, Module, Modules, Read, Timing, files_of};
 use crate::resolve::{Target, WorkspaceId};
 use crate::snapshot::Change;
 use crate::suites::TestSet;
@@ -208,7 +209,13 @@ impl Check<'_, '_> {
                 || Side::BOTH.into_iter().any(is_known)
         };
         let mut unclaimed: Vec<_> = self.live.iter().copied().filter(|change| !is_covered(change)).collect();
-        // What only untested modules use is understood, and simply has no test.
+        // What only untested modules use is understood, and simply has no test. But tests may read data unseen.
+        let mut tested = versions.modules.head.each(versions.explored.head);
+        let reads_unseen =
+            !unclaimed.is_empty() && tested.any(|it| it.named.reads.iter().any(Read::is_of_unknown_path));
+        let may_be_read = |at: &str| {
+            reads_unseen && matches!(Format::of_file_name(path::file_name(at)), Format::Json | Format::Settings)
+        };
         for side in Side::BOTH {
             if unclaimed
                 .iter()
@@ -217,8 +224,9 @@ impl Check<'_, '_> {
                 let (imported, modules) = every_module(versions.modules[side])?;
                 let read: FxHashSet<_> = readers_of(versions, side, &modules).into_iter().map(|(.., it)| it).collect();
                 unclaimed.retain(|it| {
-                    !read.contains(&Difference::File(it.path.clone()))
-                        && !it.file(side).is_some_and(|file| imported.contains(file.index()))
+                    may_be_read(&it.path)
+                        || !read.contains(&Difference::File(it.path.clone()))
+                            && !it.file(side).is_some_and(|file| imported.contains(file.index()))
                 });
             }
         }

@@ -45,6 +45,8 @@ pub(crate) struct Config {
     pub registrars: Vec<String>,
     /// Globs of tests, and globs of the files that they read in a way that no analysis sees.
     pub reads: BTreeMap<String, Vec<String>>,
+    /// Globs of modules that load or start a computed path, and globs of all the files that this can be.
+    pub loads: BTreeMap<String, Vec<String>>,
     /// Globs of more files that affect no test unless code reads them.
     pub inert: Vec<String>,
     /// Tags for `ripple units`, and the globs of the files that carry them.
@@ -189,9 +191,14 @@ impl Config {
         let tests = &self.tests;
         let optional = [&self.modules, &tests.unit, &tests.setup].into_iter().flatten();
         let lists = [&tests.integration, &tests.runners, &tests.always, &self.inert];
-        let groups = [&self.run_everything, &self.run_every_integration_test, &self.reads, &self.tags];
+        let groups = [&self.run_everything, &self.run_every_integration_test, &self.reads, &self.loads, &self.tags];
         let optional = optional.chain(tests.suites.values().flat_map(|suite| [&suite.files, &suite.setup]));
-        optional.chain(lists).chain(groups.into_iter().flat_map(BTreeMap::values)).flatten().chain(self.reads.keys())
+        optional
+            .chain(lists)
+            .chain(groups.into_iter().flat_map(BTreeMap::values))
+            .flatten()
+            .chain(self.reads.keys())
+            .chain(self.loads.keys())
     }
 }
 

@@ -42,6 +42,9 @@ pub(crate) enum FileKind {
 pub(super) trait Blobs: Send + Sync {
     fn read(&self, path: &str, blob: BlobId) -> Result<Vec<u8>>;
     fn size(&self, path: &str, blob: BlobId) -> Result<u64>;
+    fn has(&self, path: &str, blob: BlobId) -> bool {
+        self.size(path, blob).is_ok()
+    }
 }
 
 /// What a path holds.
@@ -149,6 +152,11 @@ impl Snapshot {
             FileKind::Submodule => Ok(0),
             _ => self.blobs.size(self.path(file), self.blob(file)),
         }
+    }
+
+    /// False for a file that a partial clone left out.
+    pub(crate) fn has_bytes(&self, file: FileId) -> bool {
+        self.blobs.has(self.path(file), self.blob(file))
     }
 
     /// The files whose path starts with `prefix`.

@@ -64,6 +64,10 @@ impl Blobs for Objects {
         self.load(self.id_of(blob), Kind::Blob, path)
     }
 
+    fn has(&self, _: &str, blob: BlobId) -> bool {
+        self.with(|git| git.has_object(self.id_of(blob)))
+    }
+
     fn size(&self, path: &str, blob: BlobId) -> Result<u64> {
         let id = self.id_of(blob);
         self.with(|git| match git.try_find_header(id) {

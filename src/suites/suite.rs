@@ -84,6 +84,8 @@ pub(crate) struct Suite {
     pub setup: Vec<Target>,
     /// Any change to these, or to what they load, runs the suite.
     pub tooling: Vec<Target>,
+    /// The scripts among those that start the runner.
+    pub wrappers: Vec<FileId>,
     /// A change to a matching file runs the suite.
     pub triggers: Globs,
     /// Of the settings that `package.json` holds.

@@ -27,6 +27,14 @@ pub(crate) fn is_standard(global: Name) -> bool {
         || name_is!(global, "Object" | "Reflect" | "Promise" | "Function" | "undefined" | "NaN" | "Infinity")
 }
 
+/// A global that calls no method of what it is given, but for those that come with every class.
+pub(crate) fn only_reads_data(global: Name) -> bool {
+    is_standard(global)
+        || name_is!(global, "setTimeout" | "setInterval" | "setImmediate" | "clearTimeout" | "clearInterval")
+        || name_is!(global, "queueMicrotask" | "Proxy" | "Request" | "Response" | "Headers" | "Blob" | "FormData")
+        || name_is!(global, "document" | "localStorage" | "sessionStorage")
+}
+
 /// All its methods only compute.
 fn is_computing_object(global: Name) -> bool {
     name_is!(global, "Math" | "JSON" | "Number" | "String" | "Symbol" | "BigInt" | "Date" | "Intl" | "console")
@@ -51,7 +59,7 @@ pub(crate) fn is_view(global: Name) -> bool {
         || name_is!(global, "DataView")
 }
 
-fn is_collection(global: Name) -> bool {
+pub(crate) fn is_collection(global: Name) -> bool {
     name_is!(global, "Array" | "Map" | "Set" | "WeakMap" | "WeakSet" | "WeakRef" | "structuredClone")
 }
 
@@ -115,4 +123,9 @@ pub(crate) fn method(name: Name) -> Option<Method> {
         _ if name_is!(name, "pop" | "shift" | "delete" | "clear" | "sort" | "reverse") => Some(Method::Changes),
         _ => None,
     }
+}
+
+/// Whether a method of a list or a promise calls its first argument with what the receiver holds.
+pub(crate) fn takes_callback(name: Name) -> bool {
+    name_is!(name, "map" | "flatMap" | "filter" | "forEach" | "some" | "every" | "find" | "findLast" | "sort" | "then")
 }

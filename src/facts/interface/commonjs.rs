@@ -86,6 +86,7 @@ impl<'a> Outline<'a> {
                 let id = self.add(NodeKind::VARIABLE, LocalId::NONE, "module.exports", statement.span());
                 self.drafts[id.index()].this = This::Receiver;
                 self.assign_export(id, value);
+                self.mark_hidden_exports(id, value);
                 self.node(exports).kind = NodeKind::ALIAS;
                 self.push(exports, Part::Uses(Ref::new(Referent::Node(id), &[], Usage::IDENTITY)));
             }
@@ -105,6 +106,17 @@ impl<'a> Outline<'a> {
             }
         }
         true
+    }
+
+    /// Node.js gives `import` the names of `module.exports = { a, b: c }` only up to the first value that is no plain name.
+    fn mark_hidden_exports(&mut self, id: LocalId, value: &'a Expression<'a>) {
+        let Expression::ObjectExpression(object) = value else { return };
+        let properties = object.properties.iter().filter_map(|it| it.as_property());
+        for key in
+            properties.skip_while(|it| it.value.is_identifier_reference()).skip(1).filter_map(|it| key_text(&it.key))
+        {
+            self.member(id, Name::of(&key)).into_iter().for_each(|member| self.mark(member, "hidden from import"));
+        }
     }
 
     fn assign_export(&mut self, id: LocalId, value: &'a Expression<'a>) {

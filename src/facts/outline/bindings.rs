@@ -1,6 +1,6 @@
 //! What a name in the module's code refers to.
 
-use oxc_ast::ast::{BindingIdentifier, Expression, IdentifierReference};
+use oxc_ast::ast::{BindingIdentifier, BindingPattern, Expression, IdentifierReference, TSTypeAnnotation};
 use oxc_semantic::{SymbolFlags, SymbolId};
 use smallvec::SmallVec;
 
@@ -24,6 +24,18 @@ impl<'a> Outline<'a> {
 
     pub(in crate::facts) fn bind_symbol(&mut self, symbol: SymbolId, referent: Referent) {
         self.referents[symbol.index()] = Some(referent);
+    }
+
+    pub(in crate::facts) fn bind_type(
+        &mut self,
+        pattern: &BindingPattern<'a>,
+        declared: Option<&'a TSTypeAnnotation<'a>>,
+    ) {
+        if let (BindingPattern::BindingIdentifier(name), Some(declared)) = (pattern, declared)
+            && let Some(symbol) = name.symbol_id.get()
+        {
+            self.types[symbol.index()] = Some(&declared.type_annotation);
+        }
     }
 
     pub(in crate::facts) fn referent_of(&self, symbol: SymbolId) -> Option<Referent> {

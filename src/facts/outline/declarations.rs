@@ -168,6 +168,7 @@ impl<'a> Outline<'a> {
         if self.declare_required(declarator, scope) {
             return;
         }
+        self.bind_type(&declarator.id, declarator.type_annotation.as_deref());
         let first = self.drafts.len();
         let id = match &declarator.id {
             BindingPattern::BindingIdentifier(identifier) => {

@@ -7,7 +7,7 @@ mod objects;
 
 use oxc_ast::ast::{
     BindingPattern, Class, ClassElement, Declaration, Decorator, Expression, Function, ObjectPropertyKind, Program,
-    Statement, TSType, VariableDeclarator,
+    Statement, TSSignature, TSType, VariableDeclarator,
 };
 use oxc_semantic::{Scoping, SymbolId};
 use oxc_span::Span;
@@ -102,6 +102,10 @@ pub(super) struct Outline<'a> {
     pub require_functions: FxHashSet<SymbolId>,
     /// The module's own `type A = …`, by name.
     pub type_aliases: FxHashMap<&'a str, &'a TSType<'a>>,
+    /// By symbol, the type that a variable or a parameter is declared with, or that a type parameter extends.
+    pub types: Vec<Option<&'a TSType<'a>>>,
+    /// The methods of each of the module's interfaces that has nothing else.
+    pub contracts: FxHashMap<SymbolId, Vec<Name>>,
     members: FxHashMap<(LocalId, Name), LocalId>,
     referents: Vec<Option<Referent>>,
     line_starts: Vec<u32>,
@@ -131,6 +135,8 @@ impl<'a> Outline<'a> {
                 })
                 .collect(),
             members: FxHashMap::with_capacity_and_hasher(source.len() / 512, FxBuildHasher),
+            types: vec![None; scoping.symbols_len()],
+            contracts: program.body.iter().filter_map(|statement| contract(statement, scoping)).collect(),
             referents: vec![None; scoping.symbols_len()],
             line_starts: memchr::memchr_iter(b'\n', source.as_bytes()).map(|at| at as u32 + 1).collect(),
             has_merged_names: false,
@@ -242,4 +248,15 @@ impl<'a> Outline<'a> {
         self.tables.members.sort_unstable();
         self.tables
     }
+}
+
+fn contract(statement: &Statement<'_>, scoping: &Scoping) -> Option<(SymbolId, Vec<Name>)> {
+    let Declaration::TSInterfaceDeclaration(it) = super::ast::declaration_of(statement)? else { return None };
+    let symbol = it.id.symbol_id.get().filter(|&symbol| scoping.symbol_redeclarations(symbol).is_empty())?;
+    let method = |member: &TSSignature<'_>| match member {
+        TSSignature::TSMethodSignature(method) => Some(Name::of(&super::ast::key_text(&method.key)?)),
+        _ => None,
+    };
+    let methods: Vec<_> = it.body.body.iter().map(method).collect::<Option<_>>()?;
+    (it.extends.is_empty() && !methods.is_empty()).then_some((symbol, methods))
 }

@@ -1,16 +1,22 @@
 //! Notes where values go to code that may call any of their methods: a call, a global, or a computed key.
 
 use oxc_ast::ast::*;
+use oxc_semantic::SymbolId;
 
 use super::Scanner;
 use super::flows::{portions, position_of, value_of};
 use super::ledger::{Holder, Sources};
-use super::locals::{Local, plain_symbol};
+use super::locals::{Local, Provider, plain_symbol};
 use super::sources::argument_value;
-use crate::facts::ast::{as_member, first_identifier, is_member_of, last_name, parameters_of};
+use crate::facts::ast::{argument, as_member, first_identifier, is_member_of, last_name, parameters_of};
 use crate::facts::code::builtins::{self, Method};
 use crate::facts::outline::{Binding, This};
 use crate::facts::{ClassId, FlowTarget, Name, NodeKind, POSITIONS, Place, Portion, Ref, Referent, Usage, name_is};
+
+/// The matchers of Vitest and Jest, which call no method unnamed. A `*` stands for any end.
+const OWN_MATCHERS: &str = "toBe toEqual toStrictEqual toMatch* toThrow* toContain* toHaveBeen* toHaveLength toHaveProperty \
+    toHaveReturned* toBeCalled* toBeCloseTo toBeDefined toBeUndefined toBeNull toBeNaN toBeTruthy toBeFalsy toBeInstanceOf \
+    toBeTypeOf toBeGreaterThan* toBeLessThan*";
 
 /// What is done with `object[key]`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,24 +46,28 @@ impl<'a> Scanner<'_, 'a> {
         {
             self.computed_receivers += 1;
         }
-        if access == Access::Call || !self.names_no_method(key) {
+        let variable =
+            key.get_inner_expression().get_identifier_reference().and_then(|name| self.outline.symbol_of(name));
+        // The listing of an object's own keys is noted itself.
+        let is_listed = access == Access::Read && variable.is_some_and(|symbol| self.own_keys.contains(symbol.index()));
+        if !is_listed && !self.is_builtin(object) && !self.names_no_method(key) {
             self.expose(Place::INDEXED, object);
         }
     }
 
-    /// A number, or one of an object's own keys, whose listing is noted itself.
-    fn names_no_method(&self, key: &Expression<'a>) -> bool {
+    /// A number, or the key that a proxy's trap gets, which whoever uses the proxy names.
+    pub(super) fn names_no_method(&self, key: &Expression<'a>) -> bool {
+        let is_harmless = |symbol: SymbolId| {
+            self.harmless_keys.contains(symbol.index())
+                || matches!(self.outline.types[symbol.index()], Some(TSType::TSNumberKeyword(_)))
+        };
         match key.get_inner_expression() {
             Expression::NumericLiteral(_) | Expression::UpdateExpression(_) | Expression::UnaryExpression(_) => true,
             Expression::BinaryExpression(it) if it.operator == BinaryOperator::Addition => {
                 it.right.is_number_literal() || self.names_no_method(&it.right) && self.names_no_method(&it.left)
             }
             Expression::BinaryExpression(_) => true,
-            Expression::Identifier(name)
-                if self.outline.symbol_of(name).is_some_and(|it| self.harmless_keys.contains(it.index())) =>
-            {
-                true
-            }
+            Expression::Identifier(name) if self.outline.symbol_of(name).is_some_and(is_harmless) => true,
             other => last_name(other)
                 .is_some_and(|name| matches!(name, "i" | "j" | "idx" | "index" | "length") || name.ends_with("Index")),
         }
@@ -73,13 +83,28 @@ impl<'a> Scanner<'_, 'a> {
     /// `for (const key of Object.keys(x))`
     pub(super) fn note_own_keys(&mut self, pattern: &BindingPattern<'a>, list: &Expression<'a>) {
         if matches!(list, Expression::CallExpression(call) if is_member_of(&call.callee, "Object", "keys")) {
-            self.harmless_keys.extend(plain_symbol(pattern).map(|symbol| symbol.index()));
+            self.own_keys.extend(plain_symbol(pattern).map(|symbol| symbol.index()));
+        }
+    }
+
+    /// `new Proxy(target, { get(target, key) {} })`
+    pub(super) fn note_proxy(&mut self, new: &'a NewExpression<'a>) {
+        match argument(&new.arguments, 1).filter(|_| new.callee.is_specific_id("Proxy")) {
+            Some(Expression::ObjectExpression(handler)) => {
+                let traps = handler.properties.iter().filter_map(|it| parameters_of(&it.as_property()?.value));
+                let keys = traps.filter_map(|parameters| plain_symbol(&parameters.items.get(1)?.pattern));
+                self.harmless_keys.extend(keys.map(|key| key.index()));
+            }
+            Some(handler) => self.expose(Place::INDEXED, handler),
+            None => {}
         }
     }
 
     pub(super) fn note_unnamed_write(&mut self, target: &Expression<'a>) {
         if matches!((target.get_inner_expression(), self.this), (Expression::ThisExpression(_), This::Instance(_))) {
             self.names.push(Name::ANY_SETTER);
+        } else if !self.is_builtin(target) {
+            self.expose(Place::ENUMERATED, target);
         }
     }
 
@@ -96,8 +121,8 @@ impl<'a> Scanner<'_, 'a> {
         let sources = self.sources(value);
         if !sources.is_empty() {
             self.store(container, &sources);
-            let receiver = self.receiver(container, Name::NONE);
-            if receiver.place != Place::OWN_ARGUMENT {
+            let receiver = self.receiver(container, Name::STORED);
+            if !matches!(receiver.place, Place::OWN_ARGUMENT | Place::PORT_ARGUMENT) {
                 self.ledger.add(self.node, receiver, &sources);
             }
         }
@@ -114,61 +139,6 @@ impl<'a> Scanner<'_, 'a> {
         if let Some(name) = container.get_inner_expression().get_identifier_reference() {
             let target = self.named_variable(name);
             self.ledger.add(self.node, target, &held);
-        }
-    }
-
-    /// Where the arguments of `object.method(…)` go.
-    fn receiver(&self, object: &Expression<'a>, method: Name) -> FlowTarget {
-        let own = FlowTarget::anywhere(Place::OWN_ARGUMENT, method);
-        let made_by = |(referent, path): super::sources::Chain| match referent {
-            Referent::Global => FlowTarget::anywhere(Place::HANDED_OVER, Name::NONE),
-            _ => FlowTarget::new(Place::METHOD_ARGUMENT, referent, path.first().copied().unwrap_or_default(), method),
-        };
-        let object = object.get_inner_expression();
-        let value = object.get_identifier_reference().and_then(|name| self.constant(name)).unwrap_or(object);
-        let mut maker = value.get_inner_expression();
-        match (maker, self.this) {
-            (Expression::ArrayExpression(_) | Expression::ObjectExpression(_), _) => return own,
-            (Expression::ThisExpression(_) | Expression::Super(_), This::Instance(class) | This::Static(class)) => {
-                return made_by((
-                    Referent::Node(self.outline.tables.classes[class.index()].instance),
-                    Default::default(),
-                ));
-            }
-            _ => {}
-        }
-        for _ in 0..super::locals::LONGEST_TRAIL {
-            if self.global_called(maker).is_some_and(|(global, _)| builtins::is_standard(global)) {
-                return own;
-            }
-            maker = match (self.known(maker), maker.get_inner_expression()) {
-                (Some(chain), _) => return made_by(chain),
-                (_, Expression::NewExpression(new)) => &new.callee,
-                (_, Expression::CallExpression(call)) => &call.callee,
-                (_, Expression::AwaitExpression(it)) => &it.argument,
-                (_, other) if let Some(member) = as_member(other) => member.object(),
-                _ => break,
-            };
-        }
-        FlowTarget::anywhere(Place::METHOD_ARGUMENT, method)
-    }
-
-    /// Where the arguments of `callee(…)` go.
-    fn callee(&self, callee: &Expression<'a>) -> FlowTarget {
-        let known = match (callee, self.this) {
-            (Expression::Super(_), This::Instance(class)) => {
-                let superclass = self.outline.tables.classes[class.index()].superclass;
-                Some((superclass.referent(), superclass.path().into()))
-            }
-            _ => self.known(callee),
-        };
-        match (known.as_ref().map(|(referent, path)| (*referent, &path[..])), as_member(callee)) {
-            (Some((Referent::Global, _)), _) => FlowTarget::anywhere(Place::HANDED_OVER, Name::NONE),
-            (Some((referent, [])), _) => FlowTarget::new(Place::ARGUMENT, referent, Name::NONE, Name::NONE),
-            (Some((referent, &[name])), _) => FlowTarget::new(Place::ARGUMENT, referent, Name::NONE, name),
-            (Some((referent, &[member, name])), _) => FlowTarget::new(Place::ARGUMENT, referent, member, name),
-            (_, Some(member)) => self.receiver(member.object(), self.member_name(member).unwrap_or_default()),
-            (_, None) => self.receiver(callee, Name::NONE),
         }
     }
 
@@ -209,7 +179,7 @@ impl<'a> Scanner<'_, 'a> {
             return;
         }
         if let Some((global, name)) = self.global_called(callee)
-            && (builtins::is_standard(global) || name_is!(global, "setTimeout" | "setInterval" | "clearTimeout"))
+            && builtins::only_reads_data(global)
         {
             return self.note_reflection(global, name, arguments);
         }
@@ -221,6 +191,9 @@ impl<'a> Scanner<'_, 'a> {
             }
             if let Some(member) = member.filter(|_| builtins::method(method) == Some(Method::Stores)) {
                 self.store(member.object(), &sources);
+            }
+            if member.is_some_and(|member| self.is_builtin(member.object())) {
+                continue;
             }
             let (sources, positions) = match argument {
                 _ if borrowed.is_some() => (portions(Portion::CONTENTS, &sources), 0..POSITIONS),
@@ -252,9 +225,13 @@ impl<'a> Scanner<'_, 'a> {
         let first = argument_value(&arguments[0]);
         let rest = || arguments[1..].iter().map(argument_value);
         if name_is!(name, "getPrototypeOf" | "get" | "getOwnPropertyDescriptors") {
-            self.expose(Place::INDEXED, first);
+            let is_named = arguments.get(1).is_some_and(|key| self.names_no_method(argument_value(key)));
+            if !is_named {
+                self.expose(Place::INDEXED, first);
+            }
         } else if name_is!(name, "keys" | "values" | "entries" | "assign") {
-            arguments.iter().for_each(|it| self.expose(Place::ENUMERATED, argument_value(it)));
+            let listed = &arguments[usize::from(name_is!(name, "assign"))..];
+            listed.iter().for_each(|it| self.expose(Place::ENUMERATED, argument_value(it)));
         }
         if name_is!(name, "assign" | "set") {
             self.note_unnamed_write(first);
@@ -270,6 +247,15 @@ impl<'a> Scanner<'_, 'a> {
 
     /// A callback gets what the call could give back.
     pub(super) fn note_callbacks(&mut self, call: &'a CallExpression<'a>) {
+        // `rows.map(serialize)`
+        if let Some((list, callback)) = as_member(&call.callee).zip(argument(&call.arguments, 0))
+            && list.static_property_name().is_some_and(|name| builtins::takes_callback(Name::of(name)))
+            && parameters_of(callback).is_none()
+            && self.global_called(callback).is_none_or(|(global, _)| !builtins::only_reads_data(global))
+        {
+            let elements = portions(Portion::CONTENTS, &self.sources(list.object()));
+            self.pass(callback, 0, &elements);
+        }
         let mut results = None;
         for parameters in call.arguments.iter().filter_map(|it| parameters_of(it.as_expression()?)) {
             if parameters.has_parameter() {
@@ -283,6 +269,28 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
+    /// `expect(value).toBeOk()` gives the value to a matcher that may be a package's.
+    pub(super) fn note_matcher(&mut self, call: &CallExpression<'a>) {
+        let is_added = |name: &str| {
+            name.strip_prefix("to").is_some_and(|rest| rest.starts_with(char::is_uppercase))
+                && !OWN_MATCHERS
+                    .split(' ')
+                    .any(|own| own.strip_suffix('*').map_or(name == own, |start| name.starts_with(start)))
+        };
+        let Some(mut subject) = as_member(&call.callee).filter(|it| it.static_property_name().is_some_and(is_added))
+        else {
+            return;
+        };
+        while let Some(inner) = as_member(subject.object()) {
+            subject = inner;
+        }
+        if let Expression::CallExpression(expect) = subject.object()
+            && let Some(value) = argument(&expect.arguments, 0).filter(|_| expect.callee.is_specific_id("expect"))
+        {
+            self.expose(Place::METHOD_ARGUMENT, value);
+        }
+    }
+
     /// `['a', 'b'].forEach(name => …)`, before the callback is scanned.
     pub(super) fn note_iteration(&mut self, call: &'a CallExpression<'a>) {
         if let Some(list) = as_member(&call.callee)
@@ -292,6 +300,23 @@ impl<'a> Scanner<'_, 'a> {
         {
             self.bind_pattern(&element.pattern, Local::ElementOf(list.object()));
             self.note_own_keys(&element.pattern, list.object());
+        }
+    }
+
+    /// Whoever gets an instance can read its public fields, and a function in one is called with it as `this`.
+    pub(super) fn note_field(&mut self, class: ClassId, value: &Expression<'a>) {
+        let mut held = Sources::new();
+        self.add_sources(value, Portion::WRAPPED, &mut held, 0);
+        held.iter_mut().for_each(|source| source.guesses += 1);
+        self.ledger.add(self.node, value_of(self.outline.tables.classes[class.index()].instance), &held);
+        if let Some((referent, path)) = self.known(value)
+            && self.origin(value).provider == Provider::OtherPackage
+            && let Some(own) = self.own_source()
+            && path.len() < 2
+        {
+            let callee =
+                FlowTarget::new(Place::ARGUMENT, referent, Name::NONE, path.first().copied().unwrap_or_default());
+            self.ledger.add(self.node, callee, &[own]);
         }
     }
 

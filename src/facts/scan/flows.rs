@@ -1,6 +1,7 @@
 //! Notes where values go within the repository's code: to variables, properties, parameters and results.
 
 use oxc_ast::ast::*;
+use oxc_ast_visit::VisitJs;
 use oxc_semantic::SymbolId;
 
 use super::Scanner;
@@ -8,7 +9,7 @@ use super::ledger::{Holder, Sources, nested};
 use super::locals::{Local, plain_symbol};
 use super::sources::property;
 use crate::facts::ast::{key_text, parameters_of};
-use crate::facts::outline::Binding;
+use crate::facts::outline::{Binding, This};
 use crate::facts::{FlowSource, FlowTarget, LocalId, Name, POSITIONS, Place, Portion, Referent};
 
 pub(super) fn value_of(node: LocalId) -> FlowTarget {
@@ -97,7 +98,15 @@ impl<'a> Scanner<'_, 'a> {
     ) {
         for (index, parameter) in parameters.items.iter().enumerate() {
             if !is_primitive_type(parameter.type_annotation.as_deref()) {
-                let sources = argument(self, position_of(index));
+                let mut sources = argument(self, position_of(index));
+                // Only a cast could get at methods that the parameter's interface lacks.
+                if let Some(methods) =
+                    parameter.type_annotation.as_ref().and_then(|it| self.contract(&it.type_annotation))
+                {
+                    sources.iter_mut().for_each(|source| source.guesses += 1);
+                    sources
+                        .extend(methods.into_iter().map(|name| FlowSource::new(Place::METHOD, Referent::Global, name)));
+                }
                 self.flow_to_pattern(&parameter.pattern, &sources);
             }
         }
@@ -113,6 +122,15 @@ impl<'a> Scanner<'_, 'a> {
         self.flow_to_parameters(parameters, |_, position| Sources::from_elem(FlowSource { position, ..callee }, 1));
     }
 
+    /// `<T extends Closable>`
+    pub(super) fn note_type_parameters(&mut self, declared: Option<&TSTypeParameterDeclaration<'a>>) {
+        for parameter in declared.map(|it| self.alloc(it)).into_iter().flat_map(|it| &it.params) {
+            if let Some(symbol) = parameter.name.symbol_id.get() {
+                self.outline.types[symbol.index()] = parameter.constraint.as_ref();
+            }
+        }
+    }
+
     /// The function that the current node is.
     pub(super) fn note_own_function(&mut self, parameters: &FormalParameters<'a>, start: u32) {
         self.flow_from_callers(parameters, FlowSource::new(Place::ARGUMENT, Referent::Node(self.node), Name::NONE));
@@ -125,19 +143,15 @@ impl<'a> Scanner<'_, 'a> {
 
     /// What any function's parameters get besides arguments, and give to: `constructor(private a = new A())`.
     pub(super) fn note_parameters(&mut self, parameters: &FormalParameters<'a>, start: u32) {
-        for parameter in &parameters.items {
+        for parameter in &self.alloc(parameters).items {
+            self.outline.bind_type(&parameter.pattern, parameter.type_annotation.as_deref());
             if let Some(default) = &parameter.initializer {
                 let sources = self.sources(default);
                 self.flow_to_pattern(&parameter.pattern, &sources);
+                self.defaults.extend(plain_symbol(&parameter.pattern).map(|symbol| (symbol, &**default)));
             }
             let Some(symbol) = plain_symbol(&parameter.pattern) else { continue };
             self.parameter_owners[symbol.index()] = Some(start);
-            if matches!(
-                parameter.type_annotation.as_ref().map(|it| &it.type_annotation),
-                Some(TSType::TSNumberKeyword(_))
-            ) {
-                self.harmless_keys.insert(symbol.index());
-            }
             if parameter.has_modifier() {
                 let (field, held) =
                     (self.outline.scoping.symbol_name(symbol), self.ledger.source(Holder::Variable(symbol)));
@@ -163,6 +177,12 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
+    /// Whoever catches it may be a package.
+    pub(super) fn note_thrown(&mut self, value: &Expression<'a>) {
+        self.flow(FlowTarget::anywhere(Place::PROPERTY, Name::THROWN), value);
+        self.expose(Place::METHOD_ARGUMENT, value);
+    }
+
     pub(super) fn note_returned(&mut self, value: &Expression<'a>) {
         if let Some(target) = self.function.map(|start| self.ledger.target(Holder::Result(start))) {
             self.flow(target, value);
@@ -178,7 +198,11 @@ impl<'a> Scanner<'_, 'a> {
             }
             (_, Some(member)) => {
                 self.member_name(member).into_iter().for_each(|name| self.note_property(name, value));
-                self.note_stored(member.object(), value);
+                match (member, member.object(), self.this) {
+                    (MemberExpression::PrivateFieldExpression(_), ..) => {}
+                    (_, Expression::ThisExpression(_), This::Instance(class)) => self.note_field(class, value),
+                    (_, object, _) => self.note_stored(object, value),
+                }
             }
             // `({ a, b: [c] } = value)`
             (pattern, None) => {

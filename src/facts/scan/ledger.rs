@@ -119,7 +119,10 @@ impl Ledger {
             }
         }
         match &states[holder] {
-            State::Inlined(own) => found.extend(own.iter().map(|&inner| nested(source.portion, inner))),
+            State::Inlined(own) => found.extend(own.iter().map(|&inner| FlowSource {
+                guesses: inner.guesses.saturating_add(source.guesses).min(2),
+                ..nested(source.portion, inner)
+            })),
             _ => found.push(source),
         }
     }
@@ -127,6 +130,7 @@ impl Ledger {
 
 fn is_worth_a_row(target: FlowTarget, source: &FlowSource) -> bool {
     match target.place {
+        _ if source.guesses > 1 => false,
         // `[x][key]` calls no method of `x`.
         Place::ENUMERATED | Place::INDEXED => source.portion != Portion::WRAPPED,
         // A call's result counts as holding its own arguments. Were it said here, it would hold those of every call.

@@ -6,11 +6,12 @@ use oxc_span::GetSpan;
 
 use super::Scanner;
 use super::paths::Context;
-use super::sketch::{Sketch, spelled};
+use super::sketch::{Sketch, Trail, spelled};
+use crate::facts::assets::specifiers_in;
 use crate::facts::ast::{argument, as_member, first_identifier, is_function, is_member_of, last_name, string_value};
 use crate::facts::{
-    FlowSource, FlowTarget, HOLE, ImportId, Name, NodeFlags, PathUse, Pattern, PatternFlags, Piece, Place, Ref,
-    Referent, RequestFlags, RequestId, RequestKind, Usage,
+    FlowSource, FlowTarget, HOLE, ImportId, ModuleFlags, Name, NodeFlags, PathUse, Pattern, PatternFlags, Piece, Place,
+    Ref, Referent, RequestFlags, RequestId, RequestKind, Usage,
 };
 use crate::syntax::Dialect;
 
@@ -27,6 +28,7 @@ impl<'a> Scanner<'_, 'a> {
                     false => return None,
                 };
                 self.use_value(&call.callee, Usage::CALL);
+                self.note_anchored_load(self.alloc(call));
                 let import = self.load(specifier, kind, call.span.start);
                 self.loaded.insert(call.span.end, import);
                 if kind == RequestKind::REQUIRED {
@@ -98,19 +100,47 @@ impl<'a> Scanner<'_, 'a> {
         self.record(&sketch, at, Context::of(PathUse::LOADED));
     }
 
-    fn unknown_load(&mut self, at: oxc_span::Span) {
+    pub(super) fn unknown_load(&mut self, at: oxc_span::Span) {
         let mut sketch = Sketch::new();
         sketch.push(Piece::Unknown);
         self.record(&sketch, at, Context::of(PathUse::LOADED));
     }
 
-    /// `Function('path', 'return import(path)')` keeps a load from the compiler.
+    /// `Function('path', 'return import(path)')` keeps a load from the compiler. Other code may come from a file.
     pub(super) fn note_evaluated(&mut self, callee: &Expression<'a>, arguments: &[Argument<'a>]) {
-        if (callee.is_specific_id("Function") || callee.is_specific_id("eval"))
-            && let Some(code) = arguments.last().and_then(|it| string_value(it.as_expression()?))
-            && code.contains("import(")
+        let Some(name) = last_name(callee) else { return };
+        if matches!(name, "Function" | "eval" | "Script" | "compileFunction" | "_compile")
+            || name.starts_with("runIn") && name.ends_with("Context")
         {
-            self.unknown_load(callee.span());
+            match arguments.last().and_then(|it| string_value(it.as_expression()?)) {
+                Some(code) if code.contains("import(") => self.unknown_load(callee.span()),
+                _ => self.outline.tables.header.flags |= ModuleFlags::EVALUATES,
+            }
+        }
+    }
+
+    /// After `require = createRequire(anchor)`, a relative path starts beside the anchor.
+    fn note_anchored_load(&mut self, call: &'a CallExpression<'a>) {
+        if self.outline.is_require(&call.callee)
+            && let Expression::CallExpression(made) = self.written_out(&call.callee)
+            && let Some((anchor, specifier)) = argument(&made.arguments, 0).zip(argument(&call.arguments, 0))
+            && spelled(&self.sketch(specifier).options[0]).starts_with('.')
+        {
+            let mut sketch = self.sketch(anchor);
+            sketch.options.retain(|pieces| pieces[..] != [Piece::OwnFile]);
+            sketch.push(Piece::Beside);
+            self.append(specifier, &mut sketch, Trail::default());
+            sketch.understood.clear();
+            self.record(&sketch, call.span, Context::of(PathUse::LOADED));
+        }
+    }
+
+    /// The code that a bundler's plugin adds to a module may import others.
+    pub(super) fn note_injected(&mut self, code: &'a str, at: oxc_span::Span) {
+        for specifier in specifiers_in(code) {
+            let mut sketch = Sketch::new();
+            sketch.push(Piece::Text(specifier));
+            self.record(&sketch, at, Context::of(PathUse::LOADED));
         }
     }
 
@@ -132,6 +162,7 @@ impl<'a> Scanner<'_, 'a> {
         let handled = match test_helper(&call.callee) {
             Some(helper) => self.mock(helper, call, first),
             None if is_loader => {
+                self.note_anchored_load(call);
                 self.dynamic_load(first, call.span.end);
                 // `{ reporter: require.resolve('./reporter') }` is loaded by whoever gets the path.
                 if let Some(&import) = self.loaded.get(&call.span.end).filter(|_| name == "resolve") {

@@ -153,7 +153,7 @@ impl<'a> Scanner<'_, 'a> {
         if found.provider == Provider::Unknown && found.name == Name::NONE { own(Provider::Unknown) } else { found }
     }
 
-    fn origin_of_import(&self, import: ImportId, path: &[Name]) -> Origin {
+    pub(super) fn origin_of_import(&self, import: ImportId, path: &[Name]) -> Origin {
         let tables = &self.outline.tables;
         let import = tables.imports[import.index()];
         let name = path.last().copied().unwrap_or(import.name);

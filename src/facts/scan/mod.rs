@@ -9,6 +9,7 @@ mod ledger;
 mod loads;
 mod locals;
 mod paths;
+mod receivers;
 mod references;
 mod sketch;
 mod sources;
@@ -16,8 +17,9 @@ mod strings;
 mod visitor;
 
 use fixedbitset::FixedBitSet;
-use oxc_ast::ast::{ClassElement, ObjectPropertyKind, TSType, TSTypeAnnotation, TSTypeName};
+use oxc_ast::ast::{ClassElement, Expression, ObjectPropertyKind, TSType, TSTypeAnnotation, TSTypeName};
 use oxc_ast_visit::VisitJs;
+use oxc_semantic::SymbolId;
 use oxc_span::GetSpan;
 use oxc_syntax::scope::ScopeFlags;
 use rustc_hash::FxHashMap;
@@ -25,6 +27,7 @@ use rustc_hash::FxHashMap;
 use self::ledger::Ledger;
 use self::locals::Local;
 use self::paths::Paths;
+use self::receivers::{Fields, fields_of};
 use self::sketch::Guard;
 pub(super) use self::strings::{names_in, words_in};
 use super::ast::is_function;
@@ -38,6 +41,7 @@ pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
     let (symbols, references) = (outline.scoping.symbols_len(), outline.scoping.references_len());
     let mut scanner = Scanner {
         paths: Paths::new(symbols, outline.drafts.len()),
+        fields: fields_of(outline),
         outline,
         node: LocalId::INIT,
         class: None,
@@ -51,6 +55,10 @@ pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
         ledger: Ledger::new(symbols),
         parameter_owners: vec![None; symbols],
         harmless_keys: FixedBitSet::with_capacity(symbols),
+        own_keys: FixedBitSet::with_capacity(symbols),
+        defaults: FxHashMap::default(),
+        assigned: FxHashMap::default(),
+        plugin_hooks: 0,
         computed_receivers: 0,
         refs: Vec::with_capacity(references),
         names: Vec::new(),
@@ -75,6 +83,7 @@ struct Scanner<'o, 'a> {
     function: Option<u32>,
     /// By symbol.
     locals: Vec<Local<'a>>,
+    fields: Fields<'a>,
     guards: Vec<Guard<'a>>,
     /// The calls that load one module, by where they end.
     loaded: FxHashMap<u32, ImportId>,
@@ -82,8 +91,16 @@ struct Scanner<'o, 'a> {
     ledger: Ledger,
     /// By symbol, where the function starts whose parameter it is.
     parameter_owners: Vec<Option<u32>>,
-    /// The variables that hold a number or an own key, and so name no method.
+    /// The variables that name no method.
     harmless_keys: FixedBitSet,
+    /// The variables that hold one of some object's own keys.
+    own_keys: FixedBitSet,
+    /// The default values of parameters.
+    defaults: FxHashMap<SymbolId, &'a Expression<'a>>,
+    /// The values that each reassigned variable of a function has been given so far, and how many of them by `=`.
+    assigned: FxHashMap<SymbolId, (Vec<&'a Expression<'a>>, usize)>,
+    /// How many properties around the code are named as the hooks of a bundler's plugin.
+    plugin_hooks: u32,
     /// How often a `this` that is no class's was read by a computed key.
     computed_receivers: usize,
     refs: Vec<(LocalId, Ref)>,
@@ -175,6 +192,12 @@ impl<'a> Scanner<'_, 'a> {
                 self.visit_expression(value);
                 if let Some(key) = element.property_key().and_then(super::ast::key_text) {
                     self.note_property(self.outline.property_name(&key, self.class), value);
+                }
+                if let This::Instance(class) = self.this
+                    && !is_function(value)
+                    && !element.property_key().is_some_and(|key| key.is_private_identifier())
+                {
+                    self.note_field(class, value);
                 }
             }
             (_, None) => {}

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::Scanner;
 use super::commands::starts_process;
 use super::locals::{Origin, Provider};
-use super::sketch::{Sketch, makes_path, spelled};
+use super::sketch::{Pieces, Sketch, makes_path, spelled};
 use crate::facts::ast::{argument, first_identifier, last_name, returned_by, returned_in, string_value};
 use crate::facts::outline::Part;
 use crate::facts::paths::has_file_extension;
@@ -82,7 +82,10 @@ fn is_named_for_paths(name: &str) -> bool {
 /// `node cli.js --help`, as against prose.
 fn is_command(text: &str) -> bool {
     let program = text.split(' ').next().unwrap_or_default().trim_matches(['"', '\'']);
-    is_runtime(program) || is_package_manager(program) || program.starts_with("./") || program.starts_with(HOLE)
+    is_runtime(program)
+        || is_package_manager(program)
+        || ["./", "--", "-r"].iter().any(|it| program.starts_with(it))
+        || program.starts_with(HOLE)
 }
 
 fn may_name_files(pieces: &[Piece<'_>], context: Context<'_>) -> bool {
@@ -91,7 +94,11 @@ fn may_name_files(pieces: &[Piece<'_>], context: Context<'_>) -> bool {
     }
     let text = spelled(pieces);
     let is_anchored = pieces.iter().any(|it| matches!(it, Piece::OwnFile | Piece::WorkingFolder | Piece::Elsewhere));
-    let is_word = || context.evidence != Evidence::NONE && text.contains(char::is_alphanumeric) && !text.contains(' ');
+    let is_word = || {
+        context.evidence != Evidence::NONE
+            && (text == "." || text.contains(char::is_alphanumeric))
+            && !text.contains(' ')
+    };
     let is_plain =
         || !text.starts_with(['/', '<', ' ']) && !text.contains([':', '\n']) && text.matches(' ').count() < 3;
     let is_named = || (looks_like_path(&text) || is_word()) && (is_plain() || is_command(&text));
@@ -109,7 +116,10 @@ impl<'a> Scanner<'_, 'a> {
             is_recorded = true;
             let Some(usage) = context.usage else { continue };
             let line = self.outline.line(at.start);
-            self.outline.tables.add_path(self.node, line, pieces, usage, context.evidence);
+            // A glob starts at its `cwd` alone. Another path may be of the program that runs there.
+            if context.folder.is_none() || !spelled(pieces).contains('*') {
+                self.outline.tables.add_path(self.node, line, pieces, usage, context.evidence);
+            }
             for folder in context.folder.map(|folder| self.sketch(folder).options).unwrap_or_default() {
                 let joined = [&folder[..], &[Piece::Text("/")], pieces].concat();
                 self.outline.tables.add_path(self.node, line, &joined, usage, context.evidence);
@@ -159,11 +169,11 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
-    /// `__dirname` or `import.meta.dirname`, as it stands.
-    pub(super) fn note_own_folder(&mut self, span: Span) {
+    /// `__filename`, or `__dirname`, which is that and `rest`, as it stands.
+    pub(super) fn note_own_path(&mut self, rest: &'static str, span: Span) {
         if !self.paths.understood.contains(&span) {
             let mut sketch = Sketch::new();
-            [Piece::OwnFile, Piece::Text("/..")].into_iter().for_each(|piece| sketch.push(piece));
+            [Piece::OwnFile, Piece::Text(rest)].into_iter().for_each(|piece| sketch.push(piece));
             self.record(&sketch, span, self.paths.context);
         }
     }
@@ -292,14 +302,17 @@ impl<'a> Scanner<'_, 'a> {
         }
         match first {
             _ if makes_path(callee, origin) => [self.paths.context; 2],
-            _ if name_is!(name, "readdir" | "readdirSync") && self.option(arguments, "recursive").is_none() => {
-                [Context { evidence: Evidence::MADE_AS_PATH, ..Context::of(PathUse::LISTED) }, named]
-            }
             _ if reads_file(name) => {
-                [Context { evidence: Evidence::MADE_AS_PATH, ..Context::of(PathUse::READ) }, passed]
+                let is_listing =
+                    name_is!(name, "readdir" | "readdirSync") && self.option(arguments, "recursive").is_none();
+                let usage = if is_listing { PathUse::LISTED } else { PathUse::READ };
+                let context = Context { evidence: Evidence::MADE_AS_PATH, ..Context::of(usage) };
+                argument(arguments, 0).into_iter().for_each(|path| self.note_read(path, context));
+                [context, passed]
             }
             _ if writes_file(name) => [Context { usage: None, ..named }, Context::HELD],
             _ if only_names_file(origin) => [named; 2],
+            "Object" | "Array" | "Map" | "Set" | "Promise" if origin.provider == Provider::Global => [Context::HELD; 2],
             "expect" | "assert" | "console" | "Error" | "TypeError" => [named; 2],
             "it" | "test" | "describe" | "suite" if !name_is!(name, "each" | "for" | "use") => [named, passed],
             _ => {
@@ -311,6 +324,20 @@ impl<'a> Scanner<'_, 'a> {
                 let folder = self.option(arguments, "cwd");
                 [Context { evidence, folder, ..passed }, Context { folder, ..passed }]
             }
+        }
+    }
+
+    /// A read of a path whose start is unknown also gets a row that says just that.
+    fn note_read(&mut self, path: &'a Expression<'a>, context: Context<'a>) {
+        let sketch = self.sketch(path);
+        self.record(&sketch, path.span(), context);
+        let is_unknown = |pieces: &Pieces<'a>| {
+            let start = pieces.iter().find(|it| !matches!(it, Piece::WorkingFolder | Piece::Text("/")));
+            matches!(start, Some(Piece::Unknown | Piece::Parameter(..)))
+        };
+        if sketch.options.iter().any(is_unknown) {
+            let line = self.outline.line(path.span().start);
+            self.outline.tables.add_path(self.node, line, &[Piece::Unknown], PathUse::READ, Evidence::NONE);
         }
     }
 

@@ -42,7 +42,9 @@ impl<'a> Scanner<'_, 'a> {
                 self.visit_expression(&computed.expression);
                 let is_any = !self.note_method_pattern(self.alloc(&computed.expression));
                 if is_any && is_write {
-                    self.note_unnamed_write(&computed.object);
+                    if !self.names_no_method(&computed.expression) {
+                        self.note_unnamed_write(&computed.object);
+                    }
                 } else if is_any {
                     let is_bound = reversed.last().is_some_and(|&next| name_is!(next, "call" | "apply" | "bind"));
                     let is_called = usage.contains(Usage::CALL) && reversed.is_empty() || is_bound;
@@ -86,9 +88,11 @@ impl<'a> Scanner<'_, 'a> {
                 self.names.extend(path.first().map(|name| name.as_static()));
                 self.use_this(&[Name::CONSTRUCTOR], Usage::empty());
             }
-            Expression::ImportMeta(_) if path.first().is_some_and(|&name| name_is!(name, "dirname")) => {
-                self.note_own_folder(whole)
-            }
+            Expression::ImportMeta(_) => match path.first().copied().unwrap_or_default() {
+                name if name_is!(name, "dirname") => self.note_own_path("/..", whole),
+                name if name_is!(name, "url" | "filename") => self.note_own_path("", whole),
+                _ => {}
+            },
             other => match self.load_in(other) {
                 Some(import) => self.add_ref(Ref::new(Referent::Import(import), &path, usage)),
                 None => {
@@ -102,8 +106,8 @@ impl<'a> Scanner<'_, 'a> {
     pub(super) fn use_identifier(&mut self, identifier: &IdentifierReference<'a>, path: &[Name], usage: Usage) {
         match self.outline.resolve(identifier, self.node) {
             // A module may declare `__dirname` itself.
-            _ if identifier.name == "__dirname" => {
-                self.note_own_folder(identifier.span);
+            _ if matches!(identifier.name.as_str(), "__dirname" | "__filename") => {
+                self.note_own_path(if identifier.name == "__dirname" { "/.." } else { "" }, identifier.span);
                 if let Binding::Referent(referent) = self.outline.resolve(identifier, self.node) {
                     self.add_ref(Ref::new(referent, path, usage));
                 }

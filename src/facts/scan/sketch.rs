@@ -42,6 +42,8 @@ pub(super) struct Trail {
     depth: u32,
     is_in_constant: bool,
     is_in_function: bool,
+    /// `path = join(path, name)` would go round.
+    is_in_variable: bool,
 }
 
 impl<'a> Sketch<'a> {
@@ -100,6 +102,17 @@ impl<'a> Scanner<'_, 'a> {
             }
             Expression::LogicalExpression(it) => return self.append_any(&[&it.left, &it.right], sketch, trail),
             Expression::AwaitExpression(it) => self.append(&it.argument, sketch, trail),
+            Expression::Identifier(name) if let Some(default) = self.default_of(name) => {
+                let mut by_default = Sketch { options: sketch.options.clone(), steps: sketch.steps, ..Sketch::new() };
+                self.append(default, &mut by_default, Trail { is_in_constant: true, ..trail });
+                if !self.append_name(name, sketch, trail) {
+                    sketch.push(Piece::Unknown);
+                }
+                sketch.steps = by_default.steps;
+                sketch
+                    .options
+                    .extend(by_default.options.into_iter().take(MOST_OPTIONS.saturating_sub(sketch.options.len())));
+            }
             Expression::Identifier(name) => return self.append_name(name, sketch, trail),
             Expression::CallExpression(call) => return self.append_call(&call.callee, &call.arguments, sketch, trail),
             Expression::NewExpression(new) => return self.append_call(&new.callee, &new.arguments, sketch, trail),
@@ -132,6 +145,10 @@ impl<'a> Scanner<'_, 'a> {
         true
     }
 
+    fn default_of(&self, parameter: &IdentifierReference<'a>) -> Option<&'a Expression<'a>> {
+        self.defaults.get(&self.outline.symbol_of(parameter)?).copied()
+    }
+
     fn append_name(&self, name: &'a IdentifierReference<'a>, sketch: &mut Sketch<'a>, trail: Trail) -> bool {
         let inner = Trail { is_in_constant: true, ..trail };
         let guards = |guard: &&Guard<'a>| {
@@ -152,10 +169,21 @@ impl<'a> Scanner<'_, 'a> {
             (_, Local::Taken(Expression::ImportMeta(_), key)) => return append_meta(key, sketch),
             _ => match self.outline.resolve(name, self.node) {
                 Binding::Referent(referent) => return self.append_referent(referent, &[], sketch, inner),
-                Binding::Local(_) => return false,
+                Binding::Local(symbol) => return self.append_assigned(symbol, sketch, inner),
             },
         }
         true
+    }
+
+    /// Any of the values of a variable, once all its assignments have been seen.
+    fn append_assigned(&self, symbol: SymbolId, sketch: &mut Sketch<'a>, trail: Trail) -> bool {
+        let Some((values, writes)) =
+            self.assigned.get(&symbol).filter(|_| self.paths.is_sketching && !trail.is_in_variable)
+        else {
+            return false;
+        };
+        let all_writes = self.outline.scoping.get_resolved_references(symbol).filter(|it| it.is_write()).count();
+        *writes == all_writes && self.append_any(values, sketch, Trail { is_in_variable: true, ..trail })
     }
 
     /// A constant or a function of the module or of another, or a member of one.
@@ -267,6 +295,24 @@ impl<'a> Scanner<'_, 'a> {
             (None, _) if name_is!(name, "cwd") && arguments.is_empty() => sketch.push(Piece::WorkingFolder),
             (None, _) if let Some(url) = as_member(callee).filter(|_| name_is!(name, "toString")) => {
                 self.append(url.object(), sketch, trail)
+            }
+            (separator, None)
+                if name_is!(name, "join")
+                    && let Some(written) = as_member(callee).map(|it| it.object())
+                    && let Expression::ArrayExpression(list) = self.written_out(written)
+                    && !self.is_added_to(written) =>
+            {
+                for (index, element) in list.elements.iter().enumerate() {
+                    match separator {
+                        _ if index == 0 => {}
+                        Some(separator) => self.append(separator, sketch, trail),
+                        None => sketch.push(Piece::Text(",")),
+                    }
+                    match element.as_expression() {
+                        Some(element) => self.append(element, sketch, trail),
+                        None => sketch.push(Piece::Unknown),
+                    }
+                }
             }
             (Some(path), None) if keeps_path(name) => self.append(path, sketch, trail),
             (Some(path), _) if name_is!(name, "dirname") => {

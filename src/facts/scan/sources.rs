@@ -165,6 +165,9 @@ impl<'a> Scanner<'_, 'a> {
                     Some((referent, path)) if path.is_empty() && referent != Referent::Global => {
                         self.declared_source(referent, &[name])
                     }
+                    _ if matches!(object, Expression::ThisExpression(_) | Expression::Super(_)) => {
+                        Some(FlowSource { place: Place::FIELD, ..property(name) })
+                    }
                     _ => Some(property(name)),
                 };
                 found.extend(source.map(|source| nested(portion, source)));
@@ -186,7 +189,7 @@ impl<'a> Scanner<'_, 'a> {
         (!holds_nothing).then(|| FlowSource::new(Place::VALUE, referent, path.first().copied().unwrap_or_default()))
     }
 
-    fn own_source(&self) -> Option<FlowSource> {
+    pub(super) fn own_source(&self) -> Option<FlowSource> {
         let (place, node) = match self.this {
             This::Instance(class) | This::Static(class) => {
                 (Place::THIS, self.outline.tables.classes[class.index()].instance)
@@ -228,12 +231,17 @@ impl<'a> Scanner<'_, 'a> {
             Some(member) if is_passed_on => self.add_sources(member.object(), portion, found, depth + 1),
             Some(member) if matches!(method, Some(Method::Reads | Method::Changes)) => {
                 self.add_sources(member.object(), contents, found, depth + 1);
-                self.add_sources(&call.callee, portion, found, depth + 1);
+                if !self.is_builtin(member.object()) {
+                    self.add_sources(&call.callee, portion, found, depth + 1);
+                }
             }
             _ if global.is_some() => {}
             _ => self.add_sources(&call.callee, portion, found, depth + 1),
         }
+        let is_known = is_passed_on || method.is_some() || global.is_some();
+        let given = found.len();
         call.arguments.iter().for_each(|it| self.add_sources(argument_value(it), contents, found, depth + 1));
+        found[given..].iter_mut().filter(|_| !is_known).for_each(|source| source.guesses = 1);
     }
 }
 

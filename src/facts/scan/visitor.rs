@@ -11,6 +11,7 @@ use super::escapes::Access;
 use super::ledger::Holder;
 use super::locals::{Local, plain_symbol};
 use super::paths::Context;
+use super::sources::property;
 use crate::facts::ast::{
     as_member, decorators_of, first_identifier, is_erased, is_primitive, key_text, last_name, parameters_of,
 };
@@ -64,6 +65,7 @@ impl<'a> Scanner<'_, 'a> {
         self.note_iteration(call);
         self.arguments(&call.callee, &call.arguments);
         self.note_callbacks(call);
+        self.note_matcher(call);
         if self.outline.options.records_calls {
             self.note_call_arguments(call);
         }
@@ -77,6 +79,10 @@ impl<'a> Scanner<'_, 'a> {
         for (index, argument) in arguments.iter().enumerate() {
             self.paths.context = if index == 0 { first } else { others };
             self.visit_argument(argument);
+            // `names.map(require)`
+            if argument.as_expression().is_some_and(|it| it.is_specific_id("require")) {
+                self.unknown_load(argument.span());
+            }
         }
         self.paths.context = outer;
         self.note_arguments(callee, arguments);
@@ -107,10 +113,11 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
                 self.expose(Place::ENUMERATED, &it.right);
                 if let ForStatementLeft::VariableDeclaration(left) = &it.left {
                     let keys = left.declarations.iter().filter_map(|it| plain_symbol(&it.id));
-                    self.harmless_keys.extend(keys.map(|key| key.index()));
+                    self.own_keys.extend(keys.map(|key| key.index()));
                 }
             }
             AstKind::ForOfStatement(it) => self.note_loop(it),
+            AstKind::CatchParameter(it) => self.flow_to_pattern(&it.pattern, &[property(Name::THROWN)]),
             AstKind::JSXSpreadAttribute(it) => self.expose(Place::ENUMERATED, &it.argument),
             AstKind::BindingProperty(it) => self.names.extend(key_text(&it.key).map(|key| Name::of(&key))),
             AstKind::AssignmentTargetPropertyProperty(it) => {
@@ -131,6 +138,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         match kind {
             AstKind::ReturnStatement(ReturnStatement { argument: Some(value), .. })
             | AstKind::YieldExpression(YieldExpression { argument: Some(value), .. }) => self.note_returned(value),
+            AstKind::ThrowStatement(it) => self.note_thrown(&it.argument),
             AstKind::JSXElement(it) => self.note_props(it),
             _ => {}
         }
@@ -147,7 +155,10 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         let (key, outer) = (key_text(&it.key), self.paths.context);
         self.visit_property_key(&it.key);
         self.paths.context = self.property_context(key.as_deref().unwrap_or_default());
+        let is_hook = matches!(key.as_deref(), Some("transform" | "load" | "process"));
+        self.plugin_hooks += u32::from(is_hook);
         self.visit_expression(&it.value);
+        self.plugin_hooks -= u32::from(is_hook);
         self.paths.context = outer;
         if let Some(name) = key.map(|key| Name::of(&key)) {
             self.names.push(name.as_key());
@@ -195,6 +206,15 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
                 self.uncertain -= u32::from(it.operator.is_logical());
             }
         }
+        if let AssignmentTarget::AssignmentTargetIdentifier(name) = &it.left
+            && let value = self.alloc(&it.right)
+            && let Some((values, writes)) =
+                self.outline.symbol_of(name).and_then(|symbol| self.assigned.get_mut(&symbol))
+            && it.operator.is_assign()
+        {
+            values.push(value);
+            *writes += 1;
+        }
         if it.operator.is_assign() || it.operator.is_logical() {
             self.note_assignment(it);
         }
@@ -221,6 +241,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
     fn visit_new_expression(&mut self, it: &NewExpression<'a>) {
         let it = self.alloc(it);
         self.note_evaluated(&it.callee, &it.arguments);
+        self.note_proxy(it);
         self.use_value(&it.callee, Usage::NEW);
         self.arguments(&it.callee, &it.arguments);
     }
@@ -256,11 +277,17 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
 
     fn visit_string_literal(&mut self, it: &StringLiteral<'a>) {
         self.note_string(&it.value);
+        if self.plugin_hooks > 0 {
+            self.note_injected(it.value.as_str(), it.span);
+        }
         self.note_path_text(it.value.as_str(), it.span);
     }
 
     fn visit_template_literal(&mut self, it: &TemplateLiteral<'a>) {
         self.note_template(it);
+        if self.plugin_hooks > 0 {
+            it.quasis.iter().for_each(|quasi| self.note_injected(quasi.value.raw.as_str(), quasi.span));
+        }
         self.visit_expressions(&it.expressions);
     }
 
@@ -282,8 +309,12 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
     fn visit_variable_declarator(&mut self, it: &VariableDeclarator<'a>) {
         let it = self.alloc(it);
         self.visit_binding_pattern(&it.id);
-        let Some(value) = &it.init else { return };
+        self.outline.bind_type(&it.id, it.type_annotation.as_deref());
         let symbol = plain_symbol(&it.id);
+        if let Some(symbol) = symbol.filter(|&symbol| self.outline.scoping.symbol_is_mutated(symbol)) {
+            self.assigned.entry(symbol).or_default().0.extend(&it.init);
+        }
+        let Some(value) = &it.init else { return };
         if let Some(symbol) = symbol.filter(|&symbol| !self.outline.is_reassigned(symbol)) {
             self.note_local_constant(symbol, value);
         }
@@ -304,6 +335,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
     }
 
     fn visit_function(&mut self, it: &Function<'a>, flags: ScopeFlags) {
+        self.note_type_parameters(it.type_parameters.as_deref());
         let outer = self.this;
         self.this = match (self.own_function, outer) {
             (true, This::Static(_) | This::Instance(_)) => outer,
@@ -318,6 +350,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
     }
 
     fn visit_arrow_function_expression(&mut self, it: &ArrowFunctionExpression<'a>) {
+        self.note_type_parameters(it.type_parameters.as_deref());
         self.function(&it.params, it.span.start, |scanner| {
             walk_js::walk_arrow_function_expression(scanner, it);
             it.body.as_expression().into_iter().for_each(|value| scanner.note_returned(value));

@@ -29,7 +29,7 @@ impl Linker<'_, '_> {
             } else {
                 self.edge(methods, method, EdgeKind::Escape);
             }
-            if flags.contains(NodeFlags::FIELD) {
+            if flags.intersects(NodeFlags::FIELD | NodeFlags::SETTER) {
                 self.edge(fields, method, EdgeKind::Escape);
             }
         }

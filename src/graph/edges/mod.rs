@@ -16,7 +16,7 @@ use crate::resolve::Target;
 
 /// The modules of Node.js whose objects call methods of what they are given: `source.pipe(sink)`.
 const CALLING_BUILTINS: [&str; 9] = ["events", "http", "http2", "https", "net", "readline", "repl", "stream", "vm"];
-const TEST_PACKAGES: [&str; 6] = ["@jest/globals", "assert", "chai", "expect", "mocha", "vitest"];
+const TEST_PACKAGES: [&str; 7] = ["@jest/globals", "assert", "chai", "expect", "mocha", "sinon", "vitest"];
 
 #[derive(Default)]
 pub(super) struct Links {
@@ -171,18 +171,22 @@ impl Linker<'_, '_> {
         let linked = &self.program[self.module];
         let gives_objects = |(request, resolved): (&Request, &Resolved)| {
             let name = linked.facts.text(request.specifier).trim_start_matches("node:");
-            resolved.targets.iter().any(|target| match target {
-                Target::Builtin => CALLING_BUILTINS.contains(&name),
-                Target::Package(name) => !TEST_PACKAGES.contains(&&**name),
-                other => matches!(other, Target::Folder(_) | Target::Missing),
-            })
+            resolved.timing != Timing::Heritage
+                && resolved.targets.iter().any(|target| match target {
+                    Target::Builtin => CALLING_BUILTINS.contains(&name),
+                    Target::Package(name) => !TEST_PACKAGES.contains(&&**name),
+                    other => matches!(other, Target::Folder(_) | Target::Missing),
+                })
         };
         // What a computed path loads is as unseen as a package.
         for load in &linked.module.named.unknown_loads {
             self.edge(self.id(load.node), self.names.any_package(), EdgeKind::NameUse);
         }
         let is_package: Vec<_> = linked.facts.requests.iter().zip(&linked.module.requests).map(gives_objects).collect();
-        let is_used = |it: &Ref| matches!(it.referent(), Referent::Import(import) if is_package[linked.facts.imports[import.index()].request.index()]);
+        let is_used = |it: &Ref| {
+            !it.usage.contains(Usage::METADATA)
+                && matches!(it.referent(), Referent::Import(import) if is_package[linked.facts.imports[import.index()].request.index()])
+        };
         if is_package.contains(&true) {
             for node in linked.facts.ids().filter(|&node| linked.facts.refs_of(node).iter().any(is_used)) {
                 self.edge(self.id(node), self.names.any_package(), EdgeKind::NameUse);

@@ -57,7 +57,7 @@ impl OpenLoad {
     }
 
     pub(crate) fn resolve(&self, modules: &Modules) -> Named {
-        let mut resolver = Resolver { project: &modules.project, file: self.file, named: Named::default() };
+        let mut resolver = Resolver::new(&modules.project, self.file);
         self.lines.iter().for_each(|line| resolver.value(0, &self.row, line));
         resolver.named
     }

@@ -145,9 +145,7 @@ impl<'m> Resolver<'m> {
             }
         }
         let package = TOOLS.iter().find(|(command, _)| *command == name).map_or(name, |(_, package)| package);
-        let declares =
-            |folder: &&str| self.project.manifest_at(folder).is_some_and(|it| it.range_of(package).is_some());
-        if is_found || self.working_folders().iter().chain(folders).any(declares) {
+        if is_found || self.working_folders().iter().chain(folders).any(|folder| self.declares(folder, package)) {
             self.named.packages.extend((!is_found).then(|| (site.node, package.into())));
             let workspaces = self.project.workspaces();
             for folder in folders.iter().take(usize::from(!is_found)) {

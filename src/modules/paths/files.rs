@@ -2,7 +2,7 @@
 
 use super::reads::{Extent, with_holes};
 use super::spelling::{Base, Word};
-use super::{Entry, Read, Resolver, Site};
+use super::{Entry, Read, Resolver, Site, is_manifest};
 use crate::basics::path;
 use crate::facts::{Evidence, Format, HOLE, PathUse};
 use crate::modules::patterns;
@@ -39,7 +39,8 @@ fn is_surely_run(usage: PathUse) -> bool {
 impl Resolver<'_> {
     /// Records what the word names. True if that is anything.
     pub(super) fn word(&mut self, site: Site, word: &Word, working_folders: &[&str]) -> bool {
-        let text = word.text.strip_prefix("file://").unwrap_or(&word.text);
+        let text = word.text.strip_prefix("--").and_then(|flag| Some(flag.split_once('=')?.1)).unwrap_or(&word.text);
+        let text = text.strip_prefix("file://").unwrap_or(text);
         let text = text.split_once('?').filter(|(path, _)| path.contains('.')).map_or(text, |(path, _)| path);
         if let Some((_, specifier)) = text.rsplit_once("node_modules/") {
             return is_run(site.usage) && self.package(site, specifier.trim_start_matches(".bin/"));
@@ -47,6 +48,13 @@ impl Resolver<'_> {
         let own = self.own_path();
         match (word.base, text.strip_prefix(HOLE)) {
             (Base::Elsewhere, _) => false,
+            // Whoever is given a module's own path may read the files that are named after it.
+            (Base::Root, _) if text == own && !is_surely_run(site.usage) => {
+                let stem = own.strip_suffix(path::extension(own)).unwrap_or(own);
+                self.read(site, stem.to_owned(), Extent::DataPattern(vec![String::new()]));
+                // `new Worker(__filename)` is surely run, but most who get it only name it.
+                site.usage == PathUse::READ && self.under(site, [""], text, Origin::Stated)
+            }
             (Base::Root, _) => self.under(site, [""], text, Origin::Stated),
             // `process.cwd()` as it stands is passed about by much code that reads nothing there.
             (Base::WorkingFolder, _)
@@ -60,8 +68,8 @@ impl Resolver<'_> {
             _ if text.starts_with('/') || text.contains(':') => false,
             _ if is_relative(text) => {
                 let is_beside = self.under(site, [path::parent(own)], text, Origin::Likely);
-                // A process looks from where it runs, and `'./fixtures/a'` may go to a helper further up.
-                if is_beside && site.usage != PathUse::STARTED {
+                // A process or a read looks from where tests run, and `'./fixtures/a'` may go to a helper further up.
+                if is_beside && !matches!(site.usage, PathUse::LISTED | PathUse::READ | PathUse::STARTED) {
                     return true;
                 }
                 self.under(site, working_folders.iter().copied(), text, Origin::Guessed)
@@ -86,14 +94,28 @@ impl Resolver<'_> {
             }
         }
         let (workspaces, own) = (self.project.workspaces(), self.working_folders()[0]);
-        // `name: '@scope/adapter'` in that very package is its name, and no path.
-        let names_export = |(name, subpath): (&str, &str)| {
-            let is_other = |folder: &String| !subpath.is_empty() || *folder != own && site.usage == PathUse::PASSED;
-            workspaces.named(name, own).iter().any(is_other)
+        let Some((name, subpath)) = split_package(text).filter(|_| site.usage != PathUse::LOADED) else {
+            return is_found || site.usage == PathUse::LOADED && self.package(site, text);
         };
-        let may_be_package = site.usage == PathUse::LOADED
-            || is_run(site.usage) && text.contains('/') && split_package(text).is_some_and(names_export);
-        is_found || may_be_package && self.package(site, text)
+        let is_meant = |folder: &&String| match *folder == own {
+            // `name: '@scope/adapter'` in that very package is its name, and no path.
+            true => !subpath.is_empty(),
+            // A compiler holds the names of packages that only its output imports.
+            false => site.usage == PathUse::PASSED || !subpath.is_empty() && self.declares(own, name),
+        };
+        let may_be_export = !is_found && is_run(site.usage) && text.contains('/') && !text.contains(HOLE);
+        let Some(folder) = workspaces.named(name, own).iter().find(is_meant).filter(|_| may_be_export).cloned() else {
+            return is_found;
+        };
+        let export = format!(".{}", &text[name.len()..]);
+        let is_exported = self.project.manifest_at(&folder).is_some_and(|it| !it.json["exports"][&export].is_null());
+        let mut targets = self.project.resolve(self.file, text);
+        targets.retain(|target| is_exported || subpath.is_empty() || matches!(target, Target::File(_)));
+        self.targets(site, targets)
+    }
+
+    pub(super) fn declares(&self, folder: &str, package: &str) -> bool {
+        self.project.manifest_at(folder).is_some_and(|manifest| manifest.range_of(package).is_some())
     }
 
     pub(super) fn package(&mut self, site: Site, specifier: &str) -> bool {
@@ -169,22 +191,16 @@ impl Resolver<'_> {
             self.read(site, snapshot.path(submodule).to_owned(), Extent::File);
             return true;
         }
+        let target = if snapshot.find(&target).is_none() { project.real_path(&target) } else { target };
         let is_lone = text.bytes().all(|byte| matches!(byte, b'.' | b'/'));
         let exact = snapshot.find(&target);
-        let may_lack_extension = matches!(origin, Origin::Stated | Origin::Likely) || is_surely_run(site.usage);
+        let may_lack_extension = matches!(origin, Origin::Stated | Origin::Likely)
+            || is_surely_run(site.usage)
+            || origin == Origin::Guessed && is_relative(text);
         let file = exact.or_else(|| (may_lack_extension && !is_lone).then(|| project.find_with_extensions(&target))?);
         if let Some(file) = file {
-            // `'index.js'` alone is seldom the module of that name beside it.
-            let is_chance = origin == Origin::Guessed && !text.contains('/') && site.evidence == Evidence::NONE;
-            let is_code = project.is_module(self.file) && project.is_module(file);
-            match Format::of_file_name(path::file_name(snapshot.path(file))) {
-                Format::Template | Format::Graphql | Format::Json | Format::Settings if site.usage == PathUse::READ => {
-                    self.enter(site, file)
-                }
-                _ if is_surely_run(site.usage) || is_run(site.usage) && !(is_chance && is_code) => {
-                    self.enter(site, file)
-                }
-                _ => {}
+            if self.is_followed(site, file, text, origin) {
+                self.enter(site, file);
             }
             if !is_surely_run(site.usage) && (exact.is_some() || !is_run(site.usage)) {
                 self.read(site, snapshot.path(file).to_owned(), Extent::File);
@@ -196,6 +212,21 @@ impl Resolver<'_> {
         let is_script = || matches!(Format::of_file_name(path::file_name(text)), Format::Script(_));
         let may_be_built = origin == Origin::Stated || origin != Origin::Unknown && text.contains('/') && is_script();
         file.is_some() || may_be_built && self.output(site, &target, origin)
+    }
+
+    /// Whether what the file loads, names or spells counts, and not only its bytes.
+    fn is_followed(&self, site: Site, file: FileId, text: &str, origin: Origin) -> bool {
+        // `'index.js'` alone is seldom the file of that name beside it, but for a name in data.
+        let is_guess =
+            origin == Origin::Guessed && site.evidence == Evidence::NONE && self.project.is_module(self.file);
+        let is_chance = is_guess && !text.contains('/');
+        match Format::of_file_name(path::file_name(self.project.snapshot().path(file))) {
+            _ if is_surely_run(site.usage) => true,
+            Format::Template | Format::Graphql => site.usage >= PathUse::READ,
+            // What it names would be a second guess.
+            Format::Json | Format::Settings => site.usage >= PathUse::READ && !is_guess,
+            _ => is_run(site.usage) && !is_chance,
+        }
     }
 
     /// Build output stands for its source.
@@ -211,32 +242,42 @@ impl Resolver<'_> {
     }
 
     fn folder(&mut self, site: Site, folder: String, text: &str, origin: Origin) -> bool {
-        let is_one_word = !text.trim_start_matches("./").trim_matches('/').contains('/');
+        let is_one_word = text.split('/').filter(|name| !matches!(*name, "" | "." | "..")).count() < 2;
         let is_around = path::is_within(self.own_path(), &folder);
         let is_meant = match origin {
             _ if site.usage == PathUse::NAMED => false,
             // `export const ROOT = join(__dirname, '..')` counts for what it is joined with.
-            Origin::Stated if is_around => site.usage != PathUse::HELD,
-            _ if is_around && text.bytes().all(|byte| matches!(byte, b'.' | b'/')) => site.usage == PathUse::STARTED,
-            Origin::Stated | Origin::Likely => true,
+            _ if is_around && site.usage == PathUse::HELD => false,
+            Origin::Stated => true,
+            _ if (is_around || text == ".")
+                && matches!(path::file_name(text.trim_end_matches('/')), "" | "." | "..") =>
+            {
+                origin != Origin::Unknown && matches!(site.usage, PathUse::LISTED | PathUse::READ | PathUse::STARTED)
+            }
+            Origin::Likely => true,
             Origin::Guessed => !is_one_word || site.evidence != Evidence::NONE || text.starts_with("./"),
             Origin::Unknown => !is_around && (!is_one_word || self.holds_only_data(&folder)),
         };
         if is_meant {
-            self.read_and_run(site, folder, if is_around { Extent::Sources } else { Extent::Folder });
+            self.read_and_run(
+                site,
+                folder,
+                if is_around && is_run(site.usage) { Extent::Sources } else { Extent::Folder },
+            );
         }
         is_meant
     }
 
     fn holds_only_data(&self, folder: &str) -> bool {
-        !self.project.snapshot().under(folder).any(|file| self.project.is_module(file))
+        let snapshot = self.project.snapshot();
+        !snapshot.under(folder).any(|file| Dialect::of_path(snapshot.path(file)).is_some())
     }
 
     fn pattern(&mut self, site: Site, base: &str, text: &str, origin: Origin) -> bool {
         let holes = with_holes(text);
         let Some((start, rest)) = holes.split_once(HOLE) else { return false };
         let (fixed, name) = start.split_at(start.len() - path::file_name(start).len());
-        let Some(folder) = path::join(base, fixed) else { return false };
+        let Some(folder) = path::join(base, fixed).map(|it| self.project.real_path(&it)) else { return false };
         let snapshot = self.project.snapshot();
         let start = path::child(&folder, name);
         if !folder.is_empty() && !snapshot.is_folder(&folder) {
@@ -257,7 +298,7 @@ impl Resolver<'_> {
             _ if site.usage == PathUse::NAMED => return false,
             Origin::Stated => true,
             Origin::Unknown => false,
-            _ if fixed.is_empty() => is_glob && site.evidence == Evidence::MADE_AS_PATH,
+            _ if fixed.is_empty() => is_glob && site.evidence == Evidence::MADE_AS_PATH && site.usage != PathUse::HELD,
             _ => site.evidence != Evidence::NONE || is_surely_run(site.usage) || is_glob && rest.contains('.'),
         };
         let is_plausible = match origin {
@@ -266,29 +307,50 @@ impl Resolver<'_> {
             Origin::Unknown => depth >= SHALLOWEST_TEMPLATE && name.is_empty() || self.holds_only_data(&folder),
             _ => depth >= SHALLOWEST_TEMPLATE || self.holds_only_data(&folder),
         };
-        if is_sure {
+        // In `join(ROOT, name)`, whoever gives the name spells it, and that counts on its own.
+        let is_completed_elsewhere = !is_glob
+            && !is_surely_run(site.usage)
+            && name.is_empty()
+            && parts.iter().all(String::is_empty)
+            && path::is_within(self.own_path(), &folder);
+        if is_completed_elsewhere && folder != path::parent(self.own_path()) {
+            self.unknown_reads.extend(is_sure.then_some(site.node));
+        } else if is_sure && !(is_completed_elsewhere && is_run(site.usage)) {
             self.read_and_run(site, start, Extent::Pattern(parts));
-        } else if is_plausible {
+        } else if is_sure || is_plausible {
             self.read(site, start, Extent::DataPattern(parts));
         }
         is_sure || is_plausible
     }
 
     fn enter(&mut self, site: Site, file: FileId) {
-        // The paths in a manifest are followed where they are used.
         let at = self.project.snapshot().path(file);
-        let is_manifest = self.project.is_setting(at) || at.contains("lock.") && Dialect::of_path(at).is_none();
-        // A shell script or a tool does not lead beyond the configuration's `modules`.
-        let is_outside =
-            Dialect::of_path(at).is_some() && !self.project.is_module(file) && !self.project.is_module(self.file);
-        if is_manifest || is_outside {
+        // Only a module that surely runs a script leads beyond the configuration's `modules`.
+        let leads_out = self.project.is_module(self.file) && is_surely_run(site.usage);
+        let is_outside = Dialect::of_path(at).is_some() && !self.project.is_module(file) && !leads_out;
+        if is_outside || is_manifest(self.project, at) {
+            return self.read(site, at.to_owned(), Extent::File);
+        }
+        // Nothing shows that it is run, so the lack of it is no failure.
+        if !is_surely_run(site.usage) && !self.project.snapshot().has_bytes(file) {
+            if Dialect::of_path(at).is_some() {
+                self.unknown(site);
+            }
             return self.read(site, at.to_owned(), Extent::File);
         }
         self.named.entries.push(Entry { node: site.node, file, usage: site.usage });
     }
 
     pub(super) fn read(&mut self, site: Site, start: String, extent: Extent) {
-        self.named.reads.push(Read { node: site.node, usage: site.usage, start, extent });
+        self.add_read(Read { node: site.node, usage: site.usage, start, extent });
+    }
+
+    /// With what the symbolic links among its files lead to.
+    fn add_read(&mut self, read: Read) {
+        for start in self.project.link_targets(|link| read.covers(self.project, link, false)) {
+            self.named.reads.push(Read { start, extent: Extent::Folder, ..read });
+        }
+        self.named.reads.push(read);
     }
 
     /// Whoever is given a folder or a glob may load each module there, but for the tests, and render each template.
@@ -315,7 +377,7 @@ impl Resolver<'_> {
                 .into_iter()
                 .for_each(|owner| self.package_folder(site, &workspaces[owner].folder));
         }
-        self.named.reads.push(read);
+        self.add_read(read);
     }
 
     /// All of a package of the repository, and the npm packages that it declares.

@@ -13,13 +13,15 @@ mod vouched;
 use smallvec::SmallVec;
 
 pub(crate) use self::callers::OpenLoad;
+use self::reads::Extent;
 pub(crate) use self::reads::Read;
 use self::spelling::{Speller, Word};
 use super::Modules;
 use crate::basics::path;
-use crate::facts::{Evidence, Facts, LocalId, PathUse, PathValue};
+use crate::facts::{Evidence, Facts, LocalId, ModuleFlags, Name, PathUse, PathValue, Piece};
 use crate::project::Project;
 use crate::snapshot::FileId;
+use crate::syntax::Dialect;
 
 /// A file that a node may run, or a template that it may render.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,18 +75,33 @@ struct Resolver<'m> {
     project: &'m Project,
     file: FileId,
     named: Named,
+    /// The nodes that read a path of which next to nothing is known.
+    unknown_reads: Vec<LocalId>,
 }
 
 pub(super) fn resolve(modules: &Modules, file: FileId, facts: &Facts<'_>) -> Named {
-    let mut resolver = Resolver { project: &modules.project, file, named: Named::default() };
+    if facts.paths.is_empty() || is_manifest(&modules.project, modules.path(file)) {
+        return Named::default();
+    }
+    let mut resolver = Resolver::new(&modules.project, file);
     let mut speller = Speller::new(modules);
     for (index, row) in facts.paths.iter().enumerate() {
+        if row.usage == PathUse::READ && facts.pieces_of(row).eq([Piece::Unknown]) {
+            resolver.unknown_reads.push(row.node);
+            continue;
+        }
+        let may_run = row.usage == PathUse::READ && facts.has(ModuleFlags::EVALUATES);
+        let row = &if may_run { row.used_as(PathUse::PASSED) } else { *row };
         for line in speller.spell(file, facts, row) {
             resolver.value(index, row, &line);
         }
     }
+    resolver.unknown_reads.dedup();
+    for node in std::mem::take(&mut resolver.unknown_reads) {
+        resolver.read_by_words(node, speller.words_near(file, facts, node));
+    }
+    resolver.drop_vouched(facts);
     let mut named = Named { consulted: speller.consulted, ..resolver.named };
-    vouched::drop_vouched(&modules.project, file, facts, &mut named.unknown_loads);
     named.entries.sort_unstable();
     named.entries.dedup();
     named.unknown_loads.sort_unstable();
@@ -92,7 +109,16 @@ pub(super) fn resolve(modules: &Modules, file: FileId, facts: &Facts<'_>) -> Nam
     named
 }
 
+/// The paths in a manifest, a tsconfig or a lockfile are followed where they are used.
+fn is_manifest(project: &Project, at: &str) -> bool {
+    project.is_setting(at) || at.contains("lock.") && Dialect::of_path(at).is_none()
+}
+
 impl<'m> Resolver<'m> {
+    fn new(project: &'m Project, file: FileId) -> Self {
+        Self { project, file, named: Named::default(), unknown_reads: Vec::new() }
+    }
+
     fn value(&mut self, index: usize, row: &PathValue, line: &spelling::Line) {
         let site = Site { node: row.node, line: row.line, row: index, usage: row.usage, evidence: row.evidence };
         let folders = self.working_folders();
@@ -121,6 +147,16 @@ impl<'m> Resolver<'m> {
             SmallVec::from_buf([workspaces[workspaces.of(path::parent(self.own_path()))].folder.as_str(), ""]);
         folders.dedup();
         folders
+    }
+
+    /// The path is most likely made of words that are spelled near it.
+    fn read_by_words(&mut self, node: LocalId, words: Box<[Name]>) {
+        let extent = Extent::Spelled {
+            words,
+            beside: path::parent(self.own_path()).to_owned(),
+            by_test: self.project.test_at(self.file).is_some(),
+        };
+        self.named.reads.push(Read { node, usage: PathUse::READ, start: self.working_folders()[0].to_owned(), extent });
     }
 
     fn unknown(&mut self, site: Site) {

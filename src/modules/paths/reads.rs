@@ -1,7 +1,7 @@
 //! Sets of files, as a path with unknown parts names them.
 
 use crate::basics::path;
-use crate::facts::{HOLE, LocalId, PathUse};
+use crate::facts::{HOLE, LocalId, Name, PathUse};
 use crate::project::Project;
 
 /// Files whose bytes a node may read.
@@ -23,6 +23,13 @@ pub(super) enum Extent {
     Pattern(Vec<String>),
     /// The same, for a text that may be no path at all: it names no module.
     DataPattern(Vec<String>),
+    /// For a path of which nothing is known: the data beside its module, and in the folders that are among these sorted
+    /// words. A test may read sources and manifests too.
+    Spelled {
+        words: Box<[Name]>,
+        beside: String,
+        by_test: bool,
+    },
 }
 
 impl Read {
@@ -43,12 +50,33 @@ impl Read {
             Extent::Sources => path::is_within(file, &self.start) && !project.is_inert(file),
             Extent::Pattern(parts) => fits(parts).is_some(),
             Extent::DataPattern(parts) => !is_module && fits(parts).is_some(),
+            Extent::Spelled { words, beside, by_test } => {
+                let is_data = !is_module && !project.is_setting(file) && !project.is_inert(file);
+                let is_spelled = |at: &str| words.binary_search(&Name::of(path::file_name(at))).is_ok();
+                // The data in a folder beside tests is theirs alone.
+                let is_of_tests = |folder: &str| {
+                    let mut siblings = project.snapshot().under(path::parent(folder));
+                    siblings.any(|it| {
+                        project.test_at(it).is_some()
+                            && path::parent(project.snapshot().path(it)) == path::parent(folder)
+                    })
+                };
+                let mut folders = path::ancestors(file).take(2).filter(|folder| folder.len() > self.start.len());
+                path::is_within(file, &self.start)
+                    && (is_data && path::parent(file) == beside
+                        || (is_data || *by_test)
+                            && (is_spelled(file) || folders.any(|it| is_spelled(it) && !is_of_tests(it))))
+            }
         }
     }
 
     /// The file, the folder, or the fixed start of the paths.
     pub(crate) fn start(&self) -> &str {
         &self.start
+    }
+
+    pub(crate) fn is_of_unknown_path(&self) -> bool {
+        matches!(self.extent, Extent::Spelled { .. })
     }
 
     pub(crate) fn is_one_file(&self) -> bool {

@@ -1,7 +1,7 @@
 //! Puts a path's pieces together, with the constants that other modules export.
 
 use crate::basics::path;
-use crate::facts::{Facts, HOLE, ImportId, LocalId, Name, NodeKind, PathValue, Piece, Referent, RequestFlags};
+use crate::facts::{Facts, HOLE, ImportId, LocalId, Name, NodeKind, PathValue, Piece, Referent, RequestFlags, Usage};
 use crate::modules::{Modules, files_of};
 use crate::project::Project;
 use crate::snapshot::FileId;
@@ -82,7 +82,7 @@ impl Line {
                 continue;
             };
             for c in text.chars() {
-                if c.is_whitespace() || matches!(c, '(' | ')' | ';' | '&' | '|') {
+                if c.is_whitespace() || matches!(c, '(' | ')' | '<' | '>' | ',' | ';' | '&' | '|') {
                     words.push(std::mem::replace(&mut word, Word::empty()));
                     words
                         .extend(matches!(c, ';' | '&' | '|').then(|| Word { text: SEPARATOR.into(), ..Word::empty() }));
@@ -150,6 +150,32 @@ impl<'m> Speller<'m> {
         self.lines(file, facts, row)
     }
 
+    /// The words in the strings of a module, and of the modules that one of its nodes uses. Sorted.
+    pub(super) fn words_near(&mut self, file: FileId, facts: &Facts<'_>, node: LocalId) -> Box<[Name]> {
+        let mut words = facts.segments.to_vec();
+        let mut requests: Vec<_> = (facts.refs_of(node).iter())
+            .filter(|it| !it.usage.intersects(Usage::CALL | Usage::NEW) || !it.path().is_empty())
+            .filter_map(|it| {
+                if let Referent::Import(import) = it.referent() {
+                    Some(facts.imports[import.index()].request)
+                } else {
+                    None
+                }
+            })
+            .collect();
+        requests.dedup();
+        for request in requests {
+            for other in
+                files_of(&self.modules.project.resolve(file, facts.text(facts.requests[request.index()].specifier)))
+            {
+                let record = self.modules.consult(other, &mut self.consulted);
+                words.extend(record.iter().flat_map(|record| Facts::decode(record).segments));
+            }
+        }
+        words.sort_unstable();
+        words.into()
+    }
+
     fn lines(&mut self, file: FileId, facts: &Facts<'_>, row: &PathValue) -> Vec<Line> {
         let mut lines = vec![Line::default()];
         for piece in facts.pieces_of(row) {
@@ -206,9 +232,7 @@ impl<'m> Speller<'m> {
     fn declared(&mut self, file: FileId, facts: &Facts<'_>, node: LocalId, path: &[Name]) -> Vec<Line> {
         self.lookups += 1;
         let rows = || facts.paths.iter().filter(|row| row.defines(node));
-        let is_alias = |usage: crate::facts::Usage| {
-            usage == crate::facts::Usage::IDENTITY || facts.node(node).kind == NodeKind::EXPORT
-        };
+        let is_alias = |usage: Usage| usage == Usage::IDENTITY || facts.node(node).kind == NodeKind::EXPORT;
         match (path.first().and_then(|&name| facts.member(node, name)), facts.identity(node)) {
             _ if self.lookups > MOST_LOOKUPS => Vec::new(),
             (Some(member), _) => self.declared(file, facts, member, &path[1..]),

@@ -2,23 +2,41 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::UnknownLoad;
+use super::{Entry, Resolver};
 use crate::basics::globs::Globs;
-use crate::facts::{Facts, LocalId, NodeFlags, Referent};
-use crate::project::Project;
-use crate::snapshot::FileId;
+use crate::facts::{Facts, LocalId, NodeFlags, PathUse, Referent};
 
-/// What runs the tests loads the tests, and what a function of `moduleLoaders` loads is known from its callers.
-pub(super) fn drop_vouched(project: &Project, file: FileId, facts: &Facts<'_>, loads: &mut Vec<UnknownLoad>) {
-    if loads.is_empty() {
-        return;
+impl Resolver<'_> {
+    /// What runs the tests loads the tests, what a function of `moduleLoaders` loads is known from its callers, and
+    /// `loads` says it outright.
+    pub(super) fn drop_vouched(&mut self, facts: &Facts<'_>) {
+        let (project, own) = (self.project, self.own_path());
+        let mut loads = std::mem::take(&mut self.named.unknown_loads);
+        let lists = |globs: &[String]| Globs::new(globs).is_ok_and(|it| it.matches(own));
+        if loads.is_empty()
+            || project.runner_scripts().contains(&self.file)
+            || project.config().run_everything.values().any(|globs| lists(globs))
+        {
+            return;
+        }
+        let inside = inside_loaders(facts);
+        loads.retain(|load| !inside.contains(load.node.index()));
+        let mut vouched =
+            project.config().loads.iter().filter(|(glob, _)| lists(std::slice::from_ref(glob))).peekable();
+        if vouched.peek().is_none() {
+            self.named.unknown_loads = loads;
+            return;
+        }
+        for globs in vouched.filter(|(_, globs)| !globs.is_empty()).filter_map(|(_, globs)| Globs::new(globs).ok()) {
+            for file in project.snapshot().files().filter(|&file| globs.matches(project.snapshot().path(file))) {
+                self.named.entries.extend(loads.iter().map(|load| Entry {
+                    node: load.node,
+                    file,
+                    usage: PathUse::LOADED,
+                }));
+            }
+        }
     }
-    let lists = |globs: &Vec<String>| Globs::new(globs).is_ok_and(|it| it.matches(project.snapshot().path(file)));
-    if project.runner_scripts().contains(&file) || project.config().run_everything.values().any(lists) {
-        return loads.clear();
-    }
-    let inside = inside_loaders(facts);
-    loads.retain(|load| !inside.contains(load.node.index()));
 }
 
 /// The configured loaders, and the code of their module that they use.

@@ -35,6 +35,7 @@ impl Search<'_> {
         for draft in &mut drafts {
             self.add_wrapper(draft, leg, &leg.args);
             draft.suite.tooling.push(Target::File(entry));
+            draft.suite.wrappers.push(entry);
             if !named.is_empty() {
                 draft.tests.clone_from(&named);
             }
@@ -45,7 +46,9 @@ impl Search<'_> {
     /// A wrapper may give its runner other files and variables, so the suite is not wholly read, and runs through it.
     pub(super) fn add_wrapper(&self, draft: &mut Draft, leg: &Leg, words: &[String]) {
         let named = words.iter().filter_map(|word| self.files.find(&path::join(&leg.script.folder, word)?));
-        draft.suite.tooling.extend(named.filter(|file| !draft.tests.contains(file)).map(Target::File));
+        let named: Vec<_> = named.filter(|file| !draft.tests.contains(file)).collect();
+        draft.suite.tooling.extend(named.iter().copied().map(Target::File));
+        draft.suite.wrappers.extend(named);
         draft.is_wholly_read = false;
         draft.suite.whole_start = Some(WholeStart::Script(leg.script.clone()));
     }

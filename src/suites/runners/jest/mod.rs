@@ -263,7 +263,11 @@ fn suite(reader: &mut Reader, member: Member) -> Draft {
     draft.suite.mock_folders = mock_folders(reader, &roots);
     read_resolution(reader, &mut draft, &config);
     collect(reader, &mut draft, &config, roots);
-    reader.add_setup(&mut draft, &config, &["setupFiles", "setupFilesAfterEnv", "setupTestFrameworkScriptFile"]);
+    reader.add_setup(
+        &mut draft,
+        &config,
+        &["setupFiles", "setupFilesAfterEnv", "setupTestFrameworkScriptFile", "snapshotSerializers"],
+    );
     let tooling = [
         "globalSetup",
         "globalTeardown",

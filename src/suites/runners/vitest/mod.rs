@@ -123,7 +123,7 @@ fn suite(reader: &mut Reader, member: &Member, root: &str) -> Draft {
     let instances = test.at("browser.instances").list().items.into_iter();
     let instances: Vec<_> = instances.map(|(instance, _)| reader.evaluator.overlay(&test, &instance)).collect();
     for test in [&test].into_iter().chain(&instances) {
-        reader.add_setup(&mut draft, test, &["setupFiles"]);
+        reader.add_setup(&mut draft, test, &["setupFiles", "snapshotSerializers"]);
         collection::collect(reader, &mut draft, test, member.origin);
     }
     reader.add_tooling(&mut draft, &test, &["globalSetup", "snapshotSerializers", "snapshotEnvironment", "runner"]);

@@ -1,0 +1,240 @@
+//! Says whose code a call goes to: the repository's, a package's, or either.
+
+use oxc_ast::ast::*;
+use rustc_hash::FxHashMap;
+
+use super::Scanner;
+use super::locals::{LONGEST_TRAIL, Provider};
+use super::sources::Chain;
+use crate::facts::ast::{as_member, is_function, key_text};
+use crate::facts::code::builtins;
+use crate::facts::outline::{Binding, Outline, This};
+use crate::facts::{ClassId, FlowTarget, Name, Place, Referent, name_is};
+
+/// What a class says of one of its fields.
+#[derive(Clone, Copy)]
+pub(super) struct Field<'a> {
+    value: Option<&'a Expression<'a>>,
+    declared: Option<&'a TSType<'a>>,
+}
+
+pub(super) type Fields<'a> = FxHashMap<(ClassId, Name), Field<'a>>;
+
+/// Who declares the type of a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Typing {
+    /// A primitive, an array or a collection.
+    Language,
+    Repository,
+    /// An interface of this very module.
+    Port,
+    Unknown,
+}
+
+/// The fields of all the module's classes, parameter properties included.
+pub(super) fn fields_of<'a>(outline: &Outline<'a>) -> Fields<'a> {
+    let mut fields = Fields::default();
+    for (class, draft) in outline.classes.iter().enumerate().map(|(index, draft)| (ClassId::new(index), draft)) {
+        let mut add = |key: &str, value, annotation: Option<&'a TSTypeAnnotation<'a>>| {
+            let declared = annotation.map(|it| &it.type_annotation);
+            fields.insert((class, outline.property_name(key, Some(class))), Field { value, declared });
+        };
+        for element in &draft.syntax.body.body {
+            match element {
+                ClassElement::PropertyDefinition(it) if let Some(key) = key_text(&it.key) => {
+                    add(&key, it.value.as_ref(), it.type_annotation.as_deref())
+                }
+                ClassElement::MethodDefinition(it) if it.kind.is_constructor() => {
+                    for parameter in it.value.params.items.iter().filter(|it| it.has_modifier()) {
+                        let name = parameter.pattern.get_identifier_name();
+                        name.into_iter().for_each(|name| add(&name, None, parameter.type_annotation.as_deref()));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+    fields
+}
+
+impl<'a> Scanner<'_, 'a> {
+    /// Where the arguments of `callee(…)` go.
+    pub(super) fn callee(&self, callee: &Expression<'a>) -> FlowTarget {
+        let known = match (callee, self.this) {
+            (Expression::Super(_), This::Instance(class)) => {
+                let superclass = self.outline.tables.classes[class.index()].superclass;
+                Some((superclass.referent(), superclass.path().into()))
+            }
+            _ => self.known(callee),
+        };
+        match (known.as_ref().map(|(referent, path)| (*referent, &path[..])), as_member(callee)) {
+            (Some((Referent::Global, _)), _) => FlowTarget::anywhere(Place::HANDED_OVER, Name::NONE),
+            // A field may hold anyone's function.
+            (_, Some(member)) if self.own_field(callee).is_some_and(|field| !field.value.is_some_and(is_function)) => {
+                self.receiver(callee, self.member_name(member).unwrap_or_default())
+            }
+            (_, Some(member)) if self.typing(member.object()) != Typing::Unknown => {
+                self.receiver(member.object(), self.member_name(member).unwrap_or_default())
+            }
+            (Some((referent, [])), _) => FlowTarget::new(Place::ARGUMENT, referent, Name::NONE, Name::NONE),
+            (Some((referent, &[name])), _) => FlowTarget::new(Place::ARGUMENT, referent, Name::NONE, name),
+            (Some((referent, &[member, name])), _) => FlowTarget::new(Place::ARGUMENT, referent, member, name),
+            (_, Some(member)) => self.receiver(member.object(), self.member_name(member).unwrap_or_default()),
+            (_, None) => self.receiver(callee, Name::NONE),
+        }
+    }
+
+    /// Where the arguments of `object.method(…)` go.
+    pub(super) fn receiver(&self, object: &Expression<'a>, method: Name) -> FlowTarget {
+        let by_type = match self.typing(object) {
+            Typing::Language | Typing::Repository => Place::OWN_ARGUMENT,
+            Typing::Port => Place::PORT_ARGUMENT,
+            Typing::Unknown => Place::METHOD_ARGUMENT,
+        };
+        match self.made_by(object, method) {
+            // A variable of the module that is given its value later says no more than its type.
+            Some(target) if by_type == Place::METHOD_ARGUMENT || self.first_value(object).is_some() => target,
+            _ => FlowTarget::anywhere(by_type, method),
+        }
+    }
+
+    /// The same, by what made the object.
+    fn made_by(&self, object: &Expression<'a>, method: Name) -> Option<FlowTarget> {
+        let own = FlowTarget::anywhere(Place::OWN_ARGUMENT, method);
+        let target = |(referent, path): Chain| match referent {
+            Referent::Global => FlowTarget::anywhere(Place::HANDED_OVER, Name::NONE),
+            _ => FlowTarget::new(Place::METHOD_ARGUMENT, referent, path.first().copied().unwrap_or_default(), method),
+        };
+        let mut maker = self.first_value(object).unwrap_or(object).get_inner_expression();
+        match (maker, self.this) {
+            (Expression::ArrayExpression(_) | Expression::ObjectExpression(_), _) => return Some(own),
+            (Expression::ThisExpression(_) | Expression::Super(_), This::Instance(class) | This::Static(class)) => {
+                return Some(target((
+                    Referent::Node(self.outline.tables.classes[class.index()].instance),
+                    Default::default(),
+                )));
+            }
+            _ => {}
+        }
+        for _ in 0..LONGEST_TRAIL {
+            let is_plain = |(global, _)| builtins::only_reads_data(global) && !name_is!(global, "Function");
+            if self.global_called(maker).is_some_and(is_plain) {
+                return Some(own);
+            }
+            maker = match (self.known(maker), maker.get_inner_expression()) {
+                (Some(chain), _) => return Some(target(chain)),
+                (_, Expression::NewExpression(new)) => &new.callee,
+                (_, Expression::CallExpression(call)) => &call.callee,
+                (_, Expression::AwaitExpression(it)) => &it.argument,
+                (_, other) => as_member(other)?.object(),
+            };
+        }
+        None
+    }
+
+    /// Whether a value is surely a primitive, an array or a collection, whose methods are the language's.
+    pub(super) fn is_builtin(&self, value: &Expression<'a>) -> bool {
+        match self.first_value(value).unwrap_or(value).get_inner_expression() {
+            Expression::ArrayExpression(_) => true,
+            Expression::NewExpression(new) if let Some((global, _)) = self.global_called(&new.callee) => {
+                builtins::is_collection(global) || builtins::is_view(global)
+            }
+            _ => self.typing(value) == Typing::Language,
+        }
+    }
+
+    /// The methods of the module's own interface, if it has nothing else, and a value is declared with it.
+    pub(super) fn contract(&self, declared: &TSType<'a>) -> Option<Vec<Name>> {
+        let name = match declared {
+            TSType::TSUnionType(union) => {
+                let mut others = union
+                    .types
+                    .iter()
+                    .filter(|it| !matches!(it, TSType::TSNullKeyword(_) | TSType::TSUndefinedKeyword(_)));
+                return others.next().filter(|_| others.next().is_none()).and_then(|only| self.contract(only));
+            }
+            TSType::TSTypeReference(it) if let TSTypeName::IdentifierReference(name) = &it.type_name => name,
+            _ => return None,
+        };
+        let symbol = self.outline.symbol_of(name)?;
+        if let Some(TSType::TSTypeReference(constraint)) = self.outline.types[symbol.index()]
+            && let TSTypeName::IdentifierReference(name) = &constraint.type_name
+        {
+            return self.outline.contracts.get(&self.outline.symbol_of(name)?).cloned();
+        }
+        self.outline.contracts.get(&symbol).cloned()
+    }
+
+    /// What a constant holds, or a field of `this` at first.
+    fn first_value(&self, object: &Expression<'a>) -> Option<&'a Expression<'a>> {
+        match object.get_inner_expression() {
+            Expression::Identifier(name) => self.constant(name),
+            other => self.own_field(other)?.value.filter(|value| !value.is_literal() && !value.is_undefined()),
+        }
+    }
+
+    fn own_field(&self, value: &Expression<'a>) -> Option<&Field<'a>> {
+        let member = as_member(value)?;
+        match (member.object(), self.this) {
+            (Expression::ThisExpression(_), This::Instance(class) | This::Static(class)) => {
+                self.fields.get(&(class, self.member_name(member)?))
+            }
+            _ => None,
+        }
+    }
+
+    /// By the type that a variable, a parameter or a field of `this` is declared with. A cast hides it.
+    fn typing(&self, value: &Expression<'a>) -> Typing {
+        let declared = self.declared_type(value).or_else(|| self.declared_type(self.first_value(value)?));
+        declared.map_or(Typing::Unknown, |declared| self.typing_of(declared, LONGEST_TRAIL))
+    }
+
+    fn declared_type(&self, value: &Expression<'a>) -> Option<&'a TSType<'a>> {
+        match value.without_parentheses() {
+            Expression::TSNonNullExpression(it) => self.declared_type(&it.expression),
+            Expression::Identifier(name) => self.outline.types[self.outline.symbol_of(name)?.index()],
+            other => self.own_field(other)?.declared,
+        }
+    }
+
+    fn typing_of(&self, declared: &TSType<'a>, steps: u32) -> Typing {
+        let Some(steps) = steps.checked_sub(1) else { return Typing::Unknown };
+        match declared {
+            TSType::TSArrayType(_) | TSType::TSTupleType(_) | TSType::TSLiteralType(_) => Typing::Language,
+            TSType::TSStringKeyword(_) | TSType::TSNumberKeyword(_) | TSType::TSBooleanKeyword(_) => Typing::Language,
+            TSType::TSNullKeyword(_) | TSType::TSUndefinedKeyword(_) => Typing::Language,
+            TSType::TSTypeOperatorType(it) if it.operator == TSTypeOperatorOperator::Readonly => Typing::Language,
+            TSType::TSFunctionType(_) => Typing::Repository,
+            TSType::TSParenthesizedType(it) => self.typing_of(&it.type_annotation, steps),
+            TSType::TSUnionType(union) => {
+                let each = union.types.iter().map(|it| self.typing_of(it, steps));
+                each.max_by_key(|&typing| typing as u8).unwrap_or(Typing::Unknown)
+            }
+            TSType::TSTypeReference(it) if let TSTypeName::IdentifierReference(name) = &it.type_name => {
+                match self.outline.type_aliases.get(name.name.as_str()) {
+                    Some(alias) => self.typing_of(alias, steps),
+                    None => self.typing_of_name(name),
+                }
+            }
+            _ => Typing::Unknown,
+        }
+    }
+
+    fn typing_of_name(&self, name: &IdentifierReference<'a>) -> Typing {
+        let is_collection = |name: Name| {
+            builtins::is_collection(name) || name_is!(name, "ReadonlyArray" | "ReadonlyMap" | "ReadonlySet")
+        };
+        let flags = self.outline.symbol_of(name).map(|symbol| self.outline.scoping.symbol_flags(symbol));
+        match (flags, self.outline.resolve(name, self.node)) {
+            (None, _) if is_collection(Name::of(&name.name)) => Typing::Language,
+            (Some(flags), _) if flags.is_class() => Typing::Repository,
+            (Some(flags), _) if flags.is_interface() => Typing::Port,
+            (_, Binding::Referent(Referent::Import(import)))
+                if self.origin_of_import(import, &[]).provider == Provider::Unknown =>
+            {
+                Typing::Repository
+            }
+            _ => Typing::Unknown,
+        }
+    }
+}

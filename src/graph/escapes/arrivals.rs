@@ -1,0 +1,127 @@
+//! Says where each flow of a module goes: to a spot of the repository, to unseen code, or to either.
+
+use super::spots::{Query, Spot, member_name};
+use crate::facts::code::builtins;
+use crate::facts::{ClassId, Flow, Name, NodeFlags, Place, Referent, Usage};
+use crate::graph::lookup::{Entity, Found};
+use crate::graph::program::{ClassSite, ModuleId, Program};
+use crate::modules::Follow;
+
+/// Packages that compare values, and call none of their methods that a test does not name.
+const ASSERTION_PACKAGES: [&str; 4] = ["assert", "assert/strict", "chai", "expect"];
+
+/// A flow, by its module and its number there.
+pub(super) type FlowId = (ModuleId, u32);
+
+#[derive(Default)]
+pub(super) struct Arrivals {
+    pub at_spots: Vec<(Spot, FlowId)>,
+    pub outside: Vec<(FlowId, Query)>,
+    /// To a receiver or a function that cannot be placed, and so may be a package's.
+    pub unplaced: Vec<FlowId>,
+}
+
+pub(super) fn arrivals(program: &Program<'_>, module: ModuleId) -> Arrivals {
+    let mut found = Arrivals::default();
+    for (index, flow) in program[module].facts.flows.iter().enumerate() {
+        let (id, target) = ((module, index as u32), &flow.target);
+        match target.place {
+            Place::PROPERTY => found.at_spots.push((Spot::Property(target.name, Some(module)), id)),
+            Place::LOCAL => found.at_spots.push((Spot::Local(module, target.local()), id)),
+            Place::OWN_ARGUMENT => found.add_by_name(id, flow, module),
+            Place::PORT_ARGUMENT => {
+                found.add_by_name(id, flow, module);
+                found.unplaced.extend(is_handed_straight(flow).then_some(id));
+            }
+            Place::ENUMERATED => found.outside.push((id, Query::ENUMERATED)),
+            Place::INDEXED => found.outside.push((id, Query::INDEXED)),
+            Place::VALUE => program.follow_ref(module, &target.reference(), &mut |at: Found<'_>| {
+                if let Entity::Node(site) = at.entity {
+                    let as_member = member_name(program, site).map(|name| Spot::Property(name, Some(site.module)));
+                    found.at_spots.extend([Spot::Value(site)].into_iter().chain(as_member).map(|spot| (spot, id)));
+                }
+            }),
+            Place::ARGUMENT | Place::METHOD_ARGUMENT => found.add_argument(program, id, flow),
+            _ => found.outside.push((id, Query::HANDED_OVER)),
+        }
+    }
+    found
+}
+
+/// `x.use(new Plugin())`, as against passing on what came from elsewhere.
+fn is_handed_straight(flow: &Flow) -> bool {
+    flow.source.place == Place::VALUE
+}
+
+/// Whether a module that this one imports has a class with a method of this name.
+fn imports_method(program: &Program<'_>, module: ModuleId, name: Name) -> bool {
+    let mut imported = program[module].module.dependencies(Follow::Static).filter_map(|file| program.module_of(file));
+    imported.any(|module| {
+        let mut classes = (0..program[module].facts.classes.len()).map(ClassId::new);
+        classes.any(|class| program.has_method(ClassSite { module, class }, name))
+    })
+}
+
+impl Arrivals {
+    /// To the methods of that name in `module`.
+    fn add_by_name(&mut self, id: FlowId, Flow { target, .. }: &Flow, module: ModuleId) {
+        if !matches!(target.name, Name::NONE | Name::STORED) {
+            self.at_spots.push((Spot::MethodArgument(target.name, target.position, Some(module)), id));
+        }
+    }
+
+    fn add_unplaced(&mut self, program: &Program<'_>, id: FlowId, flow: &Flow) {
+        let name = flow.target.name;
+        self.add_by_name(id, flow, id.0);
+        // What is stored mostly goes into a list or a record.
+        let is_stored = name == Name::STORED || builtins::method(name).is_some();
+        let may_be_foreign = match is_stored {
+            true => is_handed_straight(flow),
+            false => name == Name::NONE || !imports_method(program, id.0, name),
+        };
+        self.unplaced.extend(may_be_foreign.then_some(id));
+    }
+
+    fn add_argument(&mut self, program: &Program<'_>, id: FlowId, flow: &Flow) {
+        let (facts, target, callee) = (&program[id.0].facts, &flow.target, flow.target.reference());
+        let is_direct = target.place == Place::ARGUMENT;
+        match callee.referent() {
+            Referent::Global if is_direct => return self.outside.push((id, Query::HANDED_OVER)),
+            Referent::Global => return self.add_unplaced(program, id, flow),
+            Referent::Import(import) => {
+                let specifier = facts.text(facts.requests[facts.imports[import.index()].request.index()].specifier);
+                if ASSERTION_PACKAGES.contains(&specifier.trim_start_matches("node:")) {
+                    return;
+                }
+            }
+            Referent::Node(_) => {}
+        }
+        program.origins(id.0, &callee, Usage::NEW | Usage::CALL, &mut |at| {
+            let site = match at.entity {
+                Entity::Node(site) => site,
+                Entity::Module(module) => return self.add_by_name(id, flow, module),
+                // `export const cache = new Map()` is as foreign here as `new WebSocket()`.
+                _ if builtins::method(target.name).is_some() => return self.add_unplaced(program, id, flow),
+                _ => return self.outside.push((id, Query::HANDED_OVER)),
+            };
+            let is_called = is_direct && at.rest.is_empty();
+            let Some(class) = program.class_at(site) else {
+                return match is_called && program.node(site).flags.contains(NodeFlags::CALLABLE) {
+                    true => self.at_spots.push((Spot::Argument(site, target.position), id)),
+                    false => {
+                        self.add_by_name(id, flow, site.module);
+                        self.add_unplaced(program, id, flow)
+                    }
+                };
+            };
+            // A class without a constructor passes its arguments up.
+            for class in program.lineage(class) {
+                let constructor = Spot::Argument(class.site(program.class(class).instance), target.position);
+                if is_called { self.at_spots.push((constructor, id)) } else { self.add_by_name(id, flow, class.module) }
+            }
+            // What it inherits from a package may be what is called.
+            self.unplaced
+                .extend((program.extends_package(class) && !program.has_method(class, target.name)).then_some(id));
+        });
+    }
+}

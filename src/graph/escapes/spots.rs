@@ -1,0 +1,118 @@
+//! The places where values are kept, and what can be asked of what is there.
+
+use crate::facts::{FlowSource, LocalId, Name, NodeKind, Place, Portion, Ref, Referent};
+use crate::graph::lookup::{Entity, Found};
+use crate::graph::program::{ModuleId, Opening, Program, Site};
+
+/// A [`Place`], once references are followed.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Spot {
+    Value(Site),
+    /// The class whose instance node this is, and each subclass that is reached.
+    Subclasses(Site),
+    Exports(ModuleId),
+    Local(ModuleId, u32),
+    Argument(Site, u8),
+    /// Of any object, as one module's code writes it, or as any does.
+    Property(Name, Option<ModuleId>),
+    /// Likewise.
+    MethodArgument(Name, u8, Option<ModuleId>),
+}
+
+impl Spot {
+    /// The spot of the same name in all modules. That two modules mean one thing by a name is a guess.
+    pub(super) fn anywhere(self) -> Option<Self> {
+        match self {
+            Self::Property(name, Some(_)) => Some(Self::Property(name, None)),
+            Self::MethodArgument(name, position, Some(_)) => Some(Self::MethodArgument(name, position, None)),
+            _ => None,
+        }
+    }
+}
+
+/// What unseen code does with a value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Demand {
+    /// Reaches its fields or its methods.
+    Open(Opening),
+    /// The same, for what it holds as well.
+    OpenContents(Opening),
+    /// Calls all that it can get to, and does the same with the results.
+    Anything,
+}
+
+/// How freely flows are followed. Were every possible step taken, nearly every class of a large program would seem to
+/// get everywhere.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Slack {
+    /// A guess was made. Only variables, fields of `this`, and the arguments and results of functions are left.
+    Spent,
+    /// The arguments of methods too, within a module or on a known class.
+    Methods,
+    /// The properties of any object too, and one guess.
+    Guess,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Query {
+    pub demand: Demand,
+    slack: Slack,
+}
+
+impl Query {
+    pub(super) const HANDED_OVER: Self = Self { demand: Demand::Anything, slack: Slack::Guess };
+    pub(super) const INDEXED: Self = Self { demand: Demand::Open(Opening::Methods), slack: Slack::Guess };
+    // That these call a method at all is a guess already.
+    pub(super) const UNPLACED: Self = Self { demand: Demand::Anything, slack: Slack::Methods };
+    pub(super) const ENUMERATED: Self = Self { demand: Demand::Open(Opening::Fields), slack: Slack::Methods };
+
+    pub(super) fn after_guess(self) -> Option<Self> {
+        (self.slack == Slack::Guess).then_some(Self { slack: Slack::Spent, ..self })
+    }
+
+    pub(super) fn may_ask(self, spot: Spot) -> bool {
+        self.slack > Slack::Spent || !matches!(spot, Spot::MethodArgument(.., Some(_)))
+    }
+
+    /// What is asked of a flow's source, when this is asked of its target.
+    pub(super) fn through(self, source: &FlowSource) -> Option<Self> {
+        let demand = match (self.demand, source.portion) {
+            _ if source.place == Place::PROPERTY && self.slack < Slack::Guess => return None,
+            (Demand::Open(_), Portion::WRAPPED) => return None,
+            (Demand::Open(opening), Portion::CONTENTS) => Demand::OpenContents(opening),
+            (same, _) => same,
+        };
+        if source.guesses == 0 { Some(Self { demand, ..self }) } else { Self { demand, ..self }.after_guess() }
+    }
+}
+
+/// The name by which a node is read from any object.
+pub(super) fn member_name(program: &Program<'_>, site: Site) -> Option<Name> {
+    let node = program.node(site);
+    let is_member = node.parent != LocalId::NONE && !matches!(node.kind, NodeKind::INSTANCE | NodeKind::WHOLE);
+    is_member.then_some(node.name)
+}
+
+pub(super) fn spots_of(program: &Program<'_>, module: ModuleId, source: &FlowSource, visit: &mut dyn FnMut(Spot)) {
+    let argument_of = |name| Spot::MethodArgument(name, source.position, Some(module));
+    match (source.place, source.reference().referent()) {
+        (Place::PROPERTY | Place::FIELD, _) => visit(Spot::Property(source.name, Some(module))),
+        (Place::LOCAL, _) => visit(Spot::Local(module, source.local())),
+        (Place::METHOD_ARGUMENT, _) => visit(argument_of(source.name)),
+        (Place::THIS, Referent::Node(node)) => visit(Spot::Subclasses(Site { module, node })),
+        (Place::ARGUMENT, Referent::Node(node)) => {
+            visit(Spot::Argument(Site { module, node }, source.position));
+            member_name(program, Site { module, node }).into_iter().for_each(|name| visit(argument_of(name)));
+        }
+        _ => declared_spots(program, module, &source.reference(), visit),
+    }
+}
+
+pub(super) fn declared_spots(program: &Program<'_>, module: ModuleId, reference: &Ref, visit: &mut dyn FnMut(Spot)) {
+    program.follow_ref(module, reference, &mut |found: Found<'_>| match (found.entity, found.rest.last()) {
+        (Entity::Node(site), Some(&name)) => visit(Spot::Property(name, Some(site.module))),
+        (Entity::Node(site), None) => visit(Spot::Value(site)),
+        (Entity::Module(module), _) => visit(Spot::Exports(module)),
+        (Entity::Foreign | Entity::Missing, _) => {}
+    });
+}
