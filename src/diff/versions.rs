@@ -9,6 +9,7 @@ use crate::basics::sides::{Side, Sides};
 use crate::inputs::{self, Input, tested_files};
 use crate::modules::{Follow, Modules, files_of};
 use crate::packages::PackageChanges;
+use crate::settings::manifest::Manifest;
 use crate::snapshot::{Change, FileId};
 use crate::suites::{TestId, TestSet, snapshot_owner};
 
@@ -105,6 +106,23 @@ impl<'m> Versions<'m> {
             }
             Input::File(at) | Input::Script(at) | Input::Global(at) => self.change_at(at).into_iter().collect(),
             Input::Matching(ref globs) => all.filter(|it| globs.matches(&it.path)).collect(),
+            Input::Read(read) if read.is_of_mode() => {
+                let kind = |change: &Change, side| change.file(side).map(|it| self.modules[side].snapshot().kind(it));
+                self.change_at(read.start())
+                    .filter(|it| kind(it, Side::Base) != kind(it, Side::Head))
+                    .into_iter()
+                    .collect()
+            }
+            Input::Conditions(folder) => {
+                let conditions = |modules: &&'m Modules| modules.project.manifest_at(folder).map(Manifest::conditions);
+                let manifest = self.change_at(&path::child(folder, "package.json"));
+                manifest.filter(|_| self.modules.map(conditions).differ()).into_iter().collect()
+            }
+            Input::Unimported(folder) => {
+                let is_unimported =
+                    |file: FileId| project.is_module(file) && !self.explored[side].contains(file.index());
+                under(folder).filter(|it| it.file(side).is_some_and(is_unimported)).collect()
+            }
             Input::Read(read) => all
                 .filter(|it| it.file(side).is_some_and(|file| read.covers(project, &it.path, project.is_module(file))))
                 .collect(),

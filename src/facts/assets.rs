@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use fancy_regex::Regex;
 
+use super::paths::has_file_extension;
 use super::scan::{names_in, words_in};
 use super::{
     BodyId, Evidence, Grain, HOLE, Import, ImportId, LocalId, ModuleFlags, Name, Node, NodeKind, Options, PathUse,
@@ -163,12 +164,14 @@ pub(super) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Tables
     tables
 }
 
-/// The scripts that data names, as in `"main": "src/worker.ts"`, and the templates that a template includes.
+/// The files that data names, as in `"main": "src/worker.ts"` or `"extends": "./base.json"`, and the templates that a template includes.
 fn add_named_files(tables: &mut Tables, text: &str, format: Format) {
     let words = text.split(|c: char| c.is_whitespace() || "\"'`=,()<>[]".contains(c));
-    let is_script = |word: &&str| word.len() < 256 && !word.contains(':') && Dialect::of_path(word).is_some();
+    let is_data = |word: &str| word.starts_with('.') && has_file_extension(word) && word.contains('/');
+    let is_named =
+        |word: &&str| word.len() < 256 && !word.contains(':') && (Dialect::of_path(word).is_some() || is_data(word));
     let mut named: Vec<_> =
-        words.filter(is_script).map(|word| (word.trim_start_matches('/'), Piece::Text(""))).collect();
+        words.filter(is_named).map(|word| (word.trim_start_matches('/'), Piece::Text(""))).collect();
     if format == Format::Template {
         // The extension may be left out.
         named.extend(captures(&INCLUDED_TEMPLATE, text).map(|name| (name, Piece::Unknown)));

@@ -4,7 +4,7 @@ use super::Input;
 use super::tooling::outside;
 use crate::basics::path;
 use crate::facts::{Format, LocalId, Name, NodeFlags, Ref, Referent, RequestId};
-use crate::modules::{Module, Modules, Timing};
+use crate::modules::{Module, Modules, Timing, files_of};
 use crate::resolve::Target;
 use crate::snapshot::FileId;
 
@@ -92,6 +92,11 @@ pub(crate) fn for_each_input<'m>(
         let loader = if resolved.timing == Timing::Static { User::Node(LocalId::INIT) } else { importers };
         // An unbuilt workspace brings the packages that it declares, in its own copies.
         let is_unbuilt = resolved.targets.iter().any(|target| matches!(target, Target::Folder(_)));
+        // Conditions choose among several files.
+        let second = files_of(&resolved.targets).nth(1);
+        if let Some(manifest) = second.and_then(|file| modules.project.manifest_at(path::parent(modules.path(file)))) {
+            visit(loader, Input::Conditions(&manifest.folder));
+        }
         for target in &resolved.targets {
             match target {
                 Target::Raw(file) => visit(importers, Input::File(modules.path(*file))),

@@ -1,5 +1,7 @@
 //! One `package.json`.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::basics::js_regex::JsRegex;
@@ -16,6 +18,19 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
+    /// Each order in which `exports` and `imports` list conditions, for whichever paths.
+    pub(crate) fn conditions(&self) -> BTreeSet<Vec<&str>> {
+        let (mut orders, mut pending) = (BTreeSet::new(), vec![&self.json["exports"], &self.json["imports"]]);
+        while let Some(value) = pending.pop() {
+            let entries = value.as_object().into_iter().flatten();
+            orders.insert(
+                entries.clone().map(|(key, _)| key.as_str()).filter(|key| !key.starts_with(['.', '#'])).collect(),
+            );
+            pending.extend(entries.map(|(_, inner)| inner));
+        }
+        orders
+    }
+
     pub(crate) fn parse(folder: &str, text: &str) -> Self {
         let (fields, error) = match serde_json::from_str::<serde_json::Map<_, _>>(text) {
             Ok(fields) => (fields, None),

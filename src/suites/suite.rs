@@ -86,6 +86,8 @@ pub(crate) struct Suite {
     pub tooling: Vec<Target>,
     /// The scripts among those that start the runner.
     pub wrappers: Vec<FileId>,
+    /// A script of the repository resolves its imports, and may choose files that nothing names.
+    pub has_own_resolver: bool,
     /// A change to a matching file runs the suite.
     pub triggers: Globs,
     /// Of the settings that `package.json` holds.

@@ -67,6 +67,9 @@ impl<'a> Scanner<'_, 'a> {
                 other => self.append_words(other.to_expression(), &mut line, 0),
             }
         }
+        if let Some(input) = self.option(arguments, "input") {
+            self.append_words(input, &mut line, 0);
+        }
         self.record(&line, at, Context::of(PathUse::STARTED));
     }
 

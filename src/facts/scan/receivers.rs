@@ -165,6 +165,22 @@ impl<'a> Scanner<'_, 'a> {
         self.outline.contracts.get(&symbol).cloned()
     }
 
+    /// The `Builder` in `new Builder().add(x)`, or in a constant that holds that.
+    pub(super) fn class_made(&self, object: &Expression<'a>) -> Option<Referent> {
+        let mut maker = self.first_value(object).unwrap_or(object).get_inner_expression();
+        for _ in 0..LONGEST_TRAIL {
+            maker = match maker {
+                Expression::CallExpression(call) => as_member(&call.callee)?.object().get_inner_expression(),
+                Expression::NewExpression(new) => {
+                    let (class, path) = self.known(&new.callee)?;
+                    return (class != Referent::Global && path.is_empty()).then_some(class);
+                }
+                _ => break,
+            };
+        }
+        None
+    }
+
     /// What a constant holds, or a field of `this` at first.
     fn first_value(&self, object: &Expression<'a>) -> Option<&'a Expression<'a>> {
         match object.get_inner_expression() {

@@ -161,6 +161,9 @@ impl<'a> Scanner<'_, 'a> {
             }
             Some(name) if name_is!(name, "length" | "size" | "name" | "id" | "message") => {}
             Some(name) => {
+                // Where the object's class is known, its member takes no guess.
+                let of_class = self.class_made(object).map(|class| FlowSource::new(Place::VALUE, class, name));
+                found.extend(of_class.map(|source| nested(portion, source)));
                 let source = match self.known(object) {
                     Some((referent, path)) if path.is_empty() && referent != Referent::Global => {
                         self.declared_source(referent, &[name])

@@ -81,7 +81,11 @@ impl<'m> Resolver<'m> {
                 Expected::Program if matches!(name, "env" | "cross-env" | "exec" | "sudo" | "time" | "then" | "do") => {
                 }
                 Expected::Task | Expected::Script if matches!(name, "run" | "run-script" | "exec" | "dlx") => {}
-                Expected::Argument => _ = self.word(as_argument, word, folders),
+                // `grep -r TODO src`
+                Expected::Argument if !self.word(as_argument, word, folders) && !word.text.contains([HOLE, '.']) => {
+                    self.word(Site { usage: PathUse::READ, evidence: Evidence::MADE_AS_PATH, ..site }, word, folders);
+                }
+                Expected::Argument => {}
                 Expected::Task if self.script(site, word.plain(), folders, fans_out, depth) => {}
                 _ if self.program(site, word.plain(), folders) || self.word(site, word, folders) => {
                     // In `node ${flags} a.js`, the unknown word was no script.

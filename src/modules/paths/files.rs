@@ -202,6 +202,9 @@ impl Resolver<'_> {
             if self.is_followed(site, file, text, origin) {
                 self.enter(site, file);
             }
+            if site.usage == PathUse::STARTED {
+                self.read(site, snapshot.path(file).to_owned(), Extent::Mode);
+            }
             if !is_surely_run(site.usage) && (exact.is_some() || !is_run(site.usage)) {
                 self.read(site, snapshot.path(file).to_owned(), Extent::File);
             }
@@ -361,6 +364,9 @@ impl Resolver<'_> {
             let is_used = match Format::of_file_name(path::file_name(at)) {
                 Format::Template | Format::Graphql => true,
                 Format::Component | Format::Mdx => is_run(site.usage),
+                Format::NoExtension | Format::Shell => {
+                    is_run(site.usage) && path::file_name(path::parent(at)).contains("bin")
+                }
                 _ => is_run(site.usage) && project.is_module(file) && project.test_at(file).is_none(),
             };
             is_used && read.covers(project, at, true)

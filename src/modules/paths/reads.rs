@@ -16,6 +16,8 @@ pub(crate) struct Read {
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Extent {
     File,
+    /// Only whether the file can be started.
+    Mode,
     Folder,
     /// A folder that is named for the code in it, and not for its README.
     Sources,
@@ -45,7 +47,7 @@ impl Read {
                 .try_fold(rest.strip_suffix(end.as_str())?, |rest, part| Some(rest.split_once(part.as_str())?.1))
         };
         match &self.extent {
-            Extent::File => file == self.start,
+            Extent::File | Extent::Mode => file == self.start,
             Extent::Folder => path::is_within(file, &self.start),
             Extent::Sources => path::is_within(file, &self.start) && !project.is_inert(file),
             Extent::Pattern(parts) => fits(parts).is_some(),
@@ -73,6 +75,10 @@ impl Read {
     /// The file, the folder, or the fixed start of the paths.
     pub(crate) fn start(&self) -> &str {
         &self.start
+    }
+
+    pub(crate) fn is_of_mode(&self) -> bool {
+        self.extent == Extent::Mode
     }
 
     pub(crate) fn is_of_unknown_path(&self) -> bool {

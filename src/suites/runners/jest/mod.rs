@@ -278,6 +278,8 @@ fn suite(reader: &mut Reader, member: Member) -> Draft {
         "runner",
     ];
     reader.add_tooling(&mut draft, &config, &tooling);
+    let mut resolvers = config.get("resolver").list().texts().into_iter().flat_map(|name| reader.module(&draft, &name));
+    draft.suite.has_own_resolver = resolvers.any(|target| matches!(target, Target::File(_)));
     for name in config.get("testEnvironment").list().texts().into_iter().chain(reader.invocation.values("env")) {
         if !matches!(name.as_str(), "node" | "jsdom") {
             draft.suite.tooling.extend(reader.module(&draft, &name));
