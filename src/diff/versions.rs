@@ -118,10 +118,15 @@ impl<'m> Versions<'m> {
                 let manifest = self.change_at(&path::child(folder, "package.json"));
                 manifest.filter(|_| self.modules.map(conditions).differ()).into_iter().collect()
             }
-            Input::Unimported(folder) => {
-                let is_unimported =
-                    |file: FileId| project.is_module(file) && !self.explored[side].contains(file.index());
-                under(folder).filter(|it| it.file(side).is_some_and(is_unimported)).collect()
+            Input::Substitutes(folder) => {
+                let is_variant = |at: &str| {
+                    let plain = at.rsplitn(3, '.').nth(2).and_then(|stem| project.find_with_extensions(stem));
+                    plain.is_some() && !self.modules.has_test(at)
+                };
+                let may_stand_in = |at: &str, file: FileId| {
+                    project.is_module(file) && (is_variant(at) || !self.explored[side].contains(file.index()))
+                };
+                under(folder).filter(|it| it.file(side).is_some_and(|file| may_stand_in(&it.path, file))).collect()
             }
             Input::Read(read) => all
                 .filter(|it| it.file(side).is_some_and(|file| read.covers(project, &it.path, project.is_module(file))))

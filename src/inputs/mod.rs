@@ -55,8 +55,8 @@ pub(crate) enum Input<'m> {
     Served(&'m str),
     /// What a computed path may load of the workspace in this folder.
     Loadable(&'m str),
-    /// The modules in a folder that no test is seen to load.
-    Unimported(&'m str),
+    /// The modules in a folder that may stand in for others: `clock.fake.js` beside `clock.js`, and those that no test loads.
+    Substitutes(&'m str),
     /// The conditions in the `exports` and `imports` of the manifest in this folder.
     Conditions(&'m str),
     /// The names of the files and folders directly in a folder.

@@ -65,7 +65,7 @@ fn suite_inputs<'m>(modules: &'m Modules, suite: &'m Suite) -> Result<Vec<Input<
     inputs.extend(used.files.iter().map(|&file| Input::Script(modules.path(file))));
     inputs.extend(suite.tooling.iter().chain(&suite.setup).filter_map(|target| outside(&suite.root, target)));
     inputs.extend(used.inputs);
-    inputs.extend(suite.has_own_resolver.then_some(Input::Unimported(&suite.root)));
+    inputs.extend(suite.has_own_resolver.then_some(Input::Substitutes(&suite.root)));
     Ok(inputs)
 }
 
