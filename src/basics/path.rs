@@ -75,6 +75,13 @@ pub(crate) fn join(folder: &str, relative: &str) -> Option<String> {
     Some(joined)
 }
 
+/// The way from `folder` to `path`, which no program takes for an option or a package: `./a.js`, `../b/a.js`.
+pub(crate) fn relative(folder: &str, path: &str) -> String {
+    let (ups, shared) = upwards(folder).enumerate().find(|(_, above)| is_within(path, above)).unwrap_or_default();
+    let start = if ups == 0 { "./".to_owned() } else { "../".repeat(ups) };
+    start + path[shared.len()..].trim_start_matches('/')
+}
+
 /// The folders that hold `path`, nearest first, ending with the root.
 pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     upwards(parent(path))
@@ -116,6 +123,7 @@ mod tests {
         assert_eq!(join("a/b", "../c/./d").as_deref(), Some("a/c/d"));
         assert_eq!(join("a", "..").as_deref(), Some(""));
         assert_eq!(join("a", "../../etc"), None);
+        assert_eq!([relative("", "-a"), relative("a", "a/b"), relative("a/b", "ab")], ["./-a", "./b", "../../ab"]);
     }
 
     #[test]

@@ -3,8 +3,10 @@
 use anyhow::Result;
 
 use super::options::{ChangeArgs, Global};
-use super::{Verdict, answer, json};
+use super::{Verdict, answer_exactly, json};
 use crate::report::affected::Affected;
+use crate::report::filters::{self, Form};
+use crate::report::path_list;
 use crate::snapshot::Head;
 
 /// List the test files that a change can affect
@@ -12,14 +14,15 @@ use crate::snapshot::Head;
 #[command(after_help = "\
 Examples:
   ripple affected                              What the working tree changes, against the default branch
-  ripple affected --base HEAD~1 --head HEAD    What the last commit changes")]
+  ripple affected --base HEAD~1 --head HEAD    What the last commit changes
+  ripple affected --workspaces=turbo | xargs -r turbo run test")]
 pub(super) struct Args {
     /// End each path with a NUL byte instead of a newline
     #[arg(short = '0')]
     null: bool,
-    /// List the workspaces whose `test` script must run instead
-    #[arg(long)]
-    workspaces: bool,
+    /// List the workspaces whose `test` script must run instead, as folders or as a task runner's options
+    #[arg(long, value_name = "FORM", value_enum, num_args = 0..=1, require_equals = true, default_missing_value = "folders")]
+    workspaces: Option<Form>,
     #[command(flatten)]
     change: ChangeArgs,
 }
@@ -27,10 +30,13 @@ pub(super) struct Args {
 pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     args.change.analyze(global, Head::WorkingTree, |change| {
         let affected = Affected::of(change.analysis, change.notices())?;
-        let paths = if args.workspaces { &affected.workspaces } else { &affected.tests };
-        let text = if global.json { json(&affected)? } else { crate::report::path_list(paths, args.null)? };
+        let text = match args.workspaces {
+            _ if global.json => json(&affected)?,
+            Some(form) => path_list(&filters::of(change.analysis, &affected, form), args.null)?,
+            None => path_list(&affected.tests, args.null)?,
+        };
         affected.print_changes();
-        let verdict = answer(&text);
+        let verdict = answer_exactly(&text);
         affected.print_summary();
         verdict
     })

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Cli, Verdict, answer};
+use super::{Cli, Verdict, answer_exactly};
 
 /// Print a shell's completion script
 #[derive(clap::Args)]
@@ -20,5 +20,5 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Result<Verdict> {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "ripple", &mut script);
-    answer(&String::from_utf8(script)?)
+    answer_exactly(&String::from_utf8(script)?)
 }

@@ -21,7 +21,9 @@ pub(super) struct Args {
 
 pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     let mut change = args.change.clone();
-    change.base.get_or_insert("HEAD".to_owned());
+    if change.base().is_none() {
+        change.base = Some("HEAD".to_owned());
+    }
     change.analyze(global, Head::WorkingTree, |change| {
         let paths: Vec<_> = args.paths.iter().map(|given| find_path(change, given)).collect::<Result<_>>()?;
         let files = Inspection::of_each(change.analysis, change.settings, &paths)?;

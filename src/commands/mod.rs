@@ -9,6 +9,7 @@ mod debug;
 mod init;
 mod options;
 mod plan;
+mod pre_push;
 mod range;
 mod replay;
 mod run;
@@ -56,6 +57,8 @@ enum Command {
 enum Verdict {
     Answered,
     FoundFailures,
+    /// By this signal.
+    Interrupted(i32),
 }
 
 /// The status for "no answer", on which CI falls back to running everything.
@@ -75,6 +78,7 @@ pub fn main() -> ExitCode {
     match outcome {
         Ok(Verdict::Answered) => ExitCode::SUCCESS,
         Ok(Verdict::FoundFailures) => ExitCode::FAILURE,
+        Ok(Verdict::Interrupted(signal)) => ExitCode::from(128_u8.saturating_add(signal as u8)),
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             report::print_error(&error);
@@ -122,6 +126,11 @@ impl Cli {
 
 /// Prints the answer, all at once, so that a command that fails has printed nothing.
 fn answer(text: &str) -> Result<Verdict> {
+    answer_exactly(&report::without_ci_commands(text))
+}
+
+/// For an answer that is no lines of a log.
+fn answer_exactly(text: &str) -> Result<Verdict> {
     budget::stop();
     let mut stdout = std::io::stdout().lock();
     stdout.write_all(text.as_bytes())?;
@@ -140,5 +149,5 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 }
 
 fn json(value: &impl serde::Serialize) -> Result<String> {
-    Ok(serde_json::to_string_pretty(value)? + "\n")
+    Ok(report::json_without_ci_commands(serde_json::to_string_pretty(value)? + "\n"))
 }

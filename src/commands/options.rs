@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use crate::basics::error::problem;
 use crate::cache::Cache;
 use crate::pipeline::{Analysis, Pipeline};
 use crate::project::Project;
 use crate::scope::{Granularity, Settings};
 use crate::settings::Config;
-use crate::snapshot::{Comparison, Head, Repository, Snapshot};
+use crate::snapshot::{Base, Comparison, Head, Repository, Snapshot};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Every command")]
@@ -96,9 +97,13 @@ enum By {
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "The change")]
 pub(super) struct ChangeArgs {
-    /// Compare with exactly this revision [default: the merge base with the default or target branch]
+    /// Compare with exactly this revision, or take A...B as git does [default: the merge base with the default or
+    /// target branch]
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
+    /// Compare with the merge base of this branch
+    #[arg(long, value_name = "BRANCH", conflicts_with = "base")]
+    target: Option<String>,
     /// The revision that has the change [default: the working tree; for `plan`, HEAD]
     #[arg(long, value_name = "REV")]
     head: Option<String>,
@@ -137,6 +142,14 @@ impl Analyzed<'_> {
 }
 
 impl ChangeArgs {
+    pub(super) fn base(&self) -> Option<Base<'_>> {
+        self.base.as_deref().map(Base::Revision).or(self.target.as_deref().map(Base::Target))
+    }
+
+    pub(super) fn head(&self) -> Option<Head> {
+        self.staged.then_some(Head::Staged).or(self.head.clone().map(Head::Revision))
+    }
+
     /// Runs the pipeline on the change, and lends the result to `report`.
     pub(super) fn analyze<T>(
         &self,
@@ -156,32 +169,48 @@ impl ChangeArgs {
         report: impl FnOnce(&Analyzed<'_>, B) -> Result<T>,
     ) -> Result<T> {
         let repository = global.repository()?;
-        let head = if self.staged { Head::Staged } else { self.head.clone().map_or(default_head, Head::Revision) };
-        let comparison = repository.compare(self.base.as_deref(), &head)?;
-        let pipeline = global.pipeline(&repository, &comparison.head)?;
+        if self.head().is_some() && self.base.as_ref().is_some_and(|base| repository.is_range(base)) {
+            return Err(problem("a range in --base names the head too", "omit --head and --staged, or use --target"));
+        }
+        let comparison =
+            repository.compare(self.base().unwrap_or(Base::Default), &self.head().unwrap_or(default_head))?;
+        let result = self.analyze_comparison(global, &repository, &comparison, beside, |change, beside| {
+            crate::report::print_base(&comparison);
+            report(change, beside)
+        });
+        std::mem::forget((comparison, repository));
+        result
+    }
+
+    pub(super) fn analyze_comparison<B: Send, T>(
+        &self,
+        global: &Global,
+        repository: &Repository,
+        comparison: &Comparison,
+        beside: impl FnOnce(&Comparison, &Cache) -> B + Send,
+        report: impl FnOnce(&Analyzed<'_>, B) -> Result<T>,
+    ) -> Result<T> {
+        let pipeline = global.pipeline(repository, &comparison.head)?;
         let by = match self.by {
             By::Declaration => Granularity::Declaration,
             By::File => Granularity::File,
             By::Workspace => Granularity::Workspace,
         };
-        let settings = Settings { by, strict: self.strict, ..global.settings(&repository, &self.suites) };
+        let settings = Settings { by, strict: self.strict, ..global.settings(repository, &self.suites) };
         let modules = std::sync::OnceLock::new();
         let analyze = || {
             let sides = pipeline.sides(comparison.base.clone(), comparison.head.clone())?;
             let sides = modules.get_or_init(|| sides);
             Analysis::of(sides.map(|side| side), &settings, None)
         };
-        let (analysis, beside) = rayon::join(analyze, || beside(&comparison, &pipeline.analyzer.cache));
+        let (analysis, beside) = rayon::join(analyze, || beside(comparison, &pipeline.analyzer.cache));
         // What was parsed is worth keeping even if the command fails.
         let analysis = analysis.inspect_err(|_| _ = pipeline.analyzer.save())?;
-        let result = report(
-            &Analyzed { repository: &repository, comparison: &comparison, analysis: &analysis, settings: &settings },
-            beside,
-        );
+        let result = report(&Analyzed { repository, comparison, analysis: &analysis, settings: &settings }, beside);
         pipeline.analyzer.save();
         // The process is about to end, and freeing all this would only delay that.
         std::mem::forget(analysis);
-        std::mem::forget((modules, pipeline, comparison, repository));
+        std::mem::forget((modules, pipeline));
         result
     }
 }

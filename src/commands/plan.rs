@@ -17,7 +17,6 @@ use crate::execute::test_paths;
 use crate::plan::shards::Split;
 use crate::plan::{Layout, Plan};
 use crate::report::plan::{folder, github};
-use crate::report::run::unknown_tests_notice;
 use crate::snapshot::Head;
 
 /// Print what CI should run, as JSON
@@ -91,12 +90,12 @@ fn publish(args: &Args, change: &Analyzed<'_>) -> Result<Verdict> {
             !args.timings.is_empty() && layout.timings.is_empty(),
             "--timings names no test file, so test counts stand in",
         ),
+        (change.comparison.base_is_head && plan.head.is_some(), "the base is the head itself, so nothing has changed"),
         (args.max_seconds.is_some() && args.timings.is_empty(), "without --timings, --max-seconds goes by a guess"),
         (args.max_seconds.is_some() && !plan.select, "--max-seconds cuts nothing when every test must run"),
     ];
     let mut notices = change.notices();
     notices.extend(doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, notice)| notice.to_owned()));
-    notices.extend(unknown_tests_notice(&change.analysis.head().project, &plan.workspaces));
     let text = json(&plan)?;
 
     budget::stop();

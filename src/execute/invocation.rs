@@ -1,22 +1,32 @@
-//! What starting any runner takes: finding it, a `node` command without a shell, and the files it shares with a driver.
+//! What starting any step takes: its variables and wrappers, finding its program, and the files it shares with a driver.
 //!
 //! Drivers are written to a temporary folder. They read `job.json` there, which spares the command line
 //! a long list, and add each file that the runner confirms to `ran.jsonl`.
 
-use std::fs;
+use std::ffi::OsStr;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::variables::Variables;
-use super::{Batch, Output, RunOptions};
+use super::children::Children;
+use super::variables::{Variables, on_disk};
+use super::{Output, RunOptions, Step};
 use crate::basics::error::problem;
+use crate::scripts::Wrapper;
+use crate::suites::Launch;
 
 const RECEIPTS: &str = "ran.jsonl";
+const INSTALL: &str =
+    "install the dependencies (`npm ci`, `pnpm install`, `yarn`); under Plug'n'Play, run `yarn ripple run`";
+
+/// What paths may take of a command line, well within each system's limit. More take several starts.
+const MAX_ARGUMENT_BYTES: usize = if cfg!(windows) { 24_000 } else { 500_000 };
 
 /// The name and the text of a JavaScript file that is part of the binary.
 macro_rules! driver {
@@ -27,7 +37,7 @@ macro_rules! driver {
 
 pub(super) use driver;
 
-/// An npm package as Node.js resolves it from the launch's folder.
+/// An npm package as Node.js resolves it from the step's folder.
 #[derive(Deserialize)]
 pub(super) struct Installed {
     pub folder: PathBuf,
@@ -35,56 +45,57 @@ pub(super) struct Installed {
 }
 
 pub(super) struct Invocation<'a> {
-    pub batch: &'a Batch,
-    /// Absolute, and without those that are not on disk.
-    pub files: Vec<PathBuf>,
-    /// Where the runner starts.
+    pub step: &'a Step,
+    /// Where it starts.
     pub folder: PathBuf,
-    root: PathBuf,
     variables: Variables,
     options: RunOptions<'a>,
+    children: &'a Children,
+    /// Takes all of its output, where that is held back.
+    held: Option<&'a File>,
     scratch: TempDir,
 }
 
 impl<'a> Invocation<'a> {
-    pub(super) fn prepare(batch: &'a Batch, options: RunOptions<'a>) -> Result<Self> {
-        // Runners compare paths with their working directory, in which links are resolved.
-        let root = dunce::canonicalize(options.work_dir)
-            .with_context(|| format!("cannot open {}", options.work_dir.display()))?;
+    pub(super) fn prepare(
+        step: &'a Step,
+        options: RunOptions<'a>,
+        children: &'a Children,
+        held: Option<&'a File>,
+    ) -> Result<Self> {
         let scratch = TempDir::with_prefix("ripple-").context("cannot make a temporary folder for the runner")?;
-        let files = batch.files.iter().map(|file| on_disk(&root, file)).filter(|file| file.is_file()).collect();
-        let folder = on_disk(&root, &batch.launch.folder);
-        let variables = Variables::of(&batch.launch.env, &folder, &root);
-        let invocation = Self { batch, files, folder, root, variables, options, scratch };
+        let folder = on_disk(options.work_dir, &step.surroundings.folder);
+        let variables = Variables::of(&step.surroundings, options.work_dir);
+        let invocation = Self { step, folder, variables, options, children, held, scratch };
         invocation.write(driver!("job.cjs"))?;
         invocation.write((RECEIPTS, ""))?;
         Ok(invocation)
     }
 
-    /// The launch's configuration and options, less those that would keep the runner waiting, then the user's.
-    pub(super) fn args(&self) -> Vec<String> {
-        let launch = &self.batch.launch;
-        let config = launch.config.iter().map(|config| format!("--config={}", on_disk(&self.root, config).display()));
-        let own = launch.args.iter().filter(|arg| !["--watch", "--watchAll", "--ui"].contains(&arg.as_str()));
-        config.chain(own.map(|arg| self.variables.fill(arg))).chain(self.options.extra_args.iter().cloned()).collect()
+    /// The same for a step that starts in this one's place.
+    pub(super) fn instead(&self, step: &'a Step) -> Result<Self> {
+        Self::prepare(step, self.options, self.children, self.held)
+    }
+
+    pub(super) fn on_disk(&self, path: &str) -> PathBuf {
+        on_disk(self.options.work_dir, path)
+    }
+
+    /// The script's options with their variables filled in, then the user's.
+    pub(super) fn args(&self, own: &[String]) -> Vec<String> {
+        own.iter().map(|arg| self.variables.fill(arg)).chain(self.options.extra_args.iter().cloned()).collect()
     }
 
     /// The first of `packages` that is installed.
     pub(super) fn find(&self, packages: &[&str]) -> Result<Installed> {
-        let answer = self.ask(self.node().arg(self.write(driver!("locate.cjs"))?).args(packages))?;
+        let answer = self.ask(self.program("node").arg(self.write(driver!("locate.cjs"))?).args(packages))?;
         let found: Option<Installed> = serde_json::from_str(answer.lines().last().unwrap_or("null"))?;
-        found.ok_or_else(|| {
-            problem(
-                format!("{} is not installed for {}", packages[0], self.folder.display()),
-                "install the dependencies (`npm ci`, `pnpm install`, `yarn`); under Plug'n'Play, run `yarn ripple run`",
-            )
-        })
+        found.ok_or_else(|| problem(format!("{} is not installed for {}", packages[0], self.folder.display()), INSTALL))
     }
 
     /// What the script starts in place of the runner, such as `tsx` or `ts-mocha`. `craco` is in a scope of its name.
-    pub(super) fn program(&self) -> Result<Option<Installed>> {
-        let name = self.batch.launch.program.as_deref();
-        name.map(|name| self.find(&[name, &format!("@{name}/{name}")])).transpose()
+    pub(super) fn stand_in(&self, launch: &Launch) -> Result<Option<Installed>> {
+        launch.program.as_deref().map(|name| self.find(&[name, &format!("@{name}/{name}")])).transpose()
     }
 
     /// Puts a file in the temporary folder.
@@ -95,23 +106,33 @@ impl<'a> Invocation<'a> {
     }
 
     /// Tells the drivers what to run.
-    pub(super) fn write_job(&self, runner: &Installed, args: &[String]) -> Result<()> {
-        let job = serde_json::json!({ "folder": runner.folder, "bin": runner.bin, "args": args, "files": self.files });
-        fs::write(self.scratch.path().join("job.json"), job.to_string()).context("cannot write the runner's file list")
+    pub(super) fn write_job(&self, job: &Value) -> Result<()> {
+        self.write(("job.json", &job.to_string())).map(drop)
     }
 
-    /// `node` in the launch's folder and environment, with installed programs on the path as in an npm script.
+    /// A program in the step's folder and environment, without a shell.
+    pub(super) fn program(&self, name: &str) -> Command {
+        self.program_in(&self.folder, name)
+    }
+
+    fn program_in(&self, folder: &Path, name: &str) -> Command {
+        let file = if name.contains('/') { Some(folder.join(name)) } else { self.variables.locate(name) };
+        let mut command = Command::new(file.unwrap_or_else(|| name.into()));
+        self.variables.give_to(command.current_dir(folder));
+        command
+    }
+
+    /// `node`, with the options that the script gives it.
     pub(super) fn node(&self) -> Command {
-        let mut command = Command::new("node");
-        command.current_dir(&self.folder).envs(&self.variables.0);
-        // Under this variable, `node --test` takes itself for a test file and runs nothing.
-        command.env_remove("NODE_TEST_CONTEXT");
+        let mut command = self.program("node");
+        let options = self.step.surroundings.wrappers.iter().flat_map(Wrapper::node_options);
+        command.args(options.map(|option| self.variables.fill(option)));
         command
     }
 
     /// The output of a command that must succeed.
     pub(super) fn ask(&self, command: &mut Command) -> Result<String> {
-        let output = command.output().map_err(cannot_start)?;
+        let output = command.output().map_err(|error| cannot_start(command.get_program(), &error))?;
         if !output.status.success() {
             let cause =
                 format!("node fails in {}: {}", self.folder.display(), String::from_utf8_lossy(&output.stderr).trim());
@@ -120,43 +141,83 @@ impl<'a> Invocation<'a> {
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
-    /// Runs the runner, and gives its exit status.
-    pub(super) fn wait(&self, command: &mut Command) -> Result<i32> {
-        wait(command, self.options.output).map_err(cannot_start)
+    /// Runs a command within the step's wrappers, and gives its exit status.
+    pub(super) fn wait(&self, mut command: Command) -> Result<i32> {
+        for (depth, wrapper) in self.step.surroundings.wrappers.iter().enumerate().rev() {
+            let Some(words) = wrapper.around_part() else { continue };
+            command = self.wrapped(&command, &wrapper.folder, &words, depth)?;
+        }
+        match (self.held, self.options.output) {
+            (Some(file), _) => _ = command.stdout(file.try_clone()?).stderr(file.try_clone()?),
+            (None, Output::Stderr) => _ = command.stdout(std::io::stderr()),
+            (None, Output::Inherited) => {}
+        }
+        self.children.wait(&mut command).map_err(|error| cannot_start(command.get_program(), &error))
     }
 
-    /// The repository paths of the batch that no driver confirmed.
-    pub(super) fn unconfirmed(&self) -> Result<Vec<String>> {
+    /// A wrapper starts a script that starts `inner`, so it can neither take its options nor alter its folder.
+    fn wrapped(&self, inner: &Command, folder: &str, words: &[String], depth: usize) -> Result<Command> {
+        let text = |word: &OsStr| word.to_string_lossy().into_owned();
+        let set = inner.get_envs().filter_map(|(name, value)| Some((text(name), value?)));
+        let start = json!({
+            "program": text(inner.get_program()),
+            "args": inner.get_args().map(text).collect::<Vec<_>>(),
+            "folder": inner.get_current_dir().map(|folder| text(folder.as_os_str())),
+        });
+        let start = self.write((&format!("start-{depth}.json"), &start.to_string()))?;
+        let mut command = self.program_in(&self.on_disk(folder), &words[0]);
+        command.args(words[1..].iter().map(|word| self.variables.fill(word))).envs(set);
+        command.arg("node").arg(self.write(driver!("start.cjs"))?).arg(start);
+        Ok(command)
+    }
+
+    /// Runs the command that `make` gives for `paths`, in several parts if they are too many. Gives the worst status.
+    pub(super) fn wait_for_all(&self, paths: &[String], make: impl Fn(&[String]) -> Command) -> Result<i32> {
+        let mut parts: Vec<_> = command_lines(paths, MAX_ARGUMENT_BYTES).collect();
+        parts.resize(parts.len().max(1), &[]);
+        parts.into_iter().try_fold(0, |worst: i32, part| Ok(worst.max(self.wait(make(part))?.abs())))
+    }
+
+    /// The step's files that no driver confirmed. `paths` stand for them on disk.
+    pub(super) fn unconfirmed(&self, paths: &[String]) -> Result<Vec<String>> {
         let receipts = fs::read(self.scratch.path().join(RECEIPTS)).context("cannot read which test files ran")?;
-        let paths =
+        let lines =
             receipts.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<PathBuf>(line).ok());
-        let ran: FxHashSet<_> = paths.filter_map(|path| dunce::canonicalize(path).ok()).collect();
-        let has_run = |file: &str| dunce::canonicalize(on_disk(&self.root, file)).is_ok_and(|path| ran.contains(&path));
-        Ok(self.batch.files.iter().filter(|file| !has_run(file)).cloned().collect())
+        let ran: FxHashSet<_> = lines.filter_map(|path| dunce::canonicalize(path).ok()).collect();
+        Ok(self.files_where(paths, |path| !dunce::canonicalize(path).is_ok_and(|path| ran.contains(&path))))
+    }
+
+    /// The step's files of whose `paths` on disk `holds` is true.
+    pub(super) fn files_where(&self, paths: &[String], holds: impl Fn(&Path) -> bool) -> Vec<String> {
+        let pairs = self.step.files.iter().zip(paths);
+        pairs.filter(|(_, path)| holds(&self.on_disk(path))).map(|(file, _)| file.clone()).collect()
     }
 }
 
-pub(super) fn wait(command: &mut Command, output: Output) -> std::io::Result<i32> {
-    if matches!(output, Output::Stderr) {
-        command.stdout(std::io::stderr());
+fn command_lines(paths: &[String], limit: usize) -> impl Iterator<Item = &[String]> {
+    let mut used = 0;
+    paths.chunk_by(move |previous, next| {
+        used += previous.len() + size_of::<usize>() + 1;
+        let fits = used + next.len() <= limit;
+        if !fits {
+            used = 0;
+        }
+        fits
+    })
+}
+
+fn cannot_start(program: &OsStr, error: &std::io::Error) -> anyhow::Error {
+    let program = program.display();
+    problem(format!("cannot start {program}: {error}"), format!("put `{program}` on the PATH, or {INSTALL}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_list_is_split_without_loss() {
+        let paths = vec!["x".repeat(91); 25];
+        assert_eq!(command_lines(&paths, 1000).map(<[_]>::len).collect::<Vec<_>>(), [10, 10, 5]);
     }
-    command.status().map(exit_code)
-}
-
-pub(super) fn on_disk(root: &Path, path: &str) -> PathBuf {
-    let mut joined = root.to_owned();
-    joined.extend(path.split_terminator('/'));
-    joined
-}
-
-fn cannot_start(error: std::io::Error) -> anyhow::Error {
-    problem(format!("cannot start node: {error}"), "install Node.js, and put `node` on the PATH")
-}
-
-fn exit_code(status: ExitStatus) -> i32 {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return 128 + signal;
-    }
-    status.code().unwrap_or(1)
 }

@@ -30,6 +30,7 @@ pub(crate) use self::formats::is_lockfile;
 use self::installation::Installation;
 use crate::basics::path::{self, child, upwards};
 use crate::basics::sides::Sides;
+use crate::settings::roles::LOCKFILES;
 use crate::snapshot::{Change, Snapshot};
 
 /// What a change does to the installed packages and to the fields of each `package.json`.
@@ -93,7 +94,7 @@ impl PackageChanges {
     fn trace(&mut self, snapshots: Sides<&Snapshot>, changed: BTreeSet<&str>, edits: &[Edit]) -> Result<()> {
         let folders: BTreeSet<_> = edits.iter().flat_map(|edit| upwards(&edit.folder)).collect();
         let lockfiles: BTreeSet<String> = (folders.into_iter())
-            .flat_map(|folder| formats::FILE_NAMES.map(|name| child(folder, name)))
+            .flat_map(|folder| LOCKFILES.map(|(name, _)| child(folder, name)))
             .filter(|path| snapshots.head.find(path).is_some())
             .chain(changed.iter().map(|&path| path.to_owned()))
             .collect();

@@ -6,8 +6,10 @@ mod order;
 mod saved;
 mod schedule;
 pub(crate) mod shards;
+mod types;
 mod work;
 
-pub(crate) use self::saved::{Caveat, Integration, Job, Plan, PlannedSuite, SCHEMA_VERSION};
+pub(crate) use self::saved::{Caveat, Integration, Job, Plan, PlannedSuite, SCHEMA_VERSION, SuiteSummary};
 pub(crate) use self::schedule::{Layout, Part, Schedule, untested};
+pub(crate) use self::types::type_checks;
 pub(crate) use self::work::Work;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::shards::Shard;
 use crate::basics::error::problem;
 use crate::scope::CaveatKind;
-use crate::suites::TestKind;
+use crate::suites::{TestKind, waits};
 
 pub(crate) const SCHEMA_VERSION: u32 = 1;
 
@@ -67,7 +67,7 @@ pub(crate) struct Plan {
 /// Tests that share a runner and a configuration, or that one command runs.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct PlannedSuite {
+pub(crate) struct SuiteSummary {
     /// What `--suite` takes.
     pub name: String,
     /// Null where none is known.
@@ -79,10 +79,21 @@ pub(crate) struct PlannedSuite {
     pub script: Option<String>,
     /// The command that ripple does not know, if the suite is one.
     pub command: Option<String>,
-    /// It cannot be given files, so `ripple run` starts all of it.
-    pub whole: bool,
     /// It gets a shard or a run only when `--suite` names it.
     pub on_request: bool,
+}
+
+/// A suite, and what the change means for it.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct PlannedSuite {
+    #[serde(flatten)]
+    pub suite: SuiteSummary,
+    /// It cannot be given files, so `ripple run` starts all of it.
+    pub whole: bool,
+    /// Its runner checks types, and the change may break those of tests that are not selected. `ripple run` checks them.
+    #[serde(default)]
+    pub type_check: bool,
     /// The change can affect it. An unknown command can be selected and have no files.
     pub selected: bool,
     /// Its selected files.
@@ -142,10 +153,14 @@ impl Plan {
         self.unit.iter().chain(&self.integration.files).map(String::as_str)
     }
 
+    pub(crate) fn waits(&self, planned: &PlannedSuite) -> bool {
+        waits(planned.suite.on_request, &self.requested_suites)
+    }
+
     /// The files that get a shard: all, less those that only suites on request have.
     pub(crate) fn running_files(&self) -> impl Iterator<Item = &str> {
-        let files_of = |waits: bool| {
-            let suites = self.suites.iter().filter(|it| waits == (it.on_request && self.requested_suites.is_empty()));
+        let files_of = |waiting: bool| {
+            let suites = self.suites.iter().filter(|it| waiting == self.waits(it));
             suites.flat_map(|suite| &suite.files).map(String::as_str).collect::<FxHashSet<_>>()
         };
         let (waiting, running) = (files_of(true), files_of(false));

@@ -8,7 +8,7 @@ use super::shards::{self, Shard, Split, TestFile, Timings};
 use crate::diff::CauseKind;
 use crate::pipeline::Analysis;
 use crate::scope::Reason;
-use crate::suites::TestKind;
+use crate::suites::{Suite, TestKind, waits};
 
 /// How the selection is fitted to the time and the machines that CI has.
 pub(crate) struct Layout {
@@ -65,20 +65,33 @@ fn bundles<'m>(analysis: &Analysis<'m>) -> Vec<Bundle<'m>> {
     bundles
 }
 
-/// Each bundle is split as one file, under the name of its first suite.
-fn split_with(files: &[TestFile<'_>], bundles: &[Bundle<'_>], seconds: &Timings, split: Split) -> Vec<Shard> {
+/// Each bundle and each type check is split as one file, under a name that no path has.
+fn split_with(
+    files: &[TestFile<'_>],
+    bundles: &[Bundle<'_>],
+    type_checks: &[&Suite],
+    seconds: &Timings,
+    split: Split,
+) -> Vec<Shard> {
+    let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
+    let whole =
+        bundles.iter().map(|it| Shard { files: owned(&it.files), suites: owned(&it.suites), ..Shard::default() });
+    let checks = type_checks.iter().map(|suite| Shard { type_checks: vec![suite.title.clone()], ..Shard::default() });
+    let parts: Vec<_> = whole.chain(checks).enumerate().map(|(index, part)| (format!("/{index}"), part)).collect();
+
     let (mut items, mut seconds) = (files.to_vec(), seconds.clone());
-    for bundle in bundles {
-        items.push(TestFile { path: bundle.suites[0], test_count: 1, distance: u32::MAX });
-        let total = bundle.files.iter().map(|file| seconds[*file]).reduce(|a, b| a + b);
-        seconds.extend(total.map(|total| (bundle.suites[0].to_owned(), total)));
+    for (name, part) in &parts {
+        items.push(TestFile { path: name, test_count: 1, distance: u32::MAX });
+        let total = part.files.iter().map(|file| seconds[file]).reduce(|a, b| a + b);
+        seconds.extend(total.map(|total| (name.clone(), total)));
     }
     let mut shards = shards::split(&items, &seconds, split);
     for shard in &mut shards {
-        for bundle in bundles {
-            if let Some(at) = shard.files.iter().position(|file| file == bundle.suites[0]) {
-                shard.files.splice(at..=at, bundle.files.iter().map(|&file| file.to_owned()));
-                shard.suites.extend(bundle.suites.iter().map(|&title| title.to_owned()));
+        for (name, part) in &parts {
+            if let Some(at) = shard.files.iter().position(|file| file == name) {
+                shard.files.splice(at..=at, part.files.iter().cloned());
+                shard.suites.extend_from_slice(&part.suites);
+                shard.type_checks.extend_from_slice(&part.type_checks);
             }
         }
     }
@@ -91,14 +104,14 @@ fn entries<'m>(analysis: &Analysis<'m>) -> Vec<Entry<'m>> {
     let entry = |test| {
         let file =
             TestFile { path: project.test_path(test), test_count: analysis.test_count(test), distance: distance(test) };
-        let waits = project[test].is_on_request && analysis.scope.asked.is_empty();
+        let waits = waits(project[test].is_on_request, &analysis.scope.asked);
         Entry { file, kind: project[test].kind, is_selected: analysis.scope.tests.contains(test), waits }
     };
     analysis.scope.eligible.iter().map(entry).collect()
 }
 
 impl<'a> Schedule<'a> {
-    pub(crate) fn of(analysis: &'a Analysis<'_>, layout: &Layout) -> Self {
+    pub(crate) fn of(analysis: &'a Analysis<'_>, layout: &Layout, type_checks: &[&Suite]) -> Self {
         let (scope, entries) = (&analysis.scope, entries(analysis));
         let all: Vec<_> = entries.iter().map(|entry| entry.file).collect();
         // Estimated once for all tests, so that the share, the cut and the shards agree.
@@ -134,7 +147,7 @@ impl<'a> Schedule<'a> {
             unit: part(TestKind::Unit),
             integration: part(TestKind::Integration),
             share: if scope.selects() { share } else { 1.0 },
-            shards: split_with(&running, &bundles, &seconds, layout.split),
+            shards: split_with(&running, &bundles, type_checks, &seconds, layout.split),
             not_run: not_run.iter().map(|file| file.path.to_owned()).collect(),
         }
     }

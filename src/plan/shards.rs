@@ -28,7 +28,8 @@ pub(crate) enum Split {
 }
 
 /// The files of one CI job.
-#[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Shard {
     /// From 1.
     pub index: usize,
@@ -39,6 +40,9 @@ pub(crate) struct Shard {
     /// The suites that this job starts whole, as they cannot be given files. Their selected files are in `files`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub suites: Vec<String>,
+    /// The suites whose types this job checks, with the compiler that their runner uses.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub type_checks: Vec<String>,
 }
 
 /// A file and its duration in milliseconds, which is never zero, so that no shard looks empty.
@@ -56,7 +60,7 @@ pub(crate) fn split(files: &[TestFile], timings: &Timings, split: Split) -> Vec<
     let shard = |(mut group, index): (Vec<Timed>, usize)| {
         group.sort_by_key(|(file, _)| (file.distance, file.path));
         let files = group.iter().map(|(file, _)| file.path.to_owned()).collect();
-        Shard { index, files, seconds: total(&group) as f64 / 1000.0, suites: Vec::new() }
+        Shard { index, files, seconds: total(&group) as f64 / 1000.0, ..Shard::default() }
     };
     groups.into_iter().zip(1..).map(shard).collect()
 }

@@ -3,8 +3,10 @@
 use anyhow::Result;
 
 use super::order::nearest_first;
-use super::{Job, Plan};
+use super::shards::Shard;
+use super::{Job, Plan, PlannedSuite, type_checks};
 use crate::basics::error::problem;
+use crate::basics::path;
 use crate::pipeline::Analysis;
 use crate::project::Project;
 use crate::suites::Suite;
@@ -15,15 +17,37 @@ pub(crate) struct Work {
     pub files: Vec<String>,
     /// The titles of the selected suites. An unknown command among them runs though it has no files.
     pub suites: Vec<String>,
+    /// The titles of the suites whose types are to be checked.
+    pub type_checks: Vec<String>,
     /// The names that `--suite` gave.
     pub asked: Vec<String>,
 }
 
 impl Work {
-    pub(crate) fn of(analysis: &Analysis<'_>) -> Self {
+    pub(crate) fn of(analysis: &Analysis<'_>) -> Result<Self> {
         let selected = analysis.scope.suites(&analysis.head().project).into_iter().filter(|it| it.is_selected);
         let suites = selected.map(|scope| scope.suite.title.clone()).collect();
-        Self { files: nearest_first(analysis), suites, asked: analysis.scope.asked.clone() }
+        let type_checks = type_checks(analysis)?.into_iter().map(|suite| suite.title.clone()).collect();
+        Ok(Self { files: nearest_first(analysis), suites, type_checks, asked: analysis.scope.asked.clone() })
+    }
+
+    pub(crate) fn everything(project: &Project, asked: Vec<String>) -> Result<Self> {
+        let files = project.tests_asked_for(&asked)?.iter().map(|test| project.test_path(test).to_owned()).collect();
+        let suites = project.suites().iter().map(|suite| suite.title.clone()).collect();
+        Ok(Self { files, suites, type_checks: Vec::new(), asked })
+    }
+
+    /// Keeps the tests that lie in the workspace at `folder`, and the suites that start there.
+    pub(crate) fn keep_within(&mut self, project: &Project, folder: &str) {
+        let workspaces = project.workspaces();
+        let holds = |at: &str| path::is_within(at, folder) && workspaces.of(at) == workspaces.of(folder);
+        let is_own = |suite: &Suite| holds(suite.folder()) || holds(&suite.root);
+        let has_own_suite =
+            |file: &str| project.find_test(file).is_none_or(|it| project.suites_of(&project[it]).any(is_own));
+        self.files.retain(|file| holds(file) || has_own_suite(file));
+        for titles in [&mut self.suites, &mut self.type_checks] {
+            titles.retain(|title| project.suites().iter().filter(|suite| suite.title == *title).all(is_own));
+        }
     }
 
     /// All of a plan, or the suites of it that `asked` names. The planned order is kept where the shards have it.
@@ -39,29 +63,30 @@ impl Work {
             ));
         }
         let asked = if asked.is_empty() { &plan.requested_suites } else { asked }.to_vec();
-        let every_test = project.tests_asked_for(&asked)?;
+        let everything = Self::everything(project, asked.clone())?;
         if !plan.select {
             // Tests and suites that came after the plan are among "every test" too.
-            let files = every_test.iter().map(|test| project.test_path(test).to_owned()).collect();
-            return Ok(Self { files, suites: project.suites().iter().map(|it| it.title.clone()).collect(), asked });
+            return Ok(everything);
         }
         let files = match plan.has_whole_shards() && asked == plan.requested_suites {
             true => plan.shards.iter().flat_map(|shard| shard.files.clone()).collect(),
             false => plan.files().map(str::to_owned).collect(),
         };
-        let suites = plan.suites.iter().filter(|suite| suite.selected).map(|suite| suite.name.clone());
-        Ok(Self { files, suites: suites.chain(unplanned_commands(plan, project)).collect(), asked })
+        let titles =
+            |holds: fn(&&PlannedSuite) -> bool| plan.suites.iter().filter(holds).map(|it| it.suite.name.clone());
+        let suites = titles(|it| it.selected).chain(unplanned_commands(plan, project)).collect();
+        Ok(Self { files, suites, type_checks: titles(|it| it.type_check).collect(), asked })
     }
 
     pub(crate) fn of_shard(plan: &Plan, project: &Project, job: Job) -> Result<Self> {
-        let (files, mut suites) = plan.shard(job)?.map(|it| (it.files.clone(), it.suites.clone())).unwrap_or_default();
+        let Shard { files, mut suites, type_checks, .. } = plan.shard(job)?.cloned().unwrap_or_default();
         if job.index == 1 {
             suites.extend(unplanned_commands(plan, project));
         }
         if !plan.select && plan.shards.is_empty() && plan.files().next().is_none() && suites.is_empty() {
             return Err(problem("tests must run, but the plan has no shards", "plan again, or omit --shard"));
         }
-        Ok(Self { files, suites, asked: plan.requested_suites.clone() })
+        Ok(Self { files, suites, type_checks, asked: plan.requested_suites.clone() })
     }
 }
 

@@ -6,13 +6,11 @@ use super::Project;
 use crate::basics::json;
 use crate::basics::path::{self, child, from_absolute};
 use crate::resolve::Target;
+use crate::settings::roles::LOCKFILES;
 use crate::settings::{BlindSpot, Config, Gap};
 use crate::snapshot::FileId;
 use crate::suites::{RunnerKind, SuiteId, evidence};
 use crate::syntax::Dialect;
-
-const LOCKFILES: [&str; 6] =
-    ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"];
 
 /// A finding, and the file that it comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -95,7 +93,7 @@ impl Project {
         if workspaces.all().len() > 1 {
             add(Finding::Workspaces(workspaces.all().len() - 1), workspaces.source());
         }
-        for (root, name) in roots.iter().flat_map(|root| LOCKFILES.map(|name| (root, name))) {
+        for (root, name) in roots.iter().flat_map(|root| LOCKFILES.map(|(name, _)| (root, name))) {
             if self.snapshot.find(&child(root, name)).is_some() {
                 add(Finding::Lockfile(name), &child(root, name));
             }

@@ -4,6 +4,7 @@
 
 mod accounts;
 mod describe;
+mod running;
 mod test_list;
 #[cfg(test)]
 mod tests;
@@ -20,7 +21,7 @@ pub(crate) use self::describe::{Detected, Finding, Notice};
 use crate::basics::globs::Globs;
 use crate::basics::path;
 use crate::resolve::tsconfig;
-use crate::resolve::{Emit, Target, Workspaces};
+use crate::resolve::{Emit, Target, Untracked, Workspaces};
 use crate::resolve::{Request, Resolver};
 use crate::settings::files::{Files, lock};
 use crate::settings::roles;
@@ -191,6 +192,11 @@ impl Project {
     /// Every possible target of an import. Never empty.
     pub(crate) fn resolve(&self, from: FileId, specifier: &str) -> SmallVec<[Target; 1]> {
         self.shared.resolver.resolve(&self.request(from, false), specifier)
+    }
+
+    /// The files outside the snapshot that an import leads through.
+    pub(crate) fn untracked(&self, from: FileId, specifier: &str) -> Vec<Untracked> {
+        self.shared.resolver.untracked(&self.request(from, false), specifier)
     }
 
     /// Like [`Self::resolve`], with declaration files too.

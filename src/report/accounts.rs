@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::{count, printable, shown_folder};
+use super::{count, printable, suites};
+use crate::plan::SuiteSummary;
 use crate::project::{Project, State};
-use crate::suites::TestKind;
 use crate::suites::evidence::Evidence;
 
 /// How many files outside any suite are listed for people. `--json` has them all.
@@ -23,13 +23,8 @@ pub(super) struct Accounts {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct SuiteRow {
-    name: String,
-    runner: Option<&'static str>,
-    folder: String,
-    kind: TestKind,
-    script: Option<String>,
-    command: Option<String>,
-    on_request: bool,
+    #[serde(flatten)]
+    suite: SuiteSummary,
     tests: usize,
 }
 
@@ -69,13 +64,7 @@ impl Accounts {
         };
         let test_files: Vec<_> = project.accounts().into_iter().map(file_row).collect();
         let suites = project.numbered_suites().map(|(id, suite)| SuiteRow {
-            name: suite.title.clone(),
-            runner: suite.runner.map(|runner| runner.name()),
-            folder: shown_folder(suite.folder()).to_owned(),
-            kind: suite.kind,
-            script: suite.script.as_ref().map(|script| script.name.clone()),
-            command: suite.command().map(str::to_owned),
-            on_request: suite.is_on_request,
+            suite: suites::summary(suite),
             tests: project.tests_where(|test| test.suites.contains(&id)).len(),
         });
         let in_state = |state| test_files.iter().filter(|row| row.state == state).count();
@@ -95,9 +84,9 @@ impl Accounts {
 
     pub(super) fn lines(&self) -> Vec<String> {
         let mut lines = Vec::from_iter(self.suites.first().map(|_| "\nSuites".to_owned()));
-        for SuiteRow { name, runner, command, on_request, tests, .. } in &self.suites {
+        for SuiteRow { suite: SuiteSummary { name, runner, command, on_request, .. }, tests } in &self.suites {
             let command = command.as_ref().map(|line| format!("the unknown command `{line}`"));
-            let how = command.unwrap_or_else(|| runner.unwrap_or("no known runner").to_owned());
+            let how = command.unwrap_or_else(|| runner.as_deref().unwrap_or("no known runner").to_owned());
             let when = if *on_request { ", on request" } else { "" };
             lines.push(printable(&format!("  {name}: {how}, {}{when}", count(*tests, "test file"))));
         }

@@ -3,10 +3,10 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{STRONG, count, print_caveats, print_notices, printable, tell};
+use super::{STRONG, count, print_caveats, print_notices, printable, suites, tell};
 use crate::diff::CauseKind;
 use crate::pipeline::Analysis;
-use crate::plan::{Caveat, PlannedSuite};
+use crate::plan::{Caveat, PlannedSuite, type_checks};
 
 /// How many modules, and declarations of each, are listed for people. `--json` has them all.
 const MOST_MODULES: usize = 20;
@@ -26,7 +26,7 @@ pub(crate) struct Affected {
     by_file: usize,
     changed_files: Vec<String>,
     changed_declarations: Vec<Declaration>,
-    suites: Vec<PlannedSuite>,
+    pub(super) suites: Vec<PlannedSuite>,
     caveats: Vec<Caveat>,
     notices: Vec<String>,
 }
@@ -42,7 +42,9 @@ struct Declaration {
 }
 
 impl Affected {
-    pub(crate) fn of(analysis: &Analysis<'_>, notices: Vec<String>) -> Result<Self> {
+    pub(crate) fn of(analysis: &Analysis<'_>, mut notices: Vec<String>) -> Result<Self> {
+        let type_checks = type_checks(analysis)?;
+        notices.extend(type_checks.iter().filter_map(suites::type_notice));
         let scope = &analysis.scope;
         let causes =
             analysis.diff.causes.iter().zip(&analysis.selection.by_cause).filter(|(cause, _)| cause.is_declaration());
@@ -61,12 +63,12 @@ impl Affected {
             select: scope.selects(),
             reasons: reasons.iter().map(super::reasons::text).collect(),
             tests: scope.tests.iter().map(|test| analysis.test_path(test).to_owned()).collect(),
-            workspaces: scope.workspaces(&analysis.versions),
+            workspaces: suites::workspaces(analysis, &type_checks),
             total_tests: scope.eligible.len(),
             by_file: scope.by_file.len(),
             changed_files: analysis.versions.changes.iter().map(|change| change.path.clone()).collect(),
             changed_declarations,
-            suites: super::suites::of(analysis, |_| true),
+            suites: suites::of(analysis, &type_checks, |_| true),
             caveats: super::caveats::of(analysis)?,
             notices,
         })
@@ -93,7 +95,7 @@ impl Affected {
 
     pub(crate) fn print_summary(&self) {
         print_notices(&self.notices);
-        if self.total_tests == 0 && self.suites.iter().all(|suite| suite.command.is_none()) {
+        if self.total_tests == 0 && self.suites.iter().all(|it| it.suite.command.is_none()) {
             print_notices(&["no test files were found; `ripple stats` shows what was detected".to_owned()]);
         }
         print_caveats(&self.caveats);

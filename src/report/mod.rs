@@ -1,15 +1,17 @@
 //! Turns answers into text, JSON, Markdown and HTML.
 //!
 //! Invariant: paths, names and messages come from a repository that may be hostile, and stay text in every
-//! output. On a terminal that means [`printable`].
+//! output. On a terminal that means [`printable`], and in a CI log [`without_ci_commands`] too.
 
 mod accounts;
 pub(crate) mod affected;
 pub(crate) mod audit;
 pub(crate) mod blame;
 mod caveats;
+mod ci_commands;
 pub(crate) mod debug;
 pub(crate) mod detection;
+pub(crate) mod filters;
 pub(crate) mod notices;
 pub(crate) mod plan;
 pub(crate) mod reasons;
@@ -25,8 +27,10 @@ use std::io::Write;
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 
+pub(crate) use self::ci_commands::{json_without_ci_commands, without_ci_commands};
 use crate::basics::error::{Problem, problem};
 use crate::plan::Caveat;
+use crate::snapshot::Comparison;
 
 const ERROR: Style = AnsiColor::Red.on_default().bold();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
@@ -51,7 +55,22 @@ fn shown_folder(folder: &str) -> &str {
 
 /// Writes a line to stderr. Nothing can be done if that fails.
 pub(crate) fn tell(line: std::fmt::Arguments<'_>) {
-    _ = writeln!(anstream::stderr(), "{line}");
+    _ = writeln!(anstream::stderr(), "{}", without_ci_commands(&line.to_string()));
+}
+
+pub(crate) fn print_base(comparison: &Comparison) {
+    let (commit, source) = (comparison.base_commit.short(), printable(&comparison.base_source));
+    let source = if comparison.base_commit.to_string().starts_with(&source) {
+        String::new()
+    } else {
+        format!(" (from {source})")
+    };
+    let remark = match (comparison.base_is_head, comparison.head_commit) {
+        (false, _) => "",
+        (true, Some(_)) => " is the head itself, so nothing has changed; --base or --target names another",
+        (true, None) => " is HEAD itself, so only uncommitted changes count; --base or --target names another",
+    };
+    tell(format_args!("base {commit}{source}{remark}"));
 }
 
 pub(crate) fn print_error(error: &anyhow::Error) {
@@ -73,11 +92,14 @@ pub(crate) fn print_caveats(caveats: &[Caveat]) {
 
 /// Paths for another program, one a line or each ended by NUL.
 pub(crate) fn path_list(paths: &[String], null: bool) -> Result<String> {
-    if let Some(path) = paths.iter().find(|path| !null && path.contains(char::is_control)) {
+    if let Some(path) =
+        paths.iter().find(|path| !null && (path.contains(char::is_control) || ci_commands::has_marker(path)))
+    {
         return Err(problem(
             format!("the path {path} cannot be written as a line"),
             "rename it, or use `ripple affected -0` or `--json`",
         ));
     }
-    Ok(paths.iter().flat_map(|path| [path.as_str(), if null { "\0" } else { "\n" }]).collect())
+    let start = |path| if !null && ci_commands::has_opening(path) { "./" } else { "" };
+    Ok(paths.iter().flat_map(|path| [start(path), path, if null { "\0" } else { "\n" }]).collect())
 }

@@ -145,10 +145,12 @@ impl Resolver {
             lock(&self.maps).entry(manifest.folder.clone()).or_insert_with(|| Arc::new(Maps::new(manifest))).clone();
         let (mut targets, mut unmapped, mut chosen, mut has_types) = (Targets::new(), false, false, false);
         let mut unmapped_aside = false;
+        let (noted_before, mut is_source_chosen) = (request.noted(), false);
         for (conditions, entry) in maps.entries(key) {
             let is_types = conditions.iter().any(|condition| condition.starts_with("types"))
                 || matches!(&entry, Entry::Path(path) if roles::is_declaration(path));
             has_types |= is_types;
+            let noted_so_far = request.noted();
             let found = match entry {
                 _ if is_types && !request.types => continue,
                 Entry::Path(inside) => self.entry_point(request, manifest, &inside),
@@ -156,7 +158,9 @@ impl Resolver {
                 Entry::Specifier(bare) => request.deeper().map(|request| self.package(&request, &bare)),
             };
             let is_configured = |name: &String| request.scope.own.iter().all(|lookup| lookup.conditions.contains(name));
-            chosen |= found.is_some() && !request.scope.own.is_empty() && conditions.iter().any(is_configured);
+            let is_chosen = found.is_some() && !request.scope.own.is_empty() && conditions.iter().any(is_configured);
+            chosen |= is_chosen;
+            is_source_chosen |= is_chosen && request.noted() == noted_so_far;
             let is_usual = |name: &String| {
                 USUAL_CONDITIONS.contains(&name.as_str())
                     || request.scope.all().any(|lookup| lookup.conditions.contains(name))
@@ -166,6 +170,9 @@ impl Resolver {
             targets.extend(found.into_iter().flatten());
         }
         // Where the runner asks for a source entry by a condition of its own, nothing needs to be built.
+        if let Some(noted) = request.untracked.filter(|_| is_source_chosen) {
+            noted.borrow_mut().truncate(noted_before);
+        }
         if (unmapped && !chosen) || (unmapped_aside && targets.is_empty()) {
             targets.extend(self.whole(&manifest.folder));
         }
@@ -203,6 +210,10 @@ impl Resolver {
             true => self.index(request, &path),
             false => self.tracked(&request.deeper()?, &path, false),
         };
-        if tracked.is_empty() { self.source_of(request, manifest, &path) } else { Some(tracked) }
+        if !tracked.is_empty() {
+            return Some(tracked);
+        }
+        request.note_output(&path);
+        self.source_of(request, manifest, &path)
     }
 }

@@ -14,6 +14,7 @@ mod paths;
 pub(crate) mod tsconfig;
 mod workspaces;
 
+use std::cell::RefCell;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -59,16 +60,36 @@ pub(crate) struct Request<'a> {
     hops: u8,
     /// A name that nothing vouches for may be an alias that could not be read.
     may_be_alias: bool,
+    /// Where to note the untracked paths that the import leads through.
+    untracked: Option<&'a RefCell<Vec<Untracked>>>,
+}
+
+/// A path that an import may load, and that is not in the snapshot.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Untracked {
+    pub path: String,
+    /// It is a package's entry or lies in its output, and no alias that could not be read may lead elsewhere.
+    pub is_surely_built: bool,
 }
 
 impl<'a> Request<'a> {
     pub(crate) fn new(file: &'a str, scope: &'a Scope, types: bool) -> Self {
-        Self { file, folder: path::parent(file), scope, types, hops: 4, may_be_alias: true }
+        Self { file, folder: path::parent(file), scope, types, hops: 4, may_be_alias: true, untracked: None }
     }
 
     /// For a module that a setting names, to which the aliases of tests do not apply.
     pub(crate) fn for_setting(file: &'a str, scope: &'a Scope) -> Self {
         Self { may_be_alias: false, ..Self::new(file, scope, false) }
+    }
+
+    fn note_output(&self, path: &str) {
+        if let Some(noted) = self.untracked {
+            noted.borrow_mut().push(Untracked { path: path.into(), is_surely_built: true });
+        }
+    }
+
+    fn noted(&self) -> usize {
+        self.untracked.map_or(0, |noted| noted.borrow().len())
     }
 
     fn deeper(&self) -> Option<Self> {
@@ -174,6 +195,21 @@ impl Resolver {
             targets.dedup();
         }
         targets
+    }
+
+    /// What must be built or generated before an import can load.
+    pub(crate) fn untracked(&self, request: &Request, specifier: &str) -> Vec<Untracked> {
+        let noted = RefCell::default();
+        let is_missing =
+            self.resolve(&Request { untracked: Some(&noted), ..*request }, specifier).contains(&Target::Missing);
+        let mut untracked = noted.into_inner();
+        if is_relative(specifier) {
+            let generated = path::join(request.folder, specifier).filter(|_| is_missing);
+            untracked.extend(generated.map(|path| Untracked { path, is_surely_built: false }));
+        } else if request.scope.all().any(|lookup| lookup.aliases_unreadable) {
+            untracked.iter_mut().for_each(|it| it.is_surely_built = false);
+        }
+        untracked
     }
 
     /// The targets, and whether a tsconfig gave them.

@@ -168,7 +168,13 @@ impl Resolver {
         let component = || ["vue", "svelte"].iter().find_map(|kind| self.files.find(&format!("{real}.{kind}")));
         match self.files.submodule_at(&real).or_else(component) {
             Some(file) => smallvec![Target::File(file)],
-            None => self.build_output(request, &real),
+            None => {
+                let sources = self.build_output(request, &real);
+                if !sources.is_empty() {
+                    request.note_output(&real);
+                }
+                sources
+            }
         }
     }
 

@@ -228,7 +228,7 @@ impl Check<'_, '_> {
 
     fn wide_selection(&self) -> Option<Doubt> {
         let project = &self.versions.modules.head.project;
-        let runs = project.tests_where(|test| !test.is_on_request || !self.scope.asked.is_empty());
+        let runs = project.tests_where(|test| !crate::suites::waits(test.is_on_request, &self.scope.asked));
         let every = self.scope.eligible.common_with(&runs);
         let selected = &self.scope.tests.common_with(&every);
         let workspaces = |tests: &TestSet| {

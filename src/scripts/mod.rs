@@ -4,12 +4,19 @@
 
 mod programs;
 mod reader;
+mod role;
 mod shell;
+mod wrapper;
+
+use std::sync::Arc;
 
 use self::programs::{ORCHESTRATORS, is_among, is_chore};
+pub(crate) use self::programs::{TEST_WORDS, names_check, words_of_name};
 use self::reader::Reader;
+pub(crate) use self::role::Role;
 use self::shell::Step;
-pub(crate) use self::shell::words;
+pub(crate) use self::shell::{substitutes, words};
+pub(crate) use self::wrapper::Wrapper;
 use crate::settings::files::Files;
 use crate::settings::manifest::Manifest;
 
@@ -21,11 +28,13 @@ pub(crate) struct Leg {
     pub program: String,
     pub args: Vec<String>,
     pub env: Vec<(String, String)>,
-    /// The words of each program that was taken off, outermost first: `["c8", "--all"]`, `["node", "--expose-gc"]`.
-    pub wrappers: Vec<Vec<String>>,
+    /// Outermost first.
+    pub wrappers: Vec<Wrapper>,
+    /// How many of those are around its whole line, and so not in `text`.
+    pub inherited_wrappers: usize,
     /// The unknown programs that seem to wrap it, as `wrap.js` does in `node wrap.js mocha`, by their first words.
     pub guessed_wrappers: Vec<String>,
-    /// The command as it is written, wrappers and quotes included.
+    /// The command as it is written, with its own wrappers, quotes and redirections.
     pub text: String,
     /// The innermost script that holds it.
     pub script: Script,
@@ -33,6 +42,10 @@ pub(crate) struct Leg {
     pub is_in_chore: bool,
     pub join: Join,
     pub is_unreadable: bool,
+    /// The lines that hold it and the commands that call those, outermost first. Their legs share each.
+    pub within: Vec<Arc<Leg>>,
+    /// Only a shell can run it as it is meant, so nothing in it can be left out or narrowed: `jest || retry`.
+    pub is_tangled: bool,
 }
 
 /// A script of the `package.json` in `folder`.
@@ -56,7 +69,7 @@ pub(crate) enum Join {
     Pipe,
     /// `a & b`, `run-p a b`
     Alongside,
-    /// It opens a part of an `if`, a `case` or a loop, and may run any number of times.
+    /// It opens a part of an `if`, a `case` or a loop, or follows `!`: its status is not the script's.
     Branch,
 }
 
@@ -75,6 +88,11 @@ impl Leg {
         };
         let own = self.args.iter().take(end.map_or(usize::MAX, |end| end + 1));
         own.filter_map(|arg| arg.split('=').next()).any(|name| flags.split(' ').any(|flag| flag == name))
+    }
+
+    /// Whether it can be started apart from the rest of its script, and with other arguments.
+    pub(crate) fn stands_alone(&self) -> bool {
+        !self.is_tangled && !self.within.iter().any(|outer| outer.is_tangled)
     }
 
     /// Whether it might run tests by itself.
@@ -145,8 +163,33 @@ mod tests {
         let joins: Vec<_> = legs.iter().map(|leg| leg.join).collect();
         assert_eq!(joins, [Join::Always, Join::OnFailure, Join::Pipe, Join::Branch, Join::Branch]);
         assert_eq!((&*legs[0].folder, &*legs[1].folder, &*legs[1].script.name), ("web", "", "t:a"));
-        assert_eq!(legs[1].wrappers, [["c8", "--all"]]);
+        assert_eq!(legs[1].wrappers[0].words, ["c8", "--all"]);
         assert_eq!(legs[4].args, ["z"]);
+    }
+
+    #[test]
+    fn a_leg_stands_alone_unless_a_shell_must_decide_when_or_how_it_runs() {
+        let stands_alone = |test| legs_of(test).iter().find(|leg| leg.program == "jest").unwrap().stands_alone();
+        for test in ["a; export A=$B && (cd web && jest) > log", "jest | tap-spec", "run-p t:*", "npx --yes jest"] {
+            assert!(stands_alone(test), "{test}");
+        }
+        let tangled = [
+            "jest || true",
+            "jest | tee log",
+            "serve & jest",
+            "! jest",
+            "for a in 1 2; do jest; done",
+            ". ./env && npm run t:a",
+            "export $(cat .env) && jest",
+            "A=1; jest",
+            "A=$(pwd) npm run t:a",
+            "concurrently serve jest",
+            "npx -p node@18 jest",
+            "dotenv -- sh -c 'A=$FROM_DOTENV jest'",
+        ];
+        for test in tangled {
+            assert!(!stands_alone(test), "{test}");
+        }
     }
 
     #[test]

@@ -1,8 +1,12 @@
 //! Follows a script through other scripts, wrappers and shell files, down to its legs.
 
-use super::programs::{MANAGERS, ORCHESTRATORS, SHELLS, TASK_RUNNERS, WRAPPERS, is_among, is_chore, is_chore_name};
-use super::shell::{self, Step, words};
-use super::{Join, Leg, Script, is_verb};
+use std::sync::Arc;
+
+use super::programs::{
+    FORMATTERS, MANAGERS, ORCHESTRATORS, SHELLS, STATEFUL, TASK_RUNNERS, WRAPPERS, is_among, is_chore, is_chore_name,
+};
+use super::shell::{self, Step, substitutes, words};
+use super::{Join, Leg, Role, Script, Wrapper, is_verb};
 use crate::basics::globs::Globs;
 use crate::basics::path;
 use crate::settings::files::Files;
@@ -62,18 +66,46 @@ impl<'a> Reader<'a> {
         self.running.pop();
     }
 
-    fn line(&mut self, line: &str, extra: &[String], context: Leg) {
+    fn line(&mut self, line: &str, extra: &[String], mut context: Leg) {
+        context.inherited_wrappers = context.wrappers.len();
         let is_within_limits = self.running.len() <= MAX_DEPTH && self.steps < MAX_STEPS;
         let Some(mut steps) = is_within_limits.then(|| shell::parse(line)).flatten() else {
             return self.add_unreadable(line, context);
         };
+        let mut whole = Leg { text: line.into(), ..context.clone() };
+        whole.is_tangled |= is_tangled(&steps);
         if let Some(Step::Command { words, text, .. }) = steps.last_mut() {
             for word in extra.iter().filter(|word| *word != "--") {
                 words.push(word.clone());
-                *text += &format!(" '{}'", word.replace('\'', r"'\''"));
+                let quoted = format!(" '{}'", word.replace('\'', r"'\''"));
+                *text += &quoted;
+                whole.text += &quoted;
             }
         }
+        let first = self.legs.len();
         self.steps(steps, context);
+        self.enclose(first, whole);
+    }
+
+    /// Notes that the legs from `first` on lie within `outer`.
+    fn enclose(&mut self, first: usize, outer: Leg) {
+        let outer = Arc::new(outer);
+        self.legs[first..].iter_mut().for_each(|leg| leg.within.insert(0, outer.clone()));
+    }
+
+    /// Reads what a command calls.
+    fn call(&mut self, caller: &Leg, read: impl FnOnce(&mut Self)) {
+        let first = self.legs.len();
+        read(self);
+        let called = &self.legs[first..];
+        // What runs beside the tests may be their server, which never ends by itself.
+        let may_serve = |leg: &Leg| {
+            let is_interpreter = matches!(&*leg.program, "node" | "tsx" | "ts-node" | "bun");
+            let starts_tests = !is_interpreter || leg.args.iter().any(|arg| arg == "--test" || arg == "test");
+            leg.role() != Role::Check && !((self.is_runner)(&leg.program) && starts_tests)
+        };
+        let is_tangled = caller.is_tangled || (runs_side_by_side(caller) && called.iter().any(may_serve));
+        self.enclose(first, Leg { is_tangled, ..caller.clone() });
     }
 
     fn steps(&mut self, steps: Vec<Step>, mut context: Leg) {
@@ -103,12 +135,15 @@ impl<'a> Reader<'a> {
     }
 
     fn command(&mut self, mut words: &[String], mut leg: Leg) {
+        // A variable may come from a wrapper such as `dotenv`, and only the shell within that knows it.
+        leg.is_tangled |= leg.text.contains('$') && leg.wrappers.iter().any(|it| it.around_part().is_some());
         while let Some((first, args)) = words.split_first() {
             self.steps += 1;
             if self.steps > MAX_STEPS {
                 return self.add_unreadable(&leg.text.clone(), leg);
             }
             if let Some(variable) = assignment(first) {
+                leg.is_tangled |= substitutes(first);
                 leg.env.push(variable);
                 words = args;
                 continue;
@@ -127,13 +162,13 @@ impl<'a> Reader<'a> {
                         && let name = if args[at] == "t" { "test" } else { &args[at] }
                         && let Some(manifest) = script(name) =>
                 {
-                    return self.script(manifest, name, &args[at + 1..], &leg);
+                    return self.call(&leg, |it| it.script(manifest, name, &args[at + 1..], &leg));
                 }
                 ("node", Some(at))
                     if args[0] == "--run"
                         && let Some(manifest) = script(&args[at]) =>
                 {
-                    return self.script(manifest, &args[at], &args[at + 1..], &leg);
+                    return self.call(&leg, |it| it.script(manifest, &args[at], &args[at + 1..], &leg));
                 }
                 _ if is_chore(program, args) || leg.fans_out() => return self.add(leg),
                 _ if is_among(program, WRAPPERS) => {
@@ -143,11 +178,13 @@ impl<'a> Reader<'a> {
                     leg.env.extend(args[..start].iter().filter_map(|word| assignment(word)));
                     start
                 }
-                ("run-s" | "run-p" | "npm-run-all" | "npm-run-all2" | "concurrently", _) => return self.many(&leg),
+                ("run-s" | "run-p" | "npm-run-all" | "npm-run-all2" | "concurrently", _) => {
+                    return self.call(&leg, |it| it.many(&leg));
+                }
                 ("node", _) if let Some(at) = known.filter(|&at| program_name(&args[at]) != args[at]) => at,
                 (_, Some(at)) if is_among(program, MANAGERS) => at,
                 (_, Some(at)) if is_among(program, SHELLS) && args[..at].iter().any(|option| option.ends_with('c')) => {
-                    return self.line(&args[at], &[], leg.clone());
+                    return self.call(&leg, |it| it.line(&args[at], &[], leg.clone()));
                 }
                 _ if let Some(text) = self.shell_file(&leg, operand) => return self.file(&text, leg),
                 // A runner's own arguments may hold any word, but for Node.js a later one is a script's.
@@ -161,7 +198,9 @@ impl<'a> Reader<'a> {
                 }
                 _ => return self.add(leg),
             };
-            leg.wrappers.push(words[..=wrapped].to_vec());
+            let wrapper = Wrapper { folder: leg.folder.clone(), words: words[..=wrapped].to_vec() };
+            leg.is_tangled |= wrapper.is_tangled() || !leg.guessed_wrappers.is_empty();
+            leg.wrappers.push(wrapper);
             words = &args[wrapped..];
         }
     }
@@ -187,15 +226,14 @@ impl<'a> Reader<'a> {
         }
         self.running.push(file);
         leg.guessed_wrappers.extend([leg.program.clone()].into_iter().chain(leg.args.clone()));
-        self.line(text, &[], leg);
+        leg.is_tangled = true;
+        self.call(&leg, |it| it.line(text, &[], leg.clone()));
         self.running.pop();
     }
 
     /// Programs whose arguments are script names, patterns of them, or whole command lines.
     fn many(&mut self, leg: &Leg) {
-        let is_parallel = matches!(leg.program.as_str(), "run-p" | "concurrently")
-            || leg.args.iter().any(|arg| arg == "-p" || arg == "--parallel");
-        let join = if is_parallel { Join::Alongside } else { Join::OnSuccess };
+        let join = if runs_side_by_side(leg) { Join::Alongside } else { Join::OnSuccess };
         for task in leg.args.iter().filter(|arg| !arg.starts_with('-')) {
             let shorthand = task.split_once(':').filter(|(manager, _)| is_among(manager, MANAGERS));
             let words = words(shorthand.map_or(task, |(_, name)| name));
@@ -220,6 +258,29 @@ impl<'a> Reader<'a> {
             || [MANAGERS, WRAPPERS, ORCHESTRATORS].iter().any(|list| is_among(name, list))
             || matches!(name, "eslint" | "tsc" | "prettier")
     }
+}
+
+fn runs_side_by_side(leg: &Leg) -> bool {
+    let is_asked_to = || leg.args.iter().any(|arg| arg == "-p" || arg == "--parallel");
+    matches!(&*leg.program, "run-p" | "concurrently") || (leg.program.starts_with("npm-run-all") && is_asked_to())
+}
+
+/// Whether the commands of a line depend on one another by more than their order, folder and exported variables.
+fn is_tangled(steps: &[Step]) -> bool {
+    steps.iter().any(|step| {
+        let (join, words) = match step {
+            Step::Subshell(inner) => return is_tangled(inner),
+            Step::Command { join, words, .. } => (join, words),
+        };
+        let Some((program, args)) = words.split_first() else { return true };
+        let alters_shell = match program.as_str() {
+            "cd" => !matches!(args, [to] if !to.contains(['$', '`', '*']) && !to.starts_with(['/', '~', '-'])),
+            "export" => args.iter().any(|arg| assignment(arg).is_none() || substitutes(arg)),
+            _ => is_among(program, STATEFUL) || words.iter().all(|word| assignment(word).is_some()),
+        };
+        let is_in_sequence = matches!(join, Join::Always | Join::OnSuccess);
+        alters_shell || !(is_in_sequence || (*join == Join::Pipe && is_among(program, FORMATTERS)))
+    })
 }
 
 /// `jest` for `./node_modules/.bin/jest`, `node_modules/jest/bin/jest.js`, `$(yarn bin jest)` and `$(npm bin)/jest`.

@@ -13,7 +13,7 @@ const MAX_NESTING: usize = 8;
 const MAX_BRACKETS: usize = 256;
 
 pub(super) enum Step {
-    /// Its variable assignments, program and arguments, without redirections: unquoted, and as they are written.
+    /// Its variable assignments, program and arguments: unquoted, and as written with its redirections.
     Command { join: Join, words: Vec<String>, text: String },
     /// `(cd web && jest)`: the folder and the variables are as before once it ends.
     Subshell(Vec<Step>),
@@ -34,6 +34,11 @@ pub(crate) fn words(text: &str) -> Option<Vec<String>> {
     guarded(text, |tokens| {
         tokens.iter().filter(|token| matches!(token, Token::Word(..))).map(|word| unquote(word.to_str())).collect()
     })
+}
+
+/// Whether a word holds a command, whose output the shell puts in its place.
+pub(crate) fn substitutes(word: &str) -> bool {
+    word.contains("$(") || word.contains('`')
 }
 
 /// Hands `read` the tokens of a text that is shallow enough. The parser panics on some that end too soon.
@@ -73,6 +78,7 @@ fn add_list(list: &ast::CompoundList, mut join: Join, steps: &mut Vec<Step>) -> 
             AndOr::Or(pipeline) => (Join::OnFailure, pipeline),
         });
         for (join, pipeline) in [(join, &chain.first)].into_iter().chain(others) {
+            let join = if pipeline.bang { Join::Branch } else { join };
             for (index, command) in pipeline.seq.iter().enumerate() {
                 add_command(command, if index == 0 { join } else { Join::Pipe }, steps)?;
             }
@@ -85,9 +91,8 @@ fn add_list(list: &ast::CompoundList, mut join: Join, steps: &mut Vec<Step>) -> 
 fn add_command(command: &ast::Command, join: Join, steps: &mut Vec<Step>) -> Option<()> {
     let compound = match command {
         ast::Command::Simple(simple) => {
-            let written = written_words(simple);
-            let words = written.iter().map(|word| unquote(word)).collect::<Option<_>>()?;
-            steps.push(Step::Command { join, words, text: written.join(" ") });
+            let words = written_words(simple).iter().map(|word| unquote(word)).collect::<Option<_>>()?;
+            steps.push(Step::Command { join, words, text: simple.to_string() });
             return Some(());
         }
         ast::Command::ExtendedTest(_) => return Some(()),

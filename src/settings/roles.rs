@@ -4,6 +4,16 @@ use crate::basics::path::{self, is_installed};
 use crate::snapshot::{FileId, FileKind, Snapshot};
 use crate::syntax::Dialect;
 
+/// Each with the package manager that writes it.
+pub(crate) const LOCKFILES: [(&str, &str); 6] = [
+    ("package-lock.json", "npm"),
+    ("npm-shrinkwrap.json", "npm"),
+    ("pnpm-lock.yaml", "pnpm"),
+    ("yarn.lock", "yarn"),
+    ("bun.lock", "bun"),
+    ("bun.lockb", "bun"),
+];
+
 /// `a.d.ts`, and `a.d.css.ts`, which declares a file of another kind.
 pub(crate) fn is_declaration(path: &str) -> bool {
     if !path.contains(".d.") {

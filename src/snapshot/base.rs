@@ -1,4 +1,4 @@
-//! Finds the base of a change when the user names none.
+//! Finds the base of a change when the user names no commit.
 
 use anyhow::Result;
 
@@ -42,19 +42,31 @@ impl Repository {
     /// The merge base of `head` and `branch`, by the remote's copy of the branch if there is one.
     fn fork_from(&self, head: CommitId, branch: &str) -> Result<(CommitId, String)> {
         self.require_readable_refs()?;
-        let fetch = || format!("run `{}`, or name the base with --base", self.fetch_branch(branch));
         let clone = if self.is_shallow() { "shallow clone" } else { "clone" };
         let remote_branch = format!("{}/{branch}", self.remote());
-        let (tip, name) = [("remotes", remote_branch.as_str()), ("heads", branch)]
+        let (tip, name) = [("remotes", remote_branch.as_str()), ("heads", branch), ("remotes", branch)]
             .into_iter()
             .find_map(|(space, name)| Some((self.find_commit(&format!("refs/{space}/{name}"))?, name)))
-            .ok_or_else(|| problem(format!("this {clone} lacks the branch {branch:?} to compare with"), fetch()))?;
+            .ok_or_else(|| {
+                problem(format!("this {clone} lacks the branch {branch:?} to compare with"), self.how_to_fetch(branch))
+            })?;
+        Ok((self.merge_base(head, tip, name)?, name.to_owned()))
+    }
+
+    fn how_to_fetch(&self, branch: &str) -> String {
+        let branch = branch.strip_prefix(&format!("{}/", self.remote())).unwrap_or(branch);
+        format!("run `{}`, or name the base with --base", self.fetch_branch(branch))
+    }
+
+    /// `name` is how the user knows `tip`.
+    pub(super) fn merge_base(&self, head: CommitId, tip: CommitId, name: &str) -> Result<CommitId> {
         let base = self.objects.with(|git| git.merge_base(head.0, tip.0).map(|base| base.map(gix::Id::detach)));
         match base {
-            Ok(Some(base)) => Ok((CommitId(base), name.to_owned())),
-            _ if self.is_shallow() => {
-                Err(problem(format!("this shallow clone lacks the merge base with {name}"), fetch()))
-            }
+            Ok(Some(base)) => Ok(CommitId(base)),
+            _ if self.is_shallow() => Err(problem(
+                format!("this shallow clone lacks the merge base with {name}"),
+                format!("run `{}`", self.fetch_history()),
+            )),
             Ok(None) => Err(problem(format!("the head shares no history with {name}"), "name the base with --base")),
             Err(error) => Err(damaged(format!("cannot find the merge base with {name}: {error}"))),
         }

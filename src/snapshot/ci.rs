@@ -24,25 +24,49 @@ pub(super) enum Target {
 
 type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
+/// The target of a pull request on Buildkite, Jenkins, Azure Pipelines and Bitbucket Pipelines.
+const TARGET_VARIABLES: [&str; 4] = [
+    "BUILDKITE_PULL_REQUEST_BASE_BRANCH",
+    "CHANGE_TARGET",
+    "SYSTEM_PULLREQUEST_TARGETBRANCH",
+    "BITBUCKET_PR_DESTINATION_BRANCH",
+];
+
+impl Target {
+    pub(super) fn branch(name: &str) -> Self {
+        Self::pull_request(name, None)
+    }
+
+    fn pull_request(name: &str, merge: Option<String>) -> Self {
+        let branch = name.strip_prefix("refs/heads/").unwrap_or(name).to_owned();
+        match merge {
+            Some(merge) => Self::PullRequest { branch, merge },
+            None => Self::Branch(branch),
+        }
+    }
+}
+
 impl Ci {
-    pub(super) fn detect(variables: Variables) -> Result<Self> {
+    /// `target` is the branch that the user named, if any.
+    pub(super) fn detect(variables: Variables, target: Option<&str>) -> Result<Self> {
         let variable = |name: &str| variables(name).filter(|value| !value.is_empty());
         let is_on =
             |name: &&str| variable(name).is_some_and(|value| value != "0" && !value.eq_ignore_ascii_case("false"));
-        let target = github(&variable)?.or_else(|| gitlab(&variable));
+        let named = target.map(Target::branch);
+        let own = if named.is_some() {
+            None
+        } else {
+            github(&variable)?.or_else(|| gitlab(&variable)).or_else(|| elsewhere(&variable))
+        };
         let markers = ["CI", "GITHUB_ACTIONS", "GITLAB_CI", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION"];
-        Ok(Self { is_running: target.is_some() || markers.iter().any(is_on), target })
+        Ok(Self { is_running: own.is_some() || markers.iter().any(is_on), target: named.or(own) })
     }
 }
 
 fn github(variable: Variables) -> Result<Option<Target>> {
     if let Some(branch) = variable("GITHUB_BASE_REF") {
-        let is_merge =
-            variable("GITHUB_REF").is_some_and(|name| name.starts_with("refs/pull/") && name.ends_with("/merge"));
-        return Ok(Some(match variable("GITHUB_SHA") {
-            Some(merge) if is_merge => Target::PullRequest { branch, merge },
-            _ => Target::Branch(branch),
-        }));
+        let is_merge = variable("GITHUB_REF").is_some_and(|name| is_trial_merge(&name));
+        return Ok(Some(Target::pull_request(&branch, variable("GITHUB_SHA").filter(|_| is_merge))));
     }
     let Some(file) = variable("GITHUB_EVENT_PATH") else { return Ok(None) };
     let event = read_event(&file).map_err(|error| {
@@ -53,8 +77,11 @@ fn github(variable: Variables) -> Result<Option<Target>> {
     // On another branch, the previous push may itself have failed: all of the branch is the change.
     let is_other_branch =
         default_branch.as_ref().is_some_and(|name| field("/ref") != Some(format!("refs/heads/{name}")));
-    Ok(commit(field("/merge_group/base_sha"), "the merge queue's base")
-        .or_else(|| field("/pull_request/base/ref").map(Target::Branch))
+    // A queue's `base_sha` is the entry before this one, which may never be tested alone.
+    let target = field("/merge_group/base_ref").or_else(|| field("/pull_request/base/ref"));
+    Ok(target
+        .as_deref()
+        .map(Target::branch)
         .or_else(|| commit(field("/before").filter(|_| !is_other_branch), "the commit before the push"))
         .or_else(|| default_branch.map(Target::Branch)))
 }
@@ -74,6 +101,16 @@ fn gitlab(variable: Variables) -> Option<Target> {
         .or_else(|| default_branch.map(Target::Branch))
 }
 
+fn elsewhere(variable: Variables) -> Option<Target> {
+    let name = TARGET_VARIABLES.into_iter().find_map(variable)?;
+    let is_merge = variable("BUILD_SOURCEBRANCH").is_some_and(|name| is_trial_merge(&name));
+    Some(Target::pull_request(&name, variable("BUILD_SOURCEVERSION").filter(|_| is_merge)))
+}
+
+fn is_trial_merge(reference: &str) -> bool {
+    reference.starts_with("refs/pull/") && reference.ends_with("/merge")
+}
+
 /// Both systems write an id of zeros for "none".
 fn commit(id: Option<String>, source: &'static str) -> Option<Target> {
     id.filter(|id| id.bytes().any(|digit| digit != b'0')).map(|id| Target::Commit { id, source })
@@ -84,7 +121,7 @@ mod tests {
     use super::*;
 
     fn detect(variables: &[(&str, &str)]) -> Result<Ci> {
-        Ci::detect(&|name| variables.iter().find(|pair| pair.0 == name).map(|pair| pair.1.to_owned()))
+        Ci::detect(&|name| variables.iter().find(|pair| pair.0 == name).map(|pair| pair.1.to_owned()), None)
     }
 
     fn target(variables: &[(&str, &str)]) -> String {
@@ -112,7 +149,17 @@ mod tests {
         assert_eq!(target(&[("GITHUB_BASE_REF", "next")]), "branch next");
         let merge = [("GITHUB_BASE_REF", "next"), ("GITHUB_REF", "refs/pull/7/merge"), ("GITHUB_SHA", "ab")];
         assert_eq!(target(&merge), "merge ab into next");
-        assert_eq!(target_of_event(r#"{"merge_group": {"base_sha": "cd"}}"#), "commit cd");
+        let queue = r#"{"merge_group": {"base_sha": "cd", "base_ref": "refs/heads/next"}}"#;
+        assert_eq!(target_of_event(queue), "branch next");
+    }
+
+    #[test]
+    fn other_systems_name_the_target_of_a_pull_request() {
+        for name in TARGET_VARIABLES {
+            assert_eq!([target(&[(name, "v/2")]), target(&[(name, "refs/heads/v/2")])], ["branch v/2"; 2]);
+        }
+        let merge = [("BUILD_SOURCEBRANCH", "refs/pull/7/merge"), ("BUILD_SOURCEVERSION", "ab")];
+        assert_eq!(target(&[merge[0], merge[1], ("SYSTEM_PULLREQUEST_TARGETBRANCH", "next")]), "merge ab into next");
     }
 
     #[test]

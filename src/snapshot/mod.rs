@@ -12,6 +12,7 @@ mod history;
 mod index;
 mod lines;
 mod objects;
+mod push;
 mod renames;
 mod repository;
 #[cfg(test)]
@@ -19,9 +20,10 @@ mod tests;
 mod tree;
 mod worktree;
 
-pub(crate) use comparison::{Comparison, Head};
+pub(crate) use comparison::{Base, Comparison, Head};
 pub(crate) use files::{BlobId, Change, FileId, FileKind, Snapshot};
 pub(crate) use history::Commit;
 pub(crate) use lines::{Hunk, line_diff};
+pub(crate) use push::Push;
 pub(crate) use renames::renames;
 pub(crate) use repository::{CommitId, Repository};

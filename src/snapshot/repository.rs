@@ -162,6 +162,12 @@ impl Repository {
     }
 
     fn unresolved(&self, revision: &str) -> anyhow::Error {
+        if revision.contains("..") {
+            return problem(
+                format!("{revision:?} is a range, where one commit is needed"),
+                "only --base takes a range",
+            );
+        }
         let name = revision.split(['~', '^']).next().unwrap_or(revision);
         let is_id = ObjectId::from_hex(name.as_bytes()).is_ok();
         let is_name_known = self.find_commit(name).is_some();

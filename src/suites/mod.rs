@@ -13,6 +13,8 @@ mod test_set;
 mod titles;
 
 pub(crate) use self::runners::snapshots::snapshot_owner;
-pub(crate) use self::runners::{is_runner_name, provided_packages};
-pub(crate) use self::suite::{Launch, RunnerKind, Standing, Suite, SuiteId, Test, TestKind, WholeStart};
+pub(crate) use self::runners::{Place, is_runner_name, legs_of_script, provided_packages, starts_runner};
+pub(crate) use self::suite::{
+    Launch, RunnerKind, Standing, Suite, SuiteId, Test, TestKind, TypeChecker, WholeStart, waits,
+};
 pub(crate) use self::test_set::{TestId, TestSet};

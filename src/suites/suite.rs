@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::Place;
 use crate::basics::globs::Globs;
 use crate::basics::ids::index_type;
 use crate::resolve::Target;
@@ -76,6 +77,12 @@ pub(crate) struct Suite {
     pub is_on_request: bool,
     /// How to run all of it, where its runner cannot be handed files.
     pub whole_start: Option<WholeStart>,
+    /// The legs that start it, among the others of their script.
+    pub place: Option<Place>,
+    /// What makes a type error fail its tests.
+    pub type_checker: Option<TypeChecker>,
+    /// The tests that the runner knows only as built files, each with the likely path of that.
+    pub built_tests: Vec<(FileId, String)>,
     /// The configuration that may name setup files or tooling which could not be read.
     pub unread_settings: Option<String>,
     pub root: String,
@@ -99,6 +106,25 @@ pub(crate) struct Suite {
     pub mock_folders: Vec<String>,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum TypeChecker {
+    TsJest,
+    /// With the repository's scripts that register it, where the runner does not.
+    TsNode(Vec<String>),
+    /// The runner compiles the whole project first.
+    Tsc,
+}
+
+impl TypeChecker {
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::TsJest => "ts-jest",
+            Self::TsNode(_) => "ts-node",
+            Self::Tsc => "tsc",
+        }
+    }
+}
+
 /// How much is known of which files a suite runs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Standing {
@@ -113,10 +139,15 @@ pub(crate) enum Standing {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum WholeStart {
-    /// Through the package manager.
+    /// As this script does.
     Script(Script),
     /// Through the shell, as a script would be.
-    Line { folder: String, line: String, env: Vec<(String, String)> },
+    Line { folder: String, line: String },
+}
+
+/// Whether a suite or a test is only listed, when `asked` holds the names that `--suite` gave.
+pub(crate) fn waits(is_on_request: bool, asked: &[String]) -> bool {
+    is_on_request && asked.is_empty()
 }
 
 impl Suite {
@@ -132,7 +163,7 @@ impl Suite {
 
     /// Whether it also gets a shard and a run then.
     pub(crate) fn runs_under(&self, asked: &[String]) -> bool {
-        self.is_among(asked) && !(self.is_on_request && asked.is_empty())
+        self.is_among(asked) && !waits(self.is_on_request, asked)
     }
 
     /// Where its script is, or else where its runner starts.
@@ -156,4 +187,17 @@ pub(crate) struct Launch {
     pub env: Vec<(String, String)>,
     /// What starts the runner, where that is not the runner itself: `tsx`, `react-scripts`.
     pub program: Option<String>,
+    /// For a runner that takes its files on its command line, and has no driver.
+    pub listing: Listing,
+}
+
+/// How files are put after `Launch::args`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Listing {
+    /// The option that takes them with commas between. Without one, each is an argument.
+    pub option: Option<&'static str>,
+    /// It takes no path for a pattern.
+    pub is_literal: bool,
+    /// It would not run a TypeScript file, however that is named.
+    pub skips_typescript: bool,
 }

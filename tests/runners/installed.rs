@@ -23,10 +23,12 @@ fn install() -> PathBuf {
         for file in ["package.json", "package-lock.json"] {
             fs::copy(source.join(file), folder.join(file)).unwrap();
         }
-        let mut npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
-        npm.args(["ci", "--ignore-scripts", "--no-audit", "--no-fund"]).current_dir(&folder);
-        let output = npm.output().expect("these tests need Node.js and npm");
-        assert!(output.status.success(), "npm ci: {}", String::from_utf8_lossy(&output.stderr));
+        // Only Bun needs its install script, which puts the binary for this platform in place.
+        for args in [&["ci", "--ignore-scripts", "--no-audit", "--no-fund"][..], &["rebuild", "bun"]] {
+            let mut npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
+            let output = npm.args(args).current_dir(&folder).output().expect("these tests need Node.js and npm");
+            assert!(output.status.success(), "npm {}: {}", args[0], String::from_utf8_lossy(&output.stderr));
+        }
         fs::write(&marker, lockfile).unwrap();
     }
     folder

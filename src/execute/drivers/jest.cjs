@@ -1,11 +1,10 @@
 // Runs Jest's own command line on the job's files.
 'use strict';
 
-const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
 
-const { confirm, readJob, runInProcess } = require('./job.cjs');
+const { confirm, readJob, runInProcess, showJestConfig } = require('./job.cjs');
 
 const job = readJob();
 
@@ -29,13 +28,9 @@ function confirmingOptions(sequencer) {
   return ['--json', `--outputFile=${report}`];
 }
 
-const shown = spawnSync(process.execPath, [job.bin, ...job.args, '--showConfig'], { encoding: 'utf8', maxBuffer: Infinity });
-if (shown.status === 0) {
-  // A configuration may print too, so the output as a whole need not be JSON.
-  const sequencer = JSON.parse(/^ {4}"testSequencer": (".*"),?$/m.exec(shown.stdout)?.[1] ?? '""');
-  const args = job.args.filter((arg, at) => !/^--testSequencer(=|$)/.test(arg) && job.args[at - 1] !== '--testSequencer');
-  runInProcess(job.bin, [...args, ...confirmingOptions(sequencer), '--runTestsByPath', ...job.files]);
-} else {
-  process.stderr.write(shown.stdout + shown.stderr);
-  process.exitCode = shown.status ?? 1;
-}
+// A configuration may print too, so the output as a whole need not be JSON.
+const sequencer = JSON.parse(/^ {4}"testSequencer": (".*"),?$/m.exec(showJestConfig(job))?.[1] ?? '""');
+const args = job.args.filter((arg, at) => !/^--testSequencer(=|$)/.test(arg) && job.args[at - 1] !== '--testSequencer');
+// Some of the tests cannot cover what all of them do.
+if (!args.some((arg) => /^--coverage-?threshold/i.test(arg))) args.push('--coverageThreshold={}');
+runInProcess(job.bin, [...args, ...confirmingOptions(sequencer), '--runTestsByPath', ...job.files]);

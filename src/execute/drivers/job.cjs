@@ -1,6 +1,7 @@
 // What ripple and a driver share: the job to run, and the list of the files that ran.
 'use strict';
 
+const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
 
@@ -10,6 +11,9 @@ const path = require('node:path');
  * @property {string} bin Its command-line script.
  * @property {string[]} args
  * @property {string[]} files Absolute, in the order to run them.
+ * @property {string | null} [project] For a type check: the runner's name for the project.
+ * @property {string} [root] For a type check: the project's top folder.
+ * @property {string[]} [preloads] For a type check: the scripts that set the compiler up.
  */
 
 /** @returns {Job} */
@@ -40,6 +44,19 @@ exports.inOrderOf = (files, items, fileOf) => {
   /** @type {(item: Item) => number} */
   const rankOf = (item) => ranks.get(path.resolve(fileOf(item))) ?? files.length;
   return [...items].sort((a, b) => rankOf(a) - rankOf(b));
+};
+
+/**
+ * What Jest prints of its settings. If it cannot read them, this process ends as Jest did.
+ * @param {Job} job
+ * @returns {string}
+ */
+exports.showJestConfig = (job) => {
+  const args = [...process.execArgv, job.bin, ...job.args, '--showConfig'];
+  const shown = spawnSync(process.execPath, args, { encoding: 'utf8', maxBuffer: Infinity });
+  if (shown.status === 0) return shown.stdout;
+  fs.writeSync(process.stderr.fd, shown.stdout + shown.stderr);
+  return process.exit(shown.status ?? 1);
 };
 
 /**

@@ -54,6 +54,8 @@ const vitest = await createVitest('test', config).catch((/** @type {unknown} */ 
 const older = /** @type {Vitest2} */ (/** @type {unknown} */ (vitest));
 try {
   if (vitest.config.sequence.sequencer === BaseSequencer) vitest.config.sequence.sequencer = PlannedOrder;
+  // Some of the tests cannot cover what all of them do.
+  Reflect.deleteProperty(vitest.config.coverage, 'thresholds');
   await (vitest.standalone ?? vitest.init).call(vitest);
 
   const planned = new Set(job.files);

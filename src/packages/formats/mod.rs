@@ -13,15 +13,13 @@ use super::documents::{self, Parsed};
 use super::lock::Lock;
 use super::manifest;
 use crate::basics::path;
+use crate::settings::roles::LOCKFILES;
 use crate::snapshot::Snapshot;
-
-pub(super) const FILE_NAMES: [&str; 6] =
-    ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"];
 
 const MAX_MEBIBYTES: u64 = 64;
 
 pub(crate) fn is_lockfile(path: &str) -> bool {
-    FILE_NAMES.contains(&path::file_name(path))
+    LOCKFILES.iter().any(|(name, _)| *name == path::file_name(path))
 }
 
 /// The lockfile at `path`. One that is absent locks nothing.

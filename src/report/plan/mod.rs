@@ -7,12 +7,13 @@ use anyhow::Result;
 
 use super::{STRONG, caveats, count, print_caveats, print_notices, printable, reasons, suites, tell};
 use crate::pipeline::Analysis;
-use crate::plan::{Integration, Layout, Part, Plan, SCHEMA_VERSION, Schedule, untested};
+use crate::plan::{Integration, Layout, Part, Plan, SCHEMA_VERSION, Schedule, type_checks, untested};
 use crate::snapshot::Comparison;
 
 impl Plan {
     pub(crate) fn of(analysis: &Analysis<'_>, comparison: &Comparison, layout: &Layout) -> Result<Self> {
-        let (scope, schedule) = (&analysis.scope, Schedule::of(analysis, layout));
+        let type_checks = type_checks(analysis)?;
+        let (scope, schedule) = (&analysis.scope, Schedule::of(analysis, layout, &type_checks));
         let changed_files = analysis.versions.changes.len();
         let changed_declarations = analysis.diff.causes.iter().filter(|cause| cause.is_declaration()).count();
         let reason = |part: &Part, noun| match part.everything {
@@ -42,10 +43,12 @@ impl Plan {
             base: comparison.base_commit.to_string(),
             head: comparison.head_commit.map(|commit| commit.to_string()),
             caveats: caveats::of(analysis)?,
-            workspaces: scope.workspaces(&analysis.versions),
+            workspaces: suites::workspaces(analysis, &type_checks),
             untested: untested(analysis),
             shards: schedule.shards,
-            suites: suites::of(analysis, |at| schedule.not_run.binary_search_by(|cut| cut.as_str().cmp(at)).is_err()),
+            suites: suites::of(analysis, &type_checks, |at| {
+                schedule.not_run.binary_search_by(|cut| cut.as_str().cmp(at)).is_err()
+            }),
             requested_suites: scope.asked.clone(),
             not_run: schedule.not_run,
         })
@@ -67,9 +70,13 @@ impl Plan {
     fn headline(&self) -> String {
         let all = if self.select { "" } else { "all " };
         let shards = if self.shards.len() > 1 { format!(" in {} shards", self.shards.len()) } else { String::new() };
-        let commands = self.suites.iter().filter(|it| it.selected && it.files.is_empty() && it.command.is_some());
-        let commands = commands.filter(|it| !it.on_request || !self.requested_suites.is_empty()).count();
-        let commands = if commands > 0 { format!(" and {}", count(commands, "command")) } else { String::new() };
-        format!("{all}{}{commands}{shards}", count(self.running_files().count(), "test file"))
+        let commands = self.suites.iter().filter(|it| it.selected && it.files.is_empty() && it.suite.command.is_some());
+        let others = [
+            (commands.filter(|it| !self.waits(it)).count(), "command"),
+            (self.suites.iter().filter(|it| it.type_check).count(), "type check"),
+        ];
+        let others = others.into_iter().filter(|(number, _)| *number > 0);
+        let others: String = others.map(|(number, noun)| format!(" and {}", count(number, noun))).collect();
+        format!("{all}{}{others}{shards}", count(self.running_files().count(), "test file"))
     }
 }

@@ -66,3 +66,17 @@ fn a_pull_requests_merge_commit_needs_only_its_first_parent() {
     let ci = ci(Target::PullRequest { branch: "main".to_owned(), merge: origin.sh("git rev-parse HEAD") });
     assert_eq!(base(&origin.cloned("--depth=2"), &ci).unwrap(), "later");
 }
+
+#[test]
+fn a_range_names_both_sides_as_it_does_for_git_diff() {
+    let scratch = Scratch::new(FORKED);
+    let sides = |base| {
+        let comparison = scratch.open().compare(base, &Head::WorkingTree).unwrap();
+        let subject = |commit: CommitId| scratch.sh(&format!("git log -1 --format=%s {commit}"));
+        format!("{} {}", subject(comparison.base_commit), comparison.head_commit.map(subject).unwrap_or_default())
+    };
+    let ranges = ["main...topic~1", "main...", "...main", "main..topic"].map(Base::Revision);
+    assert_eq!(ranges.map(sides), ["fork a", "fork b", "fork later", "later b"]);
+    assert_eq!(sides(Base::Target("refs/heads/main")), "fork ");
+    assert!(refusal(scratch.open().resolve("main...topic")).contains("only --base takes a range"));
+}

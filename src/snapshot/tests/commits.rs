@@ -11,7 +11,7 @@ fn a_near_snapshot_equals_one_read_whole() {
     let scratch = Scratch::new(TWO_COMMITS);
     assert_eq!(scratch.changes("HEAD~1", revision("HEAD")), CHANGES);
     let repository = scratch.open();
-    let near = repository.compare(Some("HEAD~1"), &revision("HEAD")).unwrap().head;
+    let near = repository.compare(Base::Revision("HEAD~1"), &revision("HEAD")).unwrap().head;
     let whole = repository.snapshot(repository.resolve("HEAD").unwrap()).unwrap();
     assert!(near.has_same_paths(&whole) && near.changes_since(&whole).is_empty());
 }
@@ -22,20 +22,20 @@ fn subfolders_linked_worktrees_and_bare_clones_open() {
     scratch.sh("git worktree add -q linked; git clone -q --bare . bare.git");
     let open = |path| Repository::open(Some(&scratch.path(path))).unwrap();
     for path in ["d", "linked/d", "bare.git"] {
-        assert_eq!(describe(&open(path).compare(Some("HEAD~1"), &revision("HEAD")).unwrap()), CHANGES);
+        assert_eq!(describe(&open(path).compare(Base::Revision("HEAD~1"), &revision("HEAD")).unwrap()), CHANGES);
     }
     for path in ["linked/d", "bare.git"] {
-        assert_eq!(describe(&open(path).compare(Some("HEAD~1"), &Head::WorkingTree).unwrap()), CHANGES);
+        assert_eq!(describe(&open(path).compare(Base::Revision("HEAD~1"), &Head::WorkingTree).unwrap()), CHANGES);
     }
     assert_eq!(open("linked/d").common_dir(), open("d").common_dir());
-    assert!(refusal(open("bare.git").compare(Some("HEAD"), &Head::Staged)).contains("bare"));
+    assert!(refusal(open("bare.git").compare(Base::Revision("HEAD"), &Head::Staged)).contains("bare"));
 }
 
 #[test]
 fn what_is_no_repository_or_commit_is_refused() {
     let scratch = Scratch::new("");
     assert!(refusal(Repository::open(Some(&scratch.path("absent")))).contains("--repo"));
-    assert!(refusal(scratch.open().compare(None, &Head::WorkingTree)).contains("no commits yet"));
+    assert!(refusal(scratch.open().compare(Base::Default, &Head::WorkingTree)).contains("no commits yet"));
     scratch.sh("save one; git tag -a -m tag v1");
     let repository = scratch.open();
     assert_eq!(repository.resolve("v1").unwrap().to_string(), scratch.sh("git rev-parse HEAD"));
@@ -60,7 +60,7 @@ fn reftable_is_refused_by_name_but_commit_ids_work() {
     scratch.sh("git config core.repositoryFormatVersion 1; git config extensions.refStorage reftable
         rm -r .git/refs/heads; touch .git/refs/heads; echo 'ref: refs/heads/.invalid' >.git/HEAD");
     assert!(refusal(scratch.open().resolve("HEAD")).contains("reftable"));
-    assert!(refusal(scratch.open().compare(None, &revision(&head))).contains("reftable"));
+    assert!(refusal(scratch.open().compare(Base::Default, &revision(&head))).contains("reftable"));
     assert_eq!(scratch.changes(&base, revision(&head)), CHANGES);
 }
 
@@ -77,7 +77,7 @@ fn a_mode_and_a_submodule_pointer_are_changes() {
 fn a_partial_clone_names_the_fetch_for_an_absent_blob() {
     let origin = Scratch::new(TWO_COMMITS);
     let clone = origin.cloned("--filter=blob:none --no-checkout");
-    let head = || clone.open().compare(Some("HEAD"), &revision("HEAD")).unwrap().head;
+    let head = || clone.open().compare(Base::Revision("HEAD"), &revision("HEAD")).unwrap().head;
     let file = head().find("a").unwrap();
     assert!(refusal(head().size(file)).contains("partial clone"));
     clone.follow(head().read(file));
@@ -92,7 +92,7 @@ fn with_tree(names: &str) -> Result<Comparison> {
     let tree: Vec<u8> = names.flat_map(|name| [b"100644 ", &name[..], b"\0", blob.as_bytes()].concat()).collect();
     fs::write(scratch.path("tree"), tree).unwrap();
     let commit = scratch.sh("git commit-tree -m odd $(git hash-object -w -t tree --literally tree)");
-    scratch.open().compare(Some("HEAD"), &revision(&commit))
+    scratch.open().compare(Base::Revision("HEAD"), &revision(&commit))
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn a_tree_that_lists_billions_of_files_is_refused() {
         for level in 1 2 3 4 5 6 7 8 9; do
             tree=$(for n in 0 1 2 3 4 5 6 7 8 9; do printf '040000 tree %s\\t%s\\n' $tree $long$n; done | git mktree)
         done; git commit-tree -m bomb $tree");
-    assert!(refusal(scratch.open().compare(Some("HEAD"), &revision(&commit))).contains("too many files"));
+    assert!(refusal(scratch.open().compare(Base::Revision("HEAD"), &revision(&commit))).contains("too many files"));
 }
 
 #[test]

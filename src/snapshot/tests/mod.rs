@@ -59,7 +59,7 @@ impl Scratch {
     }
 
     fn changes(&self, base: &str, head: Head) -> Vec<String> {
-        describe(&self.open().compare(Some(base), &head).unwrap())
+        describe(&self.open().compare(Base::Revision(base), &head).unwrap())
     }
 
     /// Runs the command that the error's remedy quotes.

@@ -25,7 +25,7 @@ fn the_working_tree_has_staged_unstaged_and_untracked_files_and_the_index_only_s
 fn a_subfolder_sees_the_whole_working_tree() {
     let scratch = Scratch::new("mkdir d; echo 1 >d/a; save one; echo 1 >b");
     let repository = Repository::open(Some(&scratch.path("d"))).unwrap();
-    assert_eq!(describe(&repository.compare(Some("HEAD"), &Head::WorkingTree).unwrap()), ["+b=1"]);
+    assert_eq!(describe(&repository.compare(Base::Revision("HEAD"), &Head::WorkingTree).unwrap()), ["+b=1"]);
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn a_conflict_is_read_from_disk_and_cannot_be_staged() {
         git merge -q side || echo 4 >a",
     );
     assert_eq!(working(&scratch), ["a=4"]);
-    assert!(refusal(scratch.open().compare(Some("HEAD"), &Head::Staged)).contains("merge conflict"));
+    assert!(refusal(scratch.open().compare(Base::Revision("HEAD"), &Head::Staged)).contains("merge conflict"));
 }
 
 #[test]
@@ -124,7 +124,7 @@ fn a_submodule_changes_with_its_commit_or_its_files() {
 #[test]
 fn a_file_that_changes_after_it_was_hashed_is_not_read_under_the_old_id() {
     let scratch = Scratch::new("save one; echo 1 >a");
-    let head = scratch.open().compare(Some("HEAD"), &Head::WorkingTree).unwrap().head;
+    let head = scratch.open().compare(Base::Revision("HEAD"), &Head::WorkingTree).unwrap().head;
     scratch.sh("echo 2 >a");
     assert!(refusal(head.read(head.find("a").unwrap())).contains("changed while"));
 }

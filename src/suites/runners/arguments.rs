@@ -1,7 +1,7 @@
 //! Splits a runner's command line into options and file arguments.
 
 use crate::basics::path::locate;
-use crate::scripts::Leg;
+use crate::scripts::{Leg, Wrapper};
 use crate::suites::eval::Value;
 use crate::suites::{Launch, RunnerKind};
 
@@ -47,7 +47,7 @@ pub(super) struct Invocation {
     /// The options that the grammar does not have, as written.
     pub unknown: Vec<String>,
     /// As in [`Leg::wrappers`].
-    pub wrappers: Vec<Vec<String>>,
+    pub wrappers: Vec<Wrapper>,
     /// Nothing but a dependency says that this runner is used.
     pub guessed: bool,
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::arguments::Invocation;
 use super::reader::{Reader, words_in};
-use super::{compilers, node_test, vitest};
+use super::{compilers, node_test, type_checkers, vitest};
 use crate::basics::globs::Globs;
 use crate::basics::path;
 use crate::resolve::{Lookup, Resolver, Target};
@@ -54,6 +54,7 @@ pub(super) fn read(
     }
     for draft in &mut drafts {
         add_command_line(&mut reader, draft);
+        draft.suite.built_tests.clone_from(&reader.built_tests.borrow());
         for call in reader.evaluator.calls_from(&draft.configs).iter().filter(|call| !vitest::is_known_plugin(call)) {
             call.arguments.iter().for_each(|argument| reader.add_named_files(draft, &words_in(argument)));
         }
@@ -72,7 +73,7 @@ fn add_command_line(reader: &mut Reader, draft: &mut Draft) {
     let unknown = invocation.unknown.iter().map(|option| option.trim_start_matches('-'));
     reader.add_named_files(draft, &unknown.flat_map(|name| invocation.values(name)).collect::<Vec<_>>());
     reader.add_named_files(draft, &invocation.values("reporter reporters test-reporter diff"));
-    for (program, args) in invocation.wrappers.iter().filter_map(|words| words.split_first()) {
+    for (program, args) in invocation.wrappers.iter().filter_map(|it| it.words.split_first()) {
         let mut options = node_test::node_options(args);
         match path::file_name(program) {
             "node" => reader.add_preloads(draft, &options),
@@ -149,6 +150,7 @@ pub(crate) fn finish(resolver: &Resolver, draft: &mut Draft, blind_spots: &mut V
         reader.add_preloads(draft, &options);
     }
     compilers::add(&mut reader, draft);
+    type_checkers::add_ts_node(&reader, draft);
     add_generators(&reader, draft);
     let workspaces = &resolver.workspaces;
     let inside =

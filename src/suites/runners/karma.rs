@@ -7,9 +7,9 @@ use crate::basics::path;
 use crate::resolve::Target;
 use crate::scripts::Leg;
 use crate::settings::Governed;
-use crate::suites::RunnerKind;
 use crate::suites::eval::Value;
 use crate::suites::evidence::{self, Evidence};
+use crate::suites::{RunnerKind, WholeStart};
 
 pub(super) const RUNNER: Runner = Runner {
     kind: RunnerKind::Simple("Karma"),
@@ -46,8 +46,8 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
     let base = reader.folders(&config.get("basePath"), beside, beside).swap_remove(0);
     let mut draft = reader.draft(reader.folder(), file.as_slice(), "karma");
     let at = file.map_or("", |file| &reader.path(file)[reader.folder().len().min(beside.len())..]);
-    draft.suite.launch.program =
-        Some(format!("karma start '{}' --single-run", at.trim_start_matches('/').replace('\'', "")));
+    let line = format!("karma start '{}' --single-run", at.trim_start_matches('/').replace('\'', ""));
+    draft.suite.whole_start = Some(WholeStart::Line { folder: reader.folder().into(), line });
 
     let list = config.get("files").list();
     let excluded: Vec<_> = config.get("exclude").list().certain_texts().iter().map(|it| format!("!{it}")).collect();

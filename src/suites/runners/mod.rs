@@ -9,10 +9,12 @@ mod jest;
 mod karma;
 mod mocha;
 mod node_test;
+mod place;
 mod playwright;
 mod reader;
 mod simple;
 pub(super) mod snapshots;
+mod type_checkers;
 mod vitest;
 
 use std::sync::LazyLock;
@@ -20,14 +22,16 @@ use std::sync::LazyLock;
 use self::arguments::Invocation;
 pub(crate) use self::discovery::{Found, detect};
 pub(crate) use self::draft::{Draft, finish};
+pub(crate) use self::place::Place;
 use self::reader::Reader;
 use super::RunnerKind;
 use crate::basics::path::child;
-use crate::scripts::Leg;
+use crate::scripts::{self, Leg};
 use crate::settings::files::Files;
+use crate::settings::manifest::Manifest;
 use crate::snapshot::FileId;
 
-/// Those that `execute/` can hand files to.
+/// Those that `execute/` has a driver for.
 const NARROWED: [Runner; 5] = [vitest::RUNNER, jest::RUNNER, mocha::RUNNER, node_test::RUNNER, playwright::RUNNER];
 static RUNNERS: LazyLock<Vec<Runner>> =
     LazyLock::new(|| NARROWED.into_iter().chain([karma::RUNNER]).chain(simple::runners()).collect());
@@ -53,8 +57,8 @@ struct Runner {
 }
 
 impl RunnerKind {
-    /// Whether `execute/` can hand it exactly some files.
-    pub(crate) fn takes_files(self) -> bool {
+    /// Whether `execute/` has a driver for it, which confirms each file.
+    pub(crate) fn has_driver(self) -> bool {
         !matches!(self, Self::Simple(_))
     }
 
@@ -70,6 +74,18 @@ pub(crate) fn is_runner_name(word: &str) -> bool {
 
 pub(crate) fn provided_packages() -> Vec<&'static str> {
     RUNNERS.iter().flat_map(|runner| runner.provides).copied().collect()
+}
+
+pub(crate) fn legs_of_script(files: &Files, manifest: &Manifest, name: &str) -> Vec<Leg> {
+    scripts::legs_through(files, manifest, name, is_runner_program)
+}
+
+pub(crate) fn starts_runner(leg: &Leg) -> bool {
+    recognize(leg).is_some()
+}
+
+fn recognize(leg: &Leg) -> Option<Invocation> {
+    RUNNERS.iter().filter(|runner| runner.programs.contains(&&*leg.program)).find_map(|runner| (runner.recognize)(leg))
 }
 
 fn is_runner_program(program: &str) -> bool {

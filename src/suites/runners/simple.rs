@@ -1,14 +1,15 @@
 //! The runners that a few lists describe. To add one, add a row to [`TABLE`] and a case to `fixtures/runners`.
 
-use super::arguments::{Grammar, Invocation, Operands, as_setting};
+use super::arguments::{Grammar, Invocation, Operands, as_setting, is_among};
 use super::reader::{Reader, anchored, included};
 use super::{CONFIG_EXTENSIONS, Draft, Runner};
-use crate::basics::json;
+use crate::basics::{json, path};
 use crate::resolve::Target;
 use crate::scripts::Leg;
 use crate::settings::Governed;
-use crate::suites::RunnerKind;
 use crate::suites::eval::Value;
+use crate::suites::suite::Listing;
+use crate::suites::{RunnerKind, TypeChecker, WholeStart};
 
 pub(super) const CYPRESS: RunnerKind = RunnerKind::Simple("Cypress");
 pub(super) const ANGULAR: RunnerKind = RunnerKind::Simple("Angular");
@@ -36,7 +37,29 @@ struct Simple {
     triggers: &'static str,
     /// Its tests open an application that they do not import.
     visits: bool,
+    /// Before version 1 it runs `tsc` first where there is a tsconfig, and then looks for tests in the `outDir`.
+    compiles: bool,
+    /// `None` if it cannot be handed files.
+    narrowing: Option<Narrowing>,
 }
+
+/// How a runner is made to run some of its files.
+struct Narrowing {
+    listing: Listing,
+    /// Flags to leave out, as they watch or judge coverage.
+    dropped: &'static str,
+    /// Variables that keep it from judging coverage.
+    env: &'static [(&'static str, &'static str)],
+    /// With one of these keys set, some of its files could fail where all of them pass.
+    unless: &'static str,
+}
+
+const PATTERNS: Narrowing = Narrowing {
+    listing: Listing { option: None, is_literal: false, skips_typescript: false },
+    dropped: "",
+    env: &[],
+    unless: "",
+};
 
 const PLAIN: Simple = Simple {
     name: "",
@@ -51,6 +74,8 @@ const PLAIN: Simple = Simple {
     setup: ("", ""),
     triggers: "",
     visits: false,
+    compiles: false,
+    narrowing: None,
 };
 
 static TABLE: [Simple; 9] = [
@@ -70,6 +95,12 @@ static TABLE: [Simple; 9] = [
         base: "test.root",
         tests: &[("", "**/*{.,_}{test,spec}.*")],
         setup: ("preload test.preload --preload --r --require", ""),
+        narrowing: Some(Narrowing {
+            listing: Listing { is_literal: true, ..PATTERNS.listing },
+            dropped: "watch",
+            unless: "test.coverageThreshold --t --test-name-pattern",
+            ..PATTERNS
+        }),
         ..PLAIN
     },
     Simple {
@@ -89,6 +120,7 @@ static TABLE: [Simple; 9] = [
             "**/_* **/_!(_tests__)/** **/{test,tests}/**/{helper,fixture}?(s)/** **/__{helper,fixture}?(s)__/**",
         ),
         setup: ("require nodeArguments", ""),
+        narrowing: Some(Narrowing { dropped: "watch w", unless: "match --match --m", ..PATTERNS }),
         ..PLAIN
     },
     Simple {
@@ -105,6 +137,7 @@ static TABLE: [Simple; 9] = [
         base: "spec_dir specDir",
         tests: &[("spec_files specFiles", "**/*[sS]pec.*")],
         setup: ("helpers requires --helper --require", ""),
+        narrowing: Some(Narrowing { unless: "--filter specFiles", ..PATTERNS }),
         ..PLAIN
     },
     Simple {
@@ -124,6 +157,15 @@ static TABLE: [Simple; 9] = [
         )],
         ignored: ("exclude --exclude", "**/fixture*/** **/tap-snapshots/**"),
         setup: ("before after node-arg --before --after --node-arg", ""),
+        narrowing: Some(Narrowing {
+            dropped: "100 check-coverage",
+            env: &[
+                ("TAP_CHECK_COVERAGE", "0"),
+                ("TAP_ALLOW_INCOMPLETE_COVERAGE", "1"),
+                ("TAP_ALLOW_EMPTY_COVERAGE", "1"),
+            ],
+            ..PATTERNS
+        }),
         ..PLAIN
     },
     Simple {
@@ -138,6 +180,8 @@ static TABLE: [Simple; 9] = [
         },
         tests: &[("files --pattern --p", "**/*.test.*")],
         ignored: ("--ignore --i", ""),
+        compiles: true,
+        narrowing: Some(Narrowing { dropped: "check-coverage watch w", unless: "files", ..PATTERNS }),
         ..PLAIN
     },
     Simple {
@@ -168,6 +212,11 @@ static TABLE: [Simple; 9] = [
         setup: ("e2e.supportFile component.supportFile supportFile", "{cypress,src}/support/{e2e,component,index}.*"),
         triggers: "cypress/{fixtures,plugins}/** cypress.env.json",
         visits: true,
+        narrowing: Some(Narrowing {
+            listing: Listing { option: Some("--spec"), ..PATTERNS.listing },
+            unless: "component --spec --s",
+            ..PATTERNS
+        }),
         ..PLAIN
     },
     Simple {
@@ -183,6 +232,7 @@ static TABLE: [Simple; 9] = [
             ..Grammar::EMPTY
         },
         tests: &[("files groups.files --files", "")],
+        narrowing: Some(Narrowing { dropped: "watch", unless: "groups --files", ..PATTERNS }),
         ..PLAIN
     },
     Simple { name: "Angular", package: &["@angular/cli"], tests: &[("", "**/*.{spec,test}.ts")], ..PLAIN },
@@ -206,7 +256,9 @@ fn recognize(leg: &Leg) -> Option<Invocation> {
     let is_subcommand = |word: &String| row.subcommands.split(' ').any(|known| known == word);
     let args =
         if row.subcommands.is_empty() { &leg.args } else { leg.args.split_first().filter(|it| is_subcommand(it.0))?.1 };
-    Some(Invocation::parse(RunnerKind::Simple(row.name), leg, args, &row.grammar))
+    let mut invocation = Invocation::parse(RunnerKind::Simple(row.name), leg, args, &row.grammar);
+    invocation.launch.program = Some(leg.program.clone());
+    Some(invocation)
 }
 
 fn suites(reader: &mut Reader) -> Vec<Draft> {
@@ -228,13 +280,43 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
     add_setup(reader, &mut draft, row, &settings, &base);
     draft.triggers.extend(anchored(folder, &Vec::from_iter(row.triggers.split_whitespace())));
     (draft.suite.opens_pages, draft.suite.starts_server) = (row.visits, row.visits);
-    let config = invocation.launch.config.as_deref().map(|at| {
-        let option = row.grammar.config.split(' ').next().unwrap_or_default();
-        format!("--{option}='{}'", at.strip_prefix(folder).unwrap_or(at).trim_start_matches('/').replace('\'', ""))
-    });
-    let words = [row.programs.first().copied(), row.subcommands.split_whitespace().next(), config.as_deref()];
-    draft.suite.launch.program = Some(words.into_iter().flatten().collect::<Vec<_>>().join(" "));
+    set_launch(reader, &mut draft, row, &settings);
     vec![draft]
+}
+
+/// Leaves in the launch all the words that come before the files, or else gives the suite a whole start.
+fn set_launch(reader: &mut Reader, draft: &mut Draft, row: &Simple, settings: &Settings) {
+    let (folder, invocation, suite) = (reader.folder(), reader.invocation, &mut draft.suite);
+    let launch = &mut suite.launch;
+    launch.program = launch.program.take().or(row.programs.first().map(|&program| program.into()));
+    let option = row.grammar.config.split(' ').next().unwrap_or_default();
+    let config = launch.config.iter().map(|at| format!("--{option}={}", path::relative(folder, at)));
+    launch.args.splice(0..0, row.subcommands.split_whitespace().take(1).map(Into::into).chain(config));
+
+    let tsconfig = path::upwards(folder).find_map(|above| reader.files.find_in(above, "tsconfig.json"));
+    let compiles = row.compiles && reader.major(row.name) == Some(0);
+    let tsconfig = tsconfig.filter(|_| compiles && !invocation.has("no-typescript T"));
+    suite.type_checker = tsconfig.map(|_| TypeChecker::Tsc);
+    let runs_output = tsconfig.is_some_and(|file| reader.resolver.tsconfigs.load(file).out_dir.is_some());
+    // A word that may have been an option's value is missing from the launch.
+    let can_narrow = |it: &&Narrowing| {
+        !runs_output && invocation.doubtful.is_empty() && settings.get(reader, it.unless).is_undefined()
+    };
+    match row.narrowing.iter().find(can_narrow) {
+        Some(narrowing) => {
+            launch
+                .args
+                .retain(|arg| !arg.starts_with('-') || !is_among(arg.trim_start_matches('-'), narrowing.dropped));
+            launch.env.extend(narrowing.env.iter().map(|&(name, value)| (name.into(), value.into())));
+            let skips_typescript = compiles && invocation.operands.is_empty() && !invocation.has("pattern p");
+            launch.listing = Listing { skips_typescript, ..narrowing.listing };
+        }
+        None => {
+            let words = launch.program.iter().chain(&launch.args).map(String::as_str);
+            let line = shlex::try_join(words).unwrap_or_default();
+            suite.whole_start = Some(WholeStart::Line { folder: folder.into(), line });
+        }
+    }
 }
 
 /// What the configuration file says, and what `package.json` does.

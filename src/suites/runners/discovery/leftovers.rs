@@ -114,15 +114,16 @@ impl Search<'_> {
                 own.commands.push(suite);
                 own.has_only_commands |= !command.is_beside_runner;
             } else if draft.tests.is_empty() {
-                on_request.push((suite, command.leg.folder.clone()));
+                on_request.push((suite, command.place.leg().folder.clone()));
             }
             self.drafts.push(draft);
         }
         (owners, on_request)
     }
 
-    fn command_suite(&mut self, command: &UnknownCommand) -> Draft {
-        let UnknownCommand { leg, script, is_on_request, is_beside_runner } = command;
+    pub(super) fn command_suite(&mut self, command: &UnknownCommand) -> Draft {
+        let UnknownCommand { place, script, is_on_request, .. } = command;
+        let leg = place.leg();
         let mut draft = Draft::plain(&script.folder);
         draft.lookup.source = path::child(&script.folder, "package.json");
         let (snapshot, is_named) = (&self.files.snapshot, glob_filter(&anchored(&leg.folder, &leg.args)));
@@ -131,12 +132,8 @@ impl Search<'_> {
         draft.suite.standing = Standing::Command(leg.text.clone());
         draft.suite.script = Some(script.clone());
         draft.suite.is_on_request = *is_on_request;
-        // Beside a runner that can be narrowed it runs alone. A line of a shell file cannot.
-        let runs_alone = *is_beside_runner && !is_on_request && leg.guessed_wrappers.is_empty();
-        draft.suite.whole_start = Some(match runs_alone {
-            true => WholeStart::Line { folder: leg.folder.clone(), line: leg.text.clone(), env: leg.env.clone() },
-            false => WholeStart::Script(script.clone()),
-        });
+        draft.suite.whole_start = Some(WholeStart::Script(script.clone()));
+        draft.suite.place = Some(place.clone());
         if !is_on_request {
             self.blind_spots.push(BlindSpot::new(
                 &draft.lookup.source,
@@ -170,10 +167,11 @@ impl Search<'_> {
                 && !evidence::has_test_name(at)
         };
         draft.suite.setup.extend(roles::scripts_under(snapshot, folder).filter(may_set_up).map(Target::File));
-        // Whether that runner collects them is not known, so only its whole script is sure to run them if it does.
+        // Whether that runner collects them is not known, so only its own command is sure to run them if it does.
         if let Some(runner) = partly_read.map(|index| &self.drafts[index].suite) {
             draft.suite.whole_start = runner.whole_start.clone().or(runner.script.clone().map(WholeStart::Script));
             draft.suite.script.clone_from(&runner.script);
+            draft.suite.place.clone_from(&runner.place);
         }
         draft
     }

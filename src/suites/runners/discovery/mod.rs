@@ -19,7 +19,6 @@ use crate::settings::files::Files;
 use crate::settings::{BlindSpot, Config, Gap, Governed, roles};
 use crate::snapshot::FileId;
 use crate::suites::evidence::{self, Evidence};
-use crate::suites::{RunnerKind, WholeStart};
 
 /// Packages and configurations under these are there to be copied or tested on, unless they are workspaces.
 const SAMPLES: [&str; 9] =
@@ -64,6 +63,9 @@ pub(crate) fn detect(resolver: &Resolver, config: &Config, listed: Option<&[File
     }
     folders.iter().rev().for_each(|folder| search.by_dependencies(folder));
     let closed = if listed.is_none() { search.account_for_leftovers(former) } else { FxHashMap::default() };
+    if listed.is_none() {
+        manifests().for_each(|manifest| search.by_idle_test_scripts(manifest));
+    }
     Found { drafts: search.drafts, blind_spots: search.blind_spots, closed }
 }
 
@@ -113,11 +115,6 @@ impl<'a> Search<'a> {
         for draft in &mut drafts {
             let own = spots.iter().filter(hides_setup).find(|spot| spot.path == draft.lookup.source);
             draft.suite.unread_settings = own.map(|spot| spot.path.clone());
-            if let RunnerKind::Simple(_) = runner.kind {
-                let line = draft.suite.launch.program.clone().unwrap_or_default();
-                let (folder, env) = (invocation.launch.folder.clone(), invocation.launch.env.clone());
-                draft.suite.whole_start = Some(WholeStart::Line { folder, line, env });
-            }
         }
         self.blind_spots.append(&mut spots);
         drafts

@@ -1,33 +1,24 @@
 //! The suites that `package.json` scripts start, and the commands in them that ripple does not know.
 
 use super::{Search, is_set_up_alike};
-use crate::scripts::{self, Leg, Script};
+use crate::basics::path;
+use crate::scripts::{Leg, Script, TEST_WORDS, substitutes, words_of_name as words};
 use crate::settings::manifest::Manifest;
 use crate::settings::roles;
 use crate::suites::runners::arguments::Invocation;
-use crate::suites::runners::{Draft, RUNNERS, is_runner_program};
-use crate::suites::{WholeStart, evidence};
+use crate::suites::runners::{Draft, is_runner_program, legs_of_script, recognize};
+use crate::suites::{Place, Suite, WholeStart, evidence};
 
 /// Scripts for a person at a terminal. They are read last, so that a suite is not named after one.
 const INTERACTIVE: [&str; 7] = ["watch", "dev", "debug", "update", "open", "inspect", "ui"];
-/// Words in the name of a script that runs tests: `test:smoke`, `e2e`.
-const TEST_WORDS: [&str; 6] = ["test", "tests", "e2e", "spec", "smoke", "integration"];
 
 /// A command of a test script that is not known as a runner, a linter, a checker or a build.
 pub(super) struct UnknownCommand {
-    pub leg: Leg,
+    pub place: Place,
     pub script: Script,
     pub is_on_request: bool,
     /// Its script also starts a known runner.
     pub is_beside_runner: bool,
-}
-
-pub(super) fn recognize(leg: &Leg) -> Option<Invocation> {
-    RUNNERS.iter().filter(|runner| runner.programs.contains(&&*leg.program)).find_map(|runner| (runner.recognize)(leg))
-}
-
-fn words(name: &str) -> impl Iterator<Item = &str> {
-    name.split([':', '-', '_'])
 }
 
 fn is_interactive(name: &str) -> bool {
@@ -35,8 +26,10 @@ fn is_interactive(name: &str) -> bool {
 }
 
 impl Search<'_> {
-    fn legs(&self, manifest: &Manifest, name: &str) -> Vec<Leg> {
-        scripts::legs_through(self.files, manifest, name, is_runner_program)
+    fn read_script(&self, manifest: &Manifest, name: &str) -> (Script, Place) {
+        let script = Script { folder: manifest.folder.clone(), name: name.into() };
+        let legs = legs_of_script(self.files, manifest, name).into();
+        (script.clone(), Place { legs, turns: Vec::new(), script: Some(script) })
     }
 
     fn is_test_script(&self, name: &str) -> bool {
@@ -47,22 +40,22 @@ impl Search<'_> {
         let (mut started, mut has_runner) = (Vec::new(), false);
         let names: Vec<_> = manifest.script_names().filter(|name| self.is_test_script(name)).collect();
         for name in names {
-            let (script, legs) =
-                (Script { folder: manifest.folder.clone(), name: name.into() }, self.legs(manifest, name));
-            let passed_on = legs.iter().filter(|leg| leg.fans_out()).flat_map(|leg| &leg.args);
+            let (script, whole) = self.read_script(manifest, name);
+            let passed_on = whole.legs.iter().filter(|leg| leg.fans_out()).flat_map(|leg| &leg.args);
             self.fanned_out.extend(passed_on.filter(|arg| words(arg).any(|word| TEST_WORDS.contains(&word))).cloned());
             let (mut unknown, mut names_runner) = (Vec::new(), false);
-            for leg in legs {
-                match self.suites_of(&leg, &script, &mut started) {
+            for place in whole.each() {
+                let leg = place.leg();
+                match self.suites_of(&place, &script, &mut started) {
                     Some(drafts) => {
                         let (is_repeat, is_read) = (drafts.is_empty(), drafts.iter().all(|it| it.is_wholly_read));
                         // A runner that collects nothing where there are tests was misread.
                         match self.start(drafts) || is_repeat || (is_read && !self.has_untaken_tests(&leg.folder)) {
                             true => names_runner = true,
-                            false => unknown.push(leg),
+                            false => unknown.push(place),
                         }
                     }
-                    None if leg.may_run_tests() && !self.starts_targets(&leg) => unknown.push(leg),
+                    None if leg.may_run_tests() && !self.starts_targets(leg) => unknown.push(place),
                     None => {}
                 }
             }
@@ -81,12 +74,12 @@ impl Search<'_> {
         others.sort_by_key(|name| (is_interactive(name), name.len()));
         let mut started = Vec::<Invocation>::new();
         for name in others {
-            let script = Script { folder: manifest.folder.clone(), name: name.into() };
-            for leg in self.legs(manifest, name).iter().filter(|leg| leg.guessed_wrappers.is_empty()) {
+            let (script, whole) = self.read_script(manifest, name);
+            for place in whole.each().filter(|place| place.leg().guessed_wrappers.is_empty()) {
                 let is_new =
-                    |it: &Invocation| it.runner.takes_files() && !started.iter().any(|known| known.collects_like(it));
-                if recognize(leg).is_some_and(|invocation| is_new(&invocation)) {
-                    let drafts = self.suites_of(leg, &script, &mut started).unwrap_or_default();
+                    |it: &Invocation| it.runner.has_driver() && !started.iter().any(|known| known.collects_like(it));
+                if recognize(place.leg()).is_some_and(|invocation| is_new(&invocation)) {
+                    let drafts = self.suites_of(&place, &script, &mut started).unwrap_or_default();
                     self.start(drafts);
                 }
             }
@@ -105,15 +98,21 @@ impl Search<'_> {
         names.sort_by_key(|name| (is_interactive(name), !is_for_tests(name), name.len(), *name));
         let mut started = Vec::new();
         for name in names {
-            let (script, mut unknown) = (Script { folder: manifest.folder.clone(), name: name.into() }, Vec::new());
-            for leg in self.legs(manifest, name) {
-                match self.suites_of(&leg, &script, &mut started) {
+            let ((script, whole), mut unknown) = (self.read_script(manifest, name), Vec::new());
+            for mut place in whole.each() {
+                // The other legs of a script such as `release` are not there for the tests.
+                if !is_for_tests(name) && place.leg().stands_alone() {
+                    place = Place::alone(Leg { within: Vec::new(), ..place.leg().clone() });
+                }
+                let leg = place.leg();
+                match self.suites_of(&place, &script, &mut started) {
                     Some(drafts) => {
-                        drafts.iter().filter(|_| !is_interactive(name)).for_each(|draft| self.name_script_of(draft));
+                        let named = drafts.iter().filter(|_| !is_interactive(name));
+                        named.for_each(|draft| self.name_script_of(draft, is_for_tests(name)));
                         self.offer(drafts);
                     }
-                    None if leg.script == script && leg.may_run_tests() && !self.starts_targets(&leg) => {
-                        unknown.push(leg)
+                    None if leg.script == script && leg.may_run_tests() && !self.starts_targets(leg) => {
+                        unknown.push(place)
                     }
                     None => {}
                 }
@@ -124,22 +123,59 @@ impl Search<'_> {
         }
     }
 
+    /// Where a workspace has no suite at all, what its `test` script builds, checks or fans out is its test.
+    pub(super) fn by_idle_test_scripts(&mut self, manifest: &Manifest) {
+        let workspace = &self.resolver.workspaces[self.resolver.workspaces.of(&manifest.folder)];
+        let is_here = |draft: &Draft| {
+            let mut tests = draft.tests.iter().map(|&test| self.files.snapshot.path(test));
+            tests.any(|at| path::is_within(at, &manifest.folder))
+                || (draft.suite.command().is_some() && path::is_within(&draft.suite.root, &manifest.folder))
+        };
+        let is_declared = self.config.tests.suites.values().any(|it| path::is_within(&it.folder, &manifest.folder));
+        if workspace.folder != manifest.folder || is_declared || self.drafts.iter().any(is_here) {
+            return;
+        }
+        for name in self.config.packages.test_scripts.iter().filter(|name| manifest.script(name).is_some()) {
+            let (script, whole) = self.read_script(manifest, name);
+            let has_workspaces = self.resolver.workspaces.all().len() > 1;
+            let turns: Vec<_> = (0..whole.legs.len())
+                .filter(|&turn| whole.legs[turn].may_judge_code() && !(has_workspaces && whole.legs[turn].fans_out()))
+                .collect();
+            if !turns.is_empty() {
+                let place = Place { turns, ..whole };
+                let draft = self.command_suite(&UnknownCommand {
+                    place,
+                    script,
+                    is_on_request: false,
+                    is_beside_runner: false,
+                });
+                self.drafts.push(draft);
+            }
+        }
+    }
+
     /// A suite that its configuration showed may turn out to have a script, as `playwright test` in `test:e2e`.
-    fn name_script_of(&mut self, new: &Draft) {
+    fn name_script_of(&mut self, new: &Draft, is_for_tests: bool) {
         let is_same =
             |old: &&mut Draft| old.suite.name == new.suite.name && old.tests == new.tests && is_set_up_alike(old, new);
         for old in self.drafts.iter_mut().filter(|old| old.suite.script.is_none()).filter(is_same) {
             old.suite.script.clone_from(&new.suite.script);
+            // `"snapshots": "jest -u"` is no way to run them.
+            if is_for_tests {
+                let Suite { launch, place, whole_start, .. } = new.suite.clone();
+                old.suite = Suite { launch, place, whole_start, ..old.suite.clone() };
+            }
         }
     }
 
     /// `None` if the leg starts no known runner, and no suites if `started` has its invocation already.
     pub(super) fn suites_of(
         &mut self,
-        leg: &Leg,
+        place: &Place,
         script: &Script,
         started: &mut Vec<Invocation>,
     ) -> Option<Vec<Draft>> {
+        let leg = place.leg();
         let mut drafts = match recognize(leg) {
             Some(invocation) if started.contains(&invocation) => return Some(Vec::new()),
             Some(invocation) => {
@@ -153,10 +189,13 @@ impl Search<'_> {
             if !leg.guessed_wrappers.is_empty() {
                 self.add_wrapper(draft, leg, &leg.guessed_wrappers);
             }
-            if draft.suite.whole_start.is_some() {
+            let stands_alone = place.turns.iter().all(|&turn| place.legs[turn].stands_alone())
+                && !draft.suite.launch.args.iter().any(|arg| substitutes(arg));
+            if draft.suite.whole_start.is_some() || !stands_alone {
                 draft.suite.whole_start = Some(WholeStart::Script(script.clone()));
             }
             draft.suite.script = Some(script.clone());
+            draft.suite.place = Some(place.clone());
         }
         Some(drafts)
     }
@@ -172,22 +211,24 @@ impl Search<'_> {
 
     pub(super) fn add_commands(
         &mut self,
-        legs: Vec<Leg>,
+        places: Vec<Place>,
         script: &Script,
         is_beside_runner: bool,
         is_on_request: bool,
     ) {
         let workspaces = &self.resolver.workspaces;
         let is_workspace = workspaces[workspaces.of(&script.folder)].folder == script.folder;
-        if !legs.is_empty() && !is_beside_runner {
+        if !places.is_empty() && !is_beside_runner {
             self.settled.insert(script.folder.clone(), false);
         }
         // `test/consumer/package.json` is something for the tests around it to use.
         let is_test_data = !is_workspace && evidence::test_folder(&script.folder).is_some();
         let is_declared = self.config.tests.suites.values().any(|it| it.is_started_by(&script.folder, &script.name));
-        for leg in legs.into_iter().filter(|_| !is_test_data && !is_declared) {
-            if !self.commands.iter().any(|known| (&known.leg.folder, &known.leg.text) == (&leg.folder, &leg.text)) {
-                self.commands.push(UnknownCommand { leg, script: script.clone(), is_on_request, is_beside_runner });
+        for place in places.into_iter().filter(|_| !is_test_data && !is_declared) {
+            let leg = place.leg();
+            let mut known = self.commands.iter().map(|known| known.place.leg());
+            if !known.any(|known| (&known.folder, &known.text) == (&leg.folder, &leg.text)) {
+                self.commands.push(UnknownCommand { place, script: script.clone(), is_on_request, is_beside_runner });
             }
         }
     }

@@ -11,7 +11,7 @@ use crate::settings::{BlindSpot, Gap, roles};
 use crate::snapshot::FileId;
 use crate::suites::runners::arguments::Invocation;
 use crate::suites::runners::{Draft, is_runner_program, simple};
-use crate::suites::{RunnerKind, WholeStart};
+use crate::suites::{Place, RunnerKind, WholeStart};
 
 /// The end of an executor's or a builder's name, the runner that it starts, and the option that names its configuration.
 const EXECUTORS: [(&str, RunnerKind, &str); 12] = [
@@ -95,7 +95,7 @@ impl Search<'_> {
     fn by_target(&mut self, task: &Task<'_>, command: &Value) {
         let tool = if self.files.snapshot.path(task.file).ends_with("angular.json") { "ng" } else { "nx" };
         let line = format!("{tool} run '{}:{}'", task.project, task.name);
-        let whole = WholeStart::Line { folder: task.base.into(), line, env: Vec::new() };
+        let whole = WholeStart::Line { folder: task.base.into(), line };
         let mut drafts = match EXECUTORS.iter().find(|(ending, ..)| task.executor.ends_with(ending)) {
             Some(&(_, runner, config)) => self.by_executor(task, runner, config),
             None => self.by_commands(task, command),
@@ -104,7 +104,10 @@ impl Search<'_> {
             let before = (draft.suite.setup.len(), draft.suite.tooling.len());
             self.add_options(draft, task);
             // What the executor adds would be missing if the runner were started bare.
-            if draft.suite.whole_start.is_some() || before != (draft.suite.setup.len(), draft.suite.tooling.len()) {
+            let adds = before != (draft.suite.setup.len(), draft.suite.tooling.len());
+            let needs_executor = draft.suite.place.is_none() && !draft.suite.runner.is_some_and(RunnerKind::has_driver);
+            if draft.suite.whole_start.is_some() || adds || needs_executor {
+                draft.suite.place = None;
                 draft.suite.whole_start = Some(whole.clone());
             }
             draft.suite.script = Some(Script { folder: task.root.clone(), name: task.name.into() });
@@ -135,19 +138,18 @@ impl Search<'_> {
             .chain(command.as_str().map(Into::into));
         let (script, mut drafts) = (Script { folder: task.root.clone(), name: task.name.into() }, Vec::new());
         let mut unknown = Vec::new();
-        for line in lines {
-            for leg in scripts::legs_of_line(self.files, cwd.as_deref().unwrap_or(task.base), &line, is_runner_program)
-            {
-                match self.suites_of(&leg, &script, &mut Vec::new()) {
-                    Some(found) => drafts.extend(found),
-                    None => unknown.extend(leg.may_run_tests().then_some(leg)),
-                }
+        let folder = cwd.as_deref().unwrap_or(task.base);
+        let legs = lines.flat_map(|line| scripts::legs_of_line(self.files, folder, &line, is_runner_program)).collect();
+        for place in (Place { legs, turns: Vec::new(), script: None }).each() {
+            match self.suites_of(&place, &script, &mut Vec::new()) {
+                Some(found) => drafts.extend(found),
+                None => unknown.extend(place.leg().may_run_tests().then_some(place)),
             }
         }
         if task.name == "test" {
             if !task.executor.is_empty() && !task.executor.starts_with("nx:") {
                 let text = format!("nx run '{}:test'", task.project);
-                unknown.push(Leg { folder: task.base.into(), text, ..Leg::default() });
+                unknown.push(Place::alone(Leg { folder: task.base.into(), text, ..Leg::default() }));
             }
             self.add_commands(unknown, &script, true, false);
         }

@@ -1,14 +1,13 @@
 //! Runners that a program of the repository starts: `node tools/wrap.js mocha`, or a script that imports `jest`.
 
 use super::Search;
-use super::scripts::recognize;
 use crate::basics::path;
 use crate::resolve::Target;
 use crate::scripts::Leg;
 use crate::settings::roles;
 use crate::snapshot::FileId;
-use crate::suites::runners::Draft;
 use crate::suites::runners::reader::{Reader, anchored};
+use crate::suites::runners::{Draft, recognize};
 use crate::suites::{WholeStart, evidence};
 
 /// A call of a runner's API: the module that has it, the text that shows the call, and the command that does the same.

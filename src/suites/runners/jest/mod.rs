@@ -6,7 +6,7 @@ mod presets;
 use self::collection::collect;
 use super::arguments::{Grammar, Invocation, Operands, is_computed};
 use super::reader::{Reader, anchored, extra_extensions, words_in};
-use super::{Draft, Runner, compilers};
+use super::{Draft, Runner, compilers, type_checkers};
 use crate::basics::js_regex::JsRegex;
 use crate::basics::json;
 use crate::basics::path::{self, to_absolute, upwards};
@@ -351,13 +351,15 @@ fn read_transforms(reader: &mut Reader, draft: &mut Draft, config: &Value) {
         compilers::read_transformer(reader, draft, &entry.get("1"));
     }
     let entries = transform.objects().into_iter().flat_map(|object| object.fields).map(|(_, entry)| entry.get("1"));
-    for options in entries.chain([config.at("globals.ts-jest")]) {
+    let all_options: Vec<_> = entries.chain([config.at("globals.ts-jest")]).collect();
+    for options in &all_options {
         let root = draft.suite.root.clone();
         options.get("tsconfig").list().texts().iter().for_each(|named| reader.add_tsconfig(draft, &root, named));
         for key in ["tsconfig", "configFile", "babelConfig"] {
             draft.suite.tooling.extend(reader.modules(draft, &options.get(key)).0);
         }
     }
+    type_checkers::add_ts_jest(reader, draft, &all_options, unreadable);
     if unreadable {
         reader.unreadable(draft, "transform", Governed::Tooling);
     }

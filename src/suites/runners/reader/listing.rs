@@ -93,7 +93,11 @@ impl<'a> Reader<'a> {
         }
         // Without an `outDir`, `a.js` is written beside `a.ts`.
         let beside = folders.iter().flat_map(|folder| self.collect(folder, |at| takes(&compiled(at))));
-        if sources.is_empty() { beside.collect() } else { sources }
+        if sources.is_empty() {
+            sources.extend(beside.map(|file| (file, compiled(self.path(file)))));
+        }
+        self.built_tests.borrow_mut().extend_from_slice(&sources);
+        sources.into_iter().map(|(file, _)| file).collect()
     }
 
     /// The untracked folders at, above or below `folder` that may hold a package's output, outermost first.
@@ -109,17 +113,20 @@ impl<'a> Reader<'a> {
         outputs.filter(|(_, output)| is_untracked(output)).collect()
     }
 
-    /// The scripts of a package whose compiled path in `output` passes `takes`.
-    fn built_into(&self, package: &str, output: &str, takes: &impl Fn(&str) -> bool) -> Vec<FileId> {
+    /// The scripts of a package whose compiled path in `output` passes `takes`, each with that path.
+    fn built_into(&self, package: &str, output: &str, takes: &impl Fn(&str) -> bool) -> Vec<(FileId, String)> {
         let mut roots = ["", "src", "test"].map(|root| path::join(package, root).unwrap_or_default()).to_vec();
         for config in self.resolver.tsconfigs.beside(package) {
             roots.extend(config.root_dir.iter().cloned().chain(config.included_folders()));
         }
         // `dist/**/*.js` would make a test of every source, and the root is only a guess.
         let is_test_like = |at: &str| at[package.len().min(at.len())..].contains("test") || at.contains("spec");
-        let is_built =
-            |root: &str, at: &str| takes(&child(output, &compiled(at[root.len()..].trim_start_matches('/'))));
-        roots.iter().flat_map(|root| self.collect(root, |at| is_test_like(at) && is_built(root, at))).collect()
+        let built = |root: &str, at: &str| child(output, &compiled(at[root.len()..].trim_start_matches('/')));
+        let under = |root: &String| {
+            let sources = self.collect(root, |at| is_test_like(at) && takes(&built(root, at)));
+            sources.into_iter().map(|file| (file, built(root, self.path(file)))).collect::<Vec<_>>()
+        };
+        roots.iter().flat_map(under).collect()
     }
 }
 

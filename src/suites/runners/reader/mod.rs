@@ -4,6 +4,8 @@ mod listing;
 mod named;
 mod patterns;
 
+use std::cell::RefCell;
+
 pub(super) use self::named::words_in;
 pub(super) use self::patterns::{
     Exclusion, NAMED_AS_TESTS, anchored, glob_filter, included, may_match, without_position,
@@ -26,12 +28,21 @@ pub(super) struct Reader<'a> {
     pub invocation: &'a Invocation,
     pub evaluator: Evaluator<'a>,
     pub blind_spots: Vec<BlindSpot>,
+    /// The sources that were found for built tests, each with the path that led to it.
+    pub built_tests: RefCell<Vec<(FileId, String)>>,
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn new(resolver: &'a Resolver, invocation: &'a Invocation) -> Self {
         let evaluator = Evaluator::new(resolver, &invocation.launch.folder, &invocation.launch.env);
-        Self { resolver, files: &resolver.files, invocation, evaluator, blind_spots: Vec::new() }
+        Self {
+            resolver,
+            files: &resolver.files,
+            invocation,
+            evaluator,
+            blind_spots: Vec::new(),
+            built_tests: RefCell::default(),
+        }
     }
 
     pub(super) fn folder(&self) -> &'a str {
