@@ -20,7 +20,11 @@ impl Resolver {
             self.add_aliases_of_loaders(request, specifier, &mut targets);
             return targets;
         }
+        let noted_before = request.noted();
         let (mut natural, by_tsconfig) = self.without_aliases(request, specifier);
+        if targets.iter().any(|target| matches!(target, Target::File(_))) {
+            request.doubt_outputs(noted_before);
+        }
         if targets.is_empty() && !by_tsconfig {
             for lookup in &request.scope.others {
                 self.apply_aliases(request, lookup, specifier, &mut targets);

@@ -170,8 +170,8 @@ impl Resolver {
             targets.extend(found.into_iter().flatten());
         }
         // Where the runner asks for a source entry by a condition of its own, nothing needs to be built.
-        if let Some(noted) = request.untracked.filter(|_| is_source_chosen) {
-            noted.borrow_mut().truncate(noted_before);
+        if is_source_chosen {
+            request.doubt_outputs(noted_before);
         }
         if (unmapped && !chosen) || (unmapped_aside && targets.is_empty()) {
             targets.extend(self.whole(&manifest.folder));

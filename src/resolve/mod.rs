@@ -68,7 +68,7 @@ pub(crate) struct Request<'a> {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Untracked {
     pub path: String,
-    /// It is a package's entry or lies in its output, and no alias that could not be read may lead elsewhere.
+    /// It is a package's entry or lies in its output, and no alias or condition may lead elsewhere.
     pub is_surely_built: bool,
 }
 
@@ -90,6 +90,13 @@ impl<'a> Request<'a> {
 
     fn noted(&self) -> usize {
         self.untracked.map_or(0, |noted| noted.borrow().len())
+    }
+
+    /// Where the runner likely loads a source in place of the outputs that were noted, but for the `first`.
+    fn doubt_outputs(&self, first: usize) {
+        if let Some(noted) = self.untracked {
+            noted.borrow_mut()[first..].iter_mut().for_each(|it| it.is_surely_built = false);
+        }
     }
 
     fn deeper(&self) -> Option<Self> {
@@ -200,16 +207,13 @@ impl Resolver {
     /// What must be built or generated before an import can load.
     pub(crate) fn untracked(&self, request: &Request, specifier: &str) -> Vec<Untracked> {
         let noted = RefCell::default();
-        let is_missing =
-            self.resolve(&Request { untracked: Some(&noted), ..*request }, specifier).contains(&Target::Missing);
-        let mut untracked = noted.into_inner();
-        if is_relative(specifier) {
-            let generated = path::join(request.folder, specifier).filter(|_| is_missing);
-            untracked.extend(generated.map(|path| Untracked { path, is_surely_built: false }));
-        } else if request.scope.all().any(|lookup| lookup.aliases_unreadable) {
-            untracked.iter_mut().for_each(|it| it.is_surely_built = false);
+        let request = Request { untracked: Some(&noted), ..*request };
+        let is_missing = self.resolve(&request, specifier).contains(&Target::Missing);
+        if !is_relative(specifier) && request.scope.own.iter().any(|lookup| lookup.aliases_unreadable) {
+            request.doubt_outputs(0);
         }
-        untracked
+        let generated = path::join(request.folder, specifier).filter(|_| is_missing && is_relative(specifier));
+        noted.take().into_iter().chain(generated.map(|path| Untracked { path, is_surely_built: false })).collect()
     }
 
     /// The targets, and whether a tsconfig gave them.

@@ -1,4 +1,4 @@
-//! Bare `affected`, `why` and `run` wherever a developer types them. None writes objects or an index.
+//! Bare `affected`, `why` and `run` wherever a developer types them, and as a hook. None writes objects or an index.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -9,6 +9,7 @@ use insta::assert_snapshot;
 
 use crate::shop::{NODE, SUMS, logging, read, shop};
 use crate::support::{Output, Repo};
+use crate::team::Team;
 
 /// Every file of a git directory, but ripple's cache.
 fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
@@ -66,4 +67,57 @@ fn a_pre_push_hook_in_a_linked_worktree_stops_a_push_that_breaks_a_test() {
         assert_eq!((output.status, &*ran), (Some(status), "i"), "{output}");
         assert!(output.stdout.starts_with("src/i.test.js\n"), "{output}");
     }
+}
+
+/// The shop with `main` on a remote, this hook, and a commit on `topic` that gives `tax` this body.
+fn hooked(hook: &str, tax: &str) -> Team {
+    let team = Team(shop(&NODE));
+    team.shell("git init -q --bare ../remote && git remote add origin ../remote && git push -q origin main");
+    team.write(".git/hooks/pre-push", format!("#!/bin/sh\nexport RAN=$LOG\n{hook}\n"));
+    fs::set_permissions(team.path(".git/hooks/pre-push"), fs::Permissions::from_mode(0o755)).unwrap();
+    team.edit("src/sums.js", "a / 5", tax);
+    team.commit("edit");
+    team
+}
+
+#[test]
+fn a_push_is_refused_where_the_working_tree_would_hide_its_failure() {
+    for hook in ["exec ripple run", "cat | env -u GIT_EXEC_PATH ripple run --pre-push"] {
+        let team = hooked(hook, "a / 4");
+        team.edit("src/sums.js", "a / 4", "a / 5");
+        let (output, ran) = team.shell("git push origin topic");
+        assert!(output.status == Some(1) && ran.is_empty() && output.stderr.contains("git stash"));
+        let (output, ran) = team.shell("git stash -q; git switch -q main; git push origin topic");
+        assert!(output.status == Some(1) && ran.is_empty() && output.stderr.contains("check out topic"));
+    }
+}
+
+#[test]
+fn a_push_is_tested_despite_edits_that_its_tests_do_not_reach() {
+    let team = hooked("ripple run", "a * 0.2");
+    team.edit("src/sums.js", "a + b", "a - b");
+    team.write("notes.txt", "");
+    assert_eq!(team.outcome("git push origin topic"), (0, "i".into()));
+    assert_eq!(team.outcome("git tag -a -m one v1 main && git push origin v1 :topic"), (0, String::new()));
+}
+
+#[test]
+fn the_default_branch_is_tested_from_what_the_remote_has_or_else_wholly() {
+    let team = hooked("ripple run", "a / 4");
+    team.shell("git branch -M main && git remote remove origin && git init -q --bare ../empty");
+    assert_eq!(team.outcome("git push ../remote main"), (1, "i".into()));
+    let (status, ran) = team.outcome("git push ../empty main");
+    assert_eq!((status, ran.lines().count()), (1, 3));
+}
+
+#[test]
+fn stdin_is_not_waited_on_outside_a_push() {
+    let team = hooked("", "a / 4");
+    for as_git in [&[][..], &[("GIT_EXEC_PATH", "/"), ("GIT_PREFIX", "")]] {
+        let mut command = team.ripple_command();
+        command.args(["run", "--dry-run"]).envs(as_git.iter().copied());
+        let (open, _never_closed) = std::io::pipe().unwrap();
+        assert_eq!(Output::of(command.stdin(open)).stdout, ".$ node --test ./src/i.test.js\n");
+    }
+    assert_eq!(team.outcome("echo nonsense | ripple run --pre-push").0, 2);
 }

@@ -2,12 +2,15 @@
 
 mod answers;
 mod audit;
+mod bases;
 #[cfg(unix)]
 mod before_push;
 mod blame;
 mod case_format;
 #[cfg(unix)]
 mod ci_examples;
+#[cfg(unix)]
+mod citizen;
 mod compatibility;
 mod debug;
 mod faults;
@@ -17,7 +20,11 @@ mod installed;
 mod layout;
 mod limits;
 #[cfg(unix)]
+mod monorepos;
+#[cfg(unix)]
 mod npm_package;
+#[cfg(unix)]
+mod other_runners;
 mod plan;
 mod plan_files;
 #[cfg(unix)]
@@ -28,6 +35,8 @@ mod repositories;
 #[cfg(unix)]
 mod run;
 mod runners;
+#[cfg(unix)]
+mod scripts;
 mod shapes;
 mod shop;
 mod shortcuts;
@@ -35,4 +44,8 @@ mod shortcuts;
 mod suites;
 #[path = "../support/mod.rs"]
 mod support;
+#[cfg(unix)]
+mod team;
+#[cfg(unix)]
+mod type_errors;
 mod units;

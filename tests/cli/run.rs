@@ -104,20 +104,6 @@ fn a_plan_that_cannot_be_run_in_full_is_no_answer() {
 }
 
 #[test]
-fn a_test_script_whose_files_are_unknown_does_not_pass_in_silence() {
-    let repo = Repo::empty();
-    repo.write("package.json", r#"{ "name": "root", "workspaces": ["lib"] }"#);
-    repo.write("lib/package.json", r#"{ "name": "lib", "scripts": { "test": "tsc" } }"#);
-    repo.commit("base");
-    repo.write("lib/index.js", "exports.one = 1;");
-    let without_any_test = run(&repo, &[]).0;
-    repo.write("other.test.js", "");
-    repo.git(&["add", "other.test.js"]);
-    repo.git(&["commit", "--message", "add a test"]);
-    assert_snapshot!(format!("{without_any_test}\n{}", run(&repo, &[]).0));
-}
-
-#[test]
 fn nothing_changed_is_nothing_to_run() {
     assert_snapshot!(run(&shop(&NODE), &[]).0);
 }

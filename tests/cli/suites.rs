@@ -108,7 +108,7 @@ fn an_unknown_command_is_a_suite_that_any_change_selects_and_that_run_starts() {
     assert_eq!(field(&plan["suites"], "selected"), [true, true]);
 
     let output = ask(&repo, &["run", "--json"]);
-    assert_eq!(field(&json_of(&output)["runs"], "status"), [0, 7]);
+    assert_eq!(field(&json_of(&output)["runs"], "status"), [7, 0]);
     assert!(output.status == Some(1) && output.stderr.contains("`tests.suites`"), "{output}");
     let shard = |index| repo.ripple(&["run", "--plan", "../plan/plan.json", "--shard", index]).status.unwrap();
     assert_eq!(shard("1") + shard("2"), 1, "exactly one shard starts the command");

@@ -11,8 +11,23 @@ use std::process::Command;
 pub use case::Case;
 
 /// Variables that would tie git or ripple to the repository, the CI job or the terminal around the tests.
-const FOREIGN_PREFIXES: [&str; 7] = ["GIT_", "GITHUB_", "GITLAB_", "CI_", "RIPPLE_", "CLICOLOR", "XDG_CONFIG_"];
-const FOREIGN_NAMES: [&str; 5] = ["CI", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION", "COLUMNS"];
+const FOREIGN_PREFIXES: [&str; 14] = [
+    "BITBUCKET_",
+    "BUILD_SOURCE",
+    "BUILDKITE",
+    "SYSTEM_PULLREQUEST_",
+    "PRE_COMMIT_",
+    "TURBO_",
+    "NX_",
+    "GIT_",
+    "GITHUB_",
+    "GITLAB_",
+    "CI_",
+    "RIPPLE_",
+    "CLICOLOR",
+    "XDG_CONFIG_",
+];
+const FOREIGN_NAMES: [&str; 6] = ["CHANGE_TARGET", "CI", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION", "COLUMNS"];
 
 /// A git repository on the branch `main`, removed when dropped. Its commit ids are the same in every run.
 pub struct Repo {

@@ -15,9 +15,11 @@ use super::arguments::Invocation;
 use super::{Draft, RUNNERS, draft};
 use crate::basics::path::{self, upwards};
 use crate::resolve::Resolver;
+use crate::scripts::{Role, Script};
 use crate::settings::files::Files;
 use crate::settings::{BlindSpot, Config, Gap, Governed, roles};
 use crate::snapshot::FileId;
+use crate::suites::Standing;
 use crate::suites::evidence::{self, Evidence};
 
 /// Packages and configurations under these are there to be copied or tested on, unless they are workspaces.
@@ -65,6 +67,7 @@ pub(crate) fn detect(resolver: &Resolver, config: &Config, listed: Option<&[File
     let closed = if listed.is_none() { search.account_for_leftovers(former) } else { FxHashMap::default() };
     if listed.is_none() {
         manifests().for_each(|manifest| search.by_idle_test_scripts(manifest));
+        search.set_examples_aside();
     }
     Found { drafts: search.drafts, blind_spots: search.blind_spots, closed }
 }
@@ -101,6 +104,22 @@ impl<'a> Search<'a> {
     fn is_sample(&self, folder: &str) -> bool {
         let workspace = &self.resolver.workspaces[self.resolver.workspaces.of(folder)].folder;
         path::is_installed(folder) || folder[workspace.len()..].split('/').any(|name| SAMPLES.contains(&name))
+    }
+
+    /// Where the root's script runs the tests by itself, those of an example are no part of them.
+    fn set_examples_aside(&mut self) {
+        let is_roots =
+            |script: &Script| script.folder.is_empty() && self.config.packages.test_scripts.contains(&script.name);
+        let with_runner = self.drafts.iter().filter(|draft| draft.suite.runner.is_some());
+        let mut places = with_runner.filter_map(|draft| draft.suite.place.as_ref());
+        let own = places.find(|place| place.script.as_ref().is_some_and(is_roots));
+        if own.is_some_and(|place| !place.legs.iter().any(|leg| leg.role() == Role::FanOut)) {
+            for Draft { suite, .. } in
+                self.drafts.iter_mut().filter(|draft| draft.suite.standing != Standing::Unaccounted)
+            {
+                suite.is_on_request |= suite.folder().split('/').any(|name| SAMPLES.contains(&name));
+            }
+        }
     }
 
     /// What an invocation would collect, project by project.

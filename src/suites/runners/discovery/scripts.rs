@@ -7,7 +7,7 @@ use crate::settings::manifest::Manifest;
 use crate::settings::roles;
 use crate::suites::runners::arguments::Invocation;
 use crate::suites::runners::{Draft, is_runner_program, legs_of_script, recognize};
-use crate::suites::{Place, Suite, WholeStart, evidence};
+use crate::suites::{Place, Standing, Suite, WholeStart, evidence};
 
 /// Scripts for a person at a terminal. They are read last, so that a suite is not named after one.
 const INTERACTIVE: [&str; 7] = ["watch", "dev", "debug", "update", "open", "inspect", "ui"];
@@ -126,10 +126,12 @@ impl Search<'_> {
     /// Where a workspace has no suite at all, what its `test` script builds, checks or fans out is its test.
     pub(super) fn by_idle_test_scripts(&mut self, manifest: &Manifest) {
         let workspace = &self.resolver.workspaces[self.resolver.workspaces.of(&manifest.folder)];
+        let snapshot = &self.files.snapshot;
         let is_here = |draft: &Draft| {
-            let mut tests = draft.tests.iter().map(|&test| self.files.snapshot.path(test));
-            tests.any(|at| path::is_within(at, &manifest.folder))
-                || (draft.suite.command().is_some() && path::is_within(&draft.suite.root, &manifest.folder))
+            let mut tests = draft.tests.iter().map(|&test| snapshot.path(test));
+            tests.any(|at| path::is_within(at, &manifest.folder) && !roles::is_type_test(at))
+                || (draft.suite.standing != Standing::Unaccounted
+                    && path::is_within(&draft.suite.root, &manifest.folder))
         };
         let is_declared = self.config.tests.suites.values().any(|it| path::is_within(&it.folder, &manifest.folder));
         if workspace.folder != manifest.folder || is_declared || self.drafts.iter().any(is_here) {
@@ -143,6 +145,10 @@ impl Search<'_> {
                 .collect();
             if !turns.is_empty() {
                 let place = Place { turns, ..whole };
+                for type_tests in self.drafts.iter_mut().filter(|draft| draft.suite.root == manifest.folder) {
+                    type_tests.suite.whole_start = Some(WholeStart::Script(script.clone()));
+                    type_tests.suite.place = Some(place.clone());
+                }
                 let draft = self.command_suite(&UnknownCommand {
                     place,
                     script,
