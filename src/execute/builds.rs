@@ -40,7 +40,10 @@ pub(super) fn steps(
             match prerequisite {
                 Prerequisite::In { folder, task } => add(&mut tasks, &task, &folder),
                 Prerequisite::InDependencies { task } => {
-                    outputs.keys().filter(|it| *it != folder).for_each(|package| add(&mut tasks, &task, package));
+                    outputs
+                        .keys()
+                        .filter(|it| !it.is_empty() && *it != folder)
+                        .for_each(|package| add(&mut tasks, &task, package));
                 }
             }
         }

@@ -18,6 +18,7 @@ mod runners;
 mod script;
 mod step;
 mod task_runner;
+mod type_check;
 mod variables;
 
 pub(crate) use self::agenda::{Agenda, Wishes};

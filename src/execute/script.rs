@@ -5,12 +5,11 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::step::{Action, Purpose, Step, Surroundings};
-use crate::basics::path;
-use crate::modules::{Follow, Modules};
+use super::type_check;
+use crate::modules::Modules;
 use crate::project::Project;
 use crate::scripts::{Join, Leg, Role};
-use crate::settings::roles;
-use crate::suites::{Launch, Place, Suite, SuiteId, TypeChecker, WholeStart, starts_runner};
+use crate::suites::{Launch, Place, Suite, SuiteId, WholeStart, starts_runner};
 
 /// What is to run of one suite.
 pub(super) struct Due<'p> {
@@ -229,32 +228,10 @@ impl Narrower<'_> {
             });
         }
         for it in due.iter().filter(|it| it.checks_types) {
-            steps.extend(self.type_check(it, leg)?);
+            let surroundings = self.surroundings(&it.suite.launch, leg.filter(|leg| leg.stands_alone()));
+            steps.extend(type_check::step(self.modules, it, surroundings)?);
         }
         Ok(steps)
-    }
-
-    fn type_check(&self, due: &Due<'_>, leg: Option<&Leg>) -> Result<Option<Step>> {
-        let (project, Suite { type_checker, launch, name, title, .. }) = (self.project(), due.suite);
-        let Some(checker) = type_checker.clone() else { return Ok(None) };
-        let tests = project.tests().iter().filter(|test| test.suites.contains(&due.id) && !test.excluded);
-        let loaded = self.modules.explore(tests.flat_map(|test| self.modules.start_files(test)), Follow::Imports)?;
-        let files = self.modules.each(&loaded).filter(|module| roles::is_script(project.snapshot(), module.file));
-        let modules = files.map(|module| self.modules.path(module.file)).filter(|at| !path::is_installed(at));
-        let (purpose, mut surroundings) = (Purpose::TypeCheck(checker.name()), self.surroundings(launch, leg));
-        // It runs no test, so it must not replace their coverage with its own.
-        surroundings.wrappers.retain(|wrapper| !wrapper.measures_coverage());
-        let action = match checker {
-            TypeChecker::Tsc => Action::program(["tsc"]),
-            _ => Action::TypeCheck {
-                checker,
-                launch: launch.clone(),
-                project: name.clone(),
-                root: due.suite.root.clone(),
-                modules: modules.map(Into::into).collect(),
-            },
-        };
-        Ok(Some(Step { suite: Some(title.clone()), ..Step::new(purpose, action, surroundings) }))
     }
 }
 

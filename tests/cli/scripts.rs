@@ -116,9 +116,10 @@ fn options_for_node_reach_a_runner_that_it_starts() {
 #[test]
 fn coverage_thresholds_are_off() {
     let test = |name: &str| format!("it('{name}', () => {{ require('./rate.js').{name}(); {} }});", note(name));
-    let jest = json!({ "coverageThreshold": { "global": { "functions": 100 } } });
     let vitest = "export default { test: { globals: true, coverage: { thresholds: { functions: 100 } } } };";
     for script in ["c8 --100 mocha '*.test.js'", "c8 mocha '*.test.js'", "jest --coverage", "vitest run --coverage"] {
+        let jest =
+            script.starts_with("jest").then(|| json!({ "coverageThreshold": { "global": { "functions": 100 } } }));
         let manifest =
             json!({ "scripts": { "test": script }, "jest": jest, "c8": { "check-coverage": true, "functions": 100 } });
         let files = [

@@ -26,7 +26,7 @@ outputs:
     description: "`false` if every test must run."
     value: ${{ steps.plan.outputs.select }}
   any:
-    description: "`false` if there is no test file to run. Gate the matrix job on it."
+    description: "`false` if there is nothing at all to run. Gate the matrix job on it."
     value: ${{ steps.plan.outputs.any }}
   unit-count:
     description: How many unit test files run. Empty if planning failed.

@@ -40,6 +40,7 @@ fn the_text_gives_each_units_parts_reasons_and_tests() {
       touches:  1 unknown edit
       tests:    none (only layout, types, comments, or what no test runs or reads)
     --- stderr
+    base 96be73d06d (from HEAD) is HEAD itself, so only uncommitted changes count; --base or --target names another
     3 units from 4 fragments in 3 files, selecting 1 test file; no test reaches 1 unit
     "#);
 }
@@ -137,11 +138,13 @@ fn an_unknown_tag_or_path_is_an_error() {
     status: 2
     --- stdout
     --- stderr
+    base 4d24657ef4 (from HEAD) is HEAD itself, so only uncommitted changes count; --base or --target names another
     error: there is no tag "tests"
     hint: use one of docs, generated, lockfile, test, or add it to `tags` in ripple.jsonc
     status: 2
     --- stdout
     --- stderr
+    base 4d24657ef4 (from HEAD) is HEAD itself, so only uncommitted changes count; --base or --target names another
     error: lob.ts is in neither the base nor the head
     hint: name a file or a folder, from the current folder or the repository's root
     "#);
