@@ -57,12 +57,12 @@ impl Agenda {
             }
             None => agenda.add_scripts(modules, &due, wishes)?,
         };
-        // A task runner that starts ripple as a task has run what that depends on.
-        if agenda.steps().next().is_none() || (wishes.is_one_workspace && task_runner::is_running()) {
+        if agenda.steps().next().is_none() {
             return Ok(agenda);
         }
         let mut unbuilt = outputs::loaded_by(modules, &due)?;
-        if wishes.builds {
+        // A task runner that starts ripple as a task has run what that depends on.
+        if wishes.builds && !(wishes.is_one_workspace && task_runner::is_running()) {
             agenda.opening.extend(builds::steps(project, wishes.work_dir, &due, &mut unbuilt, &built));
         }
         agenda.stale = outputs::stale(project, wishes.work_dir, &unbuilt);

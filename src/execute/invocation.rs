@@ -82,8 +82,14 @@ impl<'a> Invocation<'a> {
     }
 
     /// The script's options with their variables filled in, then the user's.
-    pub(super) fn args(&self, own: &[String]) -> Vec<String> {
-        own.iter().map(|arg| self.variables.fill(arg)).chain(self.options.extra_args.iter().cloned()).collect()
+    pub(super) fn args(&self, own: &[String], launch: &Launch) -> Vec<String> {
+        let values = launch.variables.iter().map(|word| self.variables.fill(word)).filter(|it| it.starts_with('-'));
+        let held = values.flat_map(|value| value.split_whitespace().map(str::to_owned).collect::<Vec<_>>());
+        own.iter()
+            .map(|arg| self.variables.fill(arg))
+            .chain(held)
+            .chain(self.options.extra_args.iter().cloned())
+            .collect()
     }
 
     /// The first of `packages` that is installed.

@@ -80,7 +80,7 @@ fn options(kind: RunnerKind, launch: &Launch, locate: impl Fn(&str) -> String) -
 }
 
 fn args(invocation: &Invocation, kind: RunnerKind, launch: &Launch) -> Vec<String> {
-    invocation.args(&options(kind, launch, |at| invocation.on_disk(at).display().to_string()))
+    invocation.args(&options(kind, launch, |at| invocation.on_disk(at).display().to_string()), launch)
 }
 
 fn on_files(invocation: &Invocation, kind: RunnerKind, launch: &Launch, paths: &[String]) -> Result<Outcome> {
@@ -165,10 +165,7 @@ fn listed(invocation: &Invocation, launch: &Launch, args: &[String], paths: &[&S
     invocation.wait_for_all(&paths, |paths| {
         let mut command = if needs_node { invocation.node() } else { invocation.program(name) };
         command.args(script.iter().map(|it| &it.bin)).args(args);
-        match launch.listing.option {
-            Some(option) => command.arg(option).arg(paths.join(",")),
-            None => command.args(paths),
-        };
+        command.args(launch.listing.words(paths));
         command
     })
 }
@@ -188,7 +185,7 @@ fn check_types(
     let (compiler, args, preloads, driver) = match checker {
         TypeChecker::TsNode(registrars) => {
             let compiler = invocation.find(&["ts-node", "ts-mocha"])?;
-            (compiler, invocation.args(&launch.args), on_disk(registrars), driver!("ts-node.cjs"))
+            (compiler, invocation.args(&launch.args, launch), on_disk(registrars), driver!("ts-node.cjs"))
         }
         _ => {
             let mut args = args(invocation, RunnerKind::Jest, launch);

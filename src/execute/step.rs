@@ -143,9 +143,9 @@ impl Step {
         match &self.action {
             Action::Shell(_) => {}
             Action::Program { paths, after, .. } => parts.push(join(&[&paths[..], after].concat())),
-            Action::Runner { paths, .. } => {
-                let paths = paths.iter().map(|at| path::relative(folder, at));
-                parts.push(join(&extra_args.iter().cloned().chain(paths).collect::<Vec<_>>()));
+            Action::Runner { launch, paths, .. } => {
+                let paths: Vec<_> = paths.iter().map(|at| path::relative(folder, at)).collect();
+                parts.push(join(&[extra_args, &launch.listing.words(&paths)].concat()));
             }
             Action::TypeCheck { modules, .. } => parts.push(format!("# checks the types of {} modules", modules.len())),
         }

@@ -184,6 +184,8 @@ pub(crate) struct Launch {
     pub config: Option<String>,
     /// The script's options, without its subcommand and its file arguments.
     pub args: Vec<String>,
+    /// Its arguments such as `$FLAGS`, which may turn out to be options.
+    pub variables: Vec<String>,
     pub env: Vec<(String, String)>,
     /// What starts the runner, where that is not the runner itself: `tsx`, `react-scripts`.
     pub program: Option<String>,
@@ -200,4 +202,10 @@ pub(crate) struct Listing {
     pub is_literal: bool,
     /// It would not run a TypeScript file, however that is named.
     pub skips_typescript: bool,
+}
+
+impl Listing {
+    pub(crate) fn words(self, paths: &[String]) -> Vec<String> {
+        self.option.map_or_else(|| paths.to_vec(), |option| vec![option.into(), paths.join(",")])
+    }
 }

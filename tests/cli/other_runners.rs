@@ -69,3 +69,12 @@ fn a_runner_that_would_fail_on_some_of_its_files_alone_is_started_whole() {
     team.edit("sums.js", "total = () => 1", "total = () => 2");
     assert_eq!(team.shell("ripple run --dry-run").0.stdout, ".$ jasmine --filter=works\n");
 }
+
+#[test]
+fn cypress_gets_its_files_in_one_option() {
+    let files = [("cypress/e2e/a.cy.js", ""), ("cypress/e2e/b.cy.js", ""), ("cypress/e2e/c.cy.js", "")];
+    let team = Team::new(&json!({ "scripts": { "test": "cypress run --headed" } }), &files);
+    team.program("cypress", r#"echo "$@" >> "$LOG""#);
+    ["a", "b"].iter().for_each(|name| team.write(&format!("cypress/e2e/{name}.cy.js"), "it('new', () => {});"));
+    assert_eq!(team.outcome("ripple run").1, "run --headed --spec ./cypress/e2e/a.cy.js,./cypress/e2e/b.cy.js");
+}

@@ -103,6 +103,13 @@ fn wrappers_and_the_package_managers_variables_reach_the_tests_and_the_builds() 
 }
 
 #[test]
+fn a_variable_among_the_arguments_counts_where_it_holds_options() {
+    let team = edited(&json!({ "test": "node --test $MORE" }), "gc", &[]);
+    assert_eq!(team.outcome("MORE='--no-warnings --expose-gc' ripple run"), (0, "rate".into()));
+    assert_eq!(team.outcome("MORE=other.test.js ripple run"), (1, "rate".into()));
+}
+
+#[test]
 fn options_for_node_reach_a_runner_that_it_starts() {
     for runner in ["mocha/bin/mocha.js rate.test.js", "jest/bin/jest.js"] {
         let test = format!("it('rate', () => {{ gc(); require('./rate.js').rate(); {} }});", note("rate"));

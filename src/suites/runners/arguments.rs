@@ -103,7 +103,10 @@ impl Invocation {
                 }
                 "--" => {}
                 _ if word.starts_with('-') => rest = &after[invocation.add_option(word, after, grammar)..],
-                _ => invocation.operands.push(word.clone()),
+                _ => {
+                    invocation.launch.variables.extend(word.starts_with('$').then(|| word.clone()));
+                    invocation.operands.push(word.clone());
+                }
             }
         }
         invocation
