@@ -21,7 +21,8 @@ pub(super) struct Args {
     #[arg(short = '0')]
     null: bool,
     /// List the workspaces whose `test` script must run instead, as folders or as a task runner's options
-    #[arg(long, value_name = "FORM", value_enum, num_args = 0..=1, require_equals = true, default_missing_value = "folders")]
+    #[arg(long, value_name = "FORM", value_enum, require_equals = true)]
+    #[arg(num_args = 0..=1, default_missing_value = "folders")]
     workspaces: Option<Form>,
     #[command(flatten)]
     change: ChangeArgs,

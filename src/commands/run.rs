@@ -149,6 +149,7 @@ impl Request<'_> {
     fn planned(&self, file: &Path) -> Result<Agenda> {
         let (plan, snapshot) = (Plan::read(file)?, self.repository.working_snapshot()?);
         let modules = self.global.pipeline(self.repository, &snapshot)?.modules(snapshot)?;
+        report::print_planned_base(&plan);
         note_other_commit(self.repository, plan.head.as_deref());
         if !plan.not_run.is_empty() {
             print_notices(&[format!("the plan's time limit leaves out {}", count(plan.not_run.len(), "test file"))]);

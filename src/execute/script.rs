@@ -1,5 +1,6 @@
 //! Narrows one script: its legs and the suites that are due in, the steps to take out.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -68,7 +69,7 @@ impl Narrower<'_> {
 
     /// `fan_outs` are the turns at which the scripts of other workspaces are due.
     pub(super) fn script(&self, place: &Place, due: &[&Due<'_>], fan_outs: &[usize]) -> Result<Narrowed> {
-        let (project, legs) = (self.project(), &place.legs[..]);
+        let legs = &place.legs[..];
         let fates = self.fates(place, due, fan_outs);
         let mut narrowed = Narrowed::default();
         for (turn, leg) in legs.iter().enumerate() {
@@ -80,7 +81,7 @@ impl Narrower<'_> {
         }
         let mut turn = 0;
         while let Some(leg) = legs.get(turn) {
-            let (outer, mut end) = (Self::outermost_kept(legs, &fates, turn), turn + 1);
+            let mut turns = turn..turn + 1;
             match fates[turn] {
                 Fate::LeftOut => {}
                 Fate::FannedOut => _ = narrowed.fan_out.get_or_insert((narrowed.steps.len(), leg.clone())),
@@ -89,28 +90,38 @@ impl Narrower<'_> {
                     narrowed.steps.extend(self.runner(&here, Some(leg))?);
                 }
                 Fate::AsWritten(_) => {
-                    let is_all = fates.iter().all(|fate| matches!(fate, Fate::AsWritten(_)));
-                    let mut step = match place.script.as_ref().filter(|_| is_all) {
-                        Some(script) => {
-                            end = legs.len();
-                            Step::script(Purpose::Preparation, project, &script.folder, &script.name)
-                        }
-                        None => {
-                            end = outer.map_or(end, |outer| turn + span(&legs[turn..], outer));
-                            as_written(project, outer.map_or(leg, |outer| outer))
-                        }
-                    };
-                    let purposes = [Purpose::Tests, Purpose::Preparation, Purpose::Attempt, Purpose::Tidying];
-                    let strongest = purposes.into_iter().find(|&it| fates[turn..end].contains(&Fate::AsWritten(it)));
-                    step.purpose = strongest.unwrap_or(step.purpose);
-                    let held = due.iter().filter(|it| (turn..end).any(|turn| it.is_at(turn)));
+                    let mut step;
+                    (step, turns) = self.largest_as_written(place, &fates, turn);
+                    let held = due.iter().filter(|it| turns.clone().any(|turn| it.is_at(turn)));
                     held.for_each(|it| step.take_whole(it.suite, &it.files));
                     narrowed.steps.push(step);
                 }
             }
-            turn = end;
+            turn = turns.end;
         }
         Ok(narrowed)
+    }
+
+    /// The script, else the largest call or line around a leg, of which every leg runs as written; and those legs.
+    /// The larger it is, the more is left to the package manager and the shell, which know best.
+    fn largest_as_written(&self, place: &Place, fates: &[Fate], turn: usize) -> (Step, Range<usize>) {
+        let (project, legs) = (self.project(), &place.legs[..]);
+        let is_kept = |fate: &Fate| matches!(fate, Fate::AsWritten(_));
+        let is_all_kept = |outer: &&Arc<Leg>| legs.iter().zip(fates).all(|(leg, it)| is_kept(it) || !holds(outer, leg));
+        let (mut step, turns) = match (&place.script, legs[turn].within.iter().find(is_all_kept)) {
+            (Some(script), _) if fates.iter().all(is_kept) => {
+                (Step::script(Purpose::Tests, project, &script.folder, &script.name), turn..legs.len())
+            }
+            (_, Some(outer)) => {
+                let held = legs[turn..].iter().take_while(|leg| holds(outer, leg)).count();
+                (as_written(project, outer), turn..turn + held)
+            }
+            (_, None) => (as_written(project, &legs[turn]), turn..turn + 1),
+        };
+        let gravest_first = [Purpose::Tests, Purpose::Preparation, Purpose::Attempt, Purpose::Tidying];
+        let gravest = gravest_first.into_iter().find(|&it| fates[turns.clone()].contains(&Fate::AsWritten(it)));
+        step.purpose = gravest.unwrap_or(step.purpose);
+        (step, turns)
     }
 
     /// `None` for a leg that starts a runner.
@@ -164,14 +175,6 @@ impl Narrower<'_> {
                 .for_each(|(_, it)| *it = Fate::AsWritten(purpose));
         }
         fates
-    }
-
-    /// The largest line or call around a leg of which every leg runs as it is written.
-    fn outermost_kept<'l>(legs: &'l [Leg], fates: &[Fate], turn: usize) -> Option<&'l Arc<Leg>> {
-        let is_kept = |outer: &&Arc<Leg>| {
-            legs.iter().zip(fates).all(|(leg, fate)| matches!(fate, Fate::AsWritten(_)) || !holds(outer, leg))
-        };
-        legs[turn].within.iter().filter(|_| matches!(fates[turn], Fate::AsWritten(_))).find(is_kept)
     }
 
     /// The steps of suites that no script starts, or that only the whole of one does.
@@ -241,9 +244,4 @@ fn as_written(project: &Project, leg: &Leg) -> Step {
 
 fn holds(outer: &Arc<Leg>, leg: &Leg) -> bool {
     leg.within.iter().any(|it| Arc::ptr_eq(it, outer))
-}
-
-/// How many of the first legs lie within `outer`.
-fn span(legs: &[Leg], outer: &Arc<Leg>) -> usize {
-    legs.iter().take_while(|leg| holds(outer, leg)).count()
 }

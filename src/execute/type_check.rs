@@ -31,12 +31,18 @@ fn compiled(modules: &Modules, suite: SuiteId) -> Result<Vec<String>> {
     let tests = modules.project.tests().iter().filter(|test| test.suites.contains(&suite) && !test.excluded);
     let mut pending: Vec<_> = tests.flat_map(|test| modules.start_files(test)).collect();
     let (mut seen, mut paths) = (FxHashSet::default(), Vec::new());
-    let is_loaded =
-        |it: &&Resolved| it.timing == Timing::Static || (it.timing == Timing::Lazy && it.targets.len() == 1);
+    let is_loaded = |it: &Resolved| it.timing == Timing::Static || (it.timing == Timing::Lazy && it.targets.len() == 1);
     while let Some(file) = pending.pop() {
         if seen.insert(file) && roles::is_own_script(modules.snapshot(), file) {
             let module = modules.load(file)?;
-            pending.extend(module.requests.iter().filter(is_loaded).flat_map(|it| files_of(&it.targets)));
+            let facts = module.facts();
+            for (request, resolved) in facts.requests.iter().zip(&module.requests).filter(|(_, it)| is_loaded(it)) {
+                // The source of a package's output is its own build's to compile, under other settings.
+                let untracked = modules.project.untracked(file, facts.text(request.specifier));
+                if !untracked.iter().any(|it| it.is_surely_built) {
+                    pending.extend(files_of(&resolved.targets));
+                }
+            }
             pending.extend(module.mocks.iter().map(|&(_, mock)| mock));
             paths.push(modules.path(file).to_owned());
         }

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{ERROR, STRONG, WARNING, count, print_notices, printable, shown_folder, tell};
 use crate::execute::{Agenda, Outcome, Purpose, Stale, Step};
+use crate::plan::Plan;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -87,6 +88,14 @@ impl DryRun {
     pub(crate) fn text(&self) -> String {
         let line = |Command { command, step }: &Command| printable(&format!("{}$ {command}", step.folder)) + "\n";
         self.commands.iter().map(line).collect()
+    }
+}
+
+pub(crate) fn print_planned_base(plan: &Plan) {
+    let remark =
+        if plan.head.as_ref() == Some(&plan.base) { " is the head itself, so nothing has changed" } else { "" };
+    if let Some(commit) = plan.base.get(..10) {
+        tell(format_args!("base {} (from the plan){remark}", printable(commit)));
     }
 }
 

@@ -6,7 +6,7 @@ use crate::basics::path;
 
 /// They only find the program, or set variables that the leg has noted.
 const LAUNCHERS: &str = "npx pnpx bunx corepack exec command time env cross-env cross-env-shell";
-const IDLE_OPTIONS: &str = "-- -y --yes --no --no-install -s --silent -q --quiet";
+const IDLE_OPTIONS: &str = "-- -y --yes --no --no-install -s --silent -q --quiet -T --top-level";
 /// Without `--`, these take the options of the wrapped program for their own.
 const GREEDY: &str = "dotenv dotenv-cli";
 

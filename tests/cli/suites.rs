@@ -100,7 +100,7 @@ fn every_selecting_command_refuses_a_suite_that_does_not_exist() {
 
 #[test]
 fn an_unknown_command_is_a_suite_that_any_change_selects_and_that_run_starts() {
-    let scripts = json!({ "test": "eslint . && node verify.js && node --test unit/*.test.js" });
+    let scripts = json!({ "test": "eslint . && node --test unit/*.test.js && node verify.js" });
     let repo = edited(&scripts, &[("verify.js", "process.exit(7);\n")]);
     let plan = json_of(&ask(&repo, &["plan", "--shards", "2", "--out-dir", "../plan"]));
     assert_eq!(plan["unit"], json!(["unit/rate.test.js"]));
@@ -108,7 +108,7 @@ fn an_unknown_command_is_a_suite_that_any_change_selects_and_that_run_starts() {
     assert_eq!(field(&plan["suites"], "selected"), [true, true]);
 
     let output = ask(&repo, &["run", "--json"]);
-    assert_eq!(field(&json_of(&output)["runs"], "status"), [7, 0]);
+    assert_eq!(field(&json_of(&output)["runs"], "status"), [0, 7]);
     assert!(output.status == Some(1) && output.stderr.contains("`tests.suites`"), "{output}");
     let shard = |index| repo.ripple(&["run", "--plan", "../plan/plan.json", "--shard", index]).status.unwrap();
     assert_eq!(shard("1") + shard("2"), 1, "exactly one shard starts the command");

@@ -65,6 +65,10 @@ impl Team {
             [("TURBO_TELEMETRY_DISABLED", "1"), ("NX_DAEMON", "false"), ("NX_NO_CLOUD", "true"), ("DO_NOT_TRACK", "1")];
         let mut command = self.command("sh");
         command.args(["-c", line]).env("PATH", path).env("LOG", self.path("../log")).envs(quiet);
+        // Nx would share its cache among all the repositories of one user.
+        command.envs(
+            ["NX_CACHE_DIRECTORY", "NX_WORKSPACE_DATA_DIRECTORY"].map(|name| (name, self.path(".nx").join(name))),
+        );
         self.write("../log", "");
         let output = Output::of(command.env("TOOLS", INSTALLED.join("node_modules/.bin")));
         println!("{line}\n{output}");

@@ -75,3 +75,21 @@ fn the_plan_has_the_check_in_one_shard_and_affected_has_a_notice() {
         assert_eq!(team.outcome(&format!("ripple run --plan ../plan.json {shard}")).0, status);
     }
 }
+
+#[test]
+fn a_siblings_types_are_checked_as_it_builds_them_and_not_in_its_source() {
+    let library = json!({ "name": "lib", "main": "dist/index.js", "scripts": { "build": "tsc" } }).to_string();
+    let lax = json!({ "compilerOptions": { "outDir": "dist", "declaration": true, "types": [] }, "include": ["src"] });
+    let files = [
+        ("lib/package.json", &*library),
+        ("lib/tsconfig.json", &lax.to_string()),
+        ("lib/src/index.ts", "export type Id = number;\nexport const same = (anything) => anything;\n"),
+        ("lib.test.ts", "import { type Id, same } from 'lib';\nconst id: Id = 1;\nit('same', () => same(id));\n"),
+    ];
+    let team = team(json!({ "workspaces": ["lib"] }), "mocha -r ts-node/register '*.test.ts'", &files);
+    team.link("node_modules/lib", "../lib");
+    for (id, status) in [("number | null", 0), ("string", 1)] {
+        team.edit("lib/src/index.ts", "Id = number", &format!("Id = {id}"));
+        assert_eq!(team.outcome("ripple run"), (status, String::new()));
+    }
+}
