@@ -100,7 +100,7 @@ fn every_selecting_command_refuses_a_suite_that_does_not_exist() {
 
 #[test]
 fn an_unknown_command_is_a_suite_that_any_change_selects_and_that_run_starts() {
-    let scripts = json!({ "test": "eslint . && node verify.js && node --test unit/*.test.js" });
+    let scripts = json!({ "test": "eslint . && node --test unit/*.test.js && node verify.js" });
     let repo = edited(&scripts, &[("verify.js", "process.exit(7);\n")]);
     let plan = json_of(&ask(&repo, &["plan", "--shards", "2", "--out-dir", "../plan"]));
     assert_eq!(plan["unit"], json!(["unit/rate.test.js"]));

@@ -1,7 +1,7 @@
 //! Splits a runner's command line into options and file arguments.
 
 use crate::basics::path::locate;
-use crate::scripts::Leg;
+use crate::scripts::{Leg, Wrapper};
 use crate::suites::eval::Value;
 use crate::suites::{Launch, RunnerKind};
 
@@ -47,7 +47,7 @@ pub(super) struct Invocation {
     /// The options that the grammar does not have, as written.
     pub unknown: Vec<String>,
     /// As in [`Leg::wrappers`].
-    pub wrappers: Vec<Vec<String>>,
+    pub wrappers: Vec<Wrapper>,
     /// Nothing but a dependency says that this runner is used.
     pub guessed: bool,
 }
@@ -103,7 +103,10 @@ impl Invocation {
                 }
                 "--" => {}
                 _ if word.starts_with('-') => rest = &after[invocation.add_option(word, after, grammar)..],
-                _ => invocation.operands.push(word.clone()),
+                _ => {
+                    invocation.launch.variables.extend(word.starts_with('$').then(|| word.clone()));
+                    invocation.operands.push(word.clone());
+                }
             }
         }
         invocation

@@ -15,11 +15,12 @@ use super::arguments::Invocation;
 use super::{Draft, RUNNERS, draft};
 use crate::basics::path::{self, upwards};
 use crate::resolve::Resolver;
+use crate::scripts::{Role, Script};
 use crate::settings::files::Files;
 use crate::settings::{BlindSpot, Config, Gap, Governed, roles};
 use crate::snapshot::FileId;
+use crate::suites::Standing;
 use crate::suites::evidence::{self, Evidence};
-use crate::suites::{RunnerKind, WholeStart};
 
 /// Packages and configurations under these are there to be copied or tested on, unless they are workspaces.
 const SAMPLES: [&str; 9] =
@@ -64,6 +65,10 @@ pub(crate) fn detect(resolver: &Resolver, config: &Config, listed: Option<&[File
     }
     folders.iter().rev().for_each(|folder| search.by_dependencies(folder));
     let closed = if listed.is_none() { search.account_for_leftovers(former) } else { FxHashMap::default() };
+    if listed.is_none() {
+        manifests().for_each(|manifest| search.by_idle_test_scripts(manifest));
+        search.set_examples_aside();
+    }
     Found { drafts: search.drafts, blind_spots: search.blind_spots, closed }
 }
 
@@ -101,6 +106,22 @@ impl<'a> Search<'a> {
         path::is_installed(folder) || folder[workspace.len()..].split('/').any(|name| SAMPLES.contains(&name))
     }
 
+    /// Where the root's script runs the tests by itself, those of an example are no part of them.
+    fn set_examples_aside(&mut self) {
+        let is_roots =
+            |script: &Script| script.folder.is_empty() && self.config.packages.test_scripts.contains(&script.name);
+        let with_runner = self.drafts.iter().filter(|draft| draft.suite.runner.is_some());
+        let mut places = with_runner.filter_map(|draft| draft.suite.place.as_ref());
+        let own = places.find(|place| place.script.as_ref().is_some_and(is_roots));
+        if own.is_some_and(|place| !place.legs.iter().any(|leg| leg.role() == Role::FanOut)) {
+            for Draft { suite, .. } in
+                self.drafts.iter_mut().filter(|draft| draft.suite.standing != Standing::Unaccounted)
+            {
+                suite.is_on_request |= suite.folder().split('/').any(|name| SAMPLES.contains(&name));
+            }
+        }
+    }
+
     /// What an invocation would collect, project by project.
     fn read(&mut self, invocation: &Invocation) -> Vec<Draft> {
         let Some(runner) = RUNNERS.iter().find(|runner| runner.kind == invocation.runner) else { return Vec::new() };
@@ -113,11 +134,6 @@ impl<'a> Search<'a> {
         for draft in &mut drafts {
             let own = spots.iter().filter(hides_setup).find(|spot| spot.path == draft.lookup.source);
             draft.suite.unread_settings = own.map(|spot| spot.path.clone());
-            if let RunnerKind::Simple(_) = runner.kind {
-                let line = draft.suite.launch.program.clone().unwrap_or_default();
-                let (folder, env) = (invocation.launch.folder.clone(), invocation.launch.env.clone());
-                draft.suite.whole_start = Some(WholeStart::Line { folder, line, env });
-            }
         }
         self.blind_spots.append(&mut spots);
         drafts
