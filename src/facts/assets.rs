@@ -4,7 +4,6 @@ use std::sync::LazyLock;
 
 use fancy_regex::Regex;
 
-use super::paths::has_file_extension;
 use super::scan::{names_in, words_in};
 use super::{
     BodyId, Evidence, Grain, HOLE, Import, ImportId, LocalId, ModuleFlags, Name, Node, NodeKind, Options, PathUse,
@@ -94,6 +93,7 @@ pattern!(SPECIFIER, r#"(?:\bfrom|\bimport\s*\(?|\brequire\s*\(|<reference\s+path
 pattern!(GRAPHQL_IMPORT, r#"(?m)^\s*#\s*import\b[^"'\n]*["']([^"'\n]+)["']"#);
 pattern!(INCLUDED_TEMPLATE, r#"\b(?:include|extends|render|layout)[\s(]+["']?([\w./-]+)|\{\{>\s*([\w./-]+)"#);
 pattern!(SHELL_VARIABLE, r#"\$\([^()]*(?:\([^()]*\)[^()]*)*\)|\$\{[^}]*\}|\$[\w@*]+"#);
+pattern!(SHELL_OWN_FOLDER, r#"\$\(dirname\s+"?\$\{?(?:0|BASH_SOURCE[^)]*?)\}?"?\)"#);
 pattern!(CONST_ENUM, r"\bconst\s+enum\s+[\w$]+\s*\{([^}]*)");
 pattern!(MDX_FENCE, r"(?ms)^```.*?^```");
 pattern!(MDX_MODULE_CODE, r"(?ms)^((?:import|export)\s.*?)(?:\n\r?\n|\z)");
@@ -167,7 +167,7 @@ pub(super) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Tables
 /// The files that data names, as in `"main": "src/worker.ts"` or `"extends": "./base.json"`, and the templates that a template includes.
 fn add_named_files(tables: &mut Tables, text: &str, format: Format) {
     let words = text.split(|c: char| c.is_whitespace() || "\"'`=,()<>[]".contains(c));
-    let is_data = |word: &str| word.starts_with('.') && has_file_extension(word) && word.contains('/');
+    let is_data = |word: &str| word.starts_with('.') && word.contains('/') && matches!(Format::of_file_name(word), Format::Json | Format::Settings);
     let is_named =
         |word: &&str| word.len() < 256 && !word.contains(':') && (Dialect::of_path(word).is_some() || is_data(word));
     let mut named: Vec<_> =
@@ -190,8 +190,11 @@ fn add_named_files(tables: &mut Tables, text: &str, format: Format) {
 fn add_commands(tables: &mut Tables, script: &str) {
     let lines: Vec<_> = script.lines().filter(|line| !line.trim_start().starts_with('#')).collect();
     let joined = lines.join(" ; ");
-    let line = SHELL_VARIABLE.replace_all(&joined, HOLE.to_string());
-    tables.add_path(LocalId::INIT, 1, &[Piece::Text(&line)], PathUse::STARTED, Evidence::NONE);
+    let parts = SHELL_OWN_FOLDER.split(&joined).flatten();
+    let parts: Vec<_> = parts.map(|part| SHELL_VARIABLE.replace_all(part, HOLE.to_string())).collect();
+    let pieces: Vec<_> =
+        parts.iter().flat_map(|part| [Piece::OwnFile, Piece::Text("/.."), Piece::Text(part)]).skip(2).collect();
+    tables.add_path(LocalId::INIT, 1, &pieces, PathUse::STARTED, Evidence::NONE);
 }
 
 fn component_script(text: &str, options: &Options) -> Tables {

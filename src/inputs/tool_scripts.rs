@@ -62,8 +62,7 @@ impl<'m> Used<'m> {
             let specifier = facts.text(request.specifier);
             // `${root}/${file}` is how a tool loads whatever it is given, and names no script.
             let is_anything = request.kind == RequestKind::PARTIAL
-                && specifier.ends_with('/')
-                && specifier.trim_end_matches('/').ends_with("..");
+                && (specifier.ends_with("../") || role == Role::Listed && specifier == "./");
             if !is_anything && (role != Role::Listed || is_relative(specifier)) {
                 let is_library = |file| !is_relative(specifier) && workspace(file) != workspace(module.file);
                 next.extend(

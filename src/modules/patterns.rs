@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::paths::listed_loads;
 use crate::basics::globs::Globs;
 use crate::basics::js_regex::JsRegex;
 use crate::basics::path;
@@ -87,6 +88,9 @@ pub(super) fn context(project: &Project, from: FileId, facts: &Facts<'_>, folder
 
 pub(super) fn partial(project: &Project, from: FileId, start: &str, end: &str) -> Targets {
     let snapshot = project.snapshot();
+    if let Some(files) = listed_loads(project, from) {
+        return files.into_iter().map(Target::File).collect();
+    }
     let prefixes = starts(project, from, path::parent(snapshot.path(from)), start);
     if prefixes.is_empty() && !start.starts_with(['.', '/']) {
         return in_package(project, from, start);

@@ -73,10 +73,10 @@ fn looks_like_path(text: &str) -> bool {
 /// `migrationsDir`, `loadPlugins`, `cwd`.
 fn is_named_for_paths(name: &str) -> bool {
     const ENDS: [&str; 9] = ["dir", "dirs", "directory", "directories", "folder", "root", "cwd", "entry", "views"];
-    const STARTS: [&str; 4] = ["load", "autoload", "require", "glob"];
+    const STARTS: [&str; 6] = ["load", "autoload", "require", "glob", "cpSync", "copySync"];
     let is = |part: Option<&str>, word: &str| part.is_some_and(|part| part.eq_ignore_ascii_case(word));
     ENDS.iter().any(|end| is(name.get(name.len().wrapping_sub(end.len())..), end))
-        || STARTS.iter().any(|start| is(name.get(..start.len()), start))
+        || STARTS.iter().any(|start| is(name.get(..start.len()), start) && !name.starts_with("global"))
 }
 
 /// `node cli.js --help`, as against prose.

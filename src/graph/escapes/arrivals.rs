@@ -1,5 +1,7 @@
 //! Says where each flow of a module goes: to a spot of the repository, to unseen code, or to either.
 
+use rustc_hash::FxHashMap;
+
 use super::spots::{Query, Spot, member_name};
 use crate::facts::code::builtins;
 use crate::facts::{ClassId, Flow, Name, NodeFlags, Place, Referent, Usage};
@@ -19,6 +21,8 @@ pub(super) struct Arrivals {
     pub outside: Vec<(FlowId, Query)>,
     /// To a receiver or a function that cannot be placed, and so may be a package's.
     pub unplaced: Vec<FlowId>,
+    /// The answers of [`imports_method`].
+    imported_methods: FxHashMap<Name, bool>,
 }
 
 pub(super) fn arrivals(program: &Program<'_>, module: ModuleId) -> Arrivals {
@@ -77,7 +81,10 @@ impl Arrivals {
         let is_stored = name == Name::STORED || builtins::method(name).is_some();
         let may_be_foreign = match is_stored {
             true => is_handed_straight(flow),
-            false => name == Name::NONE || !imports_method(program, id.0, name),
+            false => {
+                name == Name::NONE
+                    || !*self.imported_methods.entry(name).or_insert_with(|| imports_method(program, id.0, name))
+            }
         };
         self.unplaced.extend(may_be_foreign.then_some(id));
     }

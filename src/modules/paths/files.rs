@@ -158,8 +158,10 @@ impl Resolver<'_> {
             return true;
         }
         let is_named = end.contains('/') && !end.ends_with('/');
-        let matches = |file: &FileId| is_named && patterns::has_end(&format!("/{}", snapshot.path(*file)), &end);
-        let files: Vec<_> = snapshot.files().filter(matches).take(MOST_ENTRIES).collect();
+        let stem = path::file_name(&end).split('.').next().unwrap_or_default();
+        let matches = |at: &str| at.contains(stem) && patterns::has_end(&format!("/{at}"), &end);
+        let candidates = snapshot.files().filter(|&file| is_named && matches(snapshot.path(file)));
+        let files: Vec<_> = candidates.take(MOST_ENTRIES).collect();
         if files.is_empty() || files.len() == MOST_ENTRIES {
             self.unknown(site);
             return false;
@@ -210,7 +212,11 @@ impl Resolver<'_> {
             }
         }
         if exact.is_none() && (target.is_empty() || snapshot.is_folder(&target)) {
-            return self.folder(site, target, text, origin) || file.is_some();
+            // `node .` starts what the manifest there names.
+            let has_main =
+                site.usage == PathUse::STARTED && snapshot.find(&path::child(&target, "package.json")).is_some();
+            let is_main = has_main && origin != Origin::Unknown && self.output(site, &target, origin);
+            return self.folder(site, target, text, origin) || is_main || file.is_some();
         }
         let is_script = || matches!(Format::of_file_name(path::file_name(text)), Format::Script(_));
         let may_be_built = origin == Origin::Stated || origin != Origin::Unknown && text.contains('/') && is_script();
@@ -237,8 +243,16 @@ impl Resolver<'_> {
         site.usage != PathUse::NAMED && {
             let mut sources = self.project.resolve(self.file, &path::to_absolute(target));
             // `'dist/a.js'`, on its own, is more often another package's than all of this one.
-            let is_sure =
-                origin != Origin::Guessed || site.evidence == Evidence::MADE_AS_PATH || is_surely_run(site.usage);
+            let is_stated = origin != Origin::Guessed || site.evidence == Evidence::MADE_AS_PATH;
+            // Data in a build's output is a copy of a file of that name.
+            let name = path::file_name(target);
+            let is_data = name.contains('.') && Dialect::of_path(name).is_none();
+            for source in sources.iter().filter(|_| is_stated && is_data) {
+                if let Target::Folder(folder) = source {
+                    self.read(site, folder.to_string(), Extent::Pattern(vec![name.to_owned()]));
+                }
+            }
+            let is_sure = is_stated && !is_data || is_surely_run(site.usage);
             sources.retain(|source| if let Target::File(file) = source { *file != self.file } else { is_sure });
             self.targets(site, sources)
         }
@@ -319,7 +333,7 @@ impl Resolver<'_> {
         if is_completed_elsewhere && folder != path::parent(self.own_path()) {
             self.unknown_reads.extend(is_sure.then_some(site.node));
         } else if is_sure && !(is_completed_elsewhere && is_run(site.usage)) {
-            self.read_and_run(site, start, Extent::Pattern(parts));
+            self.read_and_run(site, origin, start, Extent::Pattern(parts));
         } else if is_sure || is_plausible {
             self.read(site, start, Extent::DataPattern(parts));
         }
@@ -357,7 +371,7 @@ impl Resolver<'_> {
     }
 
     /// Whoever is given a folder or a glob may load each module there, but for the tests, and render each template.
-    fn read_and_run(&mut self, site: Site, start: String, extent: Extent) {
+    fn read_and_run(&mut self, site: Site, origin: Origin, start: String, extent: Extent) {
         let (project, read) = (self.project, Read { node: site.node, usage: site.usage, start, extent });
         let is_entry = |&file: &FileId| {
             let at = project.snapshot().path(file);
@@ -374,6 +388,9 @@ impl Resolver<'_> {
         let files: Vec<_> = project.snapshot().starting_with(&read.start).filter(is_entry).collect();
         if files.len() <= MOST_ENTRIES {
             files.into_iter().for_each(|file| self.enter(site, file));
+        } else if origin != Origin::Stated && site.evidence == Evidence::NONE && !is_surely_run(site.usage) {
+            // So many modules, on so little evidence: it is an example of a path, as in the tests of a matcher.
+            return;
         } else if is_run(site.usage) {
             let workspaces = project.workspaces();
             let mut owners: Vec<_> = files.iter().map(|&file| workspaces.of(project.snapshot().path(file))).collect();

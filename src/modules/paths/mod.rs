@@ -16,6 +16,7 @@ pub(crate) use self::callers::OpenLoad;
 use self::reads::Extent;
 pub(crate) use self::reads::Read;
 use self::spelling::{Speller, Word};
+pub(super) use self::vouched::listed_loads;
 use super::Modules;
 use crate::basics::path;
 use crate::facts::{Evidence, Facts, LocalId, ModuleFlags, Name, PathUse, PathValue, Piece};

@@ -5,6 +5,8 @@ use fixedbitset::FixedBitSet;
 use super::{Entry, Resolver};
 use crate::basics::globs::Globs;
 use crate::facts::{Facts, LocalId, NodeFlags, PathUse, Referent};
+use crate::project::Project;
+use crate::snapshot::FileId;
 
 impl Resolver<'_> {
     /// What runs the tests loads the tests, what a function of `moduleLoaders` loads is known from its callers, and
@@ -12,31 +14,39 @@ impl Resolver<'_> {
     pub(super) fn drop_vouched(&mut self, facts: &Facts<'_>) {
         let (project, own) = (self.project, self.own_path());
         let mut loads = std::mem::take(&mut self.named.unknown_loads);
-        let lists = |globs: &[String]| Globs::new(globs).is_ok_and(|it| it.matches(own));
         if loads.is_empty()
             || project.runner_scripts().contains(&self.file)
-            || project.config().run_everything.values().any(|globs| lists(globs))
+            || project.config().run_everything.values().any(|globs| lists(globs, own))
         {
             return;
         }
         let inside = inside_loaders(facts);
         loads.retain(|load| !inside.contains(load.node.index()));
-        let mut vouched =
-            project.config().loads.iter().filter(|(glob, _)| lists(std::slice::from_ref(glob))).peekable();
-        if vouched.peek().is_none() {
+        let Some(files) = listed_loads(project, self.file) else {
             self.named.unknown_loads = loads;
             return;
-        }
-        for globs in vouched.filter(|(_, globs)| !globs.is_empty()).filter_map(|(_, globs)| Globs::new(globs).ok()) {
-            for file in project.snapshot().files().filter(|&file| globs.matches(project.snapshot().path(file))) {
-                self.named.entries.extend(loads.iter().map(|load| Entry {
-                    node: load.node,
-                    file,
-                    usage: PathUse::LOADED,
-                }));
-            }
+        };
+        for file in files {
+            self.named.entries.extend(loads.iter().map(|load| Entry { node: load.node, file, usage: PathUse::LOADED }));
         }
     }
+}
+
+fn lists(globs: &[String], at: &str) -> bool {
+    Globs::new(globs).is_ok_and(|it| it.matches(at))
+}
+
+/// All that a module's computed loads can be, if `loads` says so.
+pub(in crate::modules) fn listed_loads(project: &Project, file: FileId) -> Option<Vec<FileId>> {
+    let (snapshot, mut listed) = (project.snapshot(), None::<Vec<_>>);
+    for (loader, globs) in &project.config().loads {
+        if lists(std::slice::from_ref(loader), snapshot.path(file)) {
+            let (files, globs) = (listed.get_or_insert_default(), Globs::new(globs).ok().filter(|_| !globs.is_empty()));
+            files
+                .extend(globs.iter().flat_map(|globs| snapshot.files().filter(|&it| globs.matches(snapshot.path(it)))));
+        }
+    }
+    listed
 }
 
 /// The configured loaders, and the code of their module that they use.
