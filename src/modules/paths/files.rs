@@ -278,6 +278,7 @@ impl Resolver<'_> {
         if is_meant {
             self.read_and_run(
                 site,
+                origin,
                 folder,
                 if is_around && is_run(site.usage) { Extent::Sources } else { Extent::Folder },
             );
