@@ -94,6 +94,7 @@ pub(super) fn resolve_alike(modules: Sides<&Modules>, module: Sides<&Module>) ->
     all(&base.requests, &head.requests, |old, new| {
         old.timing == new.timing && all(&old.targets, &new.targets, same_target)
     }) && all(&base.jsx_runtimes, &head.jsx_runtimes, same_target)
+        && base.has_inert_jsx == head.has_inert_jsx
         && all(&base.mocks, &head.mocks, |old, new| old.0 == new.0 && same_file(old.1, new.1))
         && all(&base.named.entries, &head.named.entries, |old, new| {
             old.node == new.node && same_file(old.file, new.file)
@@ -192,8 +193,9 @@ impl Pair {
         let (before, after) = (module.base.facts(), module.head.facts());
         let emit = |side: Side| modules[side].project.emit(module[side].file).digest;
         let blob = |side: Side| modules[side].snapshot().blob(module[side].file);
+        let both_are = |flag| before.has(flag) && after.has(flag);
         let is_opaque = before.has(ModuleFlags::OPAQUE) || after.has(ModuleFlags::OPAQUE);
-        let has_new_bytes = is_opaque && blob(Side::Base) != blob(Side::Head);
+        let has_new_bytes = is_opaque && !both_are(ModuleFlags::KEYED) && blob(Side::Base) != blob(Side::Head);
         self.is_same_shape = before.has_same_shape(&after) && resolve_alike(modules, module);
         self.has_new_settings =
             emit(Side::Base) != emit(Side::Head) && modules.head.project.is_module(module.head.file);
@@ -210,6 +212,7 @@ impl Pair {
                 |base: LocalId| links.as_ref().is_some_and(|(old, new)| old[base.index()] != new[head.index()]);
             let (kind, is_eager) = match base.map(|base| (base, before.node(base))) {
                 None => (CauseKind::Added, true),
+                Some(_) if both_are(ModuleFlags::STYLESHEET) && head == LocalId::INIT => continue,
                 Some((_, old)) if has_new_bytes || old.kind != new.kind => (CauseKind::Edited, true),
                 Some((base, old)) if old.hash != new.hash => {
                     (CauseKind::Edited, old.eager_hash != new.eager_hash || is_rebound(base))

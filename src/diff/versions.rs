@@ -6,9 +6,10 @@ use rustc_hash::FxHashMap;
 
 use crate::basics::path;
 use crate::basics::sides::{Side, Sides};
+use crate::facts::{ModuleFlags, Name};
 use crate::inputs::{self, Input, tested_files};
 use crate::modules::{Follow, Modules, files_of};
-use crate::packages::PackageChanges;
+use crate::packages::{Aspect, PackageChanges};
 use crate::settings::manifest::Manifest;
 use crate::snapshot::{Change, FileId};
 use crate::suites::{TestId, TestSet, snapshot_owner};
@@ -100,6 +101,7 @@ impl<'m> Versions<'m> {
             let from = &self.changes[self.changes.partition_point(|change| change.path < start)..];
             from.iter().take_while(move |change| change.path.starts_with(&start))
         };
+        let is_for_tests = |at: &str| self.modules.has_test(at) || snapshot_owner(at).is_some();
         match *input {
             Input::Global(at) if path::file_name(at) == "package.json" && !self.packages.changed_for_globals(at) => {
                 Vec::new()
@@ -130,9 +132,13 @@ impl<'m> Versions<'m> {
             }
             Input::Read(read) => all
                 .filter(|it| it.file(side).is_some_and(|file| read.covers(project, &it.path, project.is_module(file))))
+                .filter(|it| read.key == Name::NONE || self.differs_at(it, read.key))
                 .collect(),
             Input::Folder(folder) => under(folder).collect(),
             Input::Sources(folder) => under(folder).filter(|it| !project.is_inert(&it.path)).collect(),
+            Input::Built(folder) => {
+                under(folder).filter(|it| !project.is_inert(&it.path) && !is_for_tests(&it.path)).collect()
+            }
             Input::Data(folder) => {
                 let is_snapshot = |at: &str| snapshot_owner(at).is_some_and(|owner| self.modules.has_test(&owner));
                 under(folder).filter(|it| !is_snapshot(&it.path)).collect()
@@ -147,8 +153,7 @@ impl<'m> Versions<'m> {
             Input::Loadable(folder) => {
                 let workspaces = project.workspaces();
                 let is_loadable = |at: &str| {
-                    let is_for_tests = self.modules.has_test(at) || snapshot_owner(at).is_some();
-                    !is_for_tests && !project.is_inert(at) && path::extension(at) != "md" && !self.packages.claims(at)
+                    !is_for_tests(at) && !project.is_inert(at) && path::extension(at) != "md" && !self.packages.claims(at)
                 };
                 under(folder)
                     .filter(|it| workspaces[workspaces.of(&it.path)].folder == folder && is_loadable(&it.path))
@@ -171,16 +176,30 @@ impl<'m> Versions<'m> {
         }
     }
 
+    /// Whether a changed file, taken as JSON, may have another value under `key`.
+    fn differs_at(&self, change: &Change, key: Name) -> bool {
+        let value = |side: Side| {
+            let facts = self.modules[side].load(change.file(side)?).ok()?.facts();
+            let object = facts.exports_object().filter(|_| facts.has(ModuleFlags::KEYED))?;
+            // A name that is no key may be a method's, as in `data.hasOwnProperty(name)`: the list of keys stands for it.
+            Some(facts.node(facts.member(object, key).unwrap_or(facts.node(object).whole)).hash)
+        };
+        value(Side::Base).zip(value(Side::Head)).is_none_or(|(old, new)| old != new)
+    }
+
     /// How an input may differ, by bytes and versions alone. Marks say how nodes do.
     pub(crate) fn differences(&self, side: Side, input: &Input<'_>) -> Vec<Difference> {
         let packages = &self.packages;
         let manifest = |folder| path::child(folder, "package.json");
         match *input {
-            Input::Package { folder, ref name } if packages.affects(folder, name) => {
+            Input::Package { folder, ref name } if packages.affects(folder, name, Aspect::Code) => {
+                vec![Difference::Package(name.to_string())]
+            }
+            Input::PackageTypes { folder, ref name } if packages.affects(folder, name, Aspect::Types) => {
                 vec![Difference::Package(name.to_string())]
             }
             Input::AnyCopy(name) if packages.affects_any_copy(name) => vec![Difference::Package(name.to_owned())],
-            Input::Declared(folder) if self.has_changed_package(folder) => {
+            Input::Declared(folder, aspect) if self.has_changed_package(folder, aspect) => {
                 vec![Difference::Declared { manifest: manifest(folder) }]
             }
             Input::OpaqueLockfiles => {
@@ -198,9 +217,9 @@ impl<'m> Versions<'m> {
     }
 
     /// Whether a package that the manifest in `folder` declares has changed.
-    pub(crate) fn has_changed_package(&self, folder: &str) -> bool {
+    pub(crate) fn has_changed_package(&self, folder: &str, aspect: Aspect) -> bool {
         let declared = || self.modules.head.project.declared_packages(folder);
-        !self.packages.is_empty() && declared().iter().any(|name| self.packages.affects(folder, name))
+        !self.packages.is_empty() && declared().iter().any(|name| self.packages.affects(folder, name, aspect))
     }
 
     fn has_other_settings(&self, test: &str) -> bool {

@@ -3,13 +3,17 @@
 use std::sync::LazyLock;
 
 use fancy_regex::Regex;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::scan::{names_in, words_in};
 use super::{
-    BodyId, Evidence, Grain, HOLE, Import, ImportId, LocalId, ModuleFlags, Name, Node, NodeKind, Options, PathUse,
+    BodyId, Evidence, Grain, HOLE, Import, ImportId, LocalId, Member, ModuleFlags, Name, Node, NodeKind, Options, PathUse,
     Piece, Ref, Referent, Request, RequestFlags, RequestId, RequestKind, Tables, Usage,
 };
 use crate::syntax::{Dialect, SyntaxError};
+
+/// Longer JSON is data in bulk, of which code seldom takes one key.
+const LONGEST_KEYED: usize = 64 << 10;
 
 /// How a file is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,6 +94,8 @@ pattern!(SCRIPT_BLOCK, r#"(?s)<script\b((?:[^>"']|"[^"]*"|'[^']*')*)>(.*?)</scri
 pattern!(FRONT_MATTER, r"(?s)\A\x{feff}?\s*---\r?\n(.*?)\n---");
 pattern!(SOURCE_ATTRIBUTE, r#"\bsrc\s*=\s*["']([.@~][^"']+)["']"#);
 pattern!(SPECIFIER, r#"(?:\bfrom|\bimport\s*\(?|\brequire\s*\(|<reference\s+path\s*=)\s*["']([^"'\n]+)["']"#);
+pattern!(SHORT_STRING, r#"["'`]([^"'`\n]{1,256})["'`]"#);
+pattern!(COMPUTED_LOAD, r#"\b(?:require|import)\((?!\s*["'][^"'\n]*["']\s*,?\s*\))"#);
 pattern!(GRAPHQL_IMPORT, r#"(?m)^\s*#\s*import\b[^"'\n]*["']([^"'\n]+)["']"#);
 pattern!(INCLUDED_TEMPLATE, r#"\b(?:include|extends|render|layout)[\s(]+["']?([\w./-]+)|\{\{>\s*([\w./-]+)"#);
 pattern!(SHELL_VARIABLE, r#"\$\([^()]*(?:\([^()]*\)[^()]*)*\)|\$\{[^}]*\}|\$[\w@*]+"#);
@@ -156,11 +162,63 @@ pub(super) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Tables
     } else {
         tables.header.flags |= ModuleFlags::EFFECTFUL;
     }
+    if format == Format::Stylesheet {
+        tables.header.flags |= ModuleFlags::STYLESHEET;
+        let label = tables.text("(contents)");
+        tables.nodes.push(Node { kind: NodeKind::VARIABLE, label, ..tables.nodes[0] });
+    }
     names.sort_unstable();
     names.dedup();
     let holder = tables.header.exports_object as usize;
     tables.nodes[holder..].iter_mut().for_each(|node| node.names_end += names.len() as u32);
     tables.names.splice(..0, names);
+    if format == Format::Json {
+        add_keys(&mut tables, &text);
+    }
+    tables
+}
+
+/// Makes the data an object with a member for each key, as in a script.
+fn add_keys(tables: &mut Tables, text: &str) {
+    let parse = || serde_json::from_str::<serde_json::Map<_, _>>(text.trim_start_matches('\u{feff}')).ok();
+    let Some(object) = (text.len() <= LONGEST_KEYED).then(parse).flatten() else { return };
+    let (parent, whole) = (LocalId::new(1), LocalId::new(2));
+    let member = Node { parent, kind: NodeKind::MEMBER, ..tables.nodes[1] };
+    let order = xxh3_64(format!("{:?}", Vec::from_iter(object.keys())).as_bytes());
+    tables.nodes.push(Node { kind: NodeKind::WHOLE, hash: order, ..member });
+    for (key, value) in &object {
+        let (name, label, node) = (Name::of(key), tables.text(key), LocalId::new(tables.nodes.len()));
+        tables.members.push(Member { parent, name, node });
+        tables.nodes.push(Node { name, label, hash: xxh3_64(value.to_string().as_bytes()), ..member });
+    }
+    tables.members.sort_unstable();
+    // Keys with one hash could not be told apart.
+    if tables.members.array_windows().any(|[a, b]| a.name == b.name) {
+        tables.members.clear();
+        return tables.nodes.truncate(whole.index());
+    }
+    tables.nodes[parent.index()].whole = whole;
+    tables.header.flags |= ModuleFlags::KEYED;
+}
+
+/// A script in Flow that is no TypeScript either. It is one node, which uses all that its text spells.
+pub(super) fn flow_script(text: &str) -> Tables {
+    let mut tables = empty();
+    tables.header.flags |= ModuleFlags::EFFECTFUL;
+    specifiers_in(text).for_each(|source| add_dependency(&mut tables, source, RequestKind::OPTIONAL));
+    // `import type` and prose look like imports too, and a string may be a path that is run.
+    let is_path = |string: &&str| string.contains(['/', '.']) && !string.contains(char::is_whitespace);
+    for string in captures(&SHORT_STRING, text).filter(is_path) {
+        tables.add_path(LocalId::INIT, 1, &[Piece::Text(string)], PathUse::PASSED, Evidence::NONE);
+    }
+    if COMPUTED_LOAD.is_match(text).unwrap_or(true) {
+        tables.add_path(LocalId::INIT, 1, &[Piece::Unknown], PathUse::LOADED, Evidence::NONE);
+    }
+    words_in(text, &mut tables.names);
+    tables.names.push(Name::ANY_PACKAGE);
+    tables.names.sort_unstable();
+    tables.names.dedup();
+    tables.nodes[0].names_end = tables.names.len() as u32;
     tables
 }
 

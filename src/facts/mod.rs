@@ -70,8 +70,17 @@ enum Grain {
 }
 
 fn analyze_script(bytes: &[u8], dialect: Dialect, options: &Options, grain: Grain) -> Tables {
-    syntax::parse(bytes, dialect, |program| summarize(program, options, grain))
-        .unwrap_or_else(|error| assets::unparsed(&error))
+    let parse = |dialect| syntax::parse(bytes, dialect, |program| summarize(program, options, grain));
+    parse(dialect).unwrap_or_else(|error| {
+        let text = String::from_utf8_lossy(bytes);
+        if dialect != Dialect::JavaScript || error.is_panic || !text.contains("@flow") && !text.contains("@noflow") {
+            return assets::unparsed(&error);
+        }
+        // Much of Flow is also TypeScript. The first annotation is a change, since the file then needs a compiler.
+        let mut tables = parse(Dialect::Tsx).unwrap_or_else(|_| assets::flow_script(&text));
+        tables.nodes[0].hash ^= 1;
+        tables
+    })
 }
 
 fn summarize<'a>(program: &'a Program<'a>, options: &Options, grain: Grain) -> Tables {

@@ -392,6 +392,10 @@ flags! {
         const COMPILES_TYPES = 1 << 6;
         /// It runs text as code, so a script that it reads may run.
         const EVALUATES = 1 << 7;
+        /// A JSON object, with a node for each of its keys. Their hashes say what changed, and not the bytes.
+        const KEYED = 1 << 8;
+        /// Its second node holds its rules, which count only where stylesheets are processed.
+        const STYLESHEET = 1 << 9;
     }
 }
 

@@ -32,6 +32,8 @@ impl Name {
     pub(crate) const ANY_STATIC: Self = Self::of("[static]");
     /// Used by code that uses a package, and so may come by one of its objects.
     pub(crate) const ANY_PACKAGE: Self = Self::of("[package]");
+    /// Used by the tests and the code for which a stylesheet is more than an empty module.
+    pub(crate) const STYLES: Self = Self::of("[styles]");
     /// What is thrown is kept as a property of this name, until it is caught.
     pub(crate) const THROWN: Self = Self::of("[thrown]");
     /// Assigning to a property hands a value to the object, as if by a method of this name.

@@ -47,6 +47,8 @@ pub(crate) struct PathValue {
     pub line: u32,
     pub(super) pieces_start: u32,
     pub(super) pieces_end: u32,
+    /// Where the file is parsed as JSON and only used by its keys, one of those. Each has a row.
+    pub key: Name,
     pub usage: PathUse,
     pub evidence: Evidence,
     /// 1 where it is the node's own value, or all that its function returns.

@@ -109,7 +109,8 @@ impl Tables {
             self.pieces.push(stored);
         }
         let pieces_end = self.pieces.len() as u32;
-        self.paths.push(PathValue { node, line, pieces_start, pieces_end, usage, evidence, defines_node: 0 });
+        let key = Name::NONE;
+        self.paths.push(PathValue { node, line, pieces_start, pieces_end, key, usage, evidence, defines_node: 0 });
     }
 }
 

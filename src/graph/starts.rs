@@ -30,6 +30,10 @@ pub(super) fn link_starts<'m>(
     let mut linker = Linker { program, names, module: ModuleId::new(0), links: Links::default() };
     for (index, start) in starts.iter().enumerate() {
         let from = NodeId::new(first + index);
+        let stubs_styles = matches!(*start, Start::Test(test) if program.modules.project.suites_of(test).all(|it| it.stubs_styles));
+        if !stubs_styles && !matches!(start, Start::Absent) {
+            linker.edge(from, names.styles(), EdgeKind::NameUse);
+        }
         match *start {
             Start::Test(test) => {
                 for module in program.modules.start_files(test).filter_map(|file| program.module_of(file)) {

@@ -9,6 +9,7 @@ use super::{Audience, Dependencies, Input, InputKind, tested_files, tests_leadin
 use crate::basics::path;
 use crate::facts::Name;
 use crate::modules::{Follow, Modules};
+use crate::packages::Aspect;
 use crate::resolve::WorkspaceId;
 use crate::suites::TestSet;
 
@@ -26,7 +27,7 @@ impl<'m> Dependencies<'m> {
                 let is_declared = declared.binary_search(&WorkspaceId::new(index)).is_ok();
                 if is_declared || path::is_within(&served.folder, &workspaces[own].folder) {
                     self.add(InputKind::Application, Input::Served(&served.folder), tests.clone());
-                    self.add(InputKind::Application, Input::Declared(&served.folder), tests.clone());
+                    self.add(InputKind::Application, Input::Declared(&served.folder, Aspect::Code), tests.clone());
                 }
             }
         }

@@ -25,6 +25,7 @@ use crate::facts::LocalId;
 use crate::graph::walk::reached_together;
 use crate::graph::{Facet, Graph, Site, Start};
 use crate::modules::{Follow, Modules, Read};
+use crate::packages::Aspect;
 use crate::snapshot::FileId;
 use crate::suites::TestId;
 
@@ -47,6 +48,8 @@ pub(crate) enum Input<'m> {
     Folder(&'m str),
     /// The files in a folder that are not inert.
     Sources(&'m str),
+    /// Those of them that a build may take: all but the tests and their snapshots.
+    Built(&'m str),
     /// The files in a folder that are no test's snapshots.
     Data(&'m str),
     /// The snapshots of the test at this path.
@@ -70,9 +73,14 @@ pub(crate) enum Input<'m> {
         folder: &'m str,
         name: std::borrow::Cow<'m, str>,
     },
+    /// The same, as the type checker sees it.
+    PackageTypes {
+        folder: &'m str,
+        name: std::borrow::Cow<'m, str>,
+    },
     AnyCopy(&'m str),
     /// The packages that the manifest in this folder declares.
-    Declared(&'m str),
+    Declared(&'m str, Aspect),
     /// The lockfiles that cannot be read, of which no single package can be asked.
     OpaqueLockfiles,
     /// The test scripts of the manifest in this folder.

@@ -89,7 +89,7 @@ fn role_of(modules: &Modules, suite: &Suite, file: FileId) -> Role {
 pub(super) fn outside<'m>(folder: &'m str, target: &'m Target) -> Option<Input<'m>> {
     match target {
         Target::Package(name) => Some(Input::Package { folder, name: (&**name).into() }),
-        Target::Folder(folder) => Some(Input::Sources(folder)),
+        Target::Folder(folder) => Some(Input::Built(folder)),
         _ => None,
     }
 }

@@ -32,7 +32,7 @@ impl<'m> Dependencies<'m> {
 
         for module in modules.each(&checked) {
             let at = modules.path(module.file);
-            let package = |name: Cow<'m, str>| Input::Package { folder: path::parent(at), name };
+            let package = |name: Cow<'m, str>| Input::PackageTypes { folder: path::parent(at), name };
             let mut inputs = vec![Input::File(at), package("typescript".into()), package("@types/node".into())];
             for target in modules.type_imports(module) {
                 match target {

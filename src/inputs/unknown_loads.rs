@@ -13,6 +13,7 @@ use crate::facts::{NodeKind, Usage};
 use crate::graph::walk::reaching;
 use crate::graph::{EdgeKind, Graph, NodeId, Site, Start};
 use crate::modules::{Follow, Modules, Named, OpenLoad, ReachedLoad};
+use crate::packages::Aspect;
 use crate::resolve::WorkspaceId;
 use crate::suites::TestSet;
 
@@ -54,7 +55,7 @@ impl<'m> Dependencies<'m> {
 /// What of one workspace a computed path can be.
 pub(super) fn loadable(modules: &Modules, workspace: WorkspaceId) -> [Input<'_>; 2] {
     let folder = &modules.project.workspaces()[workspace].folder;
-    [Input::Loadable(folder), Input::Declared(folder)]
+    [Input::Loadable(folder), Input::Declared(folder, Aspect::Code)]
 }
 
 /// The computed loads that tests reach, each once for every way that they come to it.

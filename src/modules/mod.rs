@@ -58,6 +58,8 @@ pub(crate) struct Module {
     pub mocks: Vec<(RequestId, FileId)>,
     /// The JSX runtimes that its elements may call.
     pub jsx_runtimes: Vec<Target>,
+    /// Making one of its elements runs no component.
+    pub has_inert_jsx: bool,
     pub named: Named,
     /// The files of other modules, by how this one needs them.
     edges: Vec<(FileId, Follow)>,

@@ -3,11 +3,14 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{Follow, Module, Modules, Resolved, Timing, compiled_types, files_of, mocks, paths, patterns};
+use crate::basics::path;
 use crate::cache::Record;
 use crate::facts::{Facts, ModuleFlags, Name, Request, RequestFlags, RequestId, RequestKind};
 use crate::project::Project;
 use crate::resolve::{Emit, Target};
 use crate::snapshot::FileId;
+
+const INERT_JSX_RUNTIMES: [&str; 3] = ["react", "preact", "@emotion/react"];
 
 pub(super) fn resolve_module(modules: &Modules, file: FileId, record: Record) -> Module {
     let (project, facts) = (&modules.project, Facts::decode(&record));
@@ -39,7 +42,17 @@ pub(super) fn resolve_module(modules: &Modules, file: FileId, record: Record) ->
     edges.extend(mocks.iter().map(|&(_, file)| (file, Follow::Imports)));
     edges.extend(named.entries.iter().map(|entry| (entry.file, Follow::Runtime)));
     let is_unparsed = facts.has(ModuleFlags::UNPARSED);
-    Module { file, record, is_unparsed, requests, mocks, jsx_runtimes, named, edges }
+    let has_inert_jsx = !jsx_runtimes.is_empty() && is_inert_jsx(project, file, &facts, &jsx_runtimes);
+    Module { file, record, is_unparsed, requests, mocks, jsx_runtimes, has_inert_jsx, named, edges }
+}
+
+/// React's runtime is only assumed where nothing is configured, so it must be declared, and Solid's compiler must not be.
+fn is_inert_jsx(project: &Project, file: FileId, facts: &Facts<'_>, runtimes: &[Target]) -> bool {
+    let is_declared = |package: &str| project.declares(path::parent(project.snapshot().path(file)), package);
+    let is_inert = |target: &Target| matches!(target, Target::Package(name) if INERT_JSX_RUNTIMES.contains(&&**name) && is_declared(name));
+    runtimes.iter().all(is_inert)
+        && jsx_factories(facts, project.emit(file)).all(|factory| factory.starts_with("React."))
+        && !is_declared("solid-js")
 }
 
 fn timing(request: &Request, emit: &Emit) -> Timing {

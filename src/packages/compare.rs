@@ -2,12 +2,28 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lock::{Lock, PackageId};
+use super::lock::{Lock, Package, PackageId};
 use crate::basics::path::{self, upwards};
 use crate::basics::sides::Sides;
 
+/// Packages that hold nothing but declarations, besides those under `@types/`.
+const WITHOUT_CODE: [&str; 4] = ["csstype", "type-fest", "undici-types", "@standard-schema/spec"];
+
+pub(crate) fn holds_code(name: &str) -> bool {
+    !name.starts_with("@types/") && !WITHOUT_CODE.contains(&name)
+}
+
+/// What of a package counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Aspect {
+    Code,
+    /// Its declarations too, and so the packages that hold nothing else.
+    Types,
+}
+
 /// Which of one lockfile's packages changed, for each folder that it installs for.
 pub(super) struct Verdicts {
+    pub aspect: Aspect,
     root: String,
     installed: FxHashMap<String, FxHashMap<String, bool>>,
     /// The names of which some copy changed.
@@ -15,7 +31,7 @@ pub(super) struct Verdicts {
 }
 
 impl Verdicts {
-    pub(super) fn of(locks: &Sides<Lock>) -> Self {
+    pub(super) fn of(locks: &Sides<Lock>, aspect: Aspect) -> Self {
         let mut pairs = Pairs::default();
         let mut installed: FxHashMap<&str, FxHashMap<&str, usize>> = FxHashMap::default();
         for (folder, importer) in locks.both().into_iter().flat_map(|lock| &lock.importers) {
@@ -27,11 +43,12 @@ impl Verdicts {
             .map(|name| (name, pairs.intern(locks.map(|lock| lock.resolve_anywhere(name)))))
             .collect();
 
-        let changed = pairs.solve(locks);
+        let changed = pairs.solve(locks, aspect);
         let judge = |names: FxHashMap<&str, usize>| {
             names.into_iter().map(|(name, pair)| (name.to_owned(), changed[pair])).collect()
         };
         Self {
+            aspect,
             root: locks.head.root.clone(),
             installed: installed.into_iter().map(|(folder, names)| (folder.to_owned(), judge(names))).collect(),
             names: names.into_iter().filter(|&(_, pair)| changed[pair]).map(|(name, _)| name.to_owned()).collect(),
@@ -84,14 +101,14 @@ impl Pairs {
     }
 
     /// Walks both graphs in step, then spreads each difference back to its dependents. Cycles need no care.
-    fn solve(mut self, locks: &Sides<Lock>) -> Vec<bool> {
+    fn solve(mut self, locks: &Sides<Lock>, aspect: Aspect) -> Vec<bool> {
         let mut pending = Vec::new();
         let mut next = 0;
         while let Some(&pair) = self.list.get(next) {
             match pair {
                 (None, None) => {}
-                (Some(base), Some(head)) if look_alike(locks, base, head) => {
-                    for (old, new) in locks.base[base].dependencies.iter().zip(&locks.head[head].dependencies) {
+                (Some(base), Some(head)) if look_alike(&locks.base[base], &locks.head[head], aspect) => {
+                    for (old, new) in needs(&locks.base[base], aspect).zip(needs(&locks.head[head], aspect)) {
                         let dependency = self.intern(Sides { base: Some(old.1), head: Some(new.1) });
                         self.dependents[dependency].push(next);
                     }
@@ -110,10 +127,11 @@ impl Pairs {
     }
 }
 
-fn look_alike(locks: &Sides<Lock>, base: PackageId, head: PackageId) -> bool {
-    let (old, new) = (&locks.base[base], &locks.head[head]);
-    old.identity == new.identity
-        && !old.edited
-        && !new.edited
-        && old.dependencies.iter().map(|(name, _)| name).eq(new.dependencies.iter().map(|(name, _)| name))
+fn needs(package: &Package, aspect: Aspect) -> impl Iterator<Item = &(String, PackageId)> {
+    package.dependencies.iter().filter(move |(name, _)| aspect == Aspect::Types || holds_code(name))
+}
+
+fn look_alike(old: &Package, new: &Package, aspect: Aspect) -> bool {
+    let names = |package| needs(package, aspect).map(|(name, _)| name);
+    old.identity == new.identity && !old.edited && !new.edited && names(old).eq(names(new))
 }

@@ -24,7 +24,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use self::compare::Verdicts;
+pub(crate) use self::compare::Aspect;
+use self::compare::{Verdicts, holds_code};
 use self::edits::{Edit, Subject};
 pub(crate) use self::formats::is_lockfile;
 use self::installation::Installation;
@@ -36,7 +37,7 @@ use crate::snapshot::{Change, Snapshot};
 /// What a change does to the installed packages and to the fields of each `package.json`.
 #[derive(Default)]
 pub(crate) struct PackageChanges {
-    /// One for each lockfile in which some package changed.
+    /// One for each lockfile and aspect in which some package changed.
     locked: Vec<Verdicts>,
     /// Changes that no lockfile can trace: the folder, and the package or `None` for all.
     unlocked: BTreeSet<(String, Option<String>)>,
@@ -114,7 +115,8 @@ impl PackageChanges {
                 self.unlocked.insert((edit.folder.clone(), edit.subject.direct_dependency().map(str::to_owned)));
             }
         }
-        self.locked = installations.iter().map(|it| Verdicts::of(&it.locks)).filter(Verdicts::has_changes).collect();
+        let judge = |it: &Installation| [Aspect::Code, Aspect::Types].map(|aspect| Verdicts::of(&it.locks, aspect));
+        self.locked = installations.iter().flat_map(judge).filter(Verdicts::has_changes).collect();
         Ok(())
     }
 
@@ -143,15 +145,20 @@ impl PackageChanges {
     }
 
     /// Whether the copy of `name` that code in `folder` resolves, or anything it depends on, changed.
-    pub(crate) fn affects(&self, folder: &str, name: &str) -> bool {
+    pub(crate) fn affects(&self, folder: &str, name: &str, aspect: Aspect) -> bool {
         let has_own_copy = |folder: &str| self.own_installs.get(folder).is_some_and(|names| names.contains(name));
-        self.unlocked_folders(name).any(|changed| path::is_within(folder, changed))
-            || self.locked.iter().any(|verdicts| verdicts.affects(folder, name, has_own_copy))
+        (aspect == Aspect::Types || holds_code(name))
+            && (self.unlocked_folders(name).any(|changed| path::is_within(folder, changed))
+                || self.verdicts(aspect).any(|verdicts| verdicts.affects(folder, name, has_own_copy)))
     }
 
     /// Whether any copy of `name` changed, wherever it is installed: for tools that no file imports.
     pub(crate) fn affects_any_copy(&self, name: &str) -> bool {
-        self.unlocked_folders(name).next().is_some() || self.locked.iter().any(|lock| lock.affects_any_copy(name))
+        self.unlocked_folders(name).next().is_some() || self.verdicts(Aspect::Code).any(|it| it.affects_any_copy(name))
+    }
+
+    fn verdicts(&self, aspect: Aspect) -> impl Iterator<Item = &Verdicts> {
+        self.locked.iter().filter(move |verdicts| verdicts.aspect == aspect)
     }
 
     fn unlocked_folders(&self, name: &str) -> impl Iterator<Item = &str> {

@@ -160,6 +160,11 @@ impl Project {
         self.shared.resolver.files.manifests_above(folder).next()
     }
 
+    /// Whether a `package.json` at or above `folder` declares the package.
+    pub(crate) fn declares(&self, folder: &str, package: &str) -> bool {
+        self.shared.resolver.files.declared(folder, package).is_some()
+    }
+
     /// The packages that the `package.json` in `folder` declares.
     pub(crate) fn declared_packages(&self, folder: &str) -> Vec<String> {
         let manifest = self.shared.resolver.files.manifests_above(folder).next();

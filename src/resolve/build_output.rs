@@ -8,8 +8,10 @@ use crate::settings::manifest::Manifest;
 const OUTPUT_FOLDERS: [&str; 10] =
     ["dist", "build", "lib", "out", "output", "esm", "cjs", "es", "types", "distribution"];
 /// Folders and name parts that tell the formats of one source apart.
-const FORMATS: [&str; 12] =
-    ["esm", "cjs", "mjs", "es", "umd", "commonjs", "module", "modern", "legacy", "types", "min", "d"];
+const FORMATS: [&str; 16] = [
+    "esm", "cjs", "mjs", "es", "umd", "commonjs", "module", "modern", "legacy", "types", "min", "d", "dev", "prod",
+    "development", "production",
+];
 
 impl Resolver {
     /// What a path that is not tracked stands for, if it lies in a package's build output.
@@ -40,13 +42,22 @@ impl Resolver {
         }
         let inside = output.strip_prefix(&manifest.folder)?.trim_start_matches('/');
         let mut rest = inside.split_once('/').filter(|(top, _)| OUTPUT_FOLDERS.contains(top))?.1;
+        let root = self.source_root(manifest);
         loop {
-            let found = self.source(request, &child(&manifest.folder, "src"), rest);
+            let found = self.by_bundler(manifest, rest).unwrap_or_else(|| self.source(request, &root, rest));
             if !found.is_empty() {
                 return Some(found);
             }
             rest = rest.split_once('/').filter(|(format, _)| FORMATS.contains(format) || *format == "src")?.1;
         }
+    }
+
+    /// The folder that a package's output mirrors, where no setting names it.
+    fn source_root(&self, manifest: &Manifest) -> String {
+        let scripts = manifest.json["scripts"].as_object().into_iter().flat_map(|scripts| scripts.values());
+        let is_svelte = scripts.filter_map(|it| it.as_str()).any(|script| script.contains("svelte-package"));
+        let usual = child(&manifest.folder, if is_svelte { "src/lib" } else { "src" });
+        if self.files.snapshot.is_folder(&usual) { usual } else { manifest.folder.clone() }
     }
 
     fn by_compiler_options(&self, request: &Request, manifest: &Manifest, output: &str) -> Targets {

@@ -57,6 +57,8 @@ pub(crate) struct Lookup {
     pub aliases: Vec<Alias>,
     /// There may be aliases besides these.
     pub aliases_unreadable: bool,
+    /// Those whose names are known, and whose targets are not.
+    pub unread_aliases: Vec<Pattern>,
     /// The workspaces whose files its tests can load by name, sorted.
     pub reach: Vec<WorkspaceId>,
     /// Those that a setting names, whose `paths` apply to every file.
@@ -94,7 +96,16 @@ impl Scope {
 }
 
 impl Lookup {
-    pub(super) fn is_for_browser(&self) -> bool {
+    /// Whether an alias that could not be read may apply to `specifier`.
+    pub(super) fn may_hide(&self, specifier: &str) -> bool {
+        let matches = |pattern: &Pattern| match pattern {
+            Pattern::Prefix(prefix) => strip_alias(specifier, prefix).is_some(),
+            Pattern::Part(regex) | Pattern::Whole(regex) => regex.substitute(specifier, "").is_some(),
+        };
+        self.aliases_unreadable || self.unread_aliases.iter().any(matches)
+    }
+
+    pub(crate) fn is_for_browser(&self) -> bool {
         self.main_fields.iter().any(|field| field == "browser")
     }
 
@@ -110,6 +121,7 @@ impl Lookup {
         ];
         let flags = [self.aliases_unreadable, self.keeps_unused_imports, self.decorator_metadata];
         let has_files = !self.tsconfigs.is_empty() || !self.components.is_empty();
-        !self.aliases.is_empty() || has_files || flags.contains(&true) || lists.iter().any(|list| !list.is_empty())
+        let has_aliases = !self.aliases.is_empty() || !self.unread_aliases.is_empty();
+        has_aliases || has_files || flags.contains(&true) || lists.iter().any(|list| !list.is_empty())
     }
 }

@@ -4,6 +4,7 @@
 
 mod aliases;
 mod build_output;
+mod bundlers;
 mod declarations;
 mod emit;
 mod entries;
@@ -209,7 +210,7 @@ impl Resolver {
         let noted = RefCell::default();
         let request = Request { untracked: Some(&noted), ..*request };
         let is_missing = self.resolve(&request, specifier).contains(&Target::Missing);
-        if !is_relative(specifier) && request.scope.own.iter().any(|lookup| lookup.aliases_unreadable) {
+        if !is_relative(specifier) && request.scope.own.iter().any(|lookup| lookup.may_hide(specifier)) {
             request.doubt_outputs(0);
         }
         let generated = path::join(request.folder, specifier).filter(|_| is_missing && is_relative(specifier));
@@ -331,7 +332,7 @@ impl Resolver {
             return self.or_missing(found, None);
         }
         let hidden_aliases = self.configured.is_empty()
-            && (request.scope.all().any(|lookup| lookup.aliases_unreadable)
+            && (request.scope.all().any(|lookup| lookup.may_hide(specifier))
                 || self.tsconfigs.family(request.folder).iter().any(|config| !config.problems.is_empty()));
         let is_no_package = found.is_empty();
         // What cannot be a package's name is an alias, even if nothing that was read defines it.

@@ -22,10 +22,8 @@ impl Rules<'_, '_> {
         for change in self.scope.live_changes(self.versions) {
             let in_side = |side: Side| {
                 let modules = self.versions.modules[side];
-                let is_code = |&file: &FileId| {
-                    modules.project.is_module(file) || self.versions.explored[side].contains(file.index())
-                };
-                Unparsed::of(modules, side, modules.get(change.file(side).filter(is_code)?)?)
+                let is_tested = |&file: &FileId| self.versions.explored[side].contains(file.index());
+                Unparsed::of(modules, side, modules.get(change.file(side).filter(is_tested)?)?)
             };
             if let Some(unparsed) = Side::BOTH.into_iter().find_map(in_side) {
                 self.run_everything(Reason::ParseError(unparsed.clone()));

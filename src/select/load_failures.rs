@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::basics::sides::Side;
 use crate::diff::{CauseId, Diff};
-use crate::facts::{LocalId, ModuleFlags, NodeKind};
+use crate::facts::{Facts, LocalId, ModuleFlags, NodeKind};
 use crate::graph::{Graph, ModuleId, Site};
 use crate::link::Graphs;
 
@@ -79,7 +79,7 @@ impl Spread<'_, '_> {
                 risk.logs |= piece.logs;
             }
             piece.state.iter().for_each(|&state| self.change_value(state, cause));
-        } else if site.node != LocalId::INIT && program[site.module].facts.has(ModuleFlags::OPAQUE) {
+        } else if site.node != LocalId::INIT && is_plain_data(&program[site.module].facts) {
             // Data that no longer parses fails whoever imports it.
             self.risks.raise(site.module, cause, Hazard::Throws);
         }
@@ -91,6 +91,11 @@ impl Spread<'_, '_> {
             whole.into_iter().for_each(|node| self.change_value(Site { node, ..site }, cause));
         }
     }
+}
+
+/// Keyed data is known to parse, and a stylesheet counts for all who process it.
+fn is_plain_data(facts: &Facts<'_>) -> bool {
+    facts.has(ModuleFlags::OPAQUE) && !facts.has(ModuleFlags::KEYED | ModuleFlags::STYLESHEET)
 }
 
 /// The head's modules whose load is at risk. Code that is gone is found through its users in the base.

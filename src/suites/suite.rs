@@ -100,6 +100,8 @@ pub(crate) struct Suite {
     /// Of the settings that `package.json` holds.
     pub settings_digest: u64,
     pub automock: bool,
+    /// An imported stylesheet is replaced, unread.
+    pub stubs_styles: bool,
     /// A package's file in `__mocks__` stands in for it even where no test asks for that.
     pub mocks_packages_unasked: bool,
     /// Its tests drive a browser, and so may open an application that they do not import.

@@ -2,7 +2,7 @@
 
 use oxc_ast::ast::*;
 
-use super::{Code, Lowering, Op, Source, Trust, builtins};
+use super::{Code, Lowering, Op, Source, Trust, builtins, describers};
 use crate::facts::ast::{
     LONGEST_CHAIN, as_member, first_identifier, is_function, is_primitive, key_text, last_name, literal_key,
     property_text,
@@ -110,6 +110,8 @@ impl<'a> Lowering<'_, 'a> {
             Expression::AssignmentExpression(it) => self.assignment(it),
             Expression::UpdateExpression(it) => self.assign(&it.argument, true, |this| this.op(Code::PRIMITIVE)),
             Expression::CallExpression(it) => self.call(it),
+            Expression::JSXElement(it) => self.element(Some(&it.opening_element), &it.children),
+            Expression::JSXFragment(it) => self.element(None, &it.children),
             Expression::NewExpression(it) => {
                 self.value(&it.callee);
                 self.apply(Code::NEW, Name::NONE, &it.callee, &it.arguments);
@@ -134,7 +136,7 @@ impl<'a> Lowering<'_, 'a> {
                 {
                     self.call(call)
                 }
-                // `await`, `import()`, JSX and the like.
+                // `await`, `import()` and the like.
                 _ => self.unknown_effect(),
             },
         }
@@ -153,7 +155,7 @@ impl<'a> Lowering<'_, 'a> {
         }
     }
 
-    fn load(&mut self, name: &IdentifierReference<'a>) {
+    pub(super) fn load(&mut self, name: &IdentifierReference<'a>) {
         match self.outline.resolve(name, self.node) {
             Binding::Local(symbol) => {
                 let count = self.outline.is_reassigned(symbol).into();
@@ -316,6 +318,12 @@ impl<'a> Lowering<'_, 'a> {
 
     /// Pushes what a call needs before its arguments.
     pub(super) fn callee(&mut self, callee: &'a Expression<'a>) -> (Code, Name) {
+        let imported = self.outline.imported(callee, self.node);
+        if let Some(row) = imported.and_then(|(specifier, path)| describers::find(specifier, &path)) {
+            self.value(callee);
+            self.emit(Code::DESCRIBER, row);
+            return (Code::CALL, Name::NONE);
+        }
         match as_member(callee).filter(|_| !self.outline.is_module_exports(callee)) {
             Some(member) if member.object().is_super() => match self.member_name(member) {
                 Name::NONE => {

@@ -6,6 +6,8 @@
 
 pub(crate) mod builtins;
 mod classes;
+pub(crate) mod describers;
+mod elements;
 mod expressions;
 mod statements;
 
@@ -82,6 +84,10 @@ byte_enum! {
         ITERATE = 31,
         /// value → the same, or a primitive if a function listed in `pure` made it
         UNLESS_PURE = 32,
+        /// function → the same, which if it is a package's does what row `operand` of the describers says
+        DESCRIBER = 33,
+        /// → a JSX element, whose parts have been evaluated
+        ELEMENT = 34,
     }
 }
 

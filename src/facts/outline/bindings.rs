@@ -4,9 +4,9 @@ use oxc_ast::ast::{BindingIdentifier, BindingPattern, Expression, IdentifierRefe
 use oxc_semantic::{SymbolFlags, SymbolId};
 use smallvec::SmallVec;
 
-use super::Outline;
+use super::{Outline, Part};
 use crate::facts::ast::{as_member, key_text, property_text};
-use crate::facts::{ClassId, LocalId, Name, NodeFlags, Referent};
+use crate::facts::{ClassId, LocalId, Name, NodeFlags, NodeKind, Referent};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::facts) enum Binding {
@@ -135,6 +135,29 @@ impl<'a> Outline<'a> {
         };
         path.reverse();
         Some((referent, path))
+    }
+
+    /// The specifier of the package that `a.b` is taken from, with all the names that are read from it.
+    pub(in crate::facts) fn imported(
+        &self,
+        expression: &Expression<'a>,
+        within: LocalId,
+    ) -> Option<(&str, SmallVec<[Name; 4]>)> {
+        let (mut referent, mut path) = self.chain(expression, within)?;
+        if let Referent::Node(node) = referent
+            && self.kind(node) == NodeKind::ALIAS
+            && let Some(Part::Uses(target)) = self.drafts[node.index()].parts.last()
+        {
+            referent = target.referent();
+            path.insert_from_slice(0, target.path());
+        }
+        let Referent::Import(import) = referent else { return None };
+        let import = self.tables.imports[import.index()];
+        if import.name != Name::NONE {
+            path.insert(0, import.name);
+        }
+        let specifier = self.tables.read(self.tables.requests[import.request.index()].specifier);
+        (!specifier.starts_with('.')).then_some((specifier, path))
     }
 
     pub(in crate::facts) fn is_global(&self, expression: &Expression<'a>, name: &str) -> bool {

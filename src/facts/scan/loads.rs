@@ -5,10 +5,11 @@ use oxc_ast_visit::VisitJs;
 use oxc_span::GetSpan;
 
 use super::Scanner;
+use super::mocks::test_helper;
 use super::paths::Context;
 use super::sketch::{Sketch, Trail, spelled};
 use crate::facts::assets::specifiers_in;
-use crate::facts::ast::{argument, as_member, first_identifier, is_function, is_member_of, last_name, string_value};
+use crate::facts::ast::{argument, as_member, is_member_of, last_name, string_value};
 use crate::facts::{
     FlowSource, FlowTarget, HOLE, ImportId, ModuleFlags, Name, NodeFlags, PathUse, Pattern, PatternFlags, Piece, Place,
     Ref, Referent, RequestFlags, RequestId, RequestKind, Usage,
@@ -49,7 +50,7 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
-    fn load(&mut self, specifier: &str, kind: RequestKind, at: u32) -> ImportId {
+    pub(super) fn load(&mut self, specifier: &str, kind: RequestKind, at: u32) -> ImportId {
         let request = self.outline.request(specifier, kind, RequestFlags::LOADS, at);
         self.outline.import(request, Name::NONE, Name::NONE)
     }
@@ -61,14 +62,14 @@ impl<'a> Scanner<'_, 'a> {
         tables.patterns.push_mut(Pattern { request, text, flags, ..bytemuck::Zeroable::zeroed() })
     }
 
-    fn load_whole(&mut self, specifier: &str, kind: RequestKind, at: u32) -> ImportId {
+    pub(super) fn load_whole(&mut self, specifier: &str, kind: RequestKind, at: u32) -> ImportId {
         let import = self.load(specifier, kind, at);
         self.add_ref(Ref::new(Referent::Import(import), &[], Usage::empty()));
         import
     }
 
     /// Whoever gets a module in a way that is not followed may use its classes in any way.
-    fn hand_over(&mut self, import: ImportId) {
+    pub(super) fn hand_over(&mut self, import: ImportId) {
         let module = FlowSource::new(Place::VALUE, Referent::Import(import), Name::NONE);
         self.ledger.add(self.node, FlowTarget::anywhere(Place::HANDED_OVER, Name::NONE), &[module]);
     }
@@ -183,30 +184,6 @@ impl<'a> Scanner<'_, 'a> {
         handled
     }
 
-    fn mock(&mut self, helper: &str, call: &'a CallExpression<'a>, first: &'a Expression<'a>) -> bool {
-        let source = if let Expression::ImportExpression(import) = first { &import.source } else { first };
-        let factory = argument(&call.arguments, 1).filter(|it| !matches!(it, Expression::ObjectExpression(_)));
-        let (mock, uses_actual) = match helper {
-            "mock" | "doMock" | "unstable_mockModule" | "setMock" | "module" => match factory {
-                Some(factory) => (Some(RequestKind::MOCK_FACTORY), !is_function(factory) || takes_arguments(factory)),
-                None => (Some(RequestKind::MOCK), false),
-            },
-            "importMock" | "requireMock" | "createMockFromModule" | "genMockFromModule" => {
-                (Some(RequestKind::MOCK), true)
-            }
-            "importActual" | "requireActual" => (None, true),
-            "unmock" | "doUnmock" | "dontMock" => return string_value(source).is_some(),
-            _ => return false,
-        };
-        if let (Some(kind), Some(specifier)) = (mock, string_value(source)) {
-            self.load_whole(specifier, kind, call.span.start);
-        }
-        if uses_actual || string_value(source).is_none() {
-            self.dynamic_load(source, call.span.end);
-        }
-        true
-    }
-
     fn glob(&mut self, call: &CallExpression<'a>, first: &Expression<'a>) -> bool {
         let patterns: Option<Vec<_>> = match first {
             Expression::ArrayExpression(list) => {
@@ -274,27 +251,4 @@ fn specifier(pieces: &[Piece<'_>]) -> Option<String> {
         text.truncate(query);
     }
     (!text.starts_with("file:")).then_some(text)
-}
-
-/// The method in `vi.method`, `jest.method` or `mock.module`, also at the end of a chain of such calls.
-fn test_helper<'a>(callee: &Expression<'a>) -> Option<&'a str> {
-    let member = as_member(callee)?;
-    let method = member.static_property_name()?;
-    let is_helper = match member.object().get_inner_expression() {
-        Expression::CallExpression(chained) => first_identifier(&chained.callee).is_some_and(|it| it.name == "jest"),
-        object => match last_name(object)? {
-            "vi" | "vitest" | "jest" => true,
-            name => name == "mock" && method == "module",
-        },
-    };
-    is_helper.then_some(method)
-}
-
-/// A mock factory's parameter loads the real module.
-fn takes_arguments(factory: &Expression<'_>) -> bool {
-    match factory {
-        Expression::ArrowFunctionExpression(it) => it.params.has_parameter(),
-        Expression::FunctionExpression(it) => it.params.has_parameter(),
-        _ => true,
-    }
 }

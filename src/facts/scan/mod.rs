@@ -5,9 +5,11 @@
 mod commands;
 mod escapes;
 mod flows;
+mod json_keys;
 mod ledger;
 mod loads;
 mod locals;
+mod mocks;
 mod paths;
 mod receivers;
 mod references;
@@ -58,6 +60,8 @@ pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
         own_keys: FixedBitSet::with_capacity(symbols),
         defaults: FxHashMap::default(),
         assigned: FxHashMap::default(),
+        parsed: Vec::new(),
+        originals: mocks::Originals::default(),
         plugin_hooks: 0,
         computed_receivers: 0,
         refs: Vec::with_capacity(references),
@@ -99,6 +103,8 @@ struct Scanner<'o, 'a> {
     defaults: FxHashMap<SymbolId, &'a Expression<'a>>,
     /// The values that each reassigned variable of a function has been given so far, and how many of them by `=`.
     assigned: FxHashMap<SymbolId, (Vec<&'a Expression<'a>>, usize)>,
+    parsed: Vec<json_keys::Parsed>,
+    originals: mocks::Originals,
     /// How many properties around the code are named as the hooks of a bundler's plugin.
     plugin_hooks: u32,
     /// How often a `this` that is no class's was read by a computed key.
@@ -149,7 +155,11 @@ impl<'a> Scanner<'_, 'a> {
                     let key = self.outline.tables.read(self.outline.drafts[self.node.index()].node.label);
                     self.paths.context = self.property_context(key);
                 }
+                let first = self.outline.tables.paths.len();
                 self.visit_expression(it);
+                if self.outline.drafts[self.node.index()].node.parent == LocalId::NONE {
+                    self.note_parsed(it, first, Some(json_keys::Holder::Node(self.node)), &[]);
+                }
                 self.paths.context = paths::Context::HELD;
                 self.flow(flows::value_of(self.node), it);
             }
@@ -270,6 +280,7 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     fn finish(mut self) {
+        self.narrow_parsed_reads();
         // A node's identity comes first among its references.
         self.refs.sort_unstable_by_key(|(node, target)| (*node, !target.usage.contains(Usage::IDENTITY), *target));
         self.refs.dedup();

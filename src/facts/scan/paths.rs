@@ -64,6 +64,10 @@ impl Paths<'_> {
             used_symbols: FixedBitSet::with_capacity(symbols),
         }
     }
+
+    pub(super) fn was_used(&self, symbol: SymbolId) -> bool {
+        self.used_symbols.contains(symbol.index())
+    }
 }
 
 fn looks_like_path(text: &str) -> bool {

@@ -96,8 +96,12 @@ impl<'a> Scanner<'_, 'a> {
             other => match self.load_in(other) {
                 Some(import) => self.add_ref(Ref::new(Referent::Import(import), &path, usage)),
                 None => {
+                    let first = self.outline.tables.paths.len();
                     self.note_path_value(self.alloc(other));
-                    walk_js::walk_expression(self, other)
+                    walk_js::walk_expression(self, other);
+                    if let Some(key) = path.get(..1) {
+                        self.note_parsed(other, first, None, key);
+                    }
                 }
             },
         }
@@ -112,7 +116,11 @@ impl<'a> Scanner<'_, 'a> {
                     self.add_ref(Ref::new(referent, path, usage));
                 }
             }
-            Binding::Local(symbol) => self.note_used_symbol(symbol, identifier),
+            Binding::Local(symbol) => {
+                self.note_used_symbol(symbol, identifier);
+                self.note_taken_key(symbol, path);
+                self.use_original(symbol, path, usage);
+            }
             Binding::Referent(Referent::Global) => self.use_global(Name::of(&identifier.name), path, usage),
             Binding::Referent(referent) => {
                 if let Referent::Node(node) = referent {
@@ -254,7 +262,7 @@ impl<'a> Scanner<'_, 'a> {
     }
 }
 
-fn static_keys(pattern: &ObjectPattern<'_>) -> Option<Vec<Name>> {
+pub(super) fn static_keys(pattern: &ObjectPattern<'_>) -> Option<Vec<Name>> {
     let keys = pattern.properties.iter().map(|property| Some(Name::of(&key_text(&property.key)?)));
     pattern.rest.is_none().then(|| keys.collect()).flatten()
 }

@@ -167,7 +167,9 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
     }
 
     fn visit_expression(&mut self, it: &Expression<'a>) {
-        self.use_value(it, Usage::empty());
+        if !self.originals.is_passed_on(it) {
+            self.use_value(it, Usage::empty());
+        }
     }
 
     fn visit_identifier_reference(&mut self, it: &IdentifierReference<'a>) {
@@ -318,9 +320,11 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         if let Some(symbol) = symbol.filter(|&symbol| !self.outline.is_reassigned(symbol)) {
             self.note_local_constant(symbol, value);
         }
+        let first = self.outline.tables.paths.len();
         if !self.use_destructured(&it.id, value) {
             self.visit_expression(value);
         }
+        self.note_parsed_into(&it.id, value, first);
         self.bind_pattern(&it.id, Local::Constant(value));
         self.note_counter(&it.id, value);
         match (symbol, parameters_of(value)) {

@@ -10,7 +10,7 @@ use super::lookup::Entity;
 use super::names::{Names, keys};
 use super::program::{Facet, ModuleId, NodeId, Program, Site};
 use super::{Edge, EdgeKind, StarUse};
-use crate::facts::{ImportId, LocalId, Name, NodeFlags, NodeKind, Ref, Referent, Request, RequestKind, Usage};
+use crate::facts::{ImportId, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, Ref, Referent, Request, RequestKind, Usage};
 use crate::modules::{Follow, Resolved, Timing, files_of, jsx_factories};
 use crate::resolve::Target;
 
@@ -45,6 +45,7 @@ pub(super) fn link_module<'m>(program: &Program<'m>, names: &Names<'m>, module: 
     linker.link_classes();
     linker.link_package_uses();
     linker.link_strings();
+    linker.link_styles();
     linker.links
 }
 
@@ -201,9 +202,27 @@ impl Linker<'_, '_> {
             self.links.edges.extend(methods.iter().map(|&name| (from, EdgeKind::NameUse.to(name))));
         }
         for entry in &linked.module.named.entries {
-            if let Some(run) = program.module_of(entry.file) {
-                self.link_facet(self.id(entry.node), run, Facet::Everything, EdgeKind::Path);
+            let (from, Some(run)) = (self.id(entry.node), program.module_of(entry.file)) else { continue };
+            if entry.key == Name::NONE {
+                self.link_facet(from, run, Facet::Everything, EdgeKind::Path);
+                // It may be given to a bundler.
+                self.edge(from, self.names.styles(), EdgeKind::NameUse);
+            } else {
+                self.edge(from, program.init(run), EdgeKind::Path);
+                self.link_value(from, Entity::Module(run), &[entry.key]);
             }
+        }
+    }
+
+    /// A runner that stubs stylesheets still processes one that is imported with a query, such as `?inline`.
+    fn link_styles(&mut self) {
+        let (facts, init) = (&self.program[self.module].facts, self.id(LocalId::INIT));
+        if facts.has(ModuleFlags::STYLESHEET) {
+            self.links.gates.push((init, self.names.styles(), EdgeKind::Load.to(self.id(LocalId::new(1)))));
+        }
+        let has_query = |request: &Request| request.kind == RequestKind::GLOB || facts.text(request.specifier).contains('?');
+        if facts.requests.iter().any(has_query) {
+            self.edge(init, self.names.styles(), EdgeKind::NameUse);
         }
     }
 }

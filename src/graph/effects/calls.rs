@@ -149,6 +149,7 @@ impl Machine<'_, '_> {
                     let home = scope.map_or(Value::Unknown, |scope| machine.receiver(scope).1);
                     machine.run_body(module, body, scope, (this, home), arguments)
                 }
+                Kind::Described(gives) => machine.call_described(gives, arguments),
                 _ => machine.call_unknown(arguments),
             },
             _ => machine.call_unknown(arguments),

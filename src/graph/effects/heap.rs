@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::basics::ids::index_type;
+use crate::facts::code::describers::Gives;
 use crate::facts::{BodyId, Name};
 use crate::graph::program::{ClassSite, ModuleId, Site};
 
@@ -107,6 +108,8 @@ pub(super) enum Kind {
     Instance {
         class: Value,
     },
+    /// What a package's describer made, or that function itself. Without a result, a call of it may do anything.
+    Described(Option<Gives>),
     /// The variables of one call. `home` is the class whose method it is.
     Scope {
         outer: Option<ObjectId>,

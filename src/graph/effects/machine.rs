@@ -350,6 +350,11 @@ impl<'p, 'm> Machine<'p, 'm> {
                 let value = self.pop();
                 self.unless_pure(value)
             }
+            Code::DESCRIBER => {
+                let function = self.pop();
+                self.describer(function, op.operand)
+            }
+            Code::ELEMENT => self.element(module),
             Code::CALL | Code::INVOKE | Code::NEW | Code::SUPER => self.step_call(frame, op),
             _ => return self.step_store(frame, op),
         })

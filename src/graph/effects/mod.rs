@@ -5,6 +5,7 @@
 //! for the users of what it declares.
 
 mod calls;
+mod described;
 mod heap;
 mod library;
 mod machine;
@@ -55,6 +56,8 @@ pub(crate) struct Piece {
     pub reads_shared: bool,
     /// It reads from its own import cycle, so that whether it throws depends on where that is entered.
     pub reads_cycle: bool,
+    /// The rows of the describers that it calls, as bits.
+    describers: u64,
 }
 
 pub(super) struct Pieces {
@@ -185,6 +188,7 @@ fn settle(program: &Program<'_>, site: Site, trace: Trace, stores: &Stores) -> P
         logs: trace.built_ins_called & global_bit(Name::of("console")) != 0,
         reads_shared: trace.reads_global || trace.reads.iter().any(|read| stores.shared.contains(read)),
         reads_cycle: trace.reads.iter().any(|read| read.module != site.module && cycle.contains(&read.module.index())),
+        describers: trace.describers,
         reads: trace.reads,
         runs: trace.runs,
     }
@@ -235,6 +239,7 @@ pub(super) fn link_pieces(program: &Program<'_>, pieces: &Pieces, facets: &[(Mod
     let mut links = Links::default();
     let mocked: FxHashSet<_> =
         facets.iter().filter(|(_, facet)| *facet == Facet::Mocked).map(|(module, _)| *module).collect();
+    let mockers = described::mockers(program);
     for (module, pieces) in program.ids().zip(&pieces.by_module) {
         let init = program.init(module);
         for piece in pieces {
@@ -250,6 +255,8 @@ pub(super) fn link_pieces(program: &Program<'_>, pieces: &Pieces, facets: &[(Mod
                     links.gates.push((init, program.id(state), EdgeKind::Registration.to(entry)));
                 }
             }
+            let watching = mockers.iter().filter(|(_, rows)| rows & piece.describers != 0);
+            links.gates.extend(watching.map(|&(mocker, _)| (init, mocker, EdgeKind::Mock.to(entry))));
             let mut callees: Vec<_> =
                 piece.runs.iter().map(|run| run.module).filter(|it| *it != module && mocked.contains(it)).collect();
             callees.dedup();

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::heap::{Content, Kind, ObjectId, Place, Value};
 use super::machine::{Arguments, Machine};
 use super::trace::{Action, Reliance, global_bit};
+use crate::facts::code::describers::{self, Gives};
 use crate::facts::code::{Code, Trust, builtins};
 use crate::facts::{ClassFlags, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, name_is};
 use crate::graph::lookup::Entity;
@@ -224,6 +225,8 @@ impl Machine<'_, '_> {
                 joined = Value::Primitive;
                 Value::Primitive
             }
+            Kind::Described(Some(Gives::Builder)) if !describers::acts(name) => this,
+            Kind::Described(_) => Value::Unknown,
             Kind::Instance { class } if name == Name::CONSTRUCTOR => class,
             Kind::Instance { class } => self.inherited(class, this, name, joined != Value::Primitive),
             Kind::Class { parent, .. } if joined == Value::Primitive => self.get(parent, name),

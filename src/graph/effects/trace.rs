@@ -22,6 +22,8 @@ pub(super) struct Trace {
     pub built_ins_called: u64,
     pub built_ins_changed: u64,
     pub calls_registrar: bool,
+    /// The rows of the describers that it calls, as bits.
+    pub describers: u64,
     pub writes: Vec<(Place, Content)>,
     pub reliances: Vec<Reliance>,
     pub reads: Vec<Site>,
@@ -62,6 +64,7 @@ impl Trace {
         self.built_ins_called |= call.built_ins_called;
         self.built_ins_changed |= call.built_ins_changed;
         self.calls_registrar |= call.calls_registrar;
+        self.describers |= call.describers;
         self.writes.extend_from_slice(&call.writes);
         self.reliances.extend_from_slice(&call.reliances);
         self.reads.extend_from_slice(&call.reads);

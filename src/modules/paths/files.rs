@@ -356,11 +356,11 @@ impl Resolver<'_> {
             }
             return self.read(site, at.to_owned(), Extent::File);
         }
-        self.named.entries.push(Entry { node: site.node, file, usage: site.usage });
+        self.named.entries.push(Entry { node: site.node, file, usage: site.usage, key: site.key });
     }
 
     pub(super) fn read(&mut self, site: Site, start: String, extent: Extent) {
-        self.add_read(Read { node: site.node, usage: site.usage, start, extent });
+        self.add_read(Read { node: site.node, usage: site.usage, key: site.key, start, extent });
     }
 
     /// With what the symbolic links among its files lead to.
@@ -373,7 +373,7 @@ impl Resolver<'_> {
 
     /// Whoever is given a folder or a glob may load each module there, but for the tests, and render each template.
     fn read_and_run(&mut self, site: Site, origin: Origin, start: String, extent: Extent) {
-        let (project, read) = (self.project, Read { node: site.node, usage: site.usage, start, extent });
+        let (project, read) = (self.project, Read { node: site.node, usage: site.usage, key: site.key, start, extent });
         let is_entry = |&file: &FileId| {
             let at = project.snapshot().path(file);
             let is_used = match Format::of_file_name(path::file_name(at)) {

@@ -30,6 +30,8 @@ pub(crate) struct Entry {
     pub node: LocalId,
     pub file: FileId,
     pub usage: PathUse,
+    /// As in [`Read::key`].
+    pub key: Name,
 }
 
 /// `import(name)`, `fork(script)`: it may run anything in its workspace, and in those that this declares.
@@ -70,6 +72,7 @@ struct Site {
     row: usize,
     usage: PathUse,
     evidence: Evidence,
+    key: Name,
 }
 
 struct Resolver<'m> {
@@ -121,7 +124,8 @@ impl<'m> Resolver<'m> {
     }
 
     fn value(&mut self, index: usize, row: &PathValue, line: &spelling::Line) {
-        let site = Site { node: row.node, line: row.line, row: index, usage: row.usage, evidence: row.evidence };
+        let PathValue { node, usage, evidence, key, .. } = *row;
+        let site = Site { node, line: row.line, row: index, usage, evidence, key };
         let folders = self.working_folders();
         if row.usage == PathUse::STARTED {
             return self.command_line(site, &line.words(self.project), &folders, 0);
@@ -157,7 +161,8 @@ impl<'m> Resolver<'m> {
             beside: path::parent(self.own_path()).to_owned(),
             by_test: self.project.test_at(self.file).is_some(),
         };
-        self.named.reads.push(Read { node, usage: PathUse::READ, start: self.working_folders()[0].to_owned(), extent });
+        let start = self.working_folders()[0].to_owned();
+        self.named.reads.push(Read { node, usage: PathUse::READ, key: Name::NONE, start, extent });
     }
 
     fn unknown(&mut self, site: Site) {

@@ -9,6 +9,8 @@ use crate::project::Project;
 pub(crate) struct Read {
     pub node: LocalId,
     pub usage: PathUse,
+    /// The one key that it takes of the files as JSON, or [`Name::NONE`].
+    pub key: Name,
     pub(super) start: String,
     pub(super) extent: Extent,
 }
@@ -36,7 +38,7 @@ pub(super) enum Extent {
 
 impl Read {
     pub(in crate::modules) fn of_file(node: LocalId, file: &str) -> Self {
-        Self { node, usage: PathUse::NAMED, start: file.to_owned(), extent: Extent::File }
+        Self { node, usage: PathUse::NAMED, key: Name::NONE, start: file.to_owned(), extent: Extent::File }
     }
 
     pub(crate) fn covers(&self, project: &Project, file: &str, is_module: bool) -> bool {

@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 
 use super::{Entry, Resolver};
 use crate::basics::globs::Globs;
-use crate::facts::{Facts, LocalId, NodeFlags, PathUse, Referent};
+use crate::facts::{Facts, LocalId, Name, NodeFlags, PathUse, Referent};
 use crate::project::Project;
 use crate::snapshot::FileId;
 
@@ -27,7 +27,7 @@ impl Resolver<'_> {
             return;
         };
         for file in files {
-            self.named.entries.extend(loads.iter().map(|load| Entry { node: load.node, file, usage: PathUse::LOADED }));
+            self.named.entries.extend(loads.iter().map(|load| Entry { node: load.node, file, usage: PathUse::LOADED, key: Name::NONE }));
         }
     }
 }

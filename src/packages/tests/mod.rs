@@ -30,7 +30,7 @@ fn check(changes: &PackageChanges, affected: &str, unaffected: &str) {
     for (imports, expected) in [(affected, true), (unaffected, false)] {
         for import in imports.split_whitespace() {
             let (folder, name) = import.split_once(':').unwrap_or(("", import));
-            assert_eq!(changes.affects(folder, name), expected, "{import}");
+            assert_eq!(changes.affects(folder, name, super::Aspect::Code), expected, "{import}");
         }
     }
 }

@@ -393,7 +393,10 @@ fn read_resolution(reader: &mut Reader, draft: &mut Draft, config: &Value) {
                 replacements,
                 certain,
             });
-            unreadable |= to.unreadable || alias.is_none();
+            unreadable |= alias.is_none();
+            if let Some(alias) = alias.as_ref().filter(|_| to.unreadable) {
+                reader.alias_unreadable(draft, "moduleNameMapper", alias.pattern.clone());
+            }
             draft.lookup.aliases.extend(alias);
         }
     }

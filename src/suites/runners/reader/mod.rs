@@ -14,7 +14,7 @@ use super::arguments::{Invocation, is_computed};
 use super::{Draft, node_test};
 use crate::basics::path;
 use crate::basics::path::child;
-use crate::resolve::{Request, Resolver, Scope, Target, is_relative};
+use crate::resolve::{Pattern, Request, Resolver, Scope, Target, is_relative};
 use crate::scripts;
 use crate::settings::files::Files;
 use crate::settings::{BlindSpot, Gap, Governed, roles};
@@ -238,6 +238,14 @@ impl<'a> Reader<'a> {
         draft.lookup.keeps_unused_imports |= is_set("verbatimModuleSyntax");
         draft.lookup.aliases_unreadable |= !config.problems.is_empty();
         draft.lookup.tsconfigs.push(config);
+    }
+
+    /// The same for the names that match one pattern.
+    pub(super) fn alias_unreadable(&mut self, draft: &mut Draft, key: &str, pattern: Pattern) {
+        if draft.lookup.unread_aliases.is_empty() {
+            self.unreadable(draft, key, Governed::Aliases);
+        }
+        draft.lookup.unread_aliases.push(pattern);
     }
 
     pub(super) fn aliases_unreadable(&mut self, draft: &mut Draft, key: &str) {

@@ -136,6 +136,11 @@ fn suite(reader: &mut Reader, member: &Member, root: &str) -> Draft {
     reader.add_named_files(&mut draft, &words_in(config));
     draft.triggers.extend(anchored(root, &test.get("forceRerunTriggers").list().texts()));
     draft.suite.mock_folders.push(root.into());
+    let css = test.get("css");
+    draft.suite.stubs_styles = (css.is_undefined() || css.truth() == Some(false))
+        && !reader.invocation.has("css*")
+        && !draft.lookup.is_for_browser()
+        && !plugins::may_read_styles(reader, &draft, config);
     draft
 }
 

@@ -106,21 +106,33 @@ pub(super) fn after_hooks(reader: &mut Reader, mut config: Value) -> Value {
     config
 }
 
+fn has_hook(config: &Value, name: &str) -> bool {
+    let is_hook = |value: &Value| matches!(value, Value::Function(_));
+    flattened(&config.get("plugins")).iter().any(|(it, _)| is_hook(&it.get(name)) || is_hook(&it.get(name).get("handler")))
+}
+
+fn is_unknown_plugin(call: &Call) -> bool {
+    effect(call).is_none() && (call.callee.contains("plugin") || call.callee.contains("/vite"))
+}
+
+/// Whether a plugin may get at a stylesheet before the runner empties it.
+pub(super) fn may_read_styles(reader: &Reader, draft: &Draft, config: &Value) -> bool {
+    ["load", "transform"].iter().any(|hook| has_hook(config, hook))
+        || reader.evaluator.calls_from(&draft.configs).iter().any(is_unknown_plugin)
+}
+
 pub(super) fn add(reader: &mut Reader, draft: &mut Draft, config: &Value) {
-    let has_hook =
-        |name| flattened(&config.get("plugins")).iter().any(|(it, _)| matches!(it.get(name), Value::Function(_)));
-    if has_hook("resolveId") {
+    if has_hook(config, "resolveId") {
         reader.aliases_unreadable(draft, "plugins");
     }
-    if has_hook("configureVitest") {
+    if has_hook(config, "configureVitest") {
         reader.unreadable(draft, "configureVitest", Governed::Tests);
     }
     for call in reader.evaluator.calls_from(&draft.configs) {
         let options = call.arguments.first().cloned().unwrap_or_default();
-        let is_plugin = call.callee.contains("plugin") || call.callee.contains("/vite");
         match effect(&call) {
             Some(effect) => add_known(reader, draft, effect, &options),
-            None if is_plugin => {
+            None if is_unknown_plugin(&call) => {
                 // It may answer any import that nothing else does, as `~pages` or `generated-layouts`.
                 draft.lookup.aliases_unreadable = true;
                 call.arguments.iter().for_each(|it| reader.add_named_folders(draft, &words_in(it)));

@@ -49,7 +49,10 @@ pub(super) fn add_aliases(reader: &mut Reader, draft: &mut Draft, setting: &Valu
             let is_computed = to.unreadable || to.texts().len() < to.items.len();
             let certain = *certain && !to.defaults && !is_computed && !has_resolver && find.variants().len() == 1;
             for pattern in find.variants().iter().map(pattern) {
-                unreadable |= is_computed || pattern.is_none();
+                unreadable |= pattern.is_none();
+                if let Some((pattern, _)) = pattern.clone().filter(|_| is_computed) {
+                    reader.alias_unreadable(draft, "alias", pattern);
+                }
                 let alias = pattern.map(|(pattern, label)| Alias { pattern, label, replacements: to.texts(), certain });
                 draft.lookup.aliases.extend(alias);
             }
