@@ -4,6 +4,7 @@
 //! snapshots, so it reaches a marked node in the graph of one of them. Hence an edited node is marked on
 //! both sides, and the base can be left unlinked only where the two graphs are the same.
 
+mod declarations;
 mod nodes;
 mod readers;
 #[cfg(test)]
@@ -15,6 +16,7 @@ use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::declarations::declares_otherwise;
 pub(crate) use self::nodes::{Pair, hash_target};
 pub(crate) use self::readers::readers_of;
 pub(crate) use self::versions::{Difference, Versions};
@@ -96,21 +98,24 @@ pub(crate) struct Diff {
 impl Diff {
     /// All that can be told module by module. `link/` adds the rest.
     pub(crate) fn between(versions: &Versions<'_>) -> Result<Self> {
-        let pairs: Vec<_> =
-            touched_files(versions).into_par_iter().map(|files| Pair::compare(versions.modules, files)).collect();
-        let pairs = pairs.into_iter().collect::<Result<Vec<_>>>()?;
+        let mut diff = Self::of_files(versions, touched_files(versions))?;
         let is_linked = |pair: &&Pair| {
             Side::BOTH
                 .iter()
                 .any(|&side| pair.files[side].is_some_and(|file| versions.explored[side].contains(file.index())))
         };
-        let is_same_graph = versions.modules.head.resolves_like(versions.modules.base)
-            && pairs.iter().filter(is_linked).all(|pair| pair.is_same_shape);
-        let mut diff = Self { is_same_graph, ..Self::default() };
-        pairs.iter().for_each(|pair| pair.mark(versions.modules, &mut diff));
-        diff.pairs = pairs;
+        diff.is_same_graph = versions.modules.head.resolves_like(versions.modules.base)
+            && diff.pairs.iter().filter(is_linked).all(|pair| pair.is_same_shape);
         readers::mark(versions, &mut diff);
         Ok(diff)
+    }
+
+    /// The differences in the code of these files alone.
+    pub(crate) fn of_files(versions: &Versions<'_>, files: Vec<Sides<Option<FileId>>>) -> Result<Self> {
+        let pairs: Vec<_> = files.into_par_iter().map(|files| Pair::compare(versions.modules, files)).collect();
+        let (mut diff, pairs) = (Self::default(), pairs.into_iter().collect::<Result<Vec<_>>>()?);
+        pairs.iter().for_each(|pair| pair.mark(versions.modules, &mut diff));
+        Ok(Self { pairs, ..diff })
     }
 
     /// The sides whose graphs can tell anything.

@@ -212,7 +212,7 @@ impl Pair {
                 |base: LocalId| links.as_ref().is_some_and(|(old, new)| old[base.index()] != new[head.index()]);
             let (kind, is_eager) = match base.map(|base| (base, before.node(base))) {
                 None => (CauseKind::Added, true),
-                Some(_) if both_are(ModuleFlags::STYLESHEET) && head == LocalId::INIT => continue,
+                Some(_) if is_opaque && both_are(ModuleFlags::STYLESHEET) && head == LocalId::INIT => continue,
                 Some((_, old)) if has_new_bytes || old.kind != new.kind => (CauseKind::Edited, true),
                 Some((base, old)) if old.hash != new.hash => {
                     (CauseKind::Edited, old.eager_hash != new.eager_hash || is_rebound(base))

@@ -1,8 +1,10 @@
 //! The two snapshots side by side, and how an input differs between them.
 
+use std::sync::{Arc, Mutex};
+
 use anyhow::Result;
 use fixedbitset::FixedBitSet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::basics::path;
 use crate::basics::sides::{Side, Sides};
@@ -11,6 +13,7 @@ use crate::inputs::{self, Input, tested_files};
 use crate::modules::{Follow, Modules, files_of};
 use crate::packages::{Aspect, PackageChanges};
 use crate::settings::manifest::Manifest;
+use crate::settings::package_kinds::only_checks;
 use crate::snapshot::{Change, FileId};
 use crate::suites::{TestId, TestSet, snapshot_owner};
 
@@ -21,6 +24,8 @@ pub(crate) struct Versions<'m> {
     /// In path order.
     pub changes: Vec<Change>,
     pub packages: PackageChanges,
+    /// For each list of scripts that `link/` was asked about, the changed files that matter to them.
+    pub changed_for_tools: Mutex<FxHashMap<Vec<String>, Arc<FxHashSet<String>>>>,
     /// The changed snapshots of each test, by its path.
     snapshots: FxHashMap<String, Vec<String>>,
 }
@@ -63,7 +68,7 @@ impl<'m> Versions<'m> {
         for (owner, change) in changes.iter().filter_map(|change| Some((snapshot_owner(&change.path)?, change))) {
             snapshots.entry(owner).or_default().push(change.path.clone());
         }
-        Ok(Self { modules, explored, changes, packages, snapshots })
+        Ok(Self { modules, explored, changes, packages, changed_for_tools: Mutex::default(), snapshots })
     }
 
     /// The test of one snapshot that has the path of the head's `test`.
@@ -106,7 +111,9 @@ impl<'m> Versions<'m> {
             Input::Global(at) if path::file_name(at) == "package.json" && !self.packages.changed_for_globals(at) => {
                 Vec::new()
             }
-            Input::File(at) | Input::Script(at) | Input::Global(at) => self.change_at(at).into_iter().collect(),
+            Input::File(at) | Input::Script { at, .. } | Input::Global(at) | Input::Declarations(at) => {
+                self.change_at(at).into_iter().collect()
+            }
             Input::Matching(ref globs) => all.filter(|it| globs.matches(&it.path)).collect(),
             Input::Read(read) if read.is_of_mode() => {
                 let kind = |change: &Change, side| change.file(side).map(|it| self.modules[side].snapshot().kind(it));
@@ -131,6 +138,7 @@ impl<'m> Versions<'m> {
                 under(folder).filter(|it| it.file(side).is_some_and(|file| may_stand_in(&it.path, file))).collect()
             }
             Input::Read(read) => all
+                .filter(|it| !read.is_of_build() || !is_for_tests(&it.path))
                 .filter(|it| it.file(side).is_some_and(|file| read.covers(project, &it.path, project.is_module(file))))
                 .filter(|it| read.key == Name::NONE || self.differs_at(it, read.key))
                 .collect(),
@@ -146,14 +154,17 @@ impl<'m> Versions<'m> {
             Input::Snapshots(test) => {
                 self.snapshots.get(test).into_iter().flatten().filter_map(|at| self.change_at(at)).collect()
             }
-            Input::Served(folder) => {
+            Input::Served { folder, .. } => {
                 let workspaces = self.modules.head.project.workspaces();
                 under(folder).filter(|it| workspaces[workspaces.of(&it.path)].folder == folder).collect()
             }
             Input::Loadable(folder) => {
                 let workspaces = project.workspaces();
                 let is_loadable = |at: &str| {
-                    !is_for_tests(at) && !project.is_inert(at) && path::extension(at) != "md" && !self.packages.claims(at)
+                    !is_for_tests(at)
+                        && !project.is_inert(at)
+                        && path::extension(at) != "md"
+                        && !self.packages.claims(at)
                 };
                 under(folder)
                     .filter(|it| workspaces[workspaces.of(&it.path)].folder == folder && is_loadable(&it.path))
@@ -199,7 +210,10 @@ impl<'m> Versions<'m> {
                 vec![Difference::Package(name.to_string())]
             }
             Input::AnyCopy(name) if packages.affects_any_copy(name) => vec![Difference::Package(name.to_owned())],
-            Input::Declared(folder, aspect) if self.has_changed_package(folder, aspect) => {
+            Input::Loadables(folder) if self.has_changed_loadable(side, folder) => {
+                vec![Difference::Declared { manifest: manifest(folder) }]
+            }
+            Input::Declared(folder) if self.has_changed_package(folder) => {
                 vec![Difference::Declared { manifest: manifest(folder) }]
             }
             Input::OpaqueLockfiles => {
@@ -217,9 +231,26 @@ impl<'m> Versions<'m> {
     }
 
     /// Whether a package that the manifest in `folder` declares has changed.
-    pub(crate) fn has_changed_package(&self, folder: &str, aspect: Aspect) -> bool {
+    pub(crate) fn has_changed_package(&self, folder: &str) -> bool {
         let declared = || self.modules.head.project.declared_packages(folder);
-        !self.packages.is_empty() && declared().iter().any(|name| self.packages.affects(folder, name, aspect))
+        !self.packages.is_empty() && declared().iter().any(|name| self.packages.affects(folder, name, Aspect::Types))
+    }
+
+    /// The same for the packages that an application or a computed path may load. A tool that only checks the
+    /// repository is among them only if tested code spells its name.
+    fn has_changed_loadable(&self, side: Side, folder: &str) -> bool {
+        let (modules, project) = (self.modules[side], &self.modules.head.project);
+        let is_spelled = |name: &str| {
+            let mut tested = modules.each(self.explored[side]).filter(|it| modules.project.is_module(it.file));
+            tested.any(|it| it.facts().names.contains(&Name::of(name)))
+        };
+        let is_needed =
+            |name: &str| project.manifest_at(folder).is_some_and(|it| !it.json["dependencies"][name].is_null());
+        let counts = |name: &String| {
+            self.packages.affects(folder, name, Aspect::Code)
+                && (!only_checks(name) || is_needed(name) || is_spelled(name))
+        };
+        !self.packages.is_empty() && project.declared_packages(folder).iter().any(counts)
     }
 
     fn has_other_settings(&self, test: &str) -> bool {

@@ -7,8 +7,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::scan::{names_in, words_in};
 use super::{
-    BodyId, Evidence, Grain, HOLE, Import, ImportId, LocalId, Member, ModuleFlags, Name, Node, NodeKind, Options, PathUse,
-    Piece, Ref, Referent, Request, RequestFlags, RequestId, RequestKind, Tables, Usage,
+    BodyId, Evidence, Grain, HOLE, Import, ImportId, LocalId, Member, ModuleFlags, Name, Node, NodeKind, Options,
+    PathUse, Piece, Ref, Referent, Request, RequestFlags, RequestId, RequestKind, Tables, Usage,
 };
 use crate::syntax::{Dialect, SyntaxError};
 
@@ -83,6 +83,7 @@ macro_rules! pattern {
         static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new($source).expect("the pattern is valid"));
     };
 }
+pub(super) use pattern;
 
 pattern!(JSON_STRING, r#""((?:[^"\\\n]|\\.)*)""#);
 pattern!(
@@ -90,8 +91,6 @@ pattern!(
     r"(?:@(?:import|use|forward|require|reference)\b|(?:\bcomposes\s*:|@value\b)[^;}\n]*?\bfrom\b)([^;{\n]*(?:,\s*\n[^;{\n]*)*)"
 );
 pattern!(STYLE_PATH, r#"["']([^"']+)["']|url\(\s*([^"')\s]+)"#);
-pattern!(SCRIPT_BLOCK, r#"(?s)<script\b((?:[^>"']|"[^"]*"|'[^']*')*)>(.*?)</script\s*>"#);
-pattern!(FRONT_MATTER, r"(?s)\A\x{feff}?\s*---\r?\n(.*?)\n---");
 pattern!(SOURCE_ATTRIBUTE, r#"\bsrc\s*=\s*["']([.@~][^"']+)["']"#);
 pattern!(SPECIFIER, r#"(?:\bfrom|\bimport\s*\(?|\brequire\s*\(|<reference\s+path\s*=)\s*["']([^"'\n]+)["']"#);
 pattern!(SHORT_STRING, r#"["'`]([^"'`\n]{1,256})["'`]"#);
@@ -117,10 +116,13 @@ fn captures<'t>(pattern: &'static Regex, text: &'t str) -> impl Iterator<Item = 
 pub(super) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Tables {
     let text = String::from_utf8_lossy(bytes);
     let mut tables = match format {
-        Format::Component => component_script(&text, options),
+        Format::Component => super::components::analyze(&text, options),
         Format::Mdx => {
             let prose = MDX_FENCE.replace_all(&text, "");
-            one_node(&captures(&MDX_MODULE_CODE, &prose).collect::<Vec<_>>().join("\n"), Dialect::JavaScript, options)
+            let code = captures(&MDX_MODULE_CODE, &prose).collect::<Vec<_>>().join("\n");
+            let tables = super::analyze_script(code.as_bytes(), Dialect::JavaScript, options, Grain::OneNode);
+            // A line of prose may start with `export`.
+            if tables.header.flags.contains(ModuleFlags::UNPARSED) { spelled_script(&code) } else { tables }
         }
         _ => empty(),
     };
@@ -131,8 +133,6 @@ pub(super) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Tables
         Format::Component | Format::Mdx => {
             // A template may call any method that it spells.
             words_in(&text, &mut names);
-            let compiles_types = ["defineProps<", "defineEmits<", "defineModel<"].iter().any(|it| text.contains(it));
-            tables.header.flags.set(ModuleFlags::COMPILES_TYPES, compiles_types);
             add_style_imports(&mut tables, &text);
             captures(&SOURCE_ATTRIBUTE, &text)
                 .for_each(|source| add_dependency(&mut tables, source, RequestKind::OPTIONAL));
@@ -159,7 +159,7 @@ pub(super) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Tables
         tables.header.exports_object = 1;
         let label = tables.text("(contents)");
         tables.nodes.push(Node { kind: NodeKind::VARIABLE, label, ..tables.nodes[0] });
-    } else {
+    } else if !tables.header.flags.contains(ModuleFlags::COMPONENT) {
         tables.header.flags |= ModuleFlags::EFFECTFUL;
     }
     if format == Format::Stylesheet {
@@ -169,9 +169,10 @@ pub(super) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Tables
     }
     names.sort_unstable();
     names.dedup();
-    let holder = tables.header.exports_object as usize;
+    let holder = holder(&tables);
+    let end = tables.nodes[holder].names_end as usize;
     tables.nodes[holder..].iter_mut().for_each(|node| node.names_end += names.len() as u32);
-    tables.names.splice(..0, names);
+    tables.names.splice(end..end, names);
     if format == Format::Json {
         add_keys(&mut tables, &text);
     }
@@ -201,8 +202,8 @@ fn add_keys(tables: &mut Tables, text: &str) {
     tables.header.flags |= ModuleFlags::KEYED;
 }
 
-/// A script in Flow that is no TypeScript either. It is one node, which uses all that its text spells.
-pub(super) fn flow_script(text: &str) -> Tables {
+/// A script that only its own compiler reads, as with much of Flow. It is one node, which uses all that its text spells.
+pub(super) fn spelled_script(text: &str) -> Tables {
     let mut tables = empty();
     tables.header.flags |= ModuleFlags::EFFECTFUL;
     specifiers_in(text).for_each(|source| add_dependency(&mut tables, source, RequestKind::OPTIONAL));
@@ -225,7 +226,11 @@ pub(super) fn flow_script(text: &str) -> Tables {
 /// The files that data names, as in `"main": "src/worker.ts"` or `"extends": "./base.json"`, and the templates that a template includes.
 fn add_named_files(tables: &mut Tables, text: &str, format: Format) {
     let words = text.split(|c: char| c.is_whitespace() || "\"'`=,()<>[]".contains(c));
-    let is_data = |word: &str| word.starts_with('.') && word.contains('/') && matches!(Format::of_file_name(word), Format::Json | Format::Settings);
+    let is_data = |word: &str| {
+        word.starts_with('.')
+            && word.contains('/')
+            && matches!(Format::of_file_name(word), Format::Json | Format::Settings)
+    };
     let is_named =
         |word: &&str| word.len() < 256 && !word.contains(':') && (Dialect::of_path(word).is_some() || is_data(word));
     let mut named: Vec<_> =
@@ -255,22 +260,6 @@ fn add_commands(tables: &mut Tables, script: &str) {
     tables.add_path(LocalId::INIT, 1, &pieces, PathUse::STARTED, Evidence::NONE);
 }
 
-fn component_script(text: &str, options: &Options) -> Tables {
-    let blocks: Vec<_> =
-        SCRIPT_BLOCK.captures_iter(text).flatten().filter(|block| !block[1].contains("json")).collect();
-    let scripts = captures(&FRONT_MATTER, text).chain(blocks.iter().filter_map(|block| Some(block.get(2)?.as_str())));
-    let has_jsx = blocks.iter().any(|block| block[1].contains("tsx") || block[1].contains("jsx"));
-    one_node(
-        &scripts.collect::<Vec<_>>().join("\n;"),
-        if has_jsx { Dialect::Tsx } else { Dialect::TypeScript },
-        options,
-    )
-}
-
-fn one_node(script: &str, dialect: Dialect, options: &Options) -> Tables {
-    super::analyze_script(script.as_bytes(), dialect, options, Grain::OneNode)
-}
-
 fn add_style_imports(tables: &mut Tables, text: &str) {
     let mut seen = rustc_hash::FxHashSet::default();
     for path in captures(&STYLE_RULE, text).flat_map(|rule| captures(&STYLE_PATH, rule)) {
@@ -280,15 +269,21 @@ fn add_style_imports(tables: &mut Tables, text: &str) {
     }
 }
 
-/// Makes the file's one node depend on all of another file.
+/// The node that stands for what the file holds.
+fn holder(tables: &Tables) -> usize {
+    if tables.header.flags.contains(ModuleFlags::COMPONENT) { 1 } else { tables.header.exports_object as usize }
+}
+
+/// Makes that node depend on all of another file.
 fn add_dependency(tables: &mut Tables, specifier: &str, kind: RequestKind) {
     let request =
         Request { specifier: tables.text(specifier), line: 1, kind, flags: RequestFlags::LOADS, attributes: 0 };
     tables.imports.push(Import { request: RequestId::new(tables.requests.len()), name: Name::NONE, local: Name::NONE });
     tables.requests.push(request);
     let import = ImportId::new(tables.imports.len() - 1);
-    tables.refs.insert(tables.nodes[0].refs_end as usize, Ref::new(Referent::Import(import), &[], Usage::empty()));
-    tables.nodes.iter_mut().for_each(|node| node.refs_end += 1);
+    let (holder, whole) = (holder(tables), Ref::new(Referent::Import(import), &[], Usage::empty()));
+    tables.refs.insert(tables.nodes[holder].refs_end as usize, whole);
+    tables.nodes[holder..].iter_mut().for_each(|node| node.refs_end += 1);
 }
 
 fn empty() -> Tables {

@@ -7,6 +7,7 @@
 mod assets;
 mod ast;
 pub(crate) mod code;
+mod components;
 mod flows;
 mod hash;
 mod interface;
@@ -65,8 +66,10 @@ pub(crate) fn too_large(format: Format, error: &SyntaxError) -> Vec<u64> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Grain {
     Declarations,
-    /// The script of a component, whose template may use anything in it.
+    /// A script whose markup may use anything in it.
     OneNode,
+    /// The scripts of a component. Only the lines from the first to the last of these run on load.
+    Component(u32, u32),
 }
 
 fn analyze_script(bytes: &[u8], dialect: Dialect, options: &Options, grain: Grain) -> Tables {
@@ -74,10 +77,12 @@ fn analyze_script(bytes: &[u8], dialect: Dialect, options: &Options, grain: Grai
     parse(dialect).unwrap_or_else(|error| {
         let text = String::from_utf8_lossy(bytes);
         if dialect != Dialect::JavaScript || error.is_panic || !text.contains("@flow") && !text.contains("@noflow") {
-            return assets::unparsed(&error);
+            let mut tables = assets::unparsed(&error);
+            tables.header.flags.set(ModuleFlags::NAMES_NOTHING, !text.contains(['"', '\'', '`']));
+            return tables;
         }
         // Much of Flow is also TypeScript. The first annotation is a change, since the file then needs a compiler.
-        let mut tables = parse(Dialect::Tsx).unwrap_or_else(|_| assets::flow_script(&text));
+        let mut tables = parse(Dialect::Tsx).unwrap_or_else(|_| assets::spelled_script(&text));
         tables.nodes[0].hash ^= 1;
         tables
     })

@@ -396,6 +396,10 @@ flags! {
         const KEYED = 1 << 8;
         /// Its second node holds its rules, which count only where stylesheets are processed.
         const STYLESHEET = 1 << 9;
+        /// Its second node is a Vue, Svelte or Astro component, which is compiled as the module loads.
+        const COMPONENT = 1 << 10;
+        /// It does not parse, but has no string and so names no other file.
+        const NAMES_NOTHING = 1 << 11;
     }
 }
 

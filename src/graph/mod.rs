@@ -65,7 +65,7 @@ impl<'m> Graph<'m> {
         for start in starts {
             match *start {
                 Start::Test(test) => files.extend(modules.start_files(test)),
-                Start::Runner(file) => files.push(file),
+                Start::Runner(file) | Start::Tool(file) => files.push(file),
                 Start::Absent => {}
             }
         }

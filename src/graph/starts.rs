@@ -4,8 +4,8 @@ use super::edges::{Linker, Links};
 use super::effects::Piece;
 use super::lookup::Entity;
 use super::names::Names;
-use super::program::{Facet, ModuleId, NodeId, Program, Site};
-use crate::facts::{LocalId, Referent, Usage};
+use super::program::{ClassSite, Facet, ModuleId, NodeId, Opening, Program, Site};
+use crate::facts::{ClassId, LocalId, Referent, Usage};
 use crate::graph::EdgeKind;
 use crate::modules::Timing;
 use crate::snapshot::FileId;
@@ -16,6 +16,8 @@ pub(crate) enum Start<'t> {
     Test(&'t Test),
     /// A script of `tests.runners`.
     Runner(FileId),
+    /// A configuration, a global setup or the like, of which a runner may use anything. It needs a graph of its own.
+    Tool(FileId),
     /// A test that this snapshot does not have.
     Absent,
 }
@@ -30,7 +32,8 @@ pub(super) fn link_starts<'m>(
     let mut linker = Linker { program, names, module: ModuleId::new(0), links: Links::default() };
     for (index, start) in starts.iter().enumerate() {
         let from = NodeId::new(first + index);
-        let stubs_styles = matches!(*start, Start::Test(test) if program.modules.project.suites_of(test).all(|it| it.stubs_styles));
+        let stubs_styles =
+            matches!(*start, Start::Test(test) if program.modules.project.suites_of(test).all(|it| it.stubs_styles));
         if !stubs_styles && !matches!(start, Start::Absent) {
             linker.edge(from, names.styles(), EdgeKind::NameUse);
         }
@@ -48,10 +51,32 @@ pub(super) fn link_starts<'m>(
             Start::Runner(file) => {
                 program.module_of(file).into_iter().for_each(|script| link_runner(&mut linker, from, script))
             }
+            Start::Tool(file) => {
+                let script = program.module_of(file);
+                script.into_iter().for_each(|it| linker.link_facet(from, it, Facet::Everything, EdgeKind::Start));
+            }
             Start::Absent => {}
         }
     }
+    if starts.iter().any(|start| matches!(start, Start::Tool(_))) {
+        link_for_tools(&mut linker, pieces);
+    }
     linker.links
+}
+
+/// A load that throws in a tool fails every test, and a runner may call any method of what a tool gives it.
+fn link_for_tools(linker: &mut Linker<'_, '_>, pieces: &[Vec<Piece>]) {
+    let program = linker.program;
+    for module in program.ids() {
+        for piece in &pieces[module.index()] {
+            linker.edge(program.init(module), program.id(Site { module, node: piece.node }), EdgeKind::RunsOnLoad);
+        }
+        for class in (0..program[module].facts.classes.len()).map(|it| ClassSite { module, class: ClassId::new(it) }) {
+            for opening in [Opening::Methods, Opening::Itself] {
+                linker.edge(program.instance(class), program.opening(class, opening, false), EdgeKind::Escape);
+            }
+        }
+    }
 }
 
 /// A runner depends on the exports that it imports or names, and on the whole of a module where it names none.

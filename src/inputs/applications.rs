@@ -9,25 +9,38 @@ use super::{Audience, Dependencies, Input, InputKind, tested_files, tests_leadin
 use crate::basics::path;
 use crate::facts::Name;
 use crate::modules::{Follow, Modules};
-use crate::packages::Aspect;
-use crate::resolve::WorkspaceId;
+use crate::resolve::{Workspace, WorkspaceId};
 use crate::suites::TestSet;
 
 impl<'m> Dependencies<'m> {
-    /// The application is taken to be all under the test's workspace, and the workspaces that this declares.
+    /// The application is in the workspaces where its servers start, or else anywhere under the test's. It takes in
+    /// the workspaces that those declare.
     pub(super) fn add_applications(&mut self, modules: &'m Modules) -> Result<()> {
-        let workspaces = modules.project.workspaces();
-        let mut by_workspace = BTreeMap::<_, TestSet>::new();
+        let (project, workspaces) = (&modules.project, modules.project.workspaces());
+        let mut groups = BTreeMap::<_, TestSet>::new();
         for test in visitors(modules)?.iter() {
-            by_workspace.entry(workspaces.of(modules.project.test_path(test))).or_default().insert(test);
+            let started: Option<Vec<_>> = project.suites_of(&project[test]).map(|it| it.served.clone()).collect();
+            groups
+                .entry((workspaces.of(project.test_path(test)), started.map(|it| it.concat())))
+                .or_default()
+                .insert(test);
         }
-        for (own, tests) in by_workspace {
-            let (declared, tests) = (workspaces.with_dependencies(&[own]), Audience::Tests(Arc::new(tests)));
-            for (index, served) in workspaces.all().iter().enumerate() {
-                let is_declared = declared.binary_search(&WorkspaceId::new(index)).is_ok();
-                if is_declared || path::is_within(&served.folder, &workspaces[own].folder) {
-                    self.add(InputKind::Application, Input::Served(&served.folder), tests.clone());
-                    self.add(InputKind::Application, Input::Declared(&served.folder, Aspect::Code), tests.clone());
+        for ((own, started), tests) in groups {
+            let declared = workspaces.with_dependencies(&[started.as_deref().unwrap_or_default(), &[own]].concat());
+            // Scripts of the root mention every workspace.
+            let users: Arc<[_]> = declared.iter().copied().filter(|&it| it != own).collect();
+            let tests = Audience::Tests(Arc::new(tests));
+            for (index, Workspace { folder, .. }) in workspaces.all().iter().enumerate() {
+                let is_inside = path::is_within(folder, &workspaces[own].folder);
+                if declared.contains(&WorkspaceId::new(index)) || is_inside && started.is_none() {
+                    self.add(InputKind::Application, Input::Served { folder, through: None }, tests.clone());
+                    self.add(InputKind::Application, Input::Loadables(folder), tests.clone());
+                } else if started.is_some() {
+                    self.add(
+                        InputKind::Application,
+                        Input::Served { folder, through: Some(users.clone()) },
+                        tests.clone(),
+                    );
                 }
             }
         }

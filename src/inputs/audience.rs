@@ -26,14 +26,17 @@ pub(crate) enum Audience<'m> {
     Test(TestId),
     Tests(Arc<TestSet>),
     Suite(SuiteId),
-    /// The type tests that lead to a file.
-    Checking(FileId),
+    /// The tests whose types are checked and that lead to a file, or of those the ones that are never run.
+    Checking {
+        file: FileId,
+        only_typed: bool,
+    },
 }
 
 impl<'m> Audience<'m> {
     /// Whether it holds ids, which mean something only in the snapshot that it was listed for.
     pub(crate) fn is_bound(&self) -> bool {
-        matches!(self, Self::Test(_) | Self::Tests(_) | Self::Suite(_) | Self::Checking(_))
+        matches!(self, Self::Test(_) | Self::Tests(_) | Self::Suite(_) | Self::Checking { .. })
     }
 
     /// The folder whose tests it is, if it is one. The root stands for all.
@@ -49,18 +52,18 @@ impl<'m> Audience<'m> {
 
     /// The tests that are in any of `audiences`.
     pub(crate) fn union(modules: &Modules, audiences: &[&Self]) -> Result<TestSet> {
-        let (project, mut tests, mut checked) = (&modules.project, TestSet::default(), Vec::new());
+        let (project, mut tests, mut checked) = (&modules.project, TestSet::default(), [Vec::new(), Vec::new()]);
         for &audience in audiences {
             match *audience {
                 Self::Test(test) => tests.insert(test),
-                Self::Checking(file) => checked.push(file),
+                Self::Checking { file, only_typed } => checked[usize::from(only_typed)].push(file),
                 Self::Spelling(folder) => tests.add_all(&spelling(modules, folder)?),
                 _ => tests.extend(project.numbered_tests().filter(|it| audience.has(modules, *it)).map(|(id, _)| id)),
             }
         }
-        if !checked.is_empty() {
-            let leading = modules.dependents(&super::types::checked_files(modules)?, checked, Follow::Types);
-            tests.add_all(&project.tests_where(|test| test.is_type_test && leading.contains(test.file.index())));
+        for (files, only_typed) in checked.into_iter().zip([false, true]).filter(|(files, _)| !files.is_empty()) {
+            let leading = modules.dependents(&super::types::checked_files(modules)?, files, Follow::Types);
+            tests.add_all(&project.tests_where(|test| checks(test, only_typed) && leading.contains(test.file.index())));
         }
         Ok(tests)
     }
@@ -78,12 +81,16 @@ impl<'m> Audience<'m> {
     }
 }
 
+fn checks(test: &Test, only_typed: bool) -> bool {
+    test.is_type_test || test.is_type_checked && !only_typed
+}
+
 /// A test of whether an audience has `id`.
 pub(super) fn membership(modules: &Modules, id: TestId) -> Result<impl Fn(&Audience<'_>) -> bool> {
     let test = &modules.project[id];
-    let checked = modules.explore(test.is_type_test.then_some(test.file), Follow::Types)?;
+    let checked = modules.explore(checks(test, false).then_some(test.file), Follow::Types)?;
     Ok(move |audience: &Audience<'_>| match *audience {
-        Audience::Checking(file) => checked.contains(file.index()),
+        Audience::Checking { file, only_typed } => checks(test, only_typed) && checked.contains(file.index()),
         Audience::Spelling(folder) if path::parent(folder) == path::parent(modules.path(test.file)) => {
             spelling(modules, folder).is_ok_and(|tests| tests.contains(id))
         }

@@ -77,13 +77,16 @@ pub(crate) fn for_each_input<'m>(
     let folder = path::parent(modules.path(module.file));
     module.named.reads.iter().for_each(|read| visit(User::Node(read.node), Input::Read(read)));
     for (node, name) in &module.named.packages {
-        visit(User::Node(*node), Input::Package { folder, name: (&**name).into() });
+        // A program that is started may be a type checker.
+        visit(User::Node(*node), Input::PackageTypes { folder, name: (&**name).into() });
     }
     if modules.project.emit(module.file).imports_helpers && modules.project.is_module(module.file) {
         visit(User::Node(LocalId::INIT), Input::Package { folder, name: "tslib".into() });
     }
-    for file in named.iter().filter(|it| path::is_within(folder, it.within) && module.facts().names.contains(&it.name))
-    {
+    let is_spelled =
+        |it: &&NamedFile<'_>| path::is_within(folder, it.within) && module.facts().names.contains(&it.name);
+    // A manifest lists the files that are published, and reads none.
+    for file in named.iter().filter(is_spelled).filter(|_| !modules.project.is_setting(modules.path(module.file))) {
         visit(User::Spellers(file.name), file.input.clone());
     }
     for (index, resolved) in module.requests.iter().enumerate().filter(|(_, it)| it.timing != Timing::Heritage) {

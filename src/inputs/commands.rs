@@ -2,7 +2,6 @@
 
 use super::{Audience, Dependencies, Input, InputKind};
 use crate::modules::Modules;
-use crate::packages::Aspect;
 
 impl<'m> Dependencies<'m> {
     pub(super) fn add_commands(&mut self, modules: &'m Modules) {
@@ -11,7 +10,7 @@ impl<'m> Dependencies<'m> {
             for workspace in workspaces.with_dependencies(&[workspaces.of(&suite.root)]) {
                 let folder = &workspaces[workspace].folder;
                 self.add(InputKind::Command, Input::Sources(folder), Audience::Suite(id));
-                self.add(InputKind::Command, Input::Declared(folder, Aspect::Types), Audience::Suite(id));
+                self.add(InputKind::Command, Input::Declared(folder), Audience::Suite(id));
             }
         }
     }

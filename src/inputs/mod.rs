@@ -25,7 +25,7 @@ use crate::facts::LocalId;
 use crate::graph::walk::reached_together;
 use crate::graph::{Facet, Graph, Site, Start};
 use crate::modules::{Follow, Modules, Read};
-use crate::packages::Aspect;
+use crate::resolve::WorkspaceId;
 use crate::snapshot::FileId;
 use crate::suites::TestId;
 
@@ -38,8 +38,13 @@ pub(crate) enum Input<'m> {
     Surface(FileId),
     /// A file's bytes.
     File(&'m str),
-    /// A file less its comments, layout and types.
-    Script(&'m str),
+    /// What the scripts `by` come to of a file that they lead to.
+    Script {
+        at: &'m str,
+        by: Arc<[&'m str]>,
+    },
+    /// What a file shows to the type checker of another.
+    Declarations(&'m str),
     /// A file as an injected global holds it. Of a `package.json`, only some fields count.
     Global(&'m str),
     Matching(Arc<Globs>),
@@ -54,8 +59,11 @@ pub(crate) enum Input<'m> {
     Data(&'m str),
     /// The snapshots of the test at this path.
     Snapshots(&'m str),
-    /// What a browser may be served of the workspace in this folder.
-    Served(&'m str),
+    /// What a browser may be served of the workspace in `folder`: all of it, or what those in `through` lead to.
+    Served {
+        folder: &'m str,
+        through: Option<Arc<[WorkspaceId]>>,
+    },
     /// What a computed path may load of the workspace in this folder.
     Loadable(&'m str),
     /// The modules in a folder that may stand in for others: `clock.fake.js` beside `clock.js`, and those that no test loads.
@@ -80,7 +88,9 @@ pub(crate) enum Input<'m> {
     },
     AnyCopy(&'m str),
     /// The packages that the manifest in this folder declares.
-    Declared(&'m str, Aspect),
+    Declared(&'m str),
+    /// Those of them that an application or a computed path may load.
+    Loadables(&'m str),
     /// The lockfiles that cannot be read, of which no single package can be asked.
     OpaqueLockfiles,
     /// The test scripts of the manifest in this folder.

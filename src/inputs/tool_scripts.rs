@@ -1,4 +1,6 @@
-//! What the scripts around a runner load, read and start. They are followed file by file.
+//! What the scripts around a runner load, read and start. Which of a changed file's code they use is asked later.
+
+use std::sync::Arc;
 
 use anyhow::Result;
 use rustc_hash::FxHashSet;
@@ -30,12 +32,14 @@ pub(super) enum Role {
 #[derive(Default)]
 pub(super) struct Used<'m> {
     pub files: Vec<FileId>,
+    /// With one for each of those files.
     pub inputs: Vec<Input<'m>>,
 }
 
 pub(super) fn used_by(modules: &Modules, scripts: impl Iterator<Item = (FileId, Role)>) -> Result<Used<'_>> {
     let (mut used, mut seen) = (Used::default(), FxHashSet::default());
     let mut pending: Vec<_> = scripts.filter(|&script| seen.insert(script)).collect();
+    let by: Arc<[_]> = pending.iter().map(|&(file, _)| modules.path(file)).collect();
     while !pending.is_empty() {
         let (files, roles): (Vec<_>, Vec<_>) = std::mem::take(&mut pending).into_iter().unzip();
         for (module, role) in modules.load_all(&files)?.into_iter().zip(roles) {
@@ -49,6 +53,7 @@ pub(super) fn used_by(modules: &Modules, scripts: impl Iterator<Item = (FileId, 
     }
     used.files.sort_unstable();
     used.files.dedup();
+    used.inputs.extend(used.files.iter().map(|&file| Input::Script { at: modules.path(file), by: by.clone() }));
     Ok(used)
 }
 
@@ -62,7 +67,8 @@ impl<'m> Used<'m> {
             let specifier = facts.text(request.specifier);
             // `${root}/${file}` is how a tool loads whatever it is given, and names no script.
             let is_anything = request.kind == RequestKind::PARTIAL
-                && (specifier.ends_with("../") || role == Role::Listed && specifier == "./");
+                && (specifier.ends_with('/') && specifier.trim_end_matches('/').ends_with("..")
+                    || role == Role::Listed && specifier == "./");
             if !is_anything && (role != Role::Listed || is_relative(specifier)) {
                 let is_library = |file| !is_relative(specifier) && workspace(file) != workspace(module.file);
                 next.extend(
@@ -101,7 +107,10 @@ impl<'m> Used<'m> {
             }
         }
         self.inputs.extend(
-            named.packages.iter().map(|(_, name)| Input::Package { folder: path::parent(own), name: (&**name).into() }),
+            named
+                .packages
+                .iter()
+                .map(|(_, name)| Input::PackageTypes { folder: path::parent(own), name: (&**name).into() }),
         );
         if role != Role::Library && !named.unknown_loads.is_empty() {
             let declared = project.workspaces().with_dependencies(&[project.workspaces().of(own)]);

@@ -8,6 +8,7 @@ use super::tool_scripts::{Role, used_by};
 use super::{Audience, Dependencies, Input, InputKind};
 use crate::basics::globs::Globs;
 use crate::basics::path;
+use crate::facts::Name;
 use crate::modules::{Modules, files_of};
 use crate::resolve::Target;
 use crate::snapshot::FileId;
@@ -55,14 +56,22 @@ fn group_inputs<'m>(modules: &'m Modules, patterns: &[String]) -> Result<Vec<Inp
 }
 
 fn suite_inputs<'m>(modules: &'m Modules, suite: &'m Suite) -> Result<Vec<Input<'m>>> {
-    let used = used_by(modules, files_of(&suite.tooling).map(|file| (file, role_of(modules, suite, file))))?;
+    let scripts = files_of(&suite.tooling).filter(|file| !suite.data_files.contains(file));
+    let used = used_by(modules, scripts.map(|file| (file, role_of(modules, suite, file))))?;
+    // Where the configuration is seen to take certain keys of a file, those stand for it.
+    let is_read_by_key = |file: FileId| {
+        let reads = used.inputs.iter().filter_map(|it| if let Input::Read(read) = it { Some(read) } else { None });
+        let mut keyed = reads.filter(|read| read.key != Name::NONE);
+        suite.data_files.contains(&file) && keyed.any(|read| read.covers(&modules.project, modules.path(file), false))
+    };
     let mut inputs = vec![Input::Matching(Arc::new(suite.triggers.clone()))];
     for target in &suite.tooling {
-        if let Target::File(file) | Target::Raw(file) = *target {
+        if let Target::File(file) | Target::Raw(file) = *target
+            && !is_read_by_key(file)
+        {
             inputs.push(Input::File(modules.path(file)));
         }
     }
-    inputs.extend(used.files.iter().map(|&file| Input::Script(modules.path(file))));
     inputs.extend(suite.tooling.iter().chain(&suite.setup).filter_map(|target| outside(&suite.root, target)));
     inputs.extend(used.inputs);
     inputs.extend(suite.has_own_resolver.then_some(Input::Substitutes(&suite.root)));

@@ -13,7 +13,6 @@ use crate::facts::{NodeKind, Usage};
 use crate::graph::walk::reaching;
 use crate::graph::{EdgeKind, Graph, NodeId, Site, Start};
 use crate::modules::{Follow, Modules, Named, OpenLoad, ReachedLoad};
-use crate::packages::Aspect;
 use crate::resolve::WorkspaceId;
 use crate::suites::TestSet;
 
@@ -27,9 +26,8 @@ impl<'m> Dependencies<'m> {
             let used = used_by(modules, passed.entries.iter().map(|entry| (entry.file, Role::Program)))?;
             let (folder, tests) =
                 (path::parent(modules.path(load.file)), Audience::Tests(Arc::new(load.tests.clone())));
-            let scripts = used.files.iter().map(|&file| Input::Script(modules.path(file)));
             let packages = passed.packages.iter().map(|(_, name)| Input::Package { folder, name: (&**name).into() });
-            for input in scripts.chain(used.inputs).chain(packages).chain(passed.reads.iter().map(Input::Read)) {
+            for input in used.inputs.into_iter().chain(packages).chain(passed.reads.iter().map(Input::Read)) {
                 self.add(InputKind::PassedToLoad, input, tests.clone());
             }
         }
@@ -55,7 +53,7 @@ impl<'m> Dependencies<'m> {
 /// What of one workspace a computed path can be.
 pub(super) fn loadable(modules: &Modules, workspace: WorkspaceId) -> [Input<'_>; 2] {
     let folder = &modules.project.workspaces()[workspace].folder;
-    [Input::Loadable(folder), Input::Declared(folder, Aspect::Code)]
+    [Input::Loadable(folder), Input::Loadables(folder)]
 }
 
 /// The computed loads that tests reach, each once for every way that they come to it.

@@ -5,7 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bindings::counterpart;
 use crate::basics::sides::{Side, Sides};
-use crate::diff::{CauseId, CauseKind, Diff};
+use crate::diff::{CauseId, CauseKind, Diff, Mark};
+use crate::facts::code::describers;
 use crate::facts::{LocalId, ModuleFlags, RequestKind};
 use crate::graph::{Graph, Linked, ModuleId, Program};
 use crate::modules::{Follow, files_of};
@@ -55,16 +56,25 @@ fn imports<'m>(program: &Program<'m>, module: ModuleId) -> Vec<(Step<'m>, Option
     steps
 }
 
-/// Modules evaluate depth-first, in source order, once.
 fn evaluation<'m>(program: &Program<'m>, start: ModuleId) -> Vec<(Step<'m>, Option<ModuleId>)> {
-    let (mut order, mut seen) = (Vec::new(), FxHashSet::from_iter([Step::Module(program.path(start))]));
-    let mut path = vec![((Step::Module(program.path(start)), Some(start)), imports(program, start).into_iter())];
+    evaluation_from(program, &[start], &[])
+}
+
+/// Modules evaluate depth-first, in source order, once. Those that are `mocked` do not.
+fn evaluation_from<'m>(
+    program: &Program<'m>,
+    starts: &[ModuleId],
+    mocked: &[Step<'m>],
+) -> Vec<(Step<'m>, Option<ModuleId>)> {
+    let (mut order, mut seen) = (Vec::new(), FxHashSet::from_iter(mocked.iter().copied()));
+    let starts: Vec<_> = starts.iter().map(|&start| (Step::Module(program.path(start)), Some(start))).collect();
+    let mut path = vec![(None, starts.into_iter())];
     while let Some((done, rest)) = path.last_mut() {
         match rest.find(|(step, _)| seen.insert(*step)) {
-            Some(next @ (_, Some(module))) => path.push((next, imports(program, module).into_iter())),
+            Some(next @ (_, Some(module))) => path.push((Some(next), imports(program, module).into_iter())),
             Some(outside) => order.push(outside),
             None => {
-                order.push(*done);
+                order.extend(*done);
                 path.pop();
             }
         }
@@ -137,7 +147,7 @@ pub(super) fn mark(
     let effectful: FxHashSet<_> = paths(Side::Base).chain(paths(Side::Head)).collect();
     let mocks = head.ids().flat_map(|module| mock_requests(&head[module])).flat_map(|(_, targets)| files_of(targets));
     let mocked: FxHashSet<_> = mocks.filter_map(|file| head.module_of(file)).collect();
-    let (mut compared, mut rewired) = (FxHashSet::default(), Vec::new());
+    let (mut compared, mut rewired, mut with_other_effects) = (FxHashSet::default(), Vec::new(), Vec::new());
     for module in changed {
         let is_fragile = Side::BOTH.iter().any(|&side| effects[side].in_fragile_cycle.contains(module[side].index()));
         // Where a cycle is entered decides its order, so each of its members is tried as the entry.
@@ -153,7 +163,12 @@ pub(super) fn mark(
                 && pieces.iter().any(|piece| piece.is_pinned)
                 && steps.iter().collect::<FxHashSet<_>>().len() < steps.len()
         });
-        if is_fragile || requires_twice || entries.any(|entry| differs(graphs, entry, &effectful, diff)) {
+        let is_local = !is_fragile && !requires_twice;
+        if is_local && entries.any(|entry| differs(graphs, &Load::of(entry), &effectful, diff)) {
+            with_other_effects.push(module.head);
+            compared.clear();
+        }
+        if !is_local {
             diff.mark_declaration(
                 head.modules,
                 Side::Head,
@@ -182,11 +197,76 @@ pub(super) fn mark(
             diff.doubtful_loads.push((file, cause));
         }
     }
+    mark_loaders(graphs, &with_other_effects, &effectful, diff);
     rewired
 }
 
+/// One way in which modules come to be loaded.
+struct Load<'m> {
+    starts: Vec<ModuleId>,
+    mocked: Vec<Step<'m>>,
+    stubs_styles: bool,
+}
+
+impl Load<'_> {
+    fn of(entry: ModuleId) -> Self {
+        Self { starts: vec![entry], mocked: Vec::new(), stubs_styles: false }
+    }
+}
+
+/// An import counts for what it adds to a load. So of the tests, and the modules that are loaded late or by a tool, those
+/// are marked whose own load now has other effects.
+fn mark_loaders(graphs: Sides<&Graph<'_>>, changed: &[ModuleId], effectful: &FxHashSet<&str>, diff: &mut Diff) {
+    if changed.is_empty() {
+        return;
+    }
+    let (head, modules) = (&graphs.head.program, graphs.head.program.modules);
+    let (mut linked, mut imported, mut late) =
+        (FixedBitSet::with_capacity(modules.snapshot().len()), FxHashSet::default(), FxHashSet::default());
+    for module in head.ids().map(|it| head[it].module) {
+        linked.insert(module.file.index());
+        imported.extend(module.dependencies(Follow::Static));
+        late.extend(module.late_dependencies());
+    }
+    let leading: Vec<_> =
+        changed.iter().map(|&it| modules.dependents(&linked, [head[it].module.file], Follow::Static)).collect();
+    for root in head.ids() {
+        let file = head[root].module.file;
+        let test = modules.project.test_at(file).map(|test| &modules.project[test]);
+        let is_setup = || modules.project.suites().iter().any(|suite| files_of(&suite.setup).any(|it| it == file));
+        let mut loads = Vec::new();
+        let starts: Vec<_> = test.map_or_else(|| vec![file], |test| modules.start_files(test).collect());
+        let leads = |(_, files): &(&ModuleId, &FixedBitSet)| starts.iter().any(|it| files.contains(it.index()));
+        let Some((&cause, _)) = changed.iter().zip(&leading).find(leads) else { continue };
+        if let Some(test) = test {
+            let starts: Vec<_> = starts.iter().filter_map(|&it| head.module_of(it)).collect();
+            let stubs_styles = modules.project.suites_of(test).all(|suite| suite.stubs_styles);
+            let mocked = mocked_by(head, &starts);
+            loads.extend((!mocked.is_empty()).then(|| Load { starts: starts.clone(), mocked, stubs_styles }));
+            loads.push(Load { starts, mocked: Vec::new(), stubs_styles });
+        }
+        let is_unaccounted = test.is_none() && !imported.contains(&file) && !is_setup();
+        loads.extend((late.contains(&file) || is_unaccounted).then(|| Load::of(root)));
+        if loads.iter().any(|load| differs(graphs, load, effectful, diff)) {
+            let cause = diff.cause(head.path(cause), CauseKind::Edited, &head[cause].facts.label(LocalId::INIT));
+            diff.marks.push(Mark { side: Side::Head, file, node: Some(LocalId::INIT), cause, is_eager: false });
+        }
+    }
+}
+
+/// What the modules that load with `starts` mock.
+fn mocked_by<'m>(program: &Program<'m>, starts: &[ModuleId]) -> Vec<Step<'m>> {
+    let loaded = program.modules.closure(starts.iter().map(|&it| program[it].module.file), Follow::Static, &[]);
+    let declarers = program.modules.each(&loaded).filter_map(|it| program.module_of(it.file));
+    let targets = declarers.flat_map(|it| mock_requests(&program[it])).flat_map(|(_, targets)| files_of(targets));
+    targets.map(|file| Step::Module(program.modules.path(file))).collect()
+}
+
 fn has_effect(step: &Step<'_>, effectful: &FxHashSet<&str>) -> bool {
-    !matches!(step, Step::Module(path) if !effectful.contains(path))
+    match step {
+        Step::Module(path) => effectful.contains(path),
+        Step::Outside(specifier) => !describers::loads_quietly(specifier),
+    }
 }
 
 /// See [`Rewired::shields`].
@@ -221,11 +301,24 @@ fn shields(
     shields
 }
 
-/// Whether loading `entry` has other effects than before. If not, marks what now reads at another point of them.
-fn differs(graphs: Sides<&Graph<'_>>, entry: ModuleId, effectful: &FxHashSet<&str>, diff: &mut Diff) -> bool {
+/// Whether a load has other effects than before. If not, marks what now reads at another point of them.
+fn differs(graphs: Sides<&Graph<'_>>, load: &Load<'_>, effectful: &FxHashSet<&str>, diff: &mut Diff) -> bool {
     let (base, head) = (&graphs.base.program, &graphs.head.program);
-    let Some(before) = counterpart(head, entry, base) else { return false };
-    let orders = Sides { base: evaluation(base, before), head: evaluation(head, entry) };
+    let before: Vec<_> = load.starts.iter().filter_map(|&start| counterpart(head, start, base)).collect();
+    if before.is_empty() {
+        return false;
+    }
+    let mut orders = Sides {
+        base: evaluation_from(base, &before, &load.mocked),
+        head: evaluation_from(head, &load.starts, &load.mocked),
+    };
+    if load.stubs_styles {
+        for (order, program) in [(&mut orders.base, base), (&mut orders.head, head)] {
+            let is_stub =
+                |it: ModuleId| program[it].facts.header.flags.contains(ModuleFlags::STYLESHEET | ModuleFlags::OPAQUE);
+            order.retain(|(_, module)| !module.is_some_and(is_stub));
+        }
+    }
     let effects = |side: Side| orders[side].iter().map(|(step, _)| step).filter(|step| has_effect(step, effectful));
     if !effects(Side::Base).eq(effects(Side::Head)) {
         return true;

@@ -5,10 +5,12 @@
 mod bindings;
 mod loads;
 mod order;
+mod tools;
 
 use anyhow::Result;
 
 pub(crate) use self::loads::{Rewired, mock_requests};
+pub(crate) use self::tools::changed_for_tools;
 use crate::basics::sides::{Side, Sides};
 use crate::diff::{Diff, Mark, Versions};
 use crate::graph::{Facet, Graph, Memo, NodeId, Site, Start};

@@ -28,6 +28,7 @@ struct Search<'s> {
 pub(super) fn add(modules: &Modules, file: FileId, facts: &Facts<'_>, named: &mut Named) {
     let mut search = Search { modules, named, node: LocalId::INIT, seen: FxHashSet::default() };
     if facts.has(ModuleFlags::COMPILES_TYPES) {
+        search.node = LocalId::new(facts.has(ModuleFlags::COMPONENT).into());
         search.every_import(file, facts, Compiled::Props(0));
     }
     if !facts.metadata.is_empty() && modules.project.emit(file).decorator_metadata {

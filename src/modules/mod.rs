@@ -89,6 +89,14 @@ impl Module {
         self.edges.iter().filter(move |(_, needed)| *needed <= follow).map(|(file, _)| *file)
     }
 
+    /// The files that may be loaded or run later, or in place of others.
+    pub(crate) fn late_dependencies(&self) -> impl Iterator<Item = FileId> + '_ {
+        self.edges
+            .iter()
+            .filter(|(_, needed)| matches!(needed, Follow::Imports | Follow::Runtime))
+            .map(|(file, _)| *file)
+    }
+
     /// The requests that load with the module, in that order: declarations are hoisted above any `require`.
     pub(crate) fn static_requests(&self) -> Vec<RequestId> {
         resolve::static_order(&self.facts(), &self.requests)

@@ -5,13 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::lock::{Lock, Package, PackageId};
 use crate::basics::path::{self, upwards};
 use crate::basics::sides::Sides;
-
-/// Packages that hold nothing but declarations, besides those under `@types/`.
-const WITHOUT_CODE: [&str; 4] = ["csstype", "type-fest", "undici-types", "@standard-schema/spec"];
-
-pub(crate) fn holds_code(name: &str) -> bool {
-    !name.starts_with("@types/") && !WITHOUT_CODE.contains(&name)
-}
+use crate::settings::package_kinds::holds_code;
 
 /// What of a package counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

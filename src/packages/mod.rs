@@ -25,12 +25,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 pub(crate) use self::compare::Aspect;
-use self::compare::{Verdicts, holds_code};
+use self::compare::Verdicts;
 use self::edits::{Edit, Subject};
 pub(crate) use self::formats::is_lockfile;
 use self::installation::Installation;
 use crate::basics::path::{self, child, upwards};
 use crate::basics::sides::Sides;
+use crate::settings::package_kinds::holds_code;
 use crate::settings::roles::LOCKFILES;
 use crate::snapshot::{Change, Snapshot};
 

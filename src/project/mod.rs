@@ -160,6 +160,14 @@ impl Project {
         self.shared.resolver.files.manifests_above(folder).next()
     }
 
+    /// Whether a tsconfig in `folder`, or the nearest above, may let the compiler take JavaScript.
+    pub(crate) fn compiles_javascript(&self, folder: &str) -> bool {
+        self.shared.resolver.tsconfigs.family(folder).iter().any(|config| {
+            let is_set = |option: &&str| config.options.get(*option).is_some_and(|value| value == true);
+            ["allowJs", "checkJs"].iter().any(is_set) || !config.problems.is_empty()
+        })
+    }
+
     /// Whether a `package.json` at or above `folder` declares the package.
     pub(crate) fn declares(&self, folder: &str, package: &str) -> bool {
         self.shared.resolver.files.declared(folder, package).is_some()

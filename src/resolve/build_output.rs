@@ -9,8 +9,22 @@ const OUTPUT_FOLDERS: [&str; 10] =
     ["dist", "build", "lib", "out", "output", "esm", "cjs", "es", "types", "distribution"];
 /// Folders and name parts that tell the formats of one source apart.
 const FORMATS: [&str; 16] = [
-    "esm", "cjs", "mjs", "es", "umd", "commonjs", "module", "modern", "legacy", "types", "min", "d", "dev", "prod",
-    "development", "production",
+    "esm",
+    "cjs",
+    "mjs",
+    "es",
+    "umd",
+    "commonjs",
+    "module",
+    "modern",
+    "legacy",
+    "types",
+    "min",
+    "d",
+    "dev",
+    "prod",
+    "development",
+    "production",
 ];
 
 impl Resolver {

@@ -8,14 +8,22 @@ use super::{Resolver, Target, Targets};
 use crate::basics::path::{self, child};
 use crate::settings::manifest::Manifest;
 
-const CONFIGS: [&str; 7] =
-    ["tsup.config", "tsdown.config", "rollup.config", "rolldown.config", "build.config", "vite.config", "webpack.config"];
+const CONFIGS: [&str; 7] = [
+    "tsup.config",
+    "tsdown.config",
+    "rollup.config",
+    "rolldown.config",
+    "build.config",
+    "vite.config",
+    "webpack.config",
+];
 /// Where one of these holds a single path, every output is made from it.
 const ONLY_ENTRY: [&str; 3] = ["entry", "input", "entryPoints"];
 
 /// `cli: 'src/bin/main.ts'`, `entry: ['src/main.ts']`, `input: resolve(__dirname, 'src/main.ts')`. The value may be absent.
 static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-    let value = r#"(?:\[\s*|[\w.]+\([\w.]+,\s*)?["']([^"'\n*]+\.[cm]?[jt]sx?)["']\s*(?:,?\s*\]|\)|(?=[,}\r\n])(?!,\s*["']))"#;
+    let value =
+        r#"(?:\[\s*|[\w.]+\([\w.]+,\s*)?["']([^"'\n*]+\.[cm]?[jt]sx?)["']\s*(?:,?\s*\]|\)|(?=[,}\r\n])(?!,\s*["']))"#;
     Regex::new(&format!(r#"["']?([\w./-]+)["']?\s*:\s*(?:{value})?"#)).expect("the pattern is valid")
 });
 
@@ -24,7 +32,8 @@ impl Resolver {
     pub(super) fn by_bundler(&self, manifest: &Manifest, output: &str) -> Option<Targets> {
         let name = path::file_name(output).split('.').next()?;
         let stem = child(path::parent(output), name);
-        let mut configs = CONFIGS.iter().flat_map(|config| self.scripts(&child(&manifest.folder, config)).collect::<Vec<_>>());
+        let mut configs =
+            CONFIGS.iter().flat_map(|config| self.scripts(&child(&manifest.folder, config)).collect::<Vec<_>>());
         let config = configs.next().filter(|_| configs.next().is_none())?;
         let text = self.files.text_if_small(config)?;
         let settings: Vec<_> =

@@ -24,7 +24,7 @@ use smallvec::{SmallVec, smallvec};
 pub(crate) use self::emit::Emit;
 pub(crate) use self::lookup::{Alias, Lookup, Pattern, Scope};
 use self::tsconfig::Tsconfigs;
-pub(crate) use self::workspaces::{WorkspaceId, Workspaces};
+pub(crate) use self::workspaces::{Workspace, WorkspaceId, Workspaces};
 use crate::basics::path::{self, child, upwards};
 use crate::settings::Config;
 use crate::settings::files::Files;

@@ -15,6 +15,7 @@ use crate::diff::{Difference, Versions, readers_of};
 use crate::facts::{Format, RequestKind};
 use crate::modules::{Follow, Module, Modules, Read, Timing, files_of};
 use crate::resolve::{Target, WorkspaceId};
+use crate::settings::WorkspaceProblem;
 use crate::snapshot::Change;
 use crate::suites::TestSet;
 
@@ -129,7 +130,9 @@ impl Check<'_, '_> {
         let workspaces = self.versions.modules.head.project.workspaces();
         let mut findings = Vec::new();
         for id in (0..workspaces.all().len()).map(WorkspaceId::new).filter(|&id| workspaces[id].problem.is_some()) {
-            let concerned = workspaces.with_dependencies(&[id]);
+            // One that lacks a name of its own still says what it depends on.
+            let is_read = !matches!(workspaces[id].problem, Some(WorkspaceProblem::Syntax(_)));
+            let concerned = if is_read { vec![id] } else { workspaces.with_dependencies(&[id]) };
             findings.extend(
                 self.each_change(|at| concerned.contains(&workspaces.of(at)).then_some(Doubt::BrokenWorkspace(id))),
             );
@@ -183,7 +186,7 @@ impl Check<'_, '_> {
         let changed = self.live.iter().filter(|change| project.find_test(&change.path).is_none());
         let changed: FxHashSet<_> = changed.map(|change| workspaces.of(&change.path)).collect();
         let mut configs = BTreeSet::new();
-        for (id, suite) in project.numbered_suites().filter(|(_, suite)| suite.is_among(&self.scope.asked)) {
+        for (id, suite) in project.numbered_suites().filter(|(_, suite)| suite.runs_under(&self.scope.asked)) {
             let Some(config) = &suite.unread_settings else { continue };
             let own = project.tests_where(|test| test.suites.contains(&id));
             let holders: Vec<_> = own.iter().map(|test| workspace_of(project, &project[test])).chain([ROOT]).collect();

@@ -1,12 +1,12 @@
 //! The rules for modules that do not parse.
 
 use anyhow::Result;
+use fixedbitset::FixedBitSet;
 
 use super::{Reason, Rules, Unparsed};
 use crate::basics::sides::Side;
-use crate::facts::PathUse;
+use crate::facts::{ModuleFlags, PathUse};
 use crate::modules::{Follow, Module, Modules};
-use crate::snapshot::FileId;
 
 impl Unparsed {
     fn of(modules: &Modules, side: Side, module: &Module) -> Option<Self> {
@@ -21,9 +21,9 @@ impl Rules<'_, '_> {
     pub(super) fn add_touched_unparsed(&mut self) {
         for change in self.scope.live_changes(self.versions) {
             let in_side = |side: Side| {
-                let modules = self.versions.modules[side];
-                let is_tested = |&file: &FileId| self.versions.explored[side].contains(file.index());
-                Unparsed::of(modules, side, modules.get(change.file(side).filter(is_tested)?)?)
+                let (modules, file) = (self.versions.modules[side], change.file(side)?);
+                let unparsed = Unparsed::of(modules, side, modules.get(file)?)?;
+                surely_loaded(modules, self.versions.explored[side]).contains(file.index()).then_some(unparsed)
             };
             if let Some(unparsed) = Side::BOTH.into_iter().find_map(in_side) {
                 self.run_everything(Reason::ParseError(unparsed.clone()));
@@ -41,12 +41,15 @@ impl Rules<'_, '_> {
         if unparsed.is_empty() {
             return Ok(());
         }
-        // A folder of fixtures may hold broken code on purpose, and nothing says that it is run.
-        let entries = head.each(versions.explored.head).flat_map(|module| &module.named.entries);
-        let run = entries.filter(|entry| entry.usage >= PathUse::LOADED).map(|entry| entry.file);
+        let loaded = surely_loaded(head, versions.explored.head);
         let starts = head.project.runtime_tests().flat_map(|(_, test)| head.start_files(test));
-        let loaded = head.closure(starts.chain(run), Follow::Imports, &[]);
-        for module in unparsed.into_iter().filter(|module| loaded.contains(module.file.index())) {
+        let needed = head.closure(starts, Follow::Static, &[]);
+        // One that is loaded late and names no file is there to test the failure.
+        let matters = |module: &&Module| match module.facts().has(ModuleFlags::NAMES_NOTHING) {
+            true => needed.contains(module.file.index()),
+            false => loaded.contains(module.file.index()),
+        };
+        for module in unparsed.into_iter().filter(matters) {
             let is_new = |it: &Unparsed| self.scope.unparsed.iter().all(|known| known.path != it.path);
             let Some(unparsed) = Unparsed::of(head, Side::Head, module).filter(is_new) else { continue };
             let tests = versions.tests_leading_to(Side::Head, [module.file], Follow::Runtime)?;
@@ -57,4 +60,12 @@ impl Rules<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// A folder of fixtures may hold broken code on purpose, and nothing says that it is run.
+fn surely_loaded(modules: &Modules, explored: &FixedBitSet) -> FixedBitSet {
+    let entries = modules.each(explored).flat_map(|module| &module.named.entries);
+    let run = entries.filter(|entry| entry.usage >= PathUse::LOADED).map(|entry| entry.file);
+    let starts = modules.project.runtime_tests().flat_map(|(_, test)| modules.start_files(test));
+    modules.closure(starts.chain(run).chain(modules.project.runner_scripts().iter().copied()), Follow::Imports, &[])
 }

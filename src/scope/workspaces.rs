@@ -3,7 +3,6 @@
 use super::{Reason, Rules, TestScope};
 use crate::basics::path;
 use crate::diff::Versions;
-use crate::packages::Aspect;
 use crate::project::Project;
 use crate::resolve::WorkspaceId;
 use crate::suites::Test;
@@ -66,7 +65,7 @@ impl TestScope {
         }
         let mut changed: Vec<_> = self.live_changes(versions).iter().map(|it| workspaces.of(&it.path)).collect();
         changed.extend(
-            (0..all.len()).map(WorkspaceId::new).filter(|id| versions.has_changed_package(&all[id.index()].folder, Aspect::Types)),
+            (0..all.len()).map(WorkspaceId::new).filter(|id| versions.has_changed_package(&all[id.index()].folder)),
         );
         // A root that only fans out runs nothing of its own, so its own files make only its dependents due.
         let root_dependents = workspaces.with_dependents(&[ROOT]).into_iter().filter(|&id| id != ROOT);

@@ -79,8 +79,8 @@ impl Spread<'_, '_> {
                 risk.logs |= piece.logs;
             }
             piece.state.iter().for_each(|&state| self.change_value(state, cause));
-        } else if site.node != LocalId::INIT && is_plain_data(&program[site.module].facts) {
-            // Data that no longer parses fails whoever imports it.
+        } else if site.node != LocalId::INIT && may_not_compile(&program[site.module].facts) {
+            // Data or markup that no longer parses fails whoever imports it.
             self.risks.raise(site.module, cause, Hazard::Throws);
         }
         let node = program.node(site);
@@ -94,8 +94,9 @@ impl Spread<'_, '_> {
 }
 
 /// Keyed data is known to parse, and a stylesheet counts for all who process it.
-fn is_plain_data(facts: &Facts<'_>) -> bool {
-    facts.has(ModuleFlags::OPAQUE) && !facts.has(ModuleFlags::KEYED | ModuleFlags::STYLESHEET)
+fn may_not_compile(facts: &Facts<'_>) -> bool {
+    facts.has(ModuleFlags::COMPONENT)
+        || facts.has(ModuleFlags::OPAQUE) && !facts.has(ModuleFlags::KEYED | ModuleFlags::STYLESHEET)
 }
 
 /// The head's modules whose load is at risk. Code that is gone is found through its users in the base.

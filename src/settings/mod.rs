@@ -7,6 +7,7 @@ mod blind_spot;
 mod config;
 pub(crate) mod files;
 pub(crate) mod manifest;
+pub(crate) mod package_kinds;
 pub(crate) mod roles;
 
 pub(crate) use self::blind_spot::{BlindSpot, Gap, Governed, WorkspaceProblem};

@@ -59,10 +59,22 @@ pub(crate) fn is_type_test(path: &str) -> bool {
 
 /// Files that affect no test unless code reads them.
 pub(crate) fn is_inert(path: &str) -> bool {
-    const FOLDERS: [&str; 7] = [".github", ".changeset", ".vscode", ".idea", ".zed", ".husky", ".devcontainer"];
+    const FOLDERS: [&str; 10] = [
+        ".github",
+        ".changeset",
+        ".vscode",
+        ".idea",
+        ".zed",
+        ".husky",
+        ".devcontainer",
+        ".cursor",
+        ".claude",
+        ".agents",
+    ];
+    const PROSE_FOLDERS: [&str; 4] = ["docs", "doc", "documentation", "wiki"];
     path.starts_with("docs/")
         || path::parent(path).split('/').any(|folder| FOLDERS.contains(&folder))
-        || (path::parent(path).split('/').any(|folder| folder == "docs") && is_prose(path))
+        || (path::parent(path).split('/').any(|folder| PROSE_FOLDERS.contains(&folder)) && is_prose(path))
         || is_declaration(path)
         // The declarations of a package, as API Extractor lists them.
         || path.ends_with(".api.md")
@@ -89,17 +101,19 @@ fn is_boilerplate(name: &str) -> bool {
 /// Settings of git, editors, formatters and linters.
 fn is_tool_setting(name: &str) -> bool {
     const NAMES: &str = ".editorconfig .gitignore .gitattributes .gitkeep .git-blame-ignore-revs .mailmap \
-        .prettierignore .eslintignore .stylelintignore .markdownlintignore .oxlintignore .jshintignore";
+        .prettierignore .eslintignore .stylelintignore .markdownlintignore .oxlintignore .jshintignore \
+        CODEOWNERS sonar-project.properties";
     const STEMS: &str = ".prettierrc prettier.config .eslintrc eslint.config .stylelintrc stylelint.config .oxlintrc \
         oxlint.config .oxfmtrc oxfmt.config .markdownlint .markdownlint-cli2 .markdownlintrc .jshintrc .lintstagedrc \
         lint-staged.config .commitlintrc commitlint.config .editorconfig-checker \
-        .jscsrc .remarkrc .textlintrc .secretlintrc .ls-lint .knip knip.config cspell.config .huskyrc lefthook .lefthook";
+        .jscsrc .remarkrc .textlintrc .secretlintrc .ls-lint .knip knip.config cspell.config .huskyrc lefthook .lefthook \
+        renovate .renovaterc codecov .codecov .coderabbit .releaserc release-please-config .release-please-manifest";
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     let is_json = matches!(path::extension(name), "json" | "jsonc");
     NAMES.split(' ').any(|known| known == name)
         || STEMS.split(' ').any(|known| known == name || known == stem)
         || (is_json && matches!(stem, "biome" | "dprint" | ".dprint" | "tslint" | "cspell" | ".cspell"))
-        || (is_json && matches!(stem, "knip" | "api-extractor"))
+        || (is_json && matches!(stem, "knip" | "api-extractor" | "jsr" | "lerna" | "typedoc"))
 }
 
 #[cfg(test)]

@@ -70,6 +70,14 @@ pub(crate) fn test_folder(at: &str) -> Option<&str> {
     path::ancestors(at).filter(|folder| TEST_FOLDERS.contains(&path::file_name(folder))).last()
 }
 
+/// Whether a file is there for tests, by its place or its name: `test/db.js`, `__mocks__/a.js`, `vitest.config.ts`.
+pub(crate) fn is_test_support(at: &str) -> bool {
+    let first_word = path::file_name(at).split(['.', '-']).next().unwrap_or_default();
+    test_folder(at).is_some()
+        || at.contains("__mocks__/")
+        || matches!(first_word, "jest" | "vitest" | "test" | "setupTests")
+}
+
 /// For a path from its test folder: `/helpers/db.js`, `/_server.js`, `/test-utils.ts`.
 fn is_helper(inside: &str) -> bool {
     let name = path::file_name(inside);

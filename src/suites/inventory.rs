@@ -114,6 +114,7 @@ impl Inventory {
                 kind: if is_integration { TestKind::Integration } else { TestKind::Unit },
                 is_on_request,
                 is_type_test: is_type_test || roles::is_type_test(at),
+                is_type_checked: suites.iter().any(|suite| drafts[suite.index()].checked_tests.contains(&file)),
                 always: always.matches(at),
                 excluded: resolver.workspaces[resolver.workspaces.of(at)].excluded,
                 suites,

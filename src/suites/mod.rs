@@ -12,6 +12,7 @@ mod suite;
 mod test_set;
 mod titles;
 
+pub(crate) use self::evidence::is_test_support;
 pub(crate) use self::runners::snapshots::snapshot_owner;
 pub(crate) use self::runners::{Place, is_runner_name, legs_of_script, provided_packages, starts_runner};
 pub(crate) use self::suite::{

@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 use super::Place;
 use crate::basics::globs::Globs;
 use crate::basics::ids::index_type;
-use crate::resolve::Target;
+use crate::resolve::{Target, WorkspaceId};
 use crate::scripts::Script;
-use crate::snapshot::FileId;
+use crate::snapshot::{FileId, Snapshot};
 
 index_type! {
     /// An index into [`Project::suites`](super::Project::suites).
@@ -39,7 +39,10 @@ pub(crate) enum TestKind {
 pub(crate) struct Test {
     pub file: FileId,
     pub kind: TestKind,
+    /// It is only checked, and never run.
     pub is_type_test: bool,
+    /// It is run, and its runner checks its types too.
+    pub is_type_checked: bool,
     /// In `tests.always`.
     pub always: bool,
     /// In a workspace that a `!` glob excludes: never selected.
@@ -91,6 +94,8 @@ pub(crate) struct Suite {
     pub setup: Vec<Target>,
     /// Any change to these, or to what they load, runs the suite.
     pub tooling: Vec<Target>,
+    /// The JSON files among them that its configuration reads.
+    pub data_files: Vec<FileId>,
     /// The scripts among those that start the runner.
     pub wrappers: Vec<FileId>,
     /// A script of the repository resolves its imports, and may choose files that nothing names.
@@ -108,6 +113,8 @@ pub(crate) struct Suite {
     pub opens_pages: bool,
     /// Its tests talk to an application that the runner starts.
     pub starts_server: bool,
+    /// The workspaces in which that is started, where all of them are known.
+    pub served: Option<Vec<WorkspaceId>>,
     /// Folders whose `__mocks__` stand in for packages.
     pub mock_folders: Vec<String>,
 }
@@ -157,6 +164,16 @@ pub(crate) fn waits(is_on_request: bool, asked: &[String]) -> bool {
 }
 
 impl Suite {
+    pub(super) fn add_data_files(&mut self, snapshot: &Snapshot, files: &[FileId]) {
+        let is_json = |file| snapshot.path(file).ends_with(".json");
+        for &file in files {
+            if !self.tooling.contains(&Target::File(file)) {
+                self.tooling.push(Target::File(file));
+                self.data_files.extend(is_json(file).then_some(file));
+            }
+        }
+    }
+
     /// Whether `--suite NAME` takes it. The name of a script takes each of the projects that it starts.
     pub(crate) fn is_named(&self, name: &str) -> bool {
         self.title.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('['))

@@ -66,6 +66,11 @@ pub(crate) fn acts(member: Name) -> bool {
     has(ACTING, member)
 }
 
+/// Whether loading a package changes nothing that other code can see.
+pub(crate) fn loads_quietly(specifier: &str) -> bool {
+    DESCRIBERS.iter().any(|row| row.packages.split(' ').any(|package| package == specifier))
+}
+
 impl Describer {
     pub(crate) fn is_of(&self, specifier: &str) -> bool {
         let specifier = specifier.trim_start_matches("node:");

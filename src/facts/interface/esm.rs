@@ -80,7 +80,7 @@ impl<'a> Outline<'a> {
         }
     }
 
-    fn export(&mut self, name: &str, target: Referent, span: Span) -> LocalId {
+    pub(in crate::facts) fn export(&mut self, name: &str, target: Referent, span: Span) -> LocalId {
         let export = self.add_member(NodeKind::EXPORT, LocalId::INIT, name, span);
         // Two names with one hash are no alias of either target, and depend on both.
         let usage = if self.drafts[export.index()].parts.is_empty() { Usage::IDENTITY } else { Usage::empty() };
@@ -89,17 +89,13 @@ impl<'a> Outline<'a> {
     }
 
     /// A component's template may use any import.
-    pub(in crate::facts) fn use_every_import(&mut self, program: &'a Program<'a>) {
+    pub(in crate::facts) fn use_every_import(&mut self, user: LocalId) {
         for index in 0..self.tables.imports.len() {
             let request = self.tables.imports[index].request;
             if self.tables.requests[request.index()].kind == RequestKind::DECLARED {
-                self.push(
-                    LocalId::INIT,
-                    Part::Uses(Ref::new(Referent::Import(ImportId::new(index)), &[], Usage::empty())),
-                );
+                self.push(user, Part::Uses(Ref::new(Referent::Import(ImportId::new(index)), &[], Usage::empty())));
             }
         }
-        self.node(LocalId::INIT).end_line = self.line(program.span.end);
     }
 
     /// Declares what a module declaration holds. False for any other statement.

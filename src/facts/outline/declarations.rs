@@ -1,11 +1,13 @@
 //! Nodes for the statements of a module or a namespace.
 
+use std::ops::RangeInclusive;
+
 use oxc_ast::ast::*;
 use oxc_span::{GetSpan, Span};
 
 use super::{Outline, Part, This};
 use crate::facts::ast::{argument, as_member, is_erased, is_erased_declaration, last_name, string_value};
-use crate::facts::{Grain, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, Referent};
+use crate::facts::{Grain, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, Ref, Referent, Usage};
 
 /// Where a declaration stands.
 #[derive(Clone, Copy)]
@@ -30,6 +32,9 @@ impl<'a> Outline<'a> {
         if grain == Grain::OneNode {
             return self.declare_one_node(program);
         }
+        if let Grain::Component(first, last) = grain {
+            return self.declare_component(program, first..=last);
+        }
         let commonjs = self.declare_exports_object(program);
         for statement in program.body.iter().filter(|statement| !is_erased(statement)) {
             if !self.declare_esm_statement(statement) && !self.declare_commonjs_statement(statement, commonjs) {
@@ -42,10 +47,38 @@ impl<'a> Outline<'a> {
 
     fn declare_one_node(&mut self, program: &'a Program<'a>) {
         self.tables.header.flags |= ModuleFlags::OPAQUE | ModuleFlags::EFFECTFUL;
-        self.use_every_import(program);
-        for statement in program.body.iter().filter(|statement| !is_erased(statement)) {
+        self.use_every_import(LocalId::INIT);
+        self.node(LocalId::INIT).end_line = self.line(program.span.end);
+        for statement in
+            program.body.iter().filter(|it| !is_erased(it) && !matches!(it, Statement::ImportDeclaration(_)))
+        {
             self.push(LocalId::INIT, Part::Statement(statement));
         }
+    }
+
+    fn declare_component(&mut self, program: &'a Program<'a>, on_load: RangeInclusive<u32>) {
+        self.tables.header.flags |= ModuleFlags::COMPONENT | ModuleFlags::ESM;
+        let component = self.add(NodeKind::FUNCTION, LocalId::NONE, "(component)", Span::default());
+        self.flag(component, NodeFlags::CALLABLE);
+        self.use_every_import(component);
+        for statement in program.body.iter().filter(|it| !is_erased(it)) {
+            if matches!(statement, Statement::ImportDeclaration(_) | Statement::EmptyStatement(_)) {
+                continue;
+            } else if !on_load.contains(&self.line(statement.span().start)) {
+                self.push(component, Part::Statement(statement));
+            } else if !self.declare_esm_statement(statement) {
+                self.declare_statement(statement, LocalId::NONE);
+            }
+        }
+        self.bind_hoisted_variables();
+        // Its markup may use any declaration.
+        for index in component.index() + 1..self.drafts.len() {
+            if self.drafts[index].node.parent == LocalId::NONE {
+                self.push(component, Part::Uses(Ref::new(Referent::Node(LocalId::new(index)), &[], Usage::empty())));
+            }
+        }
+        self.declare_exports(program);
+        self.export("default", Referent::Node(component), Span::default());
     }
 
     fn declare_statement(&mut self, statement: &'a Statement<'a>, parent: LocalId) {

@@ -85,7 +85,9 @@ impl<'a> Scanner<'_, 'a> {
             }
             keys.sort_unstable();
             keys.dedup();
-            let Some((&first, others)) = keys.split_first().filter(|(first, _)| **first != Name::NONE) else { continue };
+            let Some((&first, others)) = keys.split_first().filter(|(first, _)| **first != Name::NONE) else {
+                continue;
+            };
             for index in own {
                 let row = rows[index];
                 if row.usage == PathUse::READ {

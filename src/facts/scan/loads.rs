@@ -85,7 +85,7 @@ impl<'a> Scanner<'_, 'a> {
         sketch.options.retain(|pieces| {
             let Some(specifier) = specifier(pieces) else { return true };
             match specifier.split_once(HOLE).zip(specifier.rsplit_once(HOLE)) {
-                Some(((start, _), _)) if !start.contains('/') => return true,
+                Some(((start, _), _)) if !start.trim_start_matches('/').contains('/') => return true,
                 Some(((start, _), (_, end))) => {
                     let import = self.load_whole(start, RequestKind::PARTIAL, at.start);
                     self.add_pattern(end, PatternFlags::empty());

@@ -83,6 +83,14 @@ fn is_named_for_paths(name: &str) -> bool {
         || STARTS.iter().any(|start| is(name.get(..start.len()), start) && !name.starts_with("global"))
 }
 
+/// `findUp`, `getPackageJson`, `findProjectRoot`: the folder that they are given is where a search for one file starts.
+fn looks_upwards(name: &str) -> bool {
+    ["Up", "PackageJson", "Root", "pkgDir", "packageDirectory"]
+        .iter()
+        .any(|end| name.trim_end_matches("Sync").ends_with(end))
+        && ["find", "get", "read", "search", "pkg", "package"].iter().any(|start| name.starts_with(start))
+}
+
 /// `node cli.js --help`, as against prose.
 fn is_command(text: &str) -> bool {
     let program = text.split(' ').next().unwrap_or_default().trim_matches(['"', '\'']);
@@ -316,6 +324,13 @@ impl<'a> Scanner<'_, 'a> {
             }
             _ if writes_file(name) => [Context { usage: None, ..named }, Context::HELD],
             _ if only_names_file(origin) => [named; 2],
+            _ if name_is!(name, "replace" | "replaceAll") => [named, Context::HELD],
+            _ if last_name(callee).is_some_and(looks_upwards) => {
+                let mut manifest = Sketch::new();
+                [Piece::Unknown, Piece::Text("/package.json")].into_iter().for_each(|piece| manifest.push(piece));
+                self.record(&manifest, callee.span(), Context::of(PathUse::READ));
+                [Context::HELD; 2]
+            }
             "Object" | "Array" | "Map" | "Set" | "Promise" if origin.provider == Provider::Global => [Context::HELD; 2],
             "expect" | "assert" | "console" | "Error" | "TypeError" => [named; 2],
             "it" | "test" | "describe" | "suite" if !name_is!(name, "each" | "for" | "use") => [named, passed],

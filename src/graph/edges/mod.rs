@@ -10,7 +10,9 @@ use super::lookup::Entity;
 use super::names::{Names, keys};
 use super::program::{Facet, ModuleId, NodeId, Program, Site};
 use super::{Edge, EdgeKind, StarUse};
-use crate::facts::{ImportId, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, Ref, Referent, Request, RequestKind, Usage};
+use crate::facts::{
+    ImportId, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, Ref, Referent, Request, RequestKind, Usage,
+};
 use crate::modules::{Follow, Resolved, Timing, files_of, jsx_factories};
 use crate::resolve::Target;
 
@@ -220,7 +222,8 @@ impl Linker<'_, '_> {
         if facts.has(ModuleFlags::STYLESHEET) {
             self.links.gates.push((init, self.names.styles(), EdgeKind::Load.to(self.id(LocalId::new(1)))));
         }
-        let has_query = |request: &Request| request.kind == RequestKind::GLOB || facts.text(request.specifier).contains('?');
+        let has_query =
+            |request: &Request| request.kind == RequestKind::GLOB || facts.text(request.specifier).contains('?');
         if facts.requests.iter().any(has_query) {
             self.edge(init, self.names.styles(), EdgeKind::NameUse);
         }

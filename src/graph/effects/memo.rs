@@ -70,7 +70,8 @@ fn digests(program: &Program<'_>) -> Vec<u128> {
     let paths: Vec<_> = program.ids().map(|module| xxh3_64(program.path(module).as_bytes())).collect();
     let own = |id: ModuleId| {
         let (module, state) = (program[id].module, &mut Xxh3::new());
-        (paths[id.index()], snapshot.blob(module.file), snapshot.kind(module.file) as u8, module.has_inert_jsx).hash(state);
+        (paths[id.index()], snapshot.blob(module.file), snapshot.kind(module.file) as u8, module.has_inert_jsx)
+            .hash(state);
         for request in &module.requests {
             (request.timing as u8, request.targets.len()).hash(state);
             for target in &request.targets {

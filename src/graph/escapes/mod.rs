@@ -22,7 +22,7 @@ use crate::modules::files_of;
 /// The flows that arrive at each spot, as linked lists in one array.
 #[derive(Default)]
 struct Inflows {
-    last: FxHashMap<Spot, u32>,
+    last: FxHashMap<u64, u32>,
     /// Each with the entry before it.
     flows: Vec<(FlowId, Option<u32>)>,
 }
@@ -32,7 +32,8 @@ struct Search<'p, 'm> {
     names: &'p Names<'m>,
     inflows: &'p Inflows,
     first: usize,
-    nodes: FxHashMap<(Spot, Query), NodeId>,
+    /// By the keys of the spot and the query.
+    nodes: FxHashMap<u64, NodeId>,
     /// By node, from `first`.
     asked: Vec<(Spot, Query)>,
     links: Links,
@@ -74,7 +75,7 @@ impl Inflows {
         inflows.last.reserve(by_module.iter().map(|arrivals| arrivals.len()).sum());
         for &(spot, flow) in by_module.into_iter().flatten() {
             for spot in [Some(spot), spot.anywhere()].into_iter().flatten() {
-                let before = inflows.last.insert(spot, inflows.flows.len() as u32);
+                let before = inflows.last.insert(spot.key(), inflows.flows.len() as u32);
                 inflows.flows.push((flow, before));
             }
         }
@@ -83,7 +84,7 @@ impl Inflows {
 
     fn at(&self, spot: Spot) -> impl Iterator<Item = FlowId> {
         let entry = |index: Option<u32>| Some(self.flows[index? as usize]);
-        std::iter::successors(entry(self.last.get(&spot).copied()), move |last| entry(last.1)).map(|it| it.0)
+        std::iter::successors(entry(self.last.get(&spot.key()).copied()), move |last| entry(last.1)).map(|it| it.0)
     }
 }
 
@@ -94,12 +95,12 @@ impl Search<'_, '_> {
         let is_empty = match spot {
             _ if !query.may_ask(spot) => true,
             Spot::Subclasses(_) | Spot::Exports(_) => false,
-            _ if self.inflows.last.contains_key(&spot) => false,
+            _ if self.inflows.last.contains_key(&spot.key()) => false,
             Spot::Value(site) => !has_parts(site),
             _ => return spot.anywhere().zip(query.after_guess()).and_then(|(spot, query)| self.node(spot, query)),
         };
         (!is_empty).then(|| {
-            *self.nodes.entry((spot, query)).or_insert_with(|| {
+            *self.nodes.entry(spot.key() | query.key()).or_insert_with(|| {
                 self.asked.push((spot, query));
                 NodeId::new(self.first + self.asked.len() - 1)
             })

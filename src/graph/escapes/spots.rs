@@ -5,7 +5,7 @@ use crate::graph::lookup::{Entity, Found};
 use crate::graph::program::{ModuleId, Opening, Program, Site};
 
 /// A [`Place`], once references are followed.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub(super) enum Spot {
     Value(Site),
     /// The class whose instance node this is, and each subclass that is reached.
@@ -20,6 +20,22 @@ pub(super) enum Spot {
 }
 
 impl Spot {
+    /// One word, which hashes and compares much faster. Its lowest byte is free for a [`Query`].
+    pub(super) fn key(self) -> u64 {
+        let (kind, position, module, number): (u64, _, _, _) = match self {
+            Self::Value(site) => (0, 0, Some(site.module), site.node.index() as u32),
+            Self::Subclasses(site) => (0, 1, Some(site.module), site.node.index() as u32),
+            Self::Exports(module) => (0, 2, Some(module), 0),
+            Self::Local(module, number) => (0, 3, Some(module), number),
+            Self::Argument(site, position) => (1, position, Some(site.module), site.node.index() as u32),
+            Self::Property(name, module) => (2, 0, module, name.bits()),
+            Self::MethodArgument(name, position, module) => (3, position, module, name.bits()),
+        };
+        // A graph's edges could not number a million modules.
+        let module = module.map_or(0, |it| it.index() as u64 + 1);
+        u64::from(number) << 32 | module << 12 | kind << 10 | u64::from(position) << 8
+    }
+
     /// The spot of the same name in all modules. That two modules mean one thing by a name is a guess.
     pub(super) fn anywhere(self) -> Option<Self> {
         match self {
@@ -65,6 +81,15 @@ impl Query {
     // That these call a method at all is a guess already.
     pub(super) const UNPLACED: Self = Self { demand: Demand::Anything, slack: Slack::Methods };
     pub(super) const ENUMERATED: Self = Self { demand: Demand::Open(Opening::Fields), slack: Slack::Methods };
+
+    pub(super) fn key(self) -> u64 {
+        let demand = match self.demand {
+            Demand::Open(opening) => opening as u64,
+            Demand::OpenContents(opening) => 4 + opening as u64,
+            Demand::Anything => 8,
+        };
+        demand << 2 | self.slack as u64
+    }
 
     pub(super) fn after_guess(self) -> Option<Self> {
         (self.slack == Slack::Guess).then_some(Self { slack: Slack::Spent, ..self })

@@ -6,6 +6,7 @@ use super::{Resolver, Site};
 use crate::basics::path;
 use crate::facts::{Evidence, HOLE, PathUse, is_package_manager, is_runtime};
 use crate::settings::manifest::Manifest;
+use crate::settings::package_kinds::only_checks;
 
 /// How deep the scripts of manifests are followed into each other.
 const DEEPEST_SCRIPT: u32 = 4;
@@ -112,6 +113,16 @@ impl<'m> Resolver<'m> {
         manifests
     }
 
+    /// What the compiler takes of a folder: its TypeScript, its settings, and the types of its packages.
+    fn typescript_in(&mut self, site: Site, folder: &str) {
+        for parts in [&[".ts"][..], &[".tsx"], &[".mts"], &[".cts"], &["tsconfig", ".json"]] {
+            let start = path::child(folder, "");
+            self.read(site, start, Extent::Pattern(parts.iter().map(|&part| part.to_owned()).collect()));
+        }
+        let declared = self.project.declared_packages(folder).into_iter().filter(|name| !only_checks(name));
+        self.named.packages.extend(declared.map(|name| (site.node, name.into())));
+    }
+
     /// `npm run name`
     fn script(&mut self, site: Site, name: &str, folders: &[&str], fans_out: bool, depth: u32) -> bool {
         let mut manifests = self.manifests(folders, fans_out);
@@ -153,7 +164,11 @@ impl<'m> Resolver<'m> {
             self.named.packages.extend((!is_found).then(|| (site.node, package.into())));
             let workspaces = self.project.workspaces();
             for folder in folders.iter().take(usize::from(!is_found)) {
-                self.package_folder(site, folder);
+                if package == "typescript" && !self.project.compiles_javascript(folder) {
+                    self.typescript_in(site, folder);
+                } else {
+                    self.package_folder(site, folder);
+                }
                 let used = workspaces.with_dependencies(&[workspaces.of(folder)]);
                 used.into_iter()
                     .filter(|&it| it != workspaces.of(folder))

@@ -43,7 +43,10 @@ impl Resolver<'_> {
         let text = text.strip_prefix("file://").unwrap_or(text);
         let text = text.split_once('?').filter(|(path, _)| path.contains('.')).map_or(text, |(path, _)| path);
         if let Some((_, specifier)) = text.rsplit_once("node_modules/") {
-            return is_run(site.usage) && self.package(site, specifier.trim_start_matches(".bin/"));
+            // `**/node_modules/**` and `node_modules/.cache` name no package.
+            let specifier = specifier.trim_start_matches(".bin/");
+            let is_package = specifier.contains(HOLE) || split_package(specifier).is_some();
+            return is_run(site.usage) && is_package && self.package(site, specifier);
         }
         let own = self.own_path();
         match (word.base, text.strip_prefix(HOLE)) {
@@ -129,6 +132,10 @@ impl Resolver<'_> {
             Some((start, _)) => patterns::in_package(self.project, self.file, start),
             None => self.project.resolve(self.file, specifier),
         };
+        // That an unknown name may be an alias matters to an import, and not to a string that only looks like one.
+        let name = split_package(specifier).map_or("", |(name, _)| name);
+        let is_meant = is_surely_run(site.usage) || !self.project.workspaces().named(name, self.own_path()).is_empty();
+        let targets = targets.into_iter().filter(|target| is_meant || !matches!(target, Target::Folder(_)));
         self.targets(site, targets)
     }
 
@@ -137,7 +144,7 @@ impl Resolver<'_> {
         for target in targets {
             match target {
                 Target::File(file) => self.enter(site, file),
-                Target::Folder(folder) => self.read(site, folder.into(), Extent::Sources),
+                Target::Folder(folder) => self.read(site, folder.into(), Extent::Built),
                 Target::Package(name) => self.named.packages.push((site.node, name)),
                 _ => continue,
             }
@@ -232,6 +239,8 @@ impl Resolver<'_> {
         match Format::of_file_name(path::file_name(self.project.snapshot().path(file))) {
             _ if is_surely_run(site.usage) => true,
             Format::Template | Format::Graphql => site.usage >= PathUse::READ,
+            // Its commands are full of unknowns, so there must be more to go by than a likely path.
+            Format::Shell => is_run(site.usage) && origin == Origin::Stated,
             // What it names would be a second guess.
             Format::Json | Format::Settings => site.usage >= PathUse::READ && !is_guess,
             _ => is_run(site.usage) && !is_chance,

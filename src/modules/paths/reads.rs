@@ -23,6 +23,8 @@ pub(super) enum Extent {
     Folder,
     /// A folder that is named for the code in it, and not for its README.
     Sources,
+    /// The same for a build, which leaves out the tests.
+    Built,
     /// The paths that go on with these texts, each after an unknown part. The last is their end.
     Pattern(Vec<String>),
     /// The same, for a text that may be no path at all: it names no module.
@@ -51,7 +53,7 @@ impl Read {
         match &self.extent {
             Extent::File | Extent::Mode => file == self.start,
             Extent::Folder => path::is_within(file, &self.start),
-            Extent::Sources => path::is_within(file, &self.start) && !project.is_inert(file),
+            Extent::Sources | Extent::Built => path::is_within(file, &self.start) && !project.is_inert(file),
             Extent::Pattern(parts) => fits(parts).is_some(),
             Extent::DataPattern(parts) => !is_module && fits(parts).is_some(),
             Extent::Spelled { words, beside, by_test } => {
@@ -77,6 +79,10 @@ impl Read {
     /// The file, the folder, or the fixed start of the paths.
     pub(crate) fn start(&self) -> &str {
         &self.start
+    }
+
+    pub(crate) fn is_of_build(&self) -> bool {
+        self.extent == Extent::Built
     }
 
     pub(crate) fn is_of_mode(&self) -> bool {

@@ -27,7 +27,12 @@ impl Resolver<'_> {
             return;
         };
         for file in files {
-            self.named.entries.extend(loads.iter().map(|load| Entry { node: load.node, file, usage: PathUse::LOADED, key: Name::NONE }));
+            self.named.entries.extend(loads.iter().map(|load| Entry {
+                node: load.node,
+                file,
+                usage: PathUse::LOADED,
+                key: Name::NONE,
+            }));
         }
     }
 }

@@ -38,7 +38,14 @@ fn an_undeclared_import_gets_the_hoisted_copy_or_else_any() {
     for lockfile in LOCKFILES {
         let hoisting_is_known = [NPM, BUN].contains(&lockfile);
         check(&replace(&[ROOT, APP, lockfile], "width-one", "other"), "@t/width", "");
-        assert_eq!(replace(&[ROOT, APP, lockfile], "width-two", "other").affects("", "@t/width", crate::packages::Aspect::Code), !hoisting_is_known);
+        assert_eq!(
+            replace(&[ROOT, APP, lockfile], "width-two", "other").affects(
+                "",
+                "@t/width",
+                crate::packages::Aspect::Code
+            ),
+            !hoisting_is_known
+        );
     }
 }
 

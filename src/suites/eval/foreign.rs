@@ -25,7 +25,26 @@ pub(crate) struct Call {
     module: Option<FileId>,
 }
 
+/// What the presets that configurations spread say of tests, setup files and aliases.
+const PRESETS: [(&str, &str); 2] = [("@nx/jest/preset", NX_PRESET), ("@nrwl/jest/preset", NX_PRESET)];
+const NX_PRESET: &str = r#"{
+    "testMatch": ["**/?(*.)+(spec|test).?([mc])[jt]s?(x)"],
+    "resolver": "@nx/jest/plugins/resolver",
+    "transform": { "^.+\\.(ts|js|html)$": ["ts-jest", { "tsconfig": "<rootDir>/tsconfig.spec.json" }] },
+    "testEnvironment": "jsdom"
+}"#;
+
 impl Evaluator<'_> {
+    pub(super) fn known_preset(&mut self, specifier: &str) -> Option<Value> {
+        let (_, text) = PRESETS.iter().find(|(name, _)| *name == specifier)?;
+        let mut preset: serde_json::Value = serde_json::from_str(text).ok()?;
+        let exported = preset.clone();
+        for name in ["default", "nxPreset"] {
+            preset[name] = exported.clone();
+        }
+        Some(self.json(&preset))
+    }
+
     /// A wrapper such as `withNext(config)` is taken to keep what it is given, and to add what it likes.
     pub(super) fn unknown_call(&mut self, callee: &str, arguments: &[Value]) -> Value {
         if OBSERVERS.iter().any(|observer| callee.starts_with(observer)) {

@@ -271,6 +271,7 @@ impl<'a> Evaluator<'a> {
         let targets = self.locate_module(from, specifier);
         let loaded = targets.iter().map(|target| match target {
             Target::File(file) => self.exports(*file),
+            Target::Package(_) if let Some(preset) = self.known_preset(specifier) => preset,
             Target::Builtin | Target::Package(_) => Value::External(specifier.trim_start_matches("node:").into()),
             _ => Value::Unknown,
         });

@@ -22,6 +22,8 @@ pub(crate) struct Draft {
     pub lookup: Lookup,
     pub tests: Vec<FileId>,
     pub type_tests: Vec<FileId>,
+    /// The tests that are run, and checked too.
+    pub checked_tests: Vec<FileId>,
     /// Nothing that could add to `tests` was unreadable: no pattern, project, file argument or option.
     pub is_wholly_read: bool,
     /// The configuration files that it was read from; its own is the last.
@@ -58,7 +60,7 @@ pub(super) fn read(
         for call in reader.evaluator.calls_from(&draft.configs).iter().filter(|call| !vitest::is_known_plugin(call)) {
             call.arguments.iter().for_each(|argument| reader.add_named_files(draft, &words_in(argument)));
         }
-        draft.suite.tooling.extend(reader.evaluator.data_files.iter().copied().map(Target::File));
+        draft.suite.add_data_files(&reader.files.snapshot, &reader.evaluator.data_files);
     }
     let is_wholly_read =
         invocation.readable_operands().is_some() && !reader.blind_spots.iter().any(|spot| spot.gap.hides_tests());
@@ -160,7 +162,7 @@ pub(crate) fn finish(resolver: &Resolver, draft: &mut Draft, blind_spots: &mut V
     let suite = &mut draft.suite;
     let extended = resolver.tsconfigs.family(&suite.root).iter().flat_map(|config| &config.packages);
     suite.tooling.extend(extended.map(|name| Target::Package(name.as_str().into())));
-    suite.tooling.extend(reader.evaluator.data_files.iter().copied().map(Target::File));
+    suite.add_data_files(&reader.files.snapshot, &reader.evaluator.data_files);
     for targets in [&mut suite.setup, &mut suite.tooling] {
         let mut seen = FxHashSet::default();
         targets.retain(|target| *target != Target::Builtin && seen.insert(target.clone()));

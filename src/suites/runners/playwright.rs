@@ -6,8 +6,8 @@ use super::vitest::vite;
 use super::{Draft, Runner};
 use crate::basics::js_regex::JsRegex;
 use crate::basics::path::{self, child};
-use crate::resolve::Target;
-use crate::scripts::Leg;
+use crate::resolve::{Target, WorkspaceId};
+use crate::scripts::{self, Leg};
 use crate::settings::Governed;
 use crate::settings::{BlindSpot, Gap};
 use crate::suites::RunnerKind;
@@ -44,6 +44,33 @@ fn recognize(leg: &Leg) -> Option<Invocation> {
     Some(Invocation::parse(RunnerKind::Playwright, leg, args, &GRAMMAR))
 }
 
+/// The workspaces in which the servers start. `None` if one starts in a folder that holds others, or cannot be read.
+fn served_workspaces(reader: &Reader, base: &str, servers: &Value) -> Option<Vec<WorkspaceId>> {
+    let (workspaces, list, mut served) = (&reader.resolver.workspaces, servers.list(), Vec::new());
+    for (server, _) in list.items.iter().filter(|_| !list.unreadable) {
+        let (commands, cwd) = (server.get("command").list(), server.get("cwd"));
+        let folder = if cwd.is_undefined() { base.to_owned() } else { reader.locate(base, cwd.as_text()?)? };
+        let lines = Some(commands.texts()).filter(|lines| !commands.unreadable && !lines.is_empty())?;
+        for leg in lines.iter().flat_map(|line| scripts::legs_of_line(reader.files, &folder, line, |_| false)) {
+            let holds_others =
+                |at: &str| workspaces.all().iter().filter(|it| path::is_within(&it.folder, at)).count() > 1;
+            let named = |word: &str| {
+                let by_path = path::join(&leg.folder, word).filter(|at| workspaces[workspaces.of(at)].folder == *at);
+                workspaces.named(word, &leg.folder).into_iter().chain(by_path)
+            };
+            let words = leg.args.iter().filter_map(|arg| arg.rsplit('=').next());
+            let folders: Vec<_> =
+                if leg.fans_out() { words.flat_map(named).collect() } else { vec![leg.folder.clone()] };
+            let is_open = leg.args.iter().any(|arg| arg.contains(['*', '$', '!']) || arg.contains("..."));
+            if leg.is_unreadable || is_open || folders.is_empty() || folders.iter().any(|it| holds_others(it)) {
+                return None;
+            }
+            served.extend(folders.iter().map(|it| workspaces.of(it)));
+        }
+    }
+    (!served.is_empty()).then_some(served)
+}
+
 fn suites(reader: &mut Reader) -> Vec<Draft> {
     let named = reader.invocation.launch.config.as_deref();
     let (file, config) = match named.and_then(|folder| reader.find(folder, RUNNER.configs, &EXTENSIONS)) {
@@ -67,6 +94,7 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
         let text = file.map(|file| reader.files.text(file)).unwrap_or_default();
         let line = text.lines().position(|line| line.contains("webServer")).map(|index| index as u32 + 1);
         shared.suite.starts_server = true;
+        shared.suite.served = served_workspaces(reader, base, &config.get("webServer"));
         reader.blind_spots.push(BlindSpot::new(&shared.lookup.source, line, Gap::WebServer));
     }
     let list = config.get("projects").list();

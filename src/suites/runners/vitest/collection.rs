@@ -73,10 +73,9 @@ fn exclusions(reader: &Reader, setting: &Value, by_option: &[String]) -> Vec<Str
 }
 
 fn add_type_tests(reader: &Reader, draft: &mut Draft, test: &Value) {
-    // A type test has no setup files, so one that also runs needs them as tooling.
-    if draft.type_tests.iter().any(|file| draft.tests.contains(file)) {
-        draft.suite.tooling.extend_from_slice(&draft.suite.setup);
-    }
+    let (checked, only_typed): (Vec<_>, _) = draft.type_tests.iter().partition(|file| draft.tests.contains(file));
+    draft.checked_tests.extend(checked);
+    draft.type_tests = only_typed;
     draft.tests.extend(&draft.type_tests);
     let is_enabled = test.at("typecheck.enabled").truth() == Some(true) || reader.invocation.has("typecheck");
     if !is_enabled && !draft.suite.launch.args.iter().any(|arg| arg == "--typecheck") {

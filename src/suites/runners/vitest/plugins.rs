@@ -108,7 +108,9 @@ pub(super) fn after_hooks(reader: &mut Reader, mut config: Value) -> Value {
 
 fn has_hook(config: &Value, name: &str) -> bool {
     let is_hook = |value: &Value| matches!(value, Value::Function(_));
-    flattened(&config.get("plugins")).iter().any(|(it, _)| is_hook(&it.get(name)) || is_hook(&it.get(name).get("handler")))
+    flattened(&config.get("plugins"))
+        .iter()
+        .any(|(it, _)| is_hook(&it.get(name)) || is_hook(&it.get(name).get("handler")))
 }
 
 fn is_unknown_plugin(call: &Call) -> bool {

@@ -1,18 +1,18 @@
 //! Adds the tests that depend, outside the graph, on something that differs.
 
+mod served;
+
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::caveats::every_module;
+use self::served::may_be_served;
 use super::{Reason, Rules, TestScope};
-use crate::basics::path;
 use crate::basics::sides::{Side, Sides};
-use crate::diff::{Diff, Difference, Versions};
+use crate::diff::{Diff, Difference, Versions, declares_otherwise};
 use crate::inputs::{Audience, Dependencies, Dependency, Input, InputKind};
-use crate::modules::{Follow, Modules};
-use crate::snapshot::{Change, FileId};
-use crate::suites::{TestSet, snapshot_owner};
+use crate::link::changed_for_tools;
+use crate::suites::TestSet;
 
 /// The dependencies that may differ. They need no selection, so they can be worked out beside one.
 pub(crate) struct Suspects<'m>(Vec<(Side, Dependency<'m>)>);
@@ -50,10 +50,15 @@ impl TestScope {
         for difference in versions.differences(side, input) {
             let change = if let Difference::File(at) = &difference { versions.change_at(at) } else { None };
             let counts = match (input, change) {
-                (Input::Script(_) | Input::Loadable(_), Some(change)) => diff.is_meaningful(versions, side, change),
+                (Input::Loadable(_), Some(change)) => diff.is_meaningful(versions, side, change),
+                (Input::Script { by, .. }, Some(change)) => {
+                    diff.is_meaningful(versions, side, change)
+                        && changed_for_tools(versions, by)?.contains(&change.path)
+                }
+                (Input::Declarations(_), Some(change)) => declares_otherwise(versions, change)?,
                 (Input::AnyFile, Some(change)) => found.is_empty() && self.is_live(versions, change),
-                (Input::Served(_), Some(change)) => {
-                    self.is_live(versions, change) && may_be_served(versions, diff, change)?
+                (Input::Served { through, .. }, Some(change)) => {
+                    self.is_live(versions, change) && may_be_served(versions, diff, change, through.as_deref())?
                 }
                 _ => true,
             };
@@ -130,29 +135,4 @@ impl Rules<'_, '_> {
         let running = self.versions.modules.head.project.tests_where(|test| !test.is_on_request);
         !running.is_empty() && running.is_subset(tests)
     }
-}
-
-/// Prose is seldom served, so it is left to a caveat.
-fn may_be_served(versions: &Versions<'_>, diff: &Diff, change: &Change) -> Result<bool> {
-    let at = &change.path;
-    if path::extension(at) == "md" || versions.packages.claims(at) || snapshot_owner(at).is_some() {
-        return Ok(false);
-    }
-    let mut sides = Side::BOTH.into_iter().filter(|&side| diff.is_meaningful(versions, side, change));
-    match sides.find_map(|side| Some((versions.modules[side], change.file(side)?))) {
-        Some((modules, file)) => Ok(!is_test_code(modules, file)?),
-        None => Ok(false),
-    }
-}
-
-/// Whether a file is a test, or something that only tests in a browser import.
-fn is_test_code(modules: &Modules, file: FileId) -> Result<bool> {
-    let project = &modules.project;
-    if project.test_at(file).is_some() {
-        return Ok(true);
-    }
-    let visitors = project.tests().iter().filter(|test| project.suites_of(test).any(|suite| suite.opens_pages));
-    let loaded = modules.closure(visitors.flat_map(|test| modules.start_files(test)), Follow::Imports, &[]);
-    Ok(loaded.contains(file.index())
-        && modules.dependents(&every_module(modules)?.0, [file], Follow::Imports).is_subset(&loaded))
 }
