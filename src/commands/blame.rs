@@ -23,7 +23,7 @@ pub(super) struct Args {
 pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     let repository = global.repository()?;
     let (until, commits) = args.range.commits(&repository)?;
-    let mut walker = walker(global, &repository, &args.range)?;
+    let mut walker = walker(global, &repository, &args.range, Vec::new())?;
     let last = walker.modules_at(until)?;
     let test = find_test(&repository, &last.project, &args.test, &args.range.suites)?;
     let (path, inputs) = (last.project.test_path(test), FinalInputs::of(&last, test)?);

@@ -38,7 +38,7 @@ pub(super) struct Args {
     /// JUnit reports of a full run, which tell how long each file takes [default: by test count]
     #[arg(long, value_name = "JUNIT", num_args = 1..)]
     timings: Vec<PathBuf>,
-    /// Keep the tests nearest to the change that fit in this time, and list the rest in notRun
+    /// Keep the tests likeliest to fail that fit in this time, and list the rest in notRun
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     max_seconds: Option<Duration>,
     #[command(flatten)]

@@ -4,7 +4,7 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::options::{Global, SuiteArgs};
-use crate::history::Walker;
+use crate::history::{Remedy, Walker};
 use crate::snapshot::{Commit, CommitId, Repository};
 
 #[derive(clap::Args)]
@@ -32,12 +32,18 @@ impl RangeArgs {
     }
 }
 
-pub(super) fn walker<'r>(global: &Global, repository: &'r Repository, range: &RangeArgs) -> Result<Walker<'r>> {
+pub(super) fn walker<'r>(
+    global: &Global,
+    repository: &'r Repository,
+    range: &RangeArgs,
+    remedies: Vec<Remedy>,
+) -> Result<Walker<'r>> {
     Walker::new(
         repository,
         global.config.as_deref(),
         global.cache_folder(repository),
         global.settings(repository, &range.suites),
+        remedies,
     )
 }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::facts::NodeKind;
 use crate::graph::walk::reaching;
-use crate::graph::{Graph, Site};
+use crate::graph::{Graph, Piece, Program, Site};
 
 /// The pinned load-time code that starts with calls of one function or object.
 pub(crate) struct LoadCost {
@@ -20,6 +20,29 @@ pub(crate) struct LoadCost {
     pub example: Site,
     /// Where the example first does something that cannot be followed.
     pub pinned_by: Site,
+}
+
+/// What the configuration can say of a name that is called on load.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Vouch {
+    PureFunction,
+    /// Its methods are called, and not the thing itself.
+    PureObject,
+    /// It was seen to write module state, or is called only for what it does.
+    Registrar,
+}
+
+impl Vouch {
+    /// The name whose call pins the piece at `site`, and what would unpin it.
+    pub(crate) fn of<'p>(program: &'p Program<'_>, site: Site, piece: &Piece) -> Option<(&'p str, Self)> {
+        let (callee, is_object) = piece.pinning_call?;
+        let vouch = match is_object {
+            _ if !piece.state.is_empty() || program.node(site).kind == NodeKind::STATEMENT => Self::Registrar,
+            true => Self::PureObject,
+            false => Self::PureFunction,
+        };
+        Some((program[callee.module].facts.text(program.node(callee).label), vouch))
+    }
 }
 
 /// The costliest first. Calls in test files, and direct calls of globals and packages, are left out.
@@ -38,18 +61,17 @@ pub(crate) fn load_costs(graph: &Graph<'_>, starts: usize) -> Vec<LoadCost> {
             graph.pieces[module.index()].iter().filter_map(|piece| Some((piece, piece.pinned_by?)))
         {
             let site = Site { module, node: piece.node };
-            let Some((callee, is_object)) = piece.pinning_call else { continue };
-            let name = program[callee.module].facts.text(program.node(callee).label).to_owned();
-            let cost = costs.entry(name.clone()).or_insert(LoadCost {
-                name,
-                is_object,
+            let Some((name, vouch)) = Vouch::of(program, site, piece) else { continue };
+            let cost = costs.entry(name.to_owned()).or_insert(LoadCost {
+                name: name.to_owned(),
+                is_object: vouch == Vouch::PureObject,
                 stores: false,
                 calls: 0,
                 test_loads: 0,
                 example: site,
                 pinned_by,
             });
-            cost.stores |= !piece.state.is_empty() || program.node(site).kind == NodeKind::STATEMENT;
+            cost.stores |= vouch == Vouch::Registrar;
             cost.calls += 1;
             cost.test_loads += loaders;
         }

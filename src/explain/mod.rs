@@ -1,14 +1,19 @@
-//! Says why one test is selected, or why it is not, as values that `report/` words.
+//! Says why a test is selected or is not, and what a selection is owed to, as values that `report/` words.
 //!
 //! Invariant: it only reads an [`Analysis`]. Its walk is the plain one, so it can be held against the selection.
 
+mod attribution;
+mod distances;
+mod grounds;
 pub(crate) mod inputs;
 mod load_costs;
 mod path;
 
-pub(crate) use self::load_costs::{LoadCost, load_costs};
-pub(crate) use self::path::{Note, Place, Shortfall, Step};
-use crate::basics::sides::Side;
+pub(crate) use self::attribution::{Attribution, Label, Portion};
+pub(crate) use self::distances::Distances;
+pub(crate) use self::grounds::{Ground, grounds};
+pub(crate) use self::load_costs::{LoadCost, Vouch, load_costs};
+pub(crate) use self::path::{Note, Place, Route, Shortfall, Step};
 use crate::diff::CauseId;
 use crate::inputs::InputKind;
 use crate::modules::{Follow, ReachedLoad};
@@ -18,12 +23,7 @@ use crate::select::Loader;
 use crate::suites::{TestId, TestKind};
 
 pub(crate) enum Explanation<'a> {
-    /// From the test's code to a change, in the graph of one side.
-    Reaches {
-        steps: Vec<Step>,
-        cause: CauseId,
-        side: Side,
-    },
+    Reaches(Route),
     Added(Rule<'a>),
     Excluded,
     /// Nearest first.
@@ -52,8 +52,8 @@ pub(crate) enum Miss<'a> {
 
 impl<'a> Explanation<'a> {
     pub(crate) fn of(analysis: &'a Analysis<'_>, test: TestId) -> Self {
-        if let Some(reached) = path::shortest(analysis, test) {
-            return reached;
+        if let Some(route) = path::shortest(analysis, test) {
+            return Self::Reaches(route);
         }
         match Rule::of(analysis, test) {
             _ if analysis.head().project[test].excluded => Self::Excluded,

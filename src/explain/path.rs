@@ -1,14 +1,22 @@
 //! How a test's code comes to a change, or how near it gets.
 
-use super::Explanation;
 use crate::basics::sides::Side;
-use crate::diff::CauseId;
+use crate::diff::{CauseId, CauseKind, Mark};
 use crate::facts::{LocalId, ModuleFlags, NodeKind};
 use crate::graph::walk::{Arrival, trace};
 use crate::graph::{EdgeKind, Graph, NodeId, Site};
 use crate::link::marked;
 use crate::pipeline::Analysis;
 use crate::suites::TestId;
+
+/// From a test's code to a change, in the graph of one side.
+pub(crate) struct Route {
+    pub steps: Vec<Step>,
+    pub cause: CauseId,
+    pub side: Side,
+    /// The change is to a file that the last step does not name, but that fits a path which it reads.
+    pub is_by_pattern: bool,
+}
 
 pub(crate) struct Place {
     pub path: String,
@@ -30,6 +38,7 @@ pub(crate) enum Note {
     NamedIn {
         name: String,
         user: Option<Place>,
+        maker: Option<Place>,
     },
     /// The path came by the name, and the class comes from elsewhere.
     NamedOn {
@@ -67,14 +76,23 @@ struct Walked<'g, 'm> {
 }
 
 /// The shortest path from a test's code to a marked node.
-pub(super) fn shortest(analysis: &Analysis<'_>, test: TestId) -> Option<Explanation<'static>> {
+pub(super) fn shortest(analysis: &Analysis<'_>, test: TestId) -> Option<Route> {
     Side::BOTH.into_iter().find_map(|side| {
         let walked = Walked::of(analysis, test, side)?;
         let reached = marked(walked.graph, &analysis.diff, side)
-            .filter_map(|(node, mark)| Some((walked.arrivals[node.index()]?.order, node, mark.cause)));
-        let (_, node, cause) = reached.min()?;
-        Some(Explanation::Reaches { steps: walked.steps_to(node), cause, side })
+            .filter_map(|(node, mark)| Some((walked.arrivals[node.index()]?.order, node, mark)));
+        let (_, node, mark) = reached.min_by_key(|&(order, _, mark)| (order, mark.cause))?;
+        let is_by_pattern = is_by_pattern(analysis, mark);
+        Some(Route { steps: walked.steps_to(node), cause: mark.cause, side, is_by_pattern })
     })
+}
+
+fn is_by_pattern(analysis: &Analysis<'_>, mark: &Mark) -> bool {
+    let (modules, cause) = (analysis.versions.modules[mark.side], &analysis.diff[mark.cause]);
+    let is_module = modules.snapshot().find(&cause.path).is_some_and(|file| modules.project.is_module(file));
+    let reads = modules.get(mark.file).into_iter().flat_map(|module| &module.named.reads);
+    let own = reads.filter(|it| Some(it.node) == mark.node && it.covers(&modules.project, &cause.path, is_module));
+    cause.kind == CauseKind::File && own.map(|read| read.is_one_file()).max() == Some(false)
 }
 
 /// The changes in modules that a test loads and does not reach, nearest first.
@@ -156,12 +174,10 @@ impl<'g, 'm> Walked<'g, 'm> {
             EdgeKind::Named => {
                 let (node, key) = (program.node(site), inputs.find(|&input| self.graph.is_name(input))?);
                 let (name, user) = (facts.text(node.label).to_owned(), self.code_before(key, |_| false));
-                if key != arrival.from {
-                    return Some(Note::NamedIn { name, user });
-                }
                 let is_class = |it| is_whole(it) || program.node(it).kind == NodeKind::INSTANCE;
                 let maker = self.code_before(program.id(Site { node: node.parent, ..site }), is_class);
-                Some(Note::NamedOn { name, user, maker })
+                let is_by_name = key == arrival.from;
+                Some(if is_by_name { Note::NamedOn { name, user, maker } } else { Note::NamedIn { name, user, maker } })
             }
             EdgeKind::Registration => {
                 let state = inputs.filter(|&it| it != program.init(site.module)).find_map(|it| program.site(it))?;

@@ -3,7 +3,9 @@
 //! Invariant: a commit's [`Analysis`] is the one that `ripple affected` makes for it. Only work is carried
 //! from one commit to the next, and no module of a commit that failed.
 
+mod advice;
 mod earlier;
+mod remedies;
 mod strategies;
 mod tally;
 mod trail;
@@ -14,9 +16,11 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 
+pub(crate) use self::advice::{Advice, Prospects};
 pub(crate) use self::earlier::FinalInputs;
-pub(crate) use self::strategies::{Outcome, Strategies};
-pub(crate) use self::tally::{Distribution, Hub, Point, Tally};
+pub(crate) use self::remedies::Remedy;
+pub(crate) use self::strategies::{Outcome, Strategies, share_run};
+pub(crate) use self::tally::{Distribution, Hub, Point, Tally, Total};
 pub(crate) use self::trail::names_along;
 use crate::basics::sides::Sides;
 use crate::graph::Memo;
@@ -36,6 +40,8 @@ pub(crate) struct Walker<'r> {
     cache_folder: Option<PathBuf>,
     pipeline: Pipeline,
     source: ConfigSource,
+    /// Added to the configuration of every commit.
+    remedies: Vec<Remedy>,
     /// The last head, which is the next base.
     last: Option<(CommitId, Modules)>,
     memo: Memo,
@@ -63,16 +69,23 @@ impl ConfigSource {
     }
 }
 
+fn amended(mut config: Config, remedies: &[Remedy]) -> Config {
+    remedies.iter().for_each(|remedy| remedy.apply(&mut config));
+    config
+}
+
 impl<'r> Walker<'r> {
     pub(crate) fn new(
         repository: &'r Repository,
         config_file: Option<&Path>,
         cache_folder: Option<PathBuf>,
         settings: Settings,
+        remedies: Vec<Remedy>,
     ) -> Result<Self> {
-        let pipeline = Pipeline::new(Config::load(config_file, &repository.empty_snapshot())?, cache_folder.as_deref());
+        let config = amended(Config::load(config_file, &repository.empty_snapshot())?, &remedies);
+        let (pipeline, memo) = (Pipeline::new(config, cache_folder.as_deref()), Memo::default());
         let source = if config_file.is_some() { ConfigSource::Disk } else { ConfigSource::Absent };
-        Ok(Self { repository, settings, cache_folder, pipeline, source, last: None, memo: Memo::default(), steps: 0 })
+        Ok(Self { repository, settings, cache_folder, pipeline, source, remedies, last: None, memo, steps: 0 })
     }
 
     /// The modules of one commit, under its own configuration.
@@ -133,7 +146,7 @@ impl<'r> Walker<'r> {
         if self.source == ConfigSource::Disk || (self.source == source && source != ConfigSource::Link) {
             return Ok(());
         }
-        let config = Config::load(None, head)?;
+        let config = amended(Config::load(None, head)?, &self.remedies);
         if config != *self.pipeline.config {
             self.pipeline.analyzer.save();
             (self.pipeline, self.memo) = (Pipeline::new(config, self.cache_folder.as_deref()), Memo::default());

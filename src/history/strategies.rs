@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::basics::sides::Side;
+use crate::explain::{Attribution, Ground, Label};
 use crate::modules::Follow;
 use crate::pipeline::Analysis;
 use crate::scope::Reason;
@@ -43,6 +44,7 @@ pub(crate) struct Outcome {
     pub tests: Vec<String>,
     pub changed_files: usize,
     pub declarations: Vec<Declaration>,
+    pub attribution: Attribution,
 }
 
 pub(crate) struct Declaration {
@@ -52,23 +54,44 @@ pub(crate) struct Declaration {
     pub share: f64,
 }
 
+/// A test file weighs as much as its test cases.
+pub(super) struct Weights {
+    by_test: Vec<u32>,
+    total: f64,
+}
+
+impl Weights {
+    pub(super) fn of(analysis: &Analysis<'_>) -> Self {
+        let by_test: Vec<_> = analysis.head().project.numbered_tests().map(|(it, _)| analysis.test_count(it)).collect();
+        let total: f64 = analysis.scope.eligible.iter().map(|test| f64::from(by_test[test.index()])).sum();
+        Self { by_test, total: total.max(1.0) }
+    }
+
+    pub(super) fn share(&self, tests: &TestSet) -> f64 {
+        tests.iter().map(|test| u64::from(self.by_test[test.index()])).sum::<u64>() as f64 / self.total
+    }
+}
+
+/// Ripple's share in an [`Outcome`], without the work for the rest.
+pub(crate) fn share_run(analysis: &Analysis<'_>) -> f64 {
+    if analysis.scope.selects() { Weights::of(analysis).share(&analysis.scope.tests) } else { 1.0 }
+}
+
 impl Outcome {
-    pub(crate) fn of(analysis: &Analysis<'_>) -> Result<Self> {
+    pub(crate) fn of(analysis: &Analysis<'_>, name: fn(Ground<'_>) -> Label) -> Result<Self> {
         let (scope, all) = (&analysis.scope, &analysis.scope.eligible);
         let mut importers = scope.by_file.clone();
         if !all.is_subset(&importers) {
             importers.add_all(&type_importers(analysis)?.common_with(all));
         }
-        let weights: Vec<_> = analysis.head().project.numbered_tests().map(|(it, _)| analysis.test_count(it)).collect();
-        let work = |tests: &TestSet| tests.iter().map(|test| f64::from(weights[test.index()])).fold(0.0, |a, b| a + b);
-        let total = work(all).max(1.0);
+        let weights = Weights::of(analysis);
         let sets = [all, &importers, &scope.by_file, &scope.tests];
-        let share = |index: usize| if index == 0 || !scope.selects() { 1.0 } else { work(sets[index]) / total };
+        let share = |index: usize| if index == 0 || !scope.selects() { 1.0 } else { weights.share(sets[index]) };
         let causes = analysis.diff.causes.iter().zip(&analysis.selection.by_cause);
         let declarations = causes.filter(|(cause, _)| cause.is_declaration()).map(|(cause, tests)| Declaration {
             path: cause.path.clone(),
             label: cause.label.clone(),
-            share: work(&tests.common_with(all)) / total,
+            share: weights.share(&tests.common_with(all)),
         });
         Ok(Self {
             shares: Strategies::from_fn(share),
@@ -77,6 +100,7 @@ impl Outcome {
             tests: scope.tests.iter().map(|test| analysis.test_path(test).to_owned()).collect(),
             changed_files: analysis.versions.changes.len(),
             declarations: declarations.collect(),
+            attribution: Attribution::of(analysis, name, |tests| weights.share(tests)),
         })
     }
 }

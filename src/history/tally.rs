@@ -1,10 +1,11 @@
-//! Sums up the outcomes of a range of commits, keeping four numbers of each.
+//! Sums up the outcomes of a range of commits.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use super::strategies::{Declaration, Outcome, Strategies};
+use crate::explain::{Label, Portion};
 use crate::scope::Reason;
 
 /// The reason under which a commit that gave no answer counts as running everything.
@@ -17,6 +18,17 @@ pub(crate) struct Tally {
     reasons: BTreeMap<String, usize>,
     /// By path and label.
     hubs: BTreeMap<(String, String), Hub>,
+    rules: BTreeMap<Label, Total>,
+    causes: BTreeMap<Label, Total>,
+}
+
+/// What a rule or a cause accounts for over the range.
+#[derive(Clone, Serialize)]
+pub(crate) struct Total {
+    #[serde(flatten)]
+    pub portion: Portion,
+    /// Those in which it selects a test.
+    pub commits: usize,
 }
 
 pub(crate) struct Point {
@@ -66,6 +78,8 @@ impl Tally {
     pub(crate) fn add(&mut self, outcome: Outcome, group: fn(&Reason) -> &str) {
         let groups: BTreeSet<_> = outcome.everything.iter().map(|reason| group(reason).to_owned()).collect();
         self.points.push(Point { shares: outcome.shares, runs_everything: !groups.is_empty() });
+        add_portions(&mut self.rules, outcome.attribution.rules);
+        add_portions(&mut self.causes, outcome.attribution.causes);
         // Where everything runs anyway, no declaration costs anything.
         for Declaration { path, label, share } in outcome.declarations {
             if groups.is_empty() && share > 0.0 {
@@ -95,11 +109,43 @@ impl Tally {
         reasons
     }
 
+    pub(crate) fn rules(&self) -> Vec<Total> {
+        self.means(&self.rules, usize::MAX)
+    }
+
+    pub(crate) fn causes(&self, most: usize) -> Vec<Total> {
+        self.means(&self.causes, most)
+    }
+
+    /// Ranked, and over all commits, so that `alone` is what the mean share would lose.
+    fn means(&self, sums: &BTreeMap<Label, Total>, most: usize) -> Vec<Total> {
+        let mut ranked: Vec<_> = sums.values().collect();
+        ranked.sort_by(|a, b| a.portion.rank(&b.portion));
+        let mut means: Vec<_> = ranked.into_iter().take(most).cloned().collect();
+        for Total { portion, .. } in &mut means {
+            portion.alone /= self.points.len() as f64;
+            portion.share /= self.points.len() as f64;
+        }
+        means
+    }
+
     /// Dearest first.
     pub(crate) fn hubs(&self, most: usize) -> Vec<Hub> {
         let mut hubs: Vec<_> = self.hubs.values().collect();
         hubs.sort_by(|a, b| b.full_runs.total_cmp(&a.full_runs));
         hubs.into_iter().take(most).cloned().collect()
+    }
+}
+
+fn add_portions(sums: &mut BTreeMap<Label, Total>, portions: Vec<Portion>) {
+    for portion in portions {
+        if let Some(sum) = sums.get_mut(&portion.label) {
+            sum.portion.alone += portion.alone;
+            sum.portion.share += portion.share;
+            sum.commits += 1;
+        } else {
+            sums.insert(portion.label.clone(), Total { portion, commits: 1 });
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::order::distances;
+use super::order::likeliest_first;
 use super::saved::Untested;
 use super::shards::{self, Shard, Split, TestFile, Timings};
 use crate::diff::CauseKind;
@@ -81,7 +81,7 @@ fn split_with(
 
     let (mut items, mut seconds) = (files.to_vec(), seconds.clone());
     for (name, part) in &parts {
-        items.push(TestFile { path: name, test_count: 1, distance: u32::MAX });
+        items.push(TestFile { path: name, test_count: 1, rank: usize::MAX });
         let total = part.files.iter().map(|file| seconds[file]).reduce(|a, b| a + b);
         seconds.extend(total.map(|total| (name.clone(), total)));
     }
@@ -100,10 +100,11 @@ fn split_with(
 
 /// Every test that can be selected, in path order.
 fn entries<'m>(analysis: &Analysis<'m>) -> Vec<Entry<'m>> {
-    let (project, distance) = (&analysis.head().project, distances(analysis));
+    let project = &analysis.head().project;
+    let ranks: FxHashMap<_, _> = likeliest_first(analysis).into_iter().zip(0..).collect();
     let entry = |test| {
-        let file =
-            TestFile { path: project.test_path(test), test_count: analysis.test_count(test), distance: distance(test) };
+        let rank = ranks.get(&test).copied().unwrap_or(usize::MAX);
+        let file = TestFile { path: project.test_path(test), test_count: analysis.test_count(test), rank };
         let waits = waits(project[test].is_on_request, &analysis.scope.asked);
         Entry { file, kind: project[test].kind, is_selected: analysis.scope.tests.contains(test), waits }
     };
@@ -143,11 +144,15 @@ impl<'a> Schedule<'a> {
         let share =
             share(of_kind(TestKind::Unit).filter(runs).map(work).sum(), of_kind(TestKind::Unit).map(work).sum());
         let running: Vec<_> = entries.iter().filter(is_loose).filter(runs).map(|entry| entry.file).collect();
+        let mut shards = split_with(&running, &bundles, type_checks, &seconds, layout.split);
+        let ranks: FxHashMap<_, _> = all.iter().map(|file| (file.path, file.rank)).collect();
+        // The files of a bundle have joined their shard as one.
+        shards.iter_mut().for_each(|shard| shard.files.sort_by_cached_key(|file| ranks[file.as_str()]));
         Self {
             unit: part(TestKind::Unit),
             integration: part(TestKind::Integration),
             share: if scope.selects() { share } else { 1.0 },
-            shards: split_with(&running, &bundles, type_checks, &seconds, layout.split),
+            shards,
             not_run: not_run.iter().map(|file| file.path.to_owned()).collect(),
         }
     }

@@ -16,8 +16,8 @@ pub(crate) type Timings = BTreeMap<String, f64>;
 pub(crate) struct TestFile<'a> {
     pub path: &'a str,
     pub test_count: u32,
-    /// Steps from the test to the change.
-    pub distance: u32,
+    /// Its place in the order of the selection, from 0.
+    pub rank: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +33,7 @@ pub(crate) enum Split {
 pub(crate) struct Shard {
     /// From 1.
     pub index: usize,
-    /// Nearest to the change first.
+    /// The likeliest to fail first.
     pub files: Vec<String>,
     /// An estimate of how long they take.
     pub seconds: f64,
@@ -58,21 +58,21 @@ pub(crate) fn split(files: &[TestFile], timings: &Timings, split: Split) -> Vec<
     };
     groups.sort_by_key(|group| Reverse(total(group)));
     let shard = |(mut group, index): (Vec<Timed>, usize)| {
-        group.sort_by_key(|(file, _)| (file.distance, file.path));
+        group.sort_by_key(|(file, _)| file.rank);
         let files = group.iter().map(|(file, _)| file.path.to_owned()).collect();
         Shard { index, files, seconds: total(&group) as f64 / 1000.0, ..Shard::default() }
     };
     groups.into_iter().zip(1..).map(shard).collect()
 }
 
-/// The files nearest to the change that together fit in `seconds`, and the rest, both in path order.
+/// The first files by rank that together fit in `seconds`, and the rest, both in path order.
 pub(crate) fn cut<'a>(
     files: &[TestFile<'a>],
     timings: &Timings,
     seconds: f64,
 ) -> (Vec<TestFile<'a>>, Vec<TestFile<'a>>) {
     let mut timed = with_durations(files, timings);
-    timed.sort_by_key(|&(file, duration)| (file.distance, duration, file.path));
+    timed.sort_by_key(|&(file, _)| file.rank);
     let (mut kept, mut not_run) = (Vec::new(), Vec::new());
     let mut left = milliseconds(seconds);
     for (file, duration) in timed {
@@ -176,7 +176,7 @@ mod tests {
     }
 
     fn files(timings: &Timings) -> Vec<TestFile<'_>> {
-        timings.keys().map(|path| TestFile { path, test_count: 1, distance: 0 }).collect()
+        timings.keys().map(|path| TestFile { path, test_count: 1, rank: 0 }).collect()
     }
 
     /// Checks that the shards hold each file once and that none is empty.
@@ -239,16 +239,16 @@ mod tests {
     #[test]
     fn a_file_without_a_timing_goes_at_the_pace_of_the_others() {
         let files = [("0000", 4), ("new", 10), ("empty", 0)];
-        let files = files.map(|(path, test_count)| TestFile { path, test_count, distance: 0 });
+        let files = files.map(|(path, test_count)| TestFile { path, test_count, rank: 0 });
         assert_eq!(estimate(&files, &timings([2.0])), [2.0, 5.0, 0.5]);
         assert_eq!(estimate(&files, &timings([])), [0.4, 1.0, 0.1]);
     }
 
     #[test]
-    fn the_cut_keeps_the_nearest_files_that_fit_and_a_shard_starts_with_the_nearest() {
+    fn the_cut_keeps_the_first_files_that_fit_and_a_shard_is_in_order() {
         let timings = timings([1.0, 4.0, 9.0, 5.0, 1.0]);
-        let distances = files(&timings).into_iter().zip([9, 2, 3, 1, 4]);
-        let files: Vec<_> = distances.map(|(file, distance)| TestFile { distance, ..file }).collect();
+        let ranks = files(&timings).into_iter().zip([9, 2, 3, 1, 4]);
+        let files: Vec<_> = ranks.map(|(file, rank)| TestFile { rank, ..file }).collect();
         let (kept, not_run) = cut(&files, &timings, 10.0);
         assert_eq!(not_run.iter().map(|file| file.path).collect::<Vec<_>>(), ["0000", "0002"]);
         assert_eq!(split(&kept, &timings, Split::AtMost(1))[0].files, ["0003", "0001", "0004"]);

@@ -1,8 +1,9 @@
 //! What one `ripple run` is to do, from a selection or from a saved plan.
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 
-use super::order::nearest_first;
+use super::order::likeliest_first;
 use super::shards::Shard;
 use super::{Job, Plan, PlannedSuite, type_checks};
 use crate::basics::error::problem;
@@ -28,7 +29,8 @@ impl Work {
         let selected = analysis.scope.suites(&analysis.head().project).into_iter().filter(|it| it.is_selected);
         let suites = selected.map(|scope| scope.suite.title.clone()).collect();
         let type_checks = type_checks(analysis)?.into_iter().map(|suite| suite.title.clone()).collect();
-        Ok(Self { files: nearest_first(analysis), suites, type_checks, asked: analysis.scope.asked.clone() })
+        let files = likeliest_first(analysis).into_iter().map(|test| analysis.test_path(test).to_owned()).collect();
+        Ok(Self { files, suites, type_checks, asked: analysis.scope.asked.clone() })
     }
 
     pub(crate) fn everything(project: &Project, asked: Vec<String>) -> Result<Self> {
@@ -66,12 +68,13 @@ impl Work {
         let everything = Self::everything(project, asked.clone())?;
         if !plan.select {
             // Tests and suites that came after the plan are among "every test" too.
-            return Ok(everything);
+            return Ok(Self { files: in_planned_order(plan, everything.files), ..everything });
         }
         let files = match plan.has_whole_shards() && asked == plan.requested_suites {
-            true => plan.shards.iter().flat_map(|shard| shard.files.clone()).collect(),
+            true => plan.running_files().map(str::to_owned).collect(),
             false => plan.files().map(str::to_owned).collect(),
         };
+        let files = in_planned_order(plan, files);
         let titles =
             |holds: fn(&&PlannedSuite) -> bool| plan.suites.iter().filter(holds).map(|it| it.suite.name.clone());
         let suites = titles(|it| it.selected).chain(unplanned_commands(plan, project)).collect();
@@ -88,6 +91,13 @@ impl Work {
         }
         Ok(Self { files, suites, type_checks, asked: plan.requested_suites.clone() })
     }
+}
+
+/// The first file of each shard, then the second of each, and so on. Files of no shard come last.
+fn in_planned_order(plan: &Plan, mut files: Vec<String>) -> Vec<String> {
+    let places: FxHashMap<_, _> = plan.shards.iter().flat_map(|shard| shard.files.iter().zip(0..)).collect();
+    files.sort_by_cached_key(|file| places.get(file).copied().unwrap_or(usize::MAX));
+    files
 }
 
 /// A plan without `suites` says only which workspaces are due, so each unknown command of those runs.

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::{STRONG, count, print_caveats, print_notices, printable, suites, tell};
 use crate::diff::CauseKind;
+use crate::explain::Attribution;
 use crate::pipeline::Analysis;
 use crate::plan::{Caveat, PlannedSuite, type_checks};
 
@@ -24,6 +25,7 @@ pub(crate) struct Affected {
     total_tests: usize,
     /// How many tests selecting by file would run.
     by_file: usize,
+    main_cause: Option<MainCause>,
     changed_files: Vec<String>,
     changed_declarations: Vec<Declaration>,
     pub(super) suites: Vec<PlannedSuite>,
@@ -39,6 +41,37 @@ struct Declaration {
     change: CauseKind,
     /// How many of the selected tests it accounts for.
     tests: usize,
+}
+
+/// The rule without which most of a wide selection would not run.
+#[derive(Serialize)]
+struct MainCause {
+    rule: String,
+    /// What it was applied to, the costliest first.
+    subjects: Vec<String>,
+    /// How many test files nothing else selects.
+    tests: usize,
+}
+
+impl MainCause {
+    fn of(analysis: &Analysis<'_>) -> Option<Self> {
+        let selected = analysis.scope.tests.len();
+        if selected * 2 <= analysis.scope.eligible.len() {
+            return None;
+        }
+        let Attribution { rules, causes } = Attribution::of(analysis, super::reasons::label, |it| it.len() as f64);
+        let main = rules.into_iter().next().filter(|it| it.alone * 2.0 > selected as f64)?;
+        let own = causes.into_iter().filter(|it| it.label.rule == main.label.rule);
+        let subjects = own.filter_map(|it| it.label.subject).collect();
+        Some(Self { rule: main.label.rule, subjects, tests: main.alone as usize })
+    }
+
+    fn text(&self) -> String {
+        let more =
+            if self.subjects.len() > 1 { format!(", and {} more", self.subjects.len() - 1) } else { String::new() };
+        let tests = count(self.tests, "test file");
+        printable(&format!("one rule alone selects {tests} ({}: {}{more})", self.rule, self.subjects[0]))
+    }
 }
 
 impl Affected {
@@ -66,6 +99,7 @@ impl Affected {
             workspaces: suites::workspaces(analysis, &type_checks),
             total_tests: scope.eligible.len(),
             by_file: scope.by_file.len(),
+            main_cause: MainCause::of(analysis),
             changed_files: analysis.versions.changes.iter().map(|change| change.path.clone()).collect(),
             changed_declarations,
             suites: suites::of(analysis, &type_checks, |_| true),
@@ -109,6 +143,7 @@ impl Affected {
             (true, Some(reason)) => tell(format_args!("every integration test runs ({reason})")),
             (true, None) => {}
         }
+        self.main_cause.iter().for_each(|cause| tell(format_args!("{}", cause.text())));
         let changes = format!(
             "{} in {}",
             count(self.changed_declarations.len(), "changed declaration"),

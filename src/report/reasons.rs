@@ -2,7 +2,7 @@
 
 use crate::basics::sides::Side;
 use crate::diff::{Cause, CauseKind, Difference};
-use crate::explain::Rule;
+use crate::explain::{Ground, Label, Rule};
 use crate::inputs::InputKind;
 use crate::pipeline::Analysis;
 use crate::scope::{Reason, Unparsed};
@@ -53,8 +53,7 @@ pub(super) fn rule(analysis: &Analysis<'_>, rule: &Rule<'_>) -> String {
 pub(super) fn text(reason: &Reason) -> String {
     let detail = match reason {
         Reason::Input(InputKind::Types, Difference::Package(_)) => "a package whose types it uses changed".to_owned(),
-        Reason::Input(_, it @ (Difference::TestScript { .. } | Difference::OpaqueLockfile { .. })) => difference(it),
-        Reason::Input(_, it) => format!("{} changed", difference(it)),
+        Reason::Input(_, it) => what_changed(it),
         Reason::RunnerUses { script, cause: used } => format!("{script} uses {}", cause(used)),
         Reason::ParseError(module) => parse_error(module),
         Reason::LoadsUnparsed(module) => format!("it loads {}", parse_error(module)),
@@ -66,6 +65,14 @@ pub(super) fn text(reason: &Reason) -> String {
     format!("{}: {detail}", group(reason))
 }
 
+/// A whole clause: `.nvmrc changed`.
+pub(super) fn what_changed(it: &Difference) -> String {
+    match it {
+        Difference::TestScript { .. } | Difference::OpaqueLockfile { .. } => difference(it),
+        _ => format!("{} changed", difference(it)),
+    }
+}
+
 pub(super) fn difference(difference: &Difference) -> String {
     match difference {
         Difference::File(path) => path.clone(),
@@ -74,6 +81,38 @@ pub(super) fn difference(difference: &Difference) -> String {
         Difference::TestScript { manifest, script } => format!("`{script}` changed in {manifest}"),
         Difference::OpaqueLockfile { path, why } => format!("{path} changed, and {why}"),
         Difference::SuiteSettings => "the settings or setup files of its project".to_owned(),
+    }
+}
+
+pub(crate) fn label(ground: Ground<'_>) -> Label {
+    let (rule, subject) = match ground {
+        Ground::ChangedTest(test) => ("changed test", test.to_owned()),
+        Ground::Reaches(it) => match it.kind {
+            CauseKind::Package => ("imported package", it.path.clone()),
+            CauseKind::Settings => ("compiler options", it.path.clone()),
+            CauseKind::File => ("imported file", it.path.clone()),
+            _ => ("changed code", cause(it)),
+        },
+        Ground::Imports(module) => ("changed imports", module.to_owned()),
+        Ground::Reader(module) => ("read by path", module.to_owned()),
+        Ground::Loads(module) => ("load may fail", module.to_owned()),
+        Ground::ComputedLoad(module) => (input_kind(&InputKind::ComputedLoad), module.to_owned()),
+        Ground::Command(suite) => (input_kind(&InputKind::Command), suite.title.clone()),
+        Ground::Rule(reason) => (group(reason), subject(reason)),
+    };
+    Label { rule: rule.to_owned(), subject: Some(subject) }
+}
+
+fn subject(reason: &Reason) -> String {
+    match reason {
+        Reason::Input(_, Difference::TestScript { manifest: path, .. } | Difference::OpaqueLockfile { path, .. })
+        | Reason::Input(_, Difference::Package(path))
+        | Reason::ParseError(Unparsed { path, .. })
+        | Reason::LoadsUnparsed(Unparsed { path, .. }) => path.clone(),
+        Reason::Input(_, it) => difference(it),
+        Reason::RunnerUses { cause: used, .. } => cause(used),
+        Reason::Strict(kind, _) => kind.to_string(),
+        Reason::NewTest | Reason::ByFile | Reason::ByWorkspace => "the changed files".to_owned(),
     }
 }
 

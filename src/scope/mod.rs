@@ -65,7 +65,7 @@ pub(crate) struct TestScope {
     /// Workspaces that must run as a whole, whatever tests they are known to have.
     whole_workspaces: Vec<WorkspaceId>,
     /// The suites of unknown commands that a change selects. They may have no files.
-    commands: FxHashSet<SuiteId>,
+    pub commands: FxHashSet<SuiteId>,
     /// The changed files that something reads or that a rule covers.
     claimed: FxHashSet<String>,
     /// The modules that do not parse, where that mattered.

@@ -1,5 +1,6 @@
 //! The command line as a user meets it. One binary with a module for each subject keeps linking short.
 
+mod advice;
 mod answers;
 mod audit;
 mod bases;
@@ -23,6 +24,7 @@ mod limits;
 mod monorepos;
 #[cfg(unix)]
 mod npm_package;
+mod order;
 #[cfg(unix)]
 mod other_runners;
 mod plan;
@@ -49,3 +51,4 @@ mod team;
 #[cfg(unix)]
 mod type_errors;
 mod units;
+mod why;

@@ -52,10 +52,66 @@ fn the_summary_weighs_four_strategies_by_test_count() {
     1 commit ran everything
          1  runtime settings
 
+      alone  in all  commits  rule
+      25.0%   25.0%        1  runtime settings
+      18.8%   18.8%        2  changed code
+
+      alone  in all  commits  cause
+      25.0%   25.0%        1  runtime settings: .nvmrc
+      12.5%   12.5%        2  changed code: add in math.ts
+       6.2%    6.2%        1  changed code: sub in math.ts
+
     full runs  commits  declaration
          0.50        2  add in math.ts
          0.25        1  sub in math.ts
+
+    --advise measures what additions to ripple.jsonc would have saved
     ");
+}
+
+/// The rule, any subject, `alone` and `share` of each entry.
+fn ranking(entries: &Value) -> Vec<String> {
+    let entry = |it: &Value| {
+        let [rule, subject] = ["rule", "subject"].map(|field| it[field].as_str().unwrap_or("-"));
+        format!("{rule}: {subject} {} {}", it["alone"], it["share"])
+    };
+    entries.as_array().unwrap().iter().map(entry).collect()
+}
+
+#[test]
+fn a_rule_that_runs_everything_is_charged_only_what_would_not_run_without_it() {
+    let repo = project();
+    repo.write("math.ts", MATH.replace('1', "3"));
+    commit(&repo, "edit add, and pin Node.js", ".nvmrc", "24");
+    repo.write(".nvmrc", "26");
+    commit(&repo, "pin it twice", ".node-version", "26");
+    let (output, lines) = replay(&repo, &["--since", "HEAD~2", "--json", "--causes", "2"]);
+    assert_eq!(
+        ranking(&lines[0]["causes"]),
+        ["runtime settings: .nvmrc 0.75 1.0", "changed code: add in math.ts 0.0 0.25"]
+    );
+    assert_eq!(ranking(&output.json()["rules"]), ["runtime settings: - 0.875 1.0", "changed code: - 0.0 0.125"]);
+    assert_eq!(
+        ranking(&output.json()["causes"]),
+        ["runtime settings: .nvmrc 0.375 1.0", "runtime settings: .node-version 0.0 0.5"]
+    );
+}
+
+#[test]
+fn a_read_and_a_computed_load_are_charged_to_the_module_that_has_them() {
+    let repo = project();
+    repo.write("src/data/a.txt", "a");
+    repo.write("list.ts", "import fs from 'node:fs';\nexport const list = () => fs.readdirSync('./src/data');\n");
+    repo.write("plug.ts", "export const plug = () => import(process.env.PLUGIN);\n");
+    repo.write("add.test.ts", "import { list } from './list';\ntest('a', () => list());\n");
+    commit(&repo, "prepare", "sub.test.ts", "import { plug } from './plug';\ntest('s', () => plug());\n");
+    repo.write("src/data/a.txt", "b");
+    commit(&repo, "edit", "shape.test.ts", "test('a', () => 3);\ntest('b', () => 2);\n");
+    let (_, lines) = replay(&repo, &["--since", "HEAD~1"]);
+    assert_eq!(
+        ranking(&lines[0]["causes"]),
+        ["changed test: shape.test.ts 0.5 0.5", "computed load: plug.ts 0.25 0.25", "read by path: list.ts 0.25 0.25"]
+    );
 }
 
 #[test]
@@ -146,9 +202,13 @@ fn the_page_stands_alone_and_keeps_the_repositorys_text_as_text() {
     commit(&repo, "</title><script>alert(1)</script>", "a&b.ts", &lib(2));
     replay(&repo, &["--since", "HEAD~2", "--html", "../page.html"]);
     let page = fs::read_to_string(repo.path("../page.html")).unwrap();
-    for present in
-        ["&lt;/title&gt;&lt;script&gt;", "a&amp;b.ts", "&lt;i&gt;", "<polyline", "prefers-color-scheme: dark"]
-    {
+    for present in [
+        "&lt;/title&gt;&lt;script&gt;",
+        "in a&amp;b.ts</code><small>changed code",
+        "&lt;i&gt;",
+        "<polyline",
+        "prefers-color-scheme: dark",
+    ] {
         assert!(page.contains(present), "{present}");
     }
     for absent in ["<script", "<i>", "src=", "href=", "url(", "NaN"] {

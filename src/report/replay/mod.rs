@@ -1,5 +1,6 @@
 //! The answer of `ripple replay`: a summary, a line of JSON for each commit, and a page.
 
+mod advice;
 mod charts;
 mod page;
 
@@ -9,14 +10,18 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::Serialize;
 
+pub(crate) use self::advice::AdviceText;
 pub(crate) use self::page::page;
 use super::{count, print_notices, printable, tell};
 use crate::basics::error::Problem;
-use crate::history::{Distribution, Hub, Outcome, Strategies, Tally};
+use crate::explain::Portion;
+use crate::history::{Distribution, Hub, Outcome, Strategies, Tally, Total};
 use crate::snapshot::Commit;
 
 /// In the order of [`Strategies::each`].
 const STRATEGY_NAMES: [&str; 4] = ["everything", "files, with type imports", "files, runtime loads", "ripple"];
+
+const NO_ADVICE: &str = "no addition to ripple.jsonc was found that would have saved tests";
 
 /// How many failed commits are named on stderr. `--json` has them all.
 const MOST_FAILURES: usize = 5;
@@ -33,6 +38,10 @@ pub(crate) struct Summary<'a> {
     reasons: Vec<Tallied<'a>>,
     hubs: Vec<Hub>,
     failures: &'a [Failure],
+    rules: Vec<Total>,
+    causes: Vec<Total>,
+    /// `None` unless it was asked for.
+    advice: Option<&'a [AdviceText]>,
 }
 
 #[derive(Serialize)]
@@ -69,11 +78,13 @@ struct Line<'a> {
     select: bool,
     reasons: Vec<String>,
     share: Strategies<f64>,
-    /// This and the next three are null where there is an error.
+    /// This and all before `error` are null where there is an error.
     test_files: Option<Strategies<usize>>,
     changed_files: Option<usize>,
     changed_declarations: Option<usize>,
     tests: Option<&'a [String]>,
+    rules: Option<&'a [Portion]>,
+    causes: Option<&'a [Portion]>,
     error: Option<String>,
 }
 
@@ -94,6 +105,8 @@ pub(crate) fn json_line(commit: &Commit, outcome: &Result<Outcome>) -> Result<St
             changed_files: Some(outcome.changed_files),
             changed_declarations: Some(outcome.declarations.len()),
             tests: Some(&outcome.tests),
+            rules: Some(&outcome.attribution.rules),
+            causes: Some(&outcome.attribution.causes),
             ..line
         },
         Err(error) => Line { share: Strategies::from_fn(|_| 1.0), error: Some(format!("{error:#}")), ..line },
@@ -105,8 +118,25 @@ fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
+fn ranking(title: &str, totals: &[Total]) -> String {
+    let mut text = if totals.is_empty() { String::new() } else { format!("\n  alone  in all  commits  {title}\n") };
+    for Total { portion: Portion { label, alone, share }, commits } in totals {
+        let subject = label.subject.as_ref().map(|subject| format!(": {subject}")).unwrap_or_default();
+        let name = printable(&format!("{}{subject}", label.rule));
+        _ = writeln!(text, "{:>7}{:>8}{commits:>9}  {name}", percent(*alone), percent(*share));
+    }
+    text
+}
+
 impl<'a> Summary<'a> {
-    pub(crate) fn of(commits: &[Commit], tally: &'a Tally, failures: &'a [Failure], hubs: usize) -> Self {
+    pub(crate) fn of(
+        commits: &[Commit],
+        tally: &'a Tally,
+        failures: &'a [Failure],
+        hubs: usize,
+        causes: usize,
+        advice: Option<&'a [AdviceText]>,
+    ) -> Self {
         Self {
             commits: commits.len(),
             from: commits.first().map(Commit::date),
@@ -116,6 +146,9 @@ impl<'a> Summary<'a> {
             reasons: tally.reasons().into_iter().map(|(reason, commits)| Tallied { reason, commits }).collect(),
             hubs: tally.hubs(hubs),
             failures,
+            rules: tally.rules(),
+            causes: tally.causes(causes),
+            advice,
         }
     }
 
@@ -141,6 +174,7 @@ impl<'a> Summary<'a> {
             _ = writeln!(text, "\n{} ran everything", count(self.ran_everything, "commit"));
             self.reasons.iter().for_each(|it| _ = writeln!(text, "{:>6}  {}", it.commits, printable(it.reason)));
         }
+        text += &(ranking("rule", &self.rules) + &ranking("cause", &self.causes));
         if !self.hubs.is_empty() {
             _ = writeln!(text, "\nfull runs  commits  declaration");
         }
@@ -148,7 +182,20 @@ impl<'a> Summary<'a> {
             let name = printable(&format!("{} in {}", hub.declaration, hub.path));
             _ = writeln!(text, "{:>9.2}{:>9}  {name}", hub.full_runs, hub.commits);
         }
-        text
+        text + &self.advice_text()
+    }
+
+    fn advice_text(&self) -> String {
+        match self.advice {
+            None => "\n--advise measures what additions to ripple.jsonc would have saved\n".to_owned(),
+            Some([]) => format!("\n{NO_ADVICE}\n"),
+            Some(all) => all.iter().fold(String::new(), |mut text, advice| {
+                _ = writeln!(text, "\nripple would have run {} with this in ripple.jsonc:", advice.headline());
+                advice.lines().for_each(|line| _ = writeln!(text, "  {}", printable(&line)));
+                advice.vouches.iter().for_each(|it| _ = writeln!(text, "  // You vouch that {}.", printable(it)));
+                text
+            }),
+        }
     }
 
     /// What is no part of the answer: the failures, and how long the commits took.

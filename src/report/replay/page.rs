@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::{STRATEGY_NAMES, Summary, charts, percent};
-use crate::history::Point;
+use super::{NO_ADVICE, STRATEGY_NAMES, Summary, charts, percent};
+use crate::history::{Point, Total};
 use crate::report::{count, printable};
 use crate::snapshot::Commit;
 
@@ -18,7 +18,8 @@ pub(crate) fn page(summary: &Summary<'_>, commits: &[Commit], points: &[Point]) 
     let body = if commits.is_empty() {
         "<h1>The range has no commits</h1>".to_owned()
     } else {
-        [headline(summary), strategies(summary), history(commits, points), hubs(summary), reasons(summary)].concat()
+        let overview = [headline(summary), strategies(summary), history(commits, points)];
+        overview.concat() + &[attribution(summary), advice(summary), hubs(summary), reasons(summary)].concat()
     };
     format!(
         r#"<!doctype html>
@@ -88,6 +89,36 @@ fn history(commits: &[Commit], points: &[Point]) -> String {
     );
     section("Distribution", "Commits, by the share of test cases that they run.", &chart(charts::distribution(points)))
         + &section("Over time", &note, &chart(charts::timeline(commits, points)))
+}
+
+fn attribution(summary: &Summary<'_>) -> String {
+    let note = "“Alone” is what nothing else selects: the mean share would fall by that much if this went.";
+    ranking("Rules that selected the tests", note, &summary.rules)
+        + &ranking("Causes", "The same for each file, package or declaration that a rule applied to.", &summary.causes)
+}
+
+fn ranking(title: &str, note: &str, totals: &[Total]) -> String {
+    let Some(first) = totals.first() else { return String::new() };
+    let rows = totals.iter().map(|Total { portion, commits }| {
+        let name = match &portion.label.subject {
+            Some(subject) => format!("<code>{}</code><small>{}</small>", escape(subject), escape(&portion.label.rule)),
+            None => escape(&portion.label.rule),
+        };
+        let bar = charts::bar(portion.alone / first.portion.alone.max(f64::EPSILON), charts::RIPPLE);
+        (name, bar, [percent(portion.alone), percent(portion.share), commits.to_string()])
+    });
+    section(title, note, &bar_table(["alone", "in all", "commits"], rows))
+}
+
+fn advice(summary: &Summary<'_>) -> String {
+    let Some(all) = summary.advice else { return String::new() };
+    let mut html = if all.is_empty() { format!("<p>Here, {NO_ADVICE}.</p>") } else { String::new() };
+    for advice in all {
+        let lines: Vec<_> = advice.lines().map(|line| escape(&line)).collect();
+        _ = writeln!(html, "<h3>{}</h3>\n<pre>{}</pre>", advice.headline(), lines.join("\n"));
+        advice.vouches.iter().for_each(|it| _ = writeln!(html, "<p>You vouch that {}.</p>", escape(it)));
+    }
+    section("What configuration would save", "Each was measured by a replay with these lines in ripple.jsonc.", &html)
 }
 
 fn hubs(summary: &Summary<'_>) -> String {

@@ -1,5 +1,7 @@
 //! The answer of `ripple why`.
 
+mod plain;
+
 use std::fmt::Write;
 
 use serde::Serialize;
@@ -17,12 +19,28 @@ const MOST_MISSES: usize = 5;
 pub(crate) struct Why {
     test: String,
     selected: bool,
+    /// Why, in plain words.
+    summary: String,
+    /// `None` if the test is not selected.
+    link: Option<Link>,
+    /// What an assumed link takes for granted.
+    assumption: Option<String>,
     /// One line: the change that it reaches, the rule that adds it, or the nearest miss.
     reason: String,
     /// From the test's code to the change.
     steps: Vec<Step>,
     /// Further near misses.
     misses: Vec<String>,
+    /// Whether `reason` names a rule, which the summary does not.
+    #[serde(skip)]
+    is_by_rule: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Link {
+    Seen,
+    Assumed,
 }
 
 #[derive(Serialize)]
@@ -35,15 +53,20 @@ struct Step {
 
 impl Why {
     pub(crate) fn of(analysis: &Analysis<'_>, test: TestId) -> Self {
-        let (mut path, mut misses) = (Vec::new(), Vec::new());
-        let reason = match Explanation::of(analysis, test) {
-            Explanation::Reaches { steps, cause, side } => {
-                path = steps.into_iter().map(step).collect();
-                let when = if side == Side::Base { "in the base it reaches" } else { "it reaches" };
-                format!("{when} {}", reasons::changed(&analysis.diff[cause]))
+        let (mut steps, mut misses, mut plain) = (Vec::new(), Vec::new(), None);
+        let (explanation, path) = (Explanation::of(analysis, test), analysis.test_path(test));
+        let is_by_rule = matches!(explanation, Explanation::Added(_));
+        let reason = match explanation {
+            Explanation::Reaches(route) => {
+                let cause = &analysis.diff[route.cause];
+                plain = Some(plain::of_route(path, &route, cause));
+                steps = route.steps;
+                let when = if route.side == Side::Base { "in the base it reaches" } else { "it reaches" };
+                format!("{when} {}", reasons::changed(cause))
             }
             Explanation::Added(rule) => {
-                path = explain::computed_loads(analysis, test, &rule).into_iter().map(step).collect();
+                steps = explain::computed_loads(analysis, test, &rule);
+                plain = Some(plain::of_rule(analysis, &rule, &steps));
                 reasons::rule(analysis, &rule)
             }
             Explanation::Excluded => "a `!` glob excludes its workspace".to_owned(),
@@ -56,13 +79,30 @@ impl Why {
                 misses.remove(0)
             }
         };
-        let selected = analysis.scope.tests.contains(test);
-        Self { test: analysis.test_path(test).to_owned(), selected, reason, steps: path, misses }
+        Self {
+            test: path.to_owned(),
+            selected: analysis.scope.tests.contains(test),
+            summary: plain.as_ref().map_or(&reason, |it| &it.sentence).clone(),
+            link: plain.as_ref().map(|it| if it.assumption.is_some() { Link::Assumed } else { Link::Seen }),
+            assumption: plain.and_then(|it| it.assumption),
+            reason,
+            steps: steps.into_iter().map(step).collect(),
+            misses,
+            is_by_rule,
+        }
     }
 
     pub(crate) fn text(&self) -> String {
         let verdict = if self.selected { "is selected" } else { "is not selected" };
-        let mut text = printable(&format!("{} {verdict}: {}", self.test, self.reason)) + "\n";
+        let mut text = printable(&format!("{} {verdict}: {}", self.test, self.summary)) + "\n";
+        match (&self.link, &self.assumption) {
+            (_, Some(assumption)) => _ = writeln!(text, "The link is assumed: {}.", printable(assumption)),
+            (Some(_), None) => text += "The link is seen in the code.\n",
+            (None, None) => {}
+        }
+        if self.is_by_rule {
+            _ = writeln!(text, "  {}", printable(&self.reason));
+        }
         for step in &self.steps {
             let note = step.note.as_ref().map(|note| format!("  [{note}]")).unwrap_or_default();
             _ = writeln!(text, "  {}", printable(&format!("{}:{}  {}{note}", step.path, step.line, step.declaration)));
@@ -78,7 +118,7 @@ fn step(explain::Step { place, note }: explain::Step) -> Step {
         None => "the test".to_owned(),
     };
     let note = note.map(|note| match note {
-        Note::NamedIn { name, user } => format!("`{name}` is named in {}", at(user)),
+        Note::NamedIn { name, user, .. } => format!("`{name}` is named in {}", at(user)),
         Note::NamedOn { name, user, maker } => {
             format!("`{name}` is named in {}; its class comes from {}", at(user), at(maker))
         }
@@ -99,21 +139,21 @@ fn miss(analysis: &Analysis<'_>, miss: &Miss<'_>) -> String {
             let (cause, at) = (&analysis.diff[*cause], &analysis.diff[*cause].path);
             match shortfall {
                 Some(Shortfall::Unnamed { holder, name }) => {
-                    format!("it reaches `{holder}`, never names `{name}` ({at})")
+                    format!("it uses `{holder}`, but never names `{name}` ({at})")
                 }
                 Some(Shortfall::NoInstance { holder }) => {
-                    format!("it reaches `{holder}`, never makes an instance of it ({at})")
+                    format!("it uses `{holder}`, but never makes an instance of it ({at})")
                 }
                 Some(Shortfall::Unused { holder, member }) => {
-                    format!("it reaches `{holder}`, never uses `{member}` ({at})")
+                    format!("it uses `{holder}`, but not `{member}` ({at})")
                 }
                 None if cause.is_declaration() => {
-                    format!("it loads {at}, but reaches none of its changed declarations")
+                    format!("it loads {at}, but uses nothing that changed in it")
                 }
-                None => format!("it reaches none of the code that uses {}", reasons::cause(cause)),
+                None => format!("it runs none of the code that uses {}", reasons::cause(cause)),
             }
         }
         Miss::Cosmetic(at) => format!("it loads {at}, where only comments, layout or types changed"),
-        Miss::Unloaded(at) => format!("it never reaches the code that would load {at}"),
+        Miss::Unloaded(at) => format!("it never runs the code that would load {at}"),
     }
 }
