@@ -1,6 +1,7 @@
 //! Says why a test is selected or is not, and what a selection is owed to, as values that `report/` words.
 //!
-//! Invariant: it only reads an [`Analysis`]. Its walk is the plain one, so it can be held against the selection.
+//! Invariant: it only reads an [`Analysis`]. It explains one test by the plain walk, which can be held against the
+//! selection.
 
 mod attribution;
 mod distances;

@@ -43,14 +43,15 @@ struct Declaration {
     tests: usize,
 }
 
-/// The rule without which most of a wide selection would not run.
+/// The rule that brings most of a wide selection. Of several, the one that would take most with it.
 #[derive(Serialize)]
 struct MainCause {
     rule: String,
     /// What it was applied to, the costliest first.
     subjects: Vec<String>,
-    /// How many test files nothing else selects.
+    /// How many test files it selects, and how many of those nothing else does.
     tests: usize,
+    alone: usize,
 }
 
 impl MainCause {
@@ -60,17 +61,20 @@ impl MainCause {
             return None;
         }
         let Attribution { rules, causes } = Attribution::of(analysis, super::reasons::label, |it| it.len() as f64);
-        let main = rules.into_iter().next().filter(|it| it.alone * 2.0 > selected as f64)?;
+        let main = rules.into_iter().find(|it| it.share * 2.0 > selected as f64)?;
         let own = causes.into_iter().filter(|it| it.label.rule == main.label.rule);
         let subjects = own.filter_map(|it| it.label.subject).collect();
-        Some(Self { rule: main.label.rule, subjects, tests: main.alone as usize })
+        Some(Self { rule: main.label.rule, subjects, tests: main.share as usize, alone: main.alone as usize })
     }
 
     fn text(&self) -> String {
         let more =
             if self.subjects.len() > 1 { format!(", and {} more", self.subjects.len() - 1) } else { String::new() };
         let tests = count(self.tests, "test file");
-        printable(&format!("one rule alone selects {tests} ({}: {}{more})", self.rule, self.subjects[0]))
+        printable(&format!(
+            "one rule selects {tests}, {} of them alone ({}: {}{more})",
+            self.alone, self.rule, self.subjects[0]
+        ))
     }
 }
 

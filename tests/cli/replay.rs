@@ -100,12 +100,12 @@ fn a_rule_that_runs_everything_is_charged_only_what_would_not_run_without_it() {
 #[test]
 fn a_read_and_a_computed_load_are_charged_to_the_module_that_has_them() {
     let repo = project();
-    repo.write("src/data/a.txt", "a");
-    repo.write("list.ts", "import fs from 'node:fs';\nexport const list = () => fs.readdirSync('./src/data');\n");
+    repo.write("list.txt", "a");
+    repo.write("list.ts", "import fs from 'node:fs';\nexport const list = () => fs.readFileSync('./list.txt');\n");
     repo.write("plug.ts", "export const plug = () => import(process.env.PLUGIN);\n");
     repo.write("add.test.ts", "import { list } from './list';\ntest('a', () => list());\n");
     commit(&repo, "prepare", "sub.test.ts", "import { plug } from './plug';\ntest('s', () => plug());\n");
-    repo.write("src/data/a.txt", "b");
+    repo.write("list.txt", "b");
     commit(&repo, "edit", "shape.test.ts", "test('a', () => 3);\ntest('b', () => 2);\n");
     let (_, lines) = replay(&repo, &["--since", "HEAD~1"]);
     assert_eq!(

@@ -137,7 +137,7 @@ fn a_suite_that_cannot_be_narrowed_lists_all_its_files_in_one_shard_until_it_is_
     let (scripts, driver) = (json!({ "test": "node drive.js" }), ("drive.js", "console.log('driven');\n"));
     let repo = edited(&scripts, &[driver]);
     let plan = json_of(&ask(&repo, &["plan", "--shards", "2"]));
-    assert_eq!(field(&plan["shards"], "files"), [&json!(["unit/other.test.js", "unit/rate.test.js"])]);
+    assert_eq!(field(&plan["shards"], "files"), [&json!(["unit/rate.test.js", "unit/other.test.js"])]);
 
     let config = r#"{ "tests": { "suites": { "own": { "files": ["unit/*.js"], "script": "test" } } } }"#;
     let repo = edited(&scripts, &[driver, ("ripple.jsonc", config)]);

@@ -68,7 +68,7 @@ fn affected_names_the_rule_that_brings_most_of_a_wide_selection() {
     }
     repo.commit("use plugins");
     repo.write("unused.ts", "export const unused = 2;\n");
-    assert_eq!(cause("HEAD"), json!({ "rule": "computed load", "subjects": ["plugins.ts"], "tests": 4 }));
+    assert_eq!(cause("HEAD"), json!({ "rule": "computed load", "subjects": ["plugins.ts"], "tests": 4, "alone": 4 }));
     let told = repo.ripple(&["affected", "--base", "HEAD"]).stderr;
-    assert!(told.contains("\none rule alone selects 4 test files (computed load: plugins.ts)\n"), "{told}");
+    assert!(told.contains("\none rule selects 4 test files, 4 of them alone (computed load: plugins.ts)\n"), "{told}");
 }

@@ -48,7 +48,10 @@ pub(super) fn of_route(test: &str, route: &Route, cause: &Cause) -> Plain {
 }
 
 fn own_change(cause: &Cause) -> String {
-    format!("the test itself changed, at line {}", cause.line())
+    match cause.kind {
+        CauseKind::Rebound => format!("a name at line {} of the test now refers to something else", cause.line()),
+        _ => format!("the test itself changed, at line {}", cause.line()),
+    }
 }
 
 fn assumption(Step { place, note }: &Step) -> Option<String> {
