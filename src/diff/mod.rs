@@ -7,6 +7,7 @@
 mod declarations;
 mod nodes;
 mod readers;
+mod releases;
 #[cfg(test)]
 mod tests;
 mod versions;

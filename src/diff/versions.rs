@@ -11,7 +11,7 @@ use crate::basics::sides::{Side, Sides};
 use crate::facts::{ModuleFlags, Name};
 use crate::inputs::{self, Input, tested_files};
 use crate::modules::{Follow, Modules, files_of};
-use crate::packages::{Aspect, PackageChanges};
+use crate::packages::{Aspect, PackageChanges, is_lockfile};
 use crate::settings::manifest::Manifest;
 use crate::settings::package_kinds::only_checks;
 use crate::snapshot::{Change, FileId};
@@ -26,6 +26,8 @@ pub(crate) struct Versions<'m> {
     pub packages: PackageChanges,
     /// For each list of scripts that `link/` was asked about, the changed files that matter to them.
     pub changed_for_tools: Mutex<FxHashMap<Vec<String>, Arc<FxHashSet<String>>>>,
+    /// The manifests that changed only in their versions and ranges.
+    released: FxHashSet<String>,
     /// The changed snapshots of each test, by its path.
     snapshots: FxHashMap<String, Vec<String>>,
 }
@@ -68,7 +70,8 @@ impl<'m> Versions<'m> {
         for (owner, change) in changes.iter().filter_map(|change| Some((snapshot_owner(&change.path)?, change))) {
             snapshots.entry(owner).or_default().push(change.path.clone());
         }
-        Ok(Self { modules, explored, changes, packages, changed_for_tools: Mutex::default(), snapshots })
+        let released = super::releases::released_manifests(modules, &changes)?;
+        Ok(Self { modules, explored, changes, packages, changed_for_tools: Mutex::default(), released, snapshots })
     }
 
     /// The test of one snapshot that has the path of the head's `test`.
@@ -107,6 +110,7 @@ impl<'m> Versions<'m> {
             from.iter().take_while(move |change| change.path.starts_with(&start))
         };
         let is_for_tests = |at: &str| self.modules.has_test(at) || snapshot_owner(at).is_some();
+        let is_of_packages = |at: &str| is_lockfile(at) || self.released.contains(at);
         match *input {
             Input::Global(at) if path::file_name(at) == "package.json" && !self.packages.changed_for_globals(at) => {
                 Vec::new()
@@ -139,14 +143,15 @@ impl<'m> Versions<'m> {
             }
             Input::Read(read) => all
                 .filter(|it| !read.is_of_build() || !is_for_tests(&it.path))
+                .filter(|it| !read.stands_for_code() || !is_of_packages(&it.path))
                 .filter(|it| it.file(side).is_some_and(|file| read.covers(project, &it.path, project.is_module(file))))
                 .filter(|it| read.key == Name::NONE || self.differs_at(it, read.key))
                 .collect(),
             Input::Folder(folder) => under(folder).collect(),
             Input::Sources(folder) => under(folder).filter(|it| !project.is_inert(&it.path)).collect(),
-            Input::Built(folder) => {
-                under(folder).filter(|it| !project.is_inert(&it.path) && !is_for_tests(&it.path)).collect()
-            }
+            Input::Built(folder) => under(folder)
+                .filter(|it| !project.is_inert(&it.path) && !is_for_tests(&it.path) && !is_of_packages(&it.path))
+                .collect(),
             Input::Data(folder) => {
                 let is_snapshot = |at: &str| snapshot_owner(at).is_some_and(|owner| self.modules.has_test(&owner));
                 under(folder).filter(|it| !is_snapshot(&it.path)).collect()

@@ -55,14 +55,20 @@ impl Resolver {
             return Some(by_compiler);
         }
         let inside = output.strip_prefix(&manifest.folder)?.trim_start_matches('/');
-        let mut rest = inside.split_once('/').filter(|(top, _)| OUTPUT_FOLDERS.contains(top))?.1;
+        let mut rest = inside.split_once('/').filter(|(top, _)| OUTPUT_FOLDERS.contains(top))?.1.to_owned();
         let root = self.source_root(manifest);
         loop {
-            let found = self.by_bundler(manifest, rest).unwrap_or_else(|| self.source(request, &root, rest));
+            let found = self.by_bundler(manifest, &rest).unwrap_or_else(|| self.source(request, &root, &rest));
             if !found.is_empty() {
                 return Some(found);
             }
-            rest = rest.split_once('/').filter(|(format, _)| FORMATS.contains(format) || *format == "src")?.1;
+            // `esm/utils/index.js`, `utils/esm/index.js`
+            let mut names: Vec<_> = rest.split('/').collect();
+            let folders = &names[..names.len() - 1];
+            names.remove(
+                folders.iter().enumerate().position(|(at, it)| FORMATS.contains(it) || (at, *it) == (0, "src"))?,
+            );
+            rest = names.join("/");
         }
     }
 

@@ -26,7 +26,10 @@ impl Rules<'_, '_> {
                 surely_loaded(modules, self.versions.explored[side]).contains(file.index()).then_some(unparsed)
             };
             if let Some(unparsed) = Side::BOTH.into_iter().find_map(in_side) {
-                self.run_everything(Reason::ParseError(unparsed.clone()));
+                // Of a test, what it declares is of no use to others, and whoever loads it is selected.
+                if !self.versions.modules.has_test(&change.path) {
+                    self.run_everything(Reason::ParseError(unparsed.clone()));
+                }
                 self.scope.unparsed.push(unparsed);
             }
         }

@@ -7,7 +7,7 @@ use oxc_span::{GetSpan, Span};
 use super::Scanner;
 use super::locals::plain_symbol;
 use crate::facts::ast::{argument, as_member, first_identifier, is_function, last_name, parameters_of, string_value};
-use crate::facts::{ImportId, Name, Ref, Referent, RequestKind, Usage};
+use crate::facts::{ImportId, Name, NodeFlags, NodeKind, Ref, Referent, RequestKind, Usage};
 
 /// The real modules that factories spread into their mocks. Whoever imports a name of such a mock is linked to the
 /// real export already, so the factory itself uses only what it names.
@@ -15,6 +15,8 @@ use crate::facts::{ImportId, Name, Ref, Referent, RequestKind, Usage};
 pub(super) struct Originals {
     /// The expressions that load one, and those that are spread.
     passed_on: Vec<Span>,
+    /// The classes that stand in for some of their exports.
+    stand_ins: Vec<Span>,
     /// The constants that hold one.
     holders: Vec<(SymbolId, ImportId)>,
 }
@@ -26,6 +28,37 @@ impl Originals {
 }
 
 impl<'a> Scanner<'_, 'a> {
+    /// Whether a value goes only to those who import a mock, and who are linked to the real module.
+    pub(super) fn stays_in_mock(&self, value: &Expression<'_>) -> bool {
+        self.originals.is_passed_on(value)
+            || !self.originals.stand_ins.is_empty() && self.originals.stand_ins.contains(&value.span())
+    }
+
+    /// `Font: class extends original.Font {}`. Any of its own methods may be called where the real class escapes, and
+    /// those that it inherits are opened there.
+    fn note_stand_in(&mut self, export: &'a ObjectProperty<'a>, original: SymbolId, statements: &'a [Statement<'a>]) {
+        let Expression::ClassExpression(class) = &export.value else { return };
+        let symbol = |value: &Expression<'a>| self.outline.symbol_of(value.get_identifier_reference()?);
+        let written = class.heritage.as_ref().map(|it| &it.expression);
+        let parent =
+            written.and_then(|it| as_member(symbol(it).and_then(|it| constant_among(statements, it)).unwrap_or(it)));
+        let is_real = |it: &MemberExpression<'a>| {
+            symbol(it.object()) == Some(original)
+                && it.static_property_name().is_some_and(|key| export.key.is_specific_static_name(key))
+        };
+        let Some(&id) = self.outline.nested_classes.get(&class.span.start).filter(|_| parent.is_some_and(is_real))
+        else {
+            return;
+        };
+        let instance = self.outline.tables.classes[id.index()].instance;
+        for draft in
+            self.outline.drafts.iter_mut().filter(|it| it.node.parent == instance && it.node.kind == NodeKind::METHOD)
+        {
+            draft.node.flags |= NodeFlags::IMPLICIT;
+        }
+        self.originals.stand_ins.push(class.span);
+    }
+
     pub(super) fn mock(&mut self, helper: &str, call: &'a CallExpression<'a>, first: &'a Expression<'a>) -> bool {
         let source = if let Expression::ImportExpression(import) = first { &import.source } else { first };
         let factory = argument(&call.arguments, 1).filter(|it| !matches!(it, Expression::ObjectExpression(_)));
@@ -75,6 +108,13 @@ impl<'a> Scanner<'_, 'a> {
             self.loaded.insert(call.span.end, import);
             self.originals.passed_on.extend([load.span(), spread.argument.span()]);
             self.originals.holders.extend(holder.map(|symbol| (symbol, import)));
+            if let Some(holder) = holder.filter(|_| specifier.starts_with('.')) {
+                result
+                    .properties
+                    .iter()
+                    .filter_map(|it| it.as_property())
+                    .for_each(|it| self.note_stand_in(it, holder, statements));
+            }
         }
         is_parameter
     }

@@ -385,5 +385,6 @@ fn writes_file(name: Name) -> bool {
 fn only_names_file(Origin { provider, name }: Origin) -> bool {
     provider == Provider::Paths && name_is!(name, "relative" | "basename" | "extname" | "isAbsolute")
         || name_is!(name, "existsSync" | "stat" | "statSync" | "lstat" | "lstatSync" | "access" | "accessSync")
+        || name_is!(name, "exists" | "pathExists" | "pathExistsSync" | "isDirectory" | "isFile")
         || name_is!(name, "startsWith" | "endsWith" | "includes" | "indexOf" | "split")
 }

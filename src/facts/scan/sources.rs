@@ -73,7 +73,7 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     pub(super) fn add_sources(&mut self, value: &Expression<'a>, portion: Portion, found: &mut Sources, depth: u32) {
-        if depth > DEEPEST_VALUE || self.originals.is_passed_on(value) {
+        if depth > DEEPEST_VALUE || self.stays_in_mock(value) {
             return;
         }
         let mut add = |this: &mut Self, inner: &Expression<'a>, how: Portion| {

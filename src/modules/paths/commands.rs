@@ -15,6 +15,17 @@ const DEEPEST_SCRIPT: u32 = 4;
 const TOOLS: [(&str, &str); 4] =
     [("tsc", "typescript"), ("babel", "@babel/cli"), ("swc", "@swc/cli"), ("ng", "@angular/cli")];
 
+/// Programs of the system that have namesakes on npm.
+fn is_system_program(name: &str) -> bool {
+    const NAMES: &str =
+        "open diff tar git which mime uuid semver ignore debug history file zip unzip ping ssh docker code";
+    NAMES.split(' ').any(|known| known == name)
+}
+
+fn is_plain_name(text: &str) -> bool {
+    text.contains(char::is_alphanumeric) && text.chars().all(|c| c.is_alphanumeric() || "/-_".contains(c))
+}
+
 /// What the next word that is no option would be.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Expected {
@@ -78,17 +89,23 @@ impl<'m> Resolver<'m> {
                 Expected::Script if is_preload => _ = self.word(Site { usage: PathUse::LOADED, ..site }, word, folders),
                 _ if expected != Expected::Argument && is_package_manager(name) => expected = Expected::Task,
                 _ if expected != Expected::Argument && is_runtime(name) => expected = Expected::Script,
+                Expected::Program if matches!(word.plain(), "." | "source") => expected = Expected::Script,
                 _ if name.starts_with('-') => {}
                 Expected::Program if matches!(name, "env" | "cross-env" | "exec" | "sudo" | "time" | "then" | "do") => {
                 }
                 Expected::Task | Expected::Script if matches!(name, "run" | "run-script" | "exec" | "dlx") => {}
                 // `grep -r TODO src`
-                Expected::Argument if !self.word(as_argument, word, folders) && !word.text.contains([HOLE, '.']) => {
+                Expected::Argument if !self.word(as_argument, word, folders) && is_plain_name(&word.text) => {
                     self.word(Site { usage: PathUse::READ, evidence: Evidence::MADE_AS_PATH, ..site }, word, folders);
                 }
                 Expected::Argument => {}
                 Expected::Task if self.script(site, word.plain(), folders, fans_out, depth) => {}
-                _ if self.program(site, word.plain(), folders) || self.word(site, word, folders) => {
+                Expected::Program | Expected::Task if name == "tsc" && self.compiled_files(site, words, folders) => {
+                    return;
+                }
+                _ if self.program(site, word.plain(), folders, expected == Expected::Task || depth > 0)
+                    || self.word(site, word, folders) =>
+                {
                     // In `node ${flags} a.js`, the unknown word was no script.
                     self.named.unknown_loads.truncate(if word.text.starts_with(HOLE) {
                         usize::MAX
@@ -111,6 +128,13 @@ impl<'m> Resolver<'m> {
         manifests.sort_by_key(|manifest| &manifest.folder);
         manifests.dedup_by_key(|manifest| &manifest.folder);
         manifests
+    }
+
+    /// `tsc a.ts` compiles that file alone. A test that runs it is after the errors, which any type may cause.
+    fn compiled_files(&mut self, site: Site, words: &[Word], folders: &[&str]) -> bool {
+        let mut operands = words.iter().filter(|word| path::extension(&word.text).contains("ts")).peekable();
+        let is_named = operands.peek().is_some() && self.project.test_at(self.file).is_none();
+        is_named && operands.all(|word| self.word(site, word, folders)) && self.package(site, "typescript")
     }
 
     /// What the compiler takes of a folder: its TypeScript, its settings, and the types of its packages.
@@ -140,8 +164,10 @@ impl<'m> Resolver<'m> {
         !manifests.is_empty()
     }
 
-    /// A command that a workspace's `bin` provides, or an npm package. Such a tool may use all of the folder that it runs in.
-    pub(super) fn program(&mut self, site: Site, name: &str, folders: &[&str]) -> bool {
+    /// A command that a workspace's `bin` provides, or an npm package. Such a tool may use all of the folder that it
+    /// runs in. But unless it `is_from_npm` for sure, a program such as `open` may only share its name with a library.
+    fn program(&mut self, site: Site, name: &str, folders: &[&str], is_from_npm: bool) -> bool {
+        let is_from_npm = is_from_npm || name.contains("node_modules/") || !is_system_program(name);
         let name = name.rsplit("node_modules/.bin/").next().unwrap_or_default();
         if name.is_empty() || name.contains(['/', HOLE]) {
             return false;
@@ -163,7 +189,7 @@ impl<'m> Resolver<'m> {
         if is_found || self.working_folders().iter().chain(folders).any(|folder| self.declares(folder, package)) {
             self.named.packages.extend((!is_found).then(|| (site.node, package.into())));
             let workspaces = self.project.workspaces();
-            for folder in folders.iter().take(usize::from(!is_found)) {
+            for folder in folders.iter().take(usize::from(!is_found && is_from_npm)) {
                 if package == "typescript" && !self.project.compiles_javascript(folder) {
                     self.typescript_in(site, folder);
                 } else {

@@ -252,7 +252,8 @@ impl Resolver<'_> {
         site.usage != PathUse::NAMED && {
             let mut sources = self.project.resolve(self.file, &path::to_absolute(target));
             // `'dist/a.js'`, on its own, is more often another package's than all of this one.
-            let is_stated = origin != Origin::Guessed || site.evidence == Evidence::MADE_AS_PATH;
+            let is_likely = origin == Origin::Likely && self.project.test_at(self.file).is_some();
+            let is_stated = origin == Origin::Stated || is_likely || site.evidence == Evidence::MADE_AS_PATH;
             // Data in a build's output is a copy of a file of that name.
             let name = path::file_name(target);
             let is_data = name.contains('.') && Dialect::of_path(name).is_none();
@@ -325,6 +326,13 @@ impl Resolver<'_> {
             _ if site.usage == PathUse::NAMED => return false,
             Origin::Stated => true,
             Origin::Unknown => false,
+            // In a library, `**/*.html` is of its user's folder, and not of the whole repository.
+            _ if fixed.is_empty()
+                && !path::is_within(base, self.working_folders()[0])
+                && self.project.test_at(self.file).is_none() =>
+            {
+                false
+            }
             _ if fixed.is_empty() => is_glob && site.evidence == Evidence::MADE_AS_PATH && site.usage != PathUse::HELD,
             _ => site.evidence != Evidence::NONE || is_surely_run(site.usage) || is_glob && rest.contains('.'),
         };

@@ -85,6 +85,11 @@ impl Read {
         self.extent == Extent::Built
     }
 
+    /// Whether it is a guess at code that runs, and not files whose bytes are read.
+    pub(crate) fn stands_for_code(&self) -> bool {
+        matches!(self.extent, Extent::Sources | Extent::Built)
+    }
+
     pub(crate) fn is_of_mode(&self) -> bool {
         self.extent == Extent::Mode
     }

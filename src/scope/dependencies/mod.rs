@@ -1,11 +1,13 @@
 //! Adds the tests that depend, outside the graph, on something that differs.
 
+mod loadable;
 mod served;
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+use self::loadable::may_be_loaded;
 use self::served::may_be_served;
 use super::{Reason, Rules, TestScope};
 use crate::basics::sides::{Side, Sides};
@@ -50,7 +52,9 @@ impl TestScope {
         for difference in versions.differences(side, input) {
             let change = if let Difference::File(at) = &difference { versions.change_at(at) } else { None };
             let counts = match (input, change) {
-                (Input::Loadable(_), Some(change)) => diff.is_meaningful(versions, side, change),
+                (Input::Loadable(_), Some(change)) => {
+                    diff.is_meaningful(versions, side, change) && may_be_loaded(versions, side, change)?
+                }
                 (Input::Script { by, .. }, Some(change)) => {
                     diff.is_meaningful(versions, side, change)
                         && changed_for_tools(versions, by)?.contains(&change.path)
