@@ -47,7 +47,8 @@ pub(crate) fn file_name(path: &str) -> &str {
 
 /// The text after the last dot of the file's name, or nothing.
 pub(crate) fn extension(path: &str) -> &str {
-    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+    let end = path.bytes().rposition(|byte| matches!(byte, b'.' | b'/'));
+    end.and_then(|at| path[at..].strip_prefix('.')).unwrap_or_default()
 }
 
 /// Whether `path` is `folder` or lies under it.

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::basics::path;
 use crate::basics::sides::{Side, Sides};
-use crate::facts::{ModuleFlags, Name};
+use crate::facts::{ModuleFlags, Name, name_is};
 use crate::inputs::{self, Input, tested_files};
 use crate::modules::{Follow, Modules, files_of};
 use crate::packages::{Aspect, PackageChanges, is_lockfile};
@@ -197,8 +197,8 @@ impl<'m> Versions<'m> {
         let value = |side: Side| {
             let facts = self.modules[side].load(change.file(side)?).ok()?.facts();
             let object = facts.exports_object().filter(|_| facts.has(ModuleFlags::KEYED))?;
-            // A name that is no key may be a method's, as in `data.hasOwnProperty(name)`: the list of keys stands for it.
-            Some(facts.node(facts.member(object, key).unwrap_or(facts.node(object).whole)).hash)
+            let keys = name_is!(key, "hasOwnProperty").then_some(facts.node(object).whole);
+            Some(facts.member(object, key).or(keys).map(|node| facts.node(node).hash))
         };
         value(Side::Base).zip(value(Side::Head)).is_none_or(|(old, new)| old != new)
     }

@@ -70,6 +70,20 @@ impl Program<'_> {
         self.lineage(class).any(|class| self[class.module].facts.member(self.class(class).instance, name).is_some())
     }
 
+    /// The methods that the module's classes have or inherit, sorted.
+    pub(super) fn methods_in(&self, module: ModuleId) -> &[Name] {
+        self[module].methods.get_or_init(|| {
+            let own = (0..self[module].facts.classes.len()).map(|it| ClassSite { module, class: ClassId::new(it) });
+            let methods = own
+                .flat_map(|class| self.lineage(class))
+                .flat_map(|it| self[it.module].facts.members_of(self.class(it).instance));
+            let mut names: Vec<_> = methods.map(|method| method.name).collect();
+            names.sort_unstable();
+            names.dedup();
+            names
+        })
+    }
+
     /// Whether the class's instances may have methods that a package gave them.
     pub(super) fn extends_package(&self, class: ClassSite) -> bool {
         let top = self.lineage(class).last().unwrap_or(class);

@@ -71,6 +71,7 @@ pub(crate) struct Linked<'m> {
     pub(super) bindings: Vec<Option<Binding>>,
     pub(super) classes: Vec<ClassInfo>,
     pub(super) stars: OnceLock<Stars>,
+    pub(super) methods: OnceLock<Vec<facts::Name>>,
 }
 
 pub(crate) struct Program<'m> {
@@ -111,6 +112,7 @@ impl<'m> Program<'m> {
             bindings: Vec::new(),
             classes: Vec::new(),
             stars: OnceLock::new(),
+            methods: OnceLock::new(),
         });
         self.len += facts.nodes.len() + FACETS + facts.classes.len() * 2 * Opening::ALL.len();
     }

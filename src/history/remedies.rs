@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::json;
-
 use crate::basics::globs::Globs;
 use crate::basics::path;
 use crate::diff::Difference;
@@ -13,7 +11,7 @@ use crate::inputs::InputKind;
 use crate::modules::{Follow, Modules, files_of};
 use crate::pipeline::Analysis;
 use crate::scope::Reason;
-use crate::settings::Config;
+use crate::settings::{Config, SuiteConfig};
 use crate::suites::{Suite, TestId, TestSet};
 
 /// Folders that by custom hold neither a product nor its tests.
@@ -37,10 +35,8 @@ impl Remedy {
             Self::Loads(module) => _ = config.loads.entry(globset::escape(&module)).or_default(),
             Self::Inert(glob) => config.inert.push(glob),
             Self::Suite { title, folder, script, files, .. } => {
-                if let Ok(suite) = serde_json::from_value(json!({ "files": files, "script": script, "folder": folder }))
-                {
-                    config.tests.suites.insert(title, suite);
-                }
+                let suite = SuiteConfig { files, script: Some(script), folder, setup: Vec::new(), integration: false };
+                config.tests.suites.insert(title, suite);
             }
             Self::Call(name, Vouch::Registrar) => config.registrars.push(name),
             Self::Call(name, Vouch::PureFunction) => config.pure.functions.push(name),

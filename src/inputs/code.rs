@@ -5,6 +5,7 @@ use super::tooling::outside;
 use crate::basics::path;
 use crate::facts::{Format, LocalId, Name, NodeFlags, Ref, Referent, RequestId};
 use crate::modules::{Module, Modules, Timing, files_of};
+use crate::project::Project;
 use crate::resolve::Target;
 use crate::snapshot::FileId;
 
@@ -86,7 +87,7 @@ pub(crate) fn for_each_input<'m>(
     let is_spelled =
         |it: &&NamedFile<'_>| path::is_within(folder, it.within) && module.facts().names.contains(&it.name);
     // A manifest lists the files that are published, and reads none.
-    for file in named.iter().filter(is_spelled).filter(|_| !modules.project.is_setting(modules.path(module.file))) {
+    for file in named.iter().filter(is_spelled).filter(|_| !Project::is_named_as_setting(modules.path(module.file))) {
         visit(User::Spellers(file.name), file.input.clone());
     }
     for (index, resolved) in module.requests.iter().enumerate().filter(|(_, it)| it.timing != Timing::Heritage) {

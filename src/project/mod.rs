@@ -141,9 +141,13 @@ impl Project {
     /// Whether a file is a manifest, the workspace list, or part of a tsconfig.
     pub(crate) fn is_setting(&self, path: &str) -> bool {
         let is_extended = |file| self.shared.resolver.tsconfigs.all().iter().any(|config| config.chain.contains(&file));
-        matches!(path::file_name(path), "package.json" | "pnpm-workspace.yaml")
-            || tsconfig::is_tsconfig(path)
+        Self::is_named_as_setting(path)
             || (matches!(path::extension(path), "json" | "jsonc") && self.snapshot.find(path).is_some_and(is_extended))
+    }
+
+    /// The same by its name alone, which reads no tsconfig.
+    pub(crate) fn is_named_as_setting(path: &str) -> bool {
+        matches!(path::file_name(path), "package.json" | "pnpm-workspace.yaml") || tsconfig::is_tsconfig(path)
     }
 
     pub(crate) fn suites(&self) -> &[Suite] {

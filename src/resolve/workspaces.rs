@@ -174,7 +174,8 @@ impl Workspaces {
 
     /// The innermost workspace that holds a file or folder.
     pub(crate) fn of(&self, path: &str) -> WorkspaceId {
-        upwards(path).find_map(|folder| self.by_folder.get(folder).copied()).unwrap_or(WorkspaceId::new(0))
+        let mut folders = upwards(path).take_while(|_| self.all.len() > 1);
+        folders.find_map(|folder| self.by_folder.get(folder).copied()).unwrap_or(WorkspaceId::new(0))
     }
 
     /// The folder around `path` that the workspace globs claim, if it has no `package.json`.

@@ -1,5 +1,9 @@
 //! What a file's name alone says about it.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 use crate::basics::path::{self, is_installed};
 use crate::snapshot::{FileId, FileKind, Snapshot};
 use crate::syntax::Dialect;
@@ -72,9 +76,10 @@ pub(crate) fn is_inert(path: &str) -> bool {
         ".agents",
     ];
     const PROSE_FOLDERS: [&str; 4] = ["docs", "doc", "documentation", "wiki"];
+    let lies_in = |folders: &[&str]| path::ancestors(path).any(|folder| folders.contains(&path::file_name(folder)));
     path.starts_with("docs/")
-        || path::parent(path).split('/').any(|folder| FOLDERS.contains(&folder))
-        || (path::parent(path).split('/').any(|folder| PROSE_FOLDERS.contains(&folder)) && is_prose(path))
+        || lies_in(&FOLDERS)
+        || (lies_in(&PROSE_FOLDERS) && is_prose(path))
         || is_declaration(path)
         // The declarations of a package, as API Extractor lists them.
         || path.ends_with(".api.md")
@@ -110,8 +115,12 @@ fn is_tool_setting(name: &str) -> bool {
         renovate .renovaterc codecov .codecov .coderabbit .releaserc release-please-config .release-please-manifest";
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     let is_json = matches!(path::extension(name), "json" | "jsonc");
-    NAMES.split(' ').any(|known| known == name)
-        || STEMS.split(' ').any(|known| known == name || known == stem)
+    // It is asked of whole folders.
+    static KNOWN: LazyLock<[FxHashSet<&str>; 2]> = LazyLock::new(|| [NAMES, STEMS].map(|it| it.split(' ').collect()));
+    let [names, stems] = &*KNOWN;
+    names.contains(name)
+        || stems.contains(name)
+        || stems.contains(stem)
         || (is_json && matches!(stem, "biome" | "dprint" | ".dprint" | "tslint" | "cspell" | ".cspell"))
         || (is_json && matches!(stem, "knip" | "api-extractor" | "jsr" | "lerna" | "typedoc"))
 }

@@ -1,12 +1,10 @@
 //! Says where each flow of a module goes: to a spot of the repository, to unseen code, or to either.
 
-use rustc_hash::FxHashMap;
-
 use super::spots::{Query, Spot, member_name};
 use crate::facts::code::builtins;
-use crate::facts::{ClassId, Flow, Name, NodeFlags, Place, Referent, Usage};
+use crate::facts::{Flow, Name, NodeFlags, Place, Referent, Usage};
 use crate::graph::lookup::{Entity, Found};
-use crate::graph::program::{ClassSite, ModuleId, Program};
+use crate::graph::program::{ModuleId, Program};
 use crate::modules::Follow;
 
 /// Packages that compare values, and call none of their methods that a test does not name.
@@ -21,8 +19,6 @@ pub(super) struct Arrivals {
     pub outside: Vec<(FlowId, Query)>,
     /// To a receiver or a function that cannot be placed, and so may be a package's.
     pub unplaced: Vec<FlowId>,
-    /// The answers of [`imports_method`].
-    imported_methods: FxHashMap<Name, bool>,
 }
 
 pub(super) fn arrivals(program: &Program<'_>, module: ModuleId) -> Arrivals {
@@ -60,10 +56,7 @@ fn is_handed_straight(flow: &Flow) -> bool {
 /// Whether a module that this one imports has a class with a method of this name.
 fn imports_method(program: &Program<'_>, module: ModuleId, name: Name) -> bool {
     let mut imported = program[module].module.dependencies(Follow::Static).filter_map(|file| program.module_of(file));
-    imported.any(|module| {
-        let mut classes = (0..program[module].facts.classes.len()).map(ClassId::new);
-        classes.any(|class| program.has_method(ClassSite { module, class }, name))
-    })
+    imported.any(|module| program.methods_in(module).binary_search(&name).is_ok())
 }
 
 impl Arrivals {
@@ -81,10 +74,7 @@ impl Arrivals {
         let is_stored = name == Name::STORED || builtins::method(name).is_some();
         let may_be_foreign = match is_stored {
             true => is_handed_straight(flow),
-            false => {
-                name == Name::NONE
-                    || !*self.imported_methods.entry(name).or_insert_with(|| imports_method(program, id.0, name))
-            }
+            false => name == Name::NONE || !imports_method(program, id.0, name),
         };
         self.unplaced.extend(may_be_foreign.then_some(id));
     }

@@ -72,7 +72,10 @@ pub(super) fn link<'m>(program: &Program<'m>, names: &Names<'m>) -> (Links, usiz
 impl Inflows {
     fn new(by_module: Vec<&[(Spot, FlowId)]>) -> Self {
         let mut inflows = Self::default();
-        inflows.last.reserve(by_module.iter().map(|arrivals| arrivals.len()).sum());
+        let count: usize = by_module.iter().map(|arrivals| arrivals.len()).sum();
+        // Most spots have several flows, and a smaller table is a faster one.
+        inflows.last.reserve(count / 2);
+        inflows.flows.reserve(count * 2);
         for &(spot, flow) in by_module.into_iter().flatten() {
             for spot in [Some(spot), spot.anywhere()].into_iter().flatten() {
                 let before = inflows.last.insert(spot.key(), inflows.flows.len() as u32);
@@ -91,6 +94,10 @@ impl Inflows {
 impl Search<'_, '_> {
     /// `None` where nothing can be.
     fn node(&mut self, spot: Spot, query: Query) -> Option<NodeId> {
+        let key = spot.key() | query.key();
+        if let Some(&known) = self.nodes.get(&key) {
+            return Some(known);
+        }
         let has_parts = |site| self.program.class_at(site).is_some() || self.program.node(site).whole != LocalId::NONE;
         let is_empty = match spot {
             _ if !query.may_ask(spot) => true,
@@ -99,12 +106,13 @@ impl Search<'_, '_> {
             Spot::Value(site) => !has_parts(site),
             _ => return spot.anywhere().zip(query.after_guess()).and_then(|(spot, query)| self.node(spot, query)),
         };
-        (!is_empty).then(|| {
-            *self.nodes.entry(spot.key() | query.key()).or_insert_with(|| {
-                self.asked.push((spot, query));
-                NodeId::new(self.first + self.asked.len() - 1)
-            })
-        })
+        if is_empty {
+            return None;
+        }
+        let node = NodeId::new(self.first + self.asked.len());
+        self.asked.push((spot, query));
+        self.nodes.insert(key, node);
+        Some(node)
     }
 
     /// Once the flow's code is reached, and `condition` too, `query` holds for what the flow brings.

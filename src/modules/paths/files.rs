@@ -363,7 +363,7 @@ impl Resolver<'_> {
         // Only a module that surely runs a script leads beyond the configuration's `modules`.
         let leads_out = self.project.is_module(self.file) && is_surely_run(site.usage);
         let is_outside = Dialect::of_path(at).is_some() && !self.project.is_module(file) && !leads_out;
-        if is_outside || is_manifest(self.project, at) {
+        if is_outside || is_manifest(at) {
             return self.read(site, at.to_owned(), Extent::File);
         }
         // Nothing shows that it is run, so the lack of it is no failure.
@@ -399,11 +399,12 @@ impl Resolver<'_> {
                 Format::NoExtension | Format::Shell => {
                     is_run(site.usage) && path::file_name(path::parent(at)).contains("bin")
                 }
-                _ => is_run(site.usage) && project.is_module(file) && project.test_at(file).is_none(),
+                _ => is_run(site.usage) && project.is_module(file),
             };
-            is_used && read.covers(project, at, true)
+            is_used && read.covers(project, at, true) && project.test_at(file).is_none()
         };
-        let files: Vec<_> = project.snapshot().starting_with(&read.start).filter(is_entry).collect();
+        let files: Vec<_> =
+            project.snapshot().starting_with(&read.start).filter(is_entry).take(MOST_ENTRIES + 1).collect();
         if files.len() <= MOST_ENTRIES {
             files.into_iter().for_each(|file| self.enter(site, file));
         } else if origin != Origin::Stated && site.evidence == Evidence::NONE && !is_surely_run(site.usage) {
@@ -411,8 +412,8 @@ impl Resolver<'_> {
             return;
         } else if is_run(site.usage) {
             let workspaces = project.workspaces();
-            let mut owners: Vec<_> = files.iter().map(|&file| workspaces.of(project.snapshot().path(file))).collect();
-            owners.dedup();
+            let inside = workspaces.all().iter().map(|it| it.folder.as_str()).filter(|it| it.starts_with(&read.start));
+            let owners: Vec<_> = inside.chain([read.start.as_str()]).map(|folder| workspaces.of(folder)).collect();
             workspaces
                 .with_dependencies(&owners)
                 .into_iter()

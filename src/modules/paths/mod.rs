@@ -84,7 +84,7 @@ struct Resolver<'m> {
 }
 
 pub(super) fn resolve(modules: &Modules, file: FileId, facts: &Facts<'_>) -> Named {
-    if facts.paths.is_empty() || is_manifest(&modules.project, modules.path(file)) {
+    if facts.paths.is_empty() || is_manifest(modules.path(file)) {
         return Named::default();
     }
     let mut resolver = Resolver::new(&modules.project, file);
@@ -114,8 +114,8 @@ pub(super) fn resolve(modules: &Modules, file: FileId, facts: &Facts<'_>) -> Nam
 }
 
 /// The paths in a manifest, a tsconfig or a lockfile are followed where they are used.
-fn is_manifest(project: &Project, at: &str) -> bool {
-    project.is_setting(at) || at.contains("lock.") && Dialect::of_path(at).is_none()
+fn is_manifest(at: &str) -> bool {
+    Project::is_named_as_setting(at) || at.contains("lock.") && Dialect::of_path(at).is_none()
 }
 
 impl<'m> Resolver<'m> {
