@@ -72,10 +72,6 @@ impl<'m> Analysis<'m> {
         let (graphs, diff, selection) = selected?;
         let scope = TestScope::of(&versions, &diff, &selection, &suspects?, settings)?;
         modules.try_map(|side| side.project.check())?;
-        if std::env::var("LAB").is_ok() {
-            let a = Self { versions, diff, graphs, selection, scope };
-            crate::lab::dump(&a);
-            return Ok(a);
         Ok(Self { versions, diff, graphs, selection, scope })
     }
 
