@@ -40,10 +40,10 @@ pub(crate) enum Format {
 
 impl Format {
     pub(crate) fn of_file_name(name: &str) -> Self {
-        match (Dialect::of_path(name), name.rsplit_once('.')) {
-            (Some(Dialect::Declarations), _) => Self::Declarations,
-            (_, Some((_, extension))) => Self::of_extension(extension),
-            (_, None) => Self::NoExtension,
+        match name.bytes().rposition(|byte| byte == b'.').map(|dot| Self::of_extension(&name[dot + 1..])) {
+            Some(Self::Script(_)) if Dialect::of_path(name) == Some(Dialect::Declarations) => Self::Declarations,
+            Some(format) => format,
+            None => Self::NoExtension,
         }
     }
 
@@ -97,6 +97,7 @@ pattern!(SHORT_STRING, r#"["'`]([^"'`\n]{1,256})["'`]"#);
 pattern!(COMPUTED_LOAD, r#"\b(?:require|import)\((?!\s*["'][^"'\n]*["']\s*,?\s*\))"#);
 pattern!(GRAPHQL_IMPORT, r#"(?m)^\s*#\s*import\b[^"'\n]*["']([^"'\n]+)["']"#);
 pattern!(INCLUDED_TEMPLATE, r#"\b(?:include|extends|render|layout)[\s(]+["']?([\w./-]+)|\{\{>\s*([\w./-]+)"#);
+pattern!(INCLUDED_DATA, r#"(?:\b(?:extends|includes?|inherits?)|\$ref)["']?\s*[:=][\s\[-]*["']?([\w./-]+)"#);
 pattern!(SHELL_VARIABLE, r#"\$\([^()]*(?:\([^()]*\)[^()]*)*\)|\$\{[^}]*\}|\$[\w@*]+"#);
 pattern!(SHELL_OWN_FOLDER, r#"\$\(dirname\s+"?\$\{?(?:0|BASH_SOURCE[^)]*?)\}?"?\)"#);
 pattern!(CONST_ENUM, r"\bconst\s+enum\s+[\w$]+\s*\{([^}]*)");
@@ -234,19 +235,20 @@ fn add_named_files(tables: &mut Tables, text: &str, format: Format) {
     let is_named =
         |word: &&str| word.len() < 256 && !word.contains(':') && (Dialect::of_path(word).is_some() || is_data(word));
     let mut named: Vec<_> =
-        words.filter(is_named).map(|word| (word.trim_start_matches('/'), Piece::Text(""))).collect();
-    if format == Format::Template {
+        words.filter(is_named).map(|word| vec![Piece::Text(word.trim_start_matches('/'))]).collect();
+    for name in captures(if format == Format::Template { &INCLUDED_TEMPLATE } else { &INCLUDED_DATA }, text) {
+        let beside = [Piece::OwnFile, Piece::Beside, Piece::Text(name)];
         // The extension may be left out.
-        named.extend(captures(&INCLUDED_TEMPLATE, text).map(|name| (name, Piece::Unknown)));
+        match format {
+            Format::Template => named.push([&beside[..], &[Piece::Unknown]].concat()),
+            _ if matches!(Format::of_file_name(name), Format::Json | Format::Settings) => named.push(beside.into()),
+            _ => named.extend([".json", ".yml", ".yaml"].map(|end| [&beside[..], &[Piece::Text(end)]].concat())),
+        }
     }
     named.dedup();
-    for (name, end) in named {
-        let pieces = match end {
-            Piece::Unknown => &[Piece::OwnFile, Piece::Beside, Piece::Text(name), end][..],
-            _ => &[Piece::Text(name)],
-        };
+    for pieces in named {
         // The node that stands for the data is the second.
-        tables.add_path(LocalId::new(1), 1, pieces, PathUse::HELD, Evidence::NONE);
+        tables.add_path(LocalId::new(1), 1, &pieces, PathUse::HELD, Evidence::NONE);
     }
 }
 

@@ -83,6 +83,7 @@ pub(super) fn is_static(element: &ClassElement<'_>) -> bool {
 }
 
 /// The text of a key that needs no evaluation. A private one has its `#`.
+#[inline]
 pub(super) fn key_text<'a>(key: &PropertyKey<'a>) -> Option<Cow<'a, str>> {
     match key {
         PropertyKey::StaticIdentifier(it) => Some(it.name.as_str().into()),
@@ -102,6 +103,7 @@ pub(super) fn literal_key<'a>(expression: &Expression<'a>) -> Option<Cow<'a, str
     }
 }
 
+#[inline]
 pub(super) fn string_value<'a>(expression: &Expression<'a>) -> Option<&'a str> {
     match expression.get_inner_expression() {
         Expression::StringLiteral(it) => Some(it.value.as_str()),
@@ -123,11 +125,13 @@ pub(super) fn is_primitive(expression: &Expression<'_>) -> bool {
     }
 }
 
+#[inline]
 pub(super) fn is_function(expression: &Expression<'_>) -> bool {
     expression.get_inner_expression().is_function()
 }
 
 /// The expression as `object.property` or `object[key]`, looking through casts and `?.`.
+#[inline]
 pub(super) fn as_member<'s, 'a>(expression: &'s Expression<'a>) -> Option<&'s MemberExpression<'a>> {
     match expression.get_inner_expression() {
         Expression::ChainExpression(chain) => match &chain.expression {
@@ -139,6 +143,7 @@ pub(super) fn as_member<'s, 'a>(expression: &'s Expression<'a>) -> Option<&'s Me
 }
 
 /// The property that a member expression names, unless it is computed.
+#[inline]
 pub(super) fn property_text<'a>(member: &MemberExpression<'a>) -> Option<Cow<'a, str>> {
     match member {
         MemberExpression::StaticMemberExpression(it) => Some(it.property.name.as_str().into()),
@@ -148,6 +153,7 @@ pub(super) fn property_text<'a>(member: &MemberExpression<'a>) -> Option<Cow<'a,
 }
 
 /// The last name in `a.b.c`.
+#[inline]
 pub(super) fn last_name<'a>(expression: &Expression<'a>) -> Option<&'a str> {
     match expression.get_inner_expression() {
         Expression::Identifier(it) => Some(it.name.as_str()),
@@ -178,10 +184,12 @@ pub(super) fn is_member_of(expression: &Expression<'_>, object: &str, property: 
     })
 }
 
+#[inline]
 pub(super) fn argument<'s, 'a>(arguments: &'s [Argument<'a>], index: usize) -> Option<&'s Expression<'a>> {
     Some(arguments.get(index)?.as_expression()?.get_inner_expression())
 }
 
+#[inline]
 pub(super) fn parameters_of<'s, 'a>(function: &'s Expression<'a>) -> Option<&'s FormalParameters<'a>> {
     match function.get_inner_expression() {
         Expression::ArrowFunctionExpression(it) => Some(&it.params),

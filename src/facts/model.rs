@@ -400,6 +400,8 @@ flags! {
         const COMPONENT = 1 << 10;
         /// It does not parse, but has no string and so names no other file.
         const NAMES_NOTHING = 1 << 11;
+        /// It assigns `module.exports`, so `import` finds only the names that its scope lists as importable.
+        const LISTS_IMPORTABLE = 1 << 12;
     }
 }
 

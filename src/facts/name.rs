@@ -73,6 +73,11 @@ impl Name {
         self.within(Self(2))
     }
 
+    /// This name in `module.exports = { name }`, where Node.js can find it without running the module.
+    pub(crate) const fn as_importable(self) -> Self {
+        self.within(Self(3))
+    }
+
     /// A name that is equal only in the same `scope`.
     pub(crate) const fn within(self, scope: Self) -> Self {
         Self((self.0.rotate_left(13) ^ scope.0).wrapping_mul(0x9e37_79b1) | 1)

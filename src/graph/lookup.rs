@@ -7,7 +7,7 @@ use super::program::{ClassSite, ModuleId, NodeId, Program, Site};
 use crate::facts::{
     Import, ImportId, LocalId, ModuleFlags, Name, NodeKind, Ref, Referent, RequestFlags, RequestKind, Usage,
 };
-use crate::modules::Timing;
+use crate::modules::{Timing, files_of};
 use crate::resolve::Target;
 
 /// Only aliases that go round in a circle lengthen a path past this.
@@ -391,7 +391,15 @@ impl Program<'_> {
             if linked.module.requests[import.request.index()].timing != Timing::Static {
                 continue;
             }
-            let (mut sites, mut is_missing, mut is_unchecked) = (SmallVec::<[Site; 2]>::new(), false, false);
+            let is_hidden = |source: ModuleId| {
+                let facts = &self[source].facts;
+                facts.has(ModuleFlags::LISTS_IMPORTABLE)
+                    && facts.member(LocalId::NONE, import.name.as_importable()).is_none()
+            };
+            let sources = files_of(&linked.module.requests[import.request.index()].targets);
+            let mut is_unchecked =
+                import.name != Name::DEFAULT && sources.filter_map(|file| self.module_of(file)).any(is_hidden);
+            let (mut sites, mut is_missing) = (SmallVec::<[Site; 2]>::new(), false);
             self.follow(
                 module,
                 Referent::Import(ImportId::new(index)),

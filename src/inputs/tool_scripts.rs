@@ -42,7 +42,9 @@ pub(super) fn used_by(modules: &Modules, scripts: impl Iterator<Item = (FileId, 
     let by: Arc<[_]> = pending.iter().map(|&(file, _)| modules.path(file)).collect();
     while !pending.is_empty() {
         let (files, roles): (Vec<_>, Vec<_>) = std::mem::take(&mut pending).into_iter().unzip();
-        for (module, role) in modules.load_all(&files)?.into_iter().zip(roles) {
+        let needs_paths = roles.iter().any(|&role| role != Role::Listed);
+        let loaded = if needs_paths { modules.load_all(&files)? } else { modules.load_imports(&files)? };
+        for (module, role) in loaded.into_iter().zip(roles) {
             used.add_imports(modules, module, role, &mut pending);
             if role != Role::Listed {
                 used.add_paths(modules, module, role, &mut pending);

@@ -111,6 +111,7 @@ pub(crate) struct Modules {
     pub reached_loads: OnceLock<Vec<ReachedLoad>>,
     analyzer: Arc<Analyzer>,
     by_file: Vec<OnceLock<Arc<Module>>>,
+    without_paths: Vec<OnceLock<Box<Module>>>,
     type_imports: Vec<OnceLock<Arc<[Target]>>>,
     /// Shared by the snapshots that resolve alike.
     lineage: Arc<()>,
@@ -125,6 +126,7 @@ impl Modules {
             tested: OnceLock::new(),
             reached_loads: OnceLock::new(),
             analyzer,
+            without_paths: by_file.iter().map(|_| OnceLock::new()).collect(),
             by_file,
             type_imports,
             lineage: Arc::new(()),
@@ -148,6 +150,7 @@ impl Modules {
             tested: OnceLock::new(),
             reached_loads: OnceLock::new(),
             analyzer: self.analyzer.clone(),
+            without_paths: by_file.iter().map(|_| OnceLock::new()).collect(),
             by_file,
             type_imports,
             lineage: self.lineage.clone(),
@@ -200,6 +203,19 @@ impl Modules {
         // A failure is met again below, in the order of the files.
         missing.into_par_iter().for_each(|&file| _ = self.load(file));
         files.iter().map(|&file| self.load(file)).collect()
+    }
+
+    /// The same for a caller that asks only what the modules import: their paths, which are dear, may be left out.
+    pub(crate) fn load_imports(&self, files: &[FileId]) -> Result<Vec<&Module>> {
+        let load = |&file: &FileId| {
+            let slot = &self.without_paths[file.index()];
+            if let Some(module) = self.get(file).or(slot.get().map(|module| &**module)) {
+                return Ok(module);
+            }
+            let module = resolve::resolve_imports(&self.project, file, self.analyzer.facts(self.snapshot(), file)?);
+            Ok(&**slot.get_or_init(|| Box::new(module)))
+        };
+        files.par_iter().map(load).collect::<Vec<_>>().into_iter().collect()
     }
 
     /// What the module's requests name for the type checker.

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Follow, Module, Modules, Resolved, Timing, compiled_types, files_of, mocks, paths, patterns};
+use super::{Follow, Module, Modules, Named, Resolved, Timing, compiled_types, files_of, mocks, paths, patterns};
 use crate::basics::path;
 use crate::cache::Record;
 use crate::facts::{Facts, ModuleFlags, Name, Request, RequestFlags, RequestId, RequestKind};
@@ -13,7 +13,17 @@ use crate::snapshot::FileId;
 const INERT_JSX_RUNTIMES: [&str; 3] = ["react", "preact", "@emotion/react"];
 
 pub(super) fn resolve_module(modules: &Modules, file: FileId, record: Record) -> Module {
-    let (project, facts) = (&modules.project, Facts::decode(&record));
+    let mut module = resolve_imports(&modules.project, file, record);
+    let facts = Facts::decode(&module.record);
+    module.named = paths::resolve(modules, file, &facts);
+    compiled_types::add(modules, file, &facts, &mut module.named);
+    module.edges.extend(module.named.entries.iter().map(|entry| (entry.file, Follow::Runtime)));
+    module
+}
+
+/// The module less what its paths name.
+pub(super) fn resolve_imports(project: &Project, file: FileId, record: Record) -> Module {
+    let facts = Facts::decode(&record);
     let emit = project.emit(file);
     let mut requests: Vec<_> = facts
         .requests
@@ -28,8 +38,6 @@ pub(super) fn resolve_module(modules: &Modules, file: FileId, record: Record) ->
         }
     }
     let mocks = mocks::find(project, &facts, &requests);
-    let mut named = paths::resolve(modules, file, &facts);
-    compiled_types::add(modules, file, &facts, &mut named);
 
     let mut edges: Vec<_> = files_of(&jsx_runtimes).map(|file| (file, Follow::Static)).collect();
     for request in static_order(&facts, &requests) {
@@ -40,10 +48,9 @@ pub(super) fn resolve_module(modules: &Modules, file: FileId, record: Record) ->
         edges.extend(files_of(&resolved.targets).map(|file| (file, follow)));
     }
     edges.extend(mocks.iter().map(|&(_, file)| (file, Follow::Imports)));
-    edges.extend(named.entries.iter().map(|entry| (entry.file, Follow::Runtime)));
     let is_unparsed = facts.has(ModuleFlags::UNPARSED);
     let has_inert_jsx = !jsx_runtimes.is_empty() && is_inert_jsx(project, file, &facts, &jsx_runtimes);
-    Module { file, record, is_unparsed, requests, mocks, jsx_runtimes, has_inert_jsx, named, edges }
+    Module { file, record, is_unparsed, requests, mocks, jsx_runtimes, has_inert_jsx, named: Named::default(), edges }
 }
 
 /// React's runtime is only assumed where nothing is configured, so it must be declared, and Solid's compiler must not be.

@@ -49,9 +49,9 @@ pub(crate) enum Dialect {
 
 impl Dialect {
     pub(crate) fn of_path(path: &str) -> Option<Self> {
-        let (stem, extension) = path.rsplit_once('.')?;
-        match Self::of_extension(extension)? {
-            Self::TypeScript if stem.ends_with(".d") => Some(Self::Declarations),
+        let dot = path.bytes().rposition(|byte| byte == b'.')?;
+        match Self::of_extension(&path[dot + 1..])? {
+            Self::TypeScript if path[..dot].ends_with(".d") => Some(Self::Declarations),
             dialect => Some(dialect),
         }
     }

@@ -8,7 +8,9 @@ use oxc_span::GetSpan;
 
 use crate::facts::ast::{argument, as_member, key_text, string_value};
 use crate::facts::outline::{Outline, Part, Scope, This};
-use crate::facts::{ImportId, LocalId, Name, NodeFlags, NodeKind, Ref, Referent, RequestFlags, RequestKind, Usage};
+use crate::facts::{
+    ImportId, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, Ref, Referent, RequestFlags, RequestKind, Usage,
+};
 
 /// How a module fills its exports object.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,7 +88,7 @@ impl<'a> Outline<'a> {
                 let id = self.add(NodeKind::VARIABLE, LocalId::NONE, "module.exports", statement.span());
                 self.drafts[id.index()].this = This::Receiver;
                 self.assign_export(id, value);
-                self.mark_hidden_exports(id, value);
+                self.note_importable_names(id, value);
                 self.node(exports).kind = NodeKind::ALIAS;
                 self.push(exports, Part::Uses(Ref::new(Referent::Node(id), &[], Usage::IDENTITY)));
             }
@@ -108,14 +110,19 @@ impl<'a> Outline<'a> {
         true
     }
 
-    /// Node.js gives `import` the names of `module.exports = { a, b: c }` only up to the first value that is no plain name.
-    fn mark_hidden_exports(&mut self, id: LocalId, value: &'a Expression<'a>) {
+    /// Node.js gives `import` the names of `module.exports = { a, b: c }` only up to the first value that is no plain name,
+    /// and none of an object that is made in another way.
+    fn note_importable_names(&mut self, id: LocalId, value: &'a Expression<'a>) {
+        self.tables.header.flags.set(ModuleFlags::LISTS_IMPORTABLE, self.kind(id) != NodeKind::ALIAS);
         let Expression::ObjectExpression(object) = value else { return };
-        let properties = object.properties.iter().filter_map(|it| it.as_property());
-        for key in
-            properties.skip_while(|it| it.value.is_identifier_reference()).skip(1).filter_map(|it| key_text(&it.key))
-        {
-            self.member(id, Name::of(&key)).into_iter().for_each(|member| self.mark(member, "hidden from import"));
+        let mut is_importable = true;
+        for property in object.properties.iter().filter_map(|it| it.as_property()) {
+            match key_text(&property.key).map(|key| Name::of(&key)) {
+                Some(name) if is_importable => self.add_to_scope(name.as_importable(), id),
+                Some(name) => self.member(id, name).into_iter().for_each(|it| self.mark(it, "hidden from import")),
+                None => {}
+            }
+            is_importable &= property.value.is_identifier_reference();
         }
     }
 

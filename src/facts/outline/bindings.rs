@@ -38,10 +38,12 @@ impl<'a> Outline<'a> {
         }
     }
 
+    #[inline]
     pub(in crate::facts) fn referent_of(&self, symbol: SymbolId) -> Option<Referent> {
         self.referents[symbol.index()]
     }
 
+    #[inline]
     pub(in crate::facts) fn symbol_of(&self, identifier: &IdentifierReference<'a>) -> Option<SymbolId> {
         self.scoping.get_reference(identifier.reference_id.get()?).symbol_id()
     }
@@ -68,12 +70,14 @@ impl<'a> Outline<'a> {
         })
     }
 
+    #[inline]
     fn is_local(&self, symbol: SymbolId) -> bool {
         let flags = self.scoping.symbol_flags(symbol);
         !flags.intersects(SymbolFlags::Ambient | SymbolFlags::EnumMember)
             && self.scoping.symbol_scope_id(symbol) != self.scoping.root_scope_id()
     }
 
+    #[inline]
     pub(in crate::facts) fn exports_referent(&self) -> Referent {
         match LocalId::new(self.tables.header.exports_object as usize) {
             LocalId::INIT => Referent::Global,

@@ -85,9 +85,8 @@ fn is_named_for_paths(name: &str) -> bool {
 
 /// `findUp`, `getPackageJson`, `findProjectRoot`: the folder that they are given is where a search for one file starts.
 fn looks_upwards(name: &str) -> bool {
-    ["Up", "PackageJson", "Root", "pkgDir", "packageDirectory"]
-        .iter()
-        .any(|end| name.trim_end_matches("Sync").ends_with(end))
+    let name = name.strip_suffix("Sync").unwrap_or(name);
+    ["Up", "PackageJson", "Root", "pkgDir", "packageDirectory"].iter().any(|end| name.ends_with(end))
         && ["find", "get", "read", "search", "pkg", "package"].iter().any(|start| name.starts_with(start))
 }
 

@@ -228,6 +228,11 @@ impl<'a> Scanner<'_, 'a> {
         {
             return;
         }
+        if global.is_some_and(|(global, member)| name_is!(global, "Reflect") && name_is!(member, "construct")) {
+            // As with `new`, what is made is of the first argument's class, or of the third's.
+            let classes = call.arguments.iter().step_by(2).map(argument_value);
+            return classes.for_each(|class| self.add_sources(class, portion, found, depth + 1));
+        }
         let contents = if portion == Portion::ITSELF { Portion::CONTENTS } else { portion };
         let is_passed_on = name_is!(name, "then" | "catch" | "finally" | "call" | "apply" | "bind");
         match member {

@@ -219,7 +219,7 @@ impl Machine<'_, '_> {
             if self.program.node(owner).flags.contains(NodeFlags::REGISTRAR) { Trust::REGISTRAR } else { Trust::NONE };
         self.trusting(trust, |machine| {
             if builtins::method(name).is_some() {
-                machine.rely(machine.heap.places[index as usize], Action::Read, false);
+                machine.rely(machine.heap.places[index as usize], Action::Invoke, false);
                 return machine.invoke_builtin(receiver, name, arguments);
             }
             if machine.now.trust == Trust::REGISTRAR {

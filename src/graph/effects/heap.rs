@@ -77,6 +77,8 @@ bitflags::bitflags! {
         const FUNCTIONS = 1 << 0;
         /// Objects that can be reached in another way, or that have methods of their own.
         const SHARED = 1 << 1;
+        /// What a package or the platform gave. Reading from it is as harmless here as where it came from.
+        const FOREIGN = 1 << 3;
         /// The object that is written to gains getters or setters.
         const ACCESSORS = 1 << 2;
         const ANY_VALUE = Self::FUNCTIONS.bits() | Self::SHARED.bits();

@@ -120,7 +120,8 @@ impl Stores {
         let place = reliance.place;
         match reliance.action {
             Action::Call | Action::CallKeyed => !self.content(place).is_empty(),
-            Action::Read | Action::Write => self.content(place).contains(Content::SHARED),
+            Action::Read => self.content(place).contains(Content::SHARED),
+            Action::Write | Action::Invoke => self.content(place).intersects(Content::SHARED | Content::FOREIGN),
             Action::Inherit => {
                 self.slots.get(&(place.owner, place.object)).is_some_and(|slots| slots.contains_key(&place.name))
             }

@@ -379,7 +379,9 @@ impl Machine<'_, '_> {
     fn content(&self, value: Value, place: Place) -> (Content, Vec<Value>) {
         let (mut content, mut functions) = (Content::empty(), Vec::new());
         let (mut pending, mut inspected) = (self.heap.each(value), 0);
-        while let Some(value) = pending.pop().filter(|_| content != Content::ANY_VALUE || !self.listened.is_empty()) {
+        while let Some(value) =
+            pending.pop().filter(|_| !content.contains(Content::ANY_VALUE) || !self.listened.is_empty())
+        {
             inspected += 1;
             let is_function = match value {
                 Value::Node(site) => self.program.node(site).flags.contains(NodeFlags::CALLABLE),
@@ -403,11 +405,14 @@ impl Machine<'_, '_> {
                     let has_behaviour =
                         object.slots.iter().any(|slot| slot.is_accessor || builtins::method(slot.name).is_some());
                     if !is_private || has_behaviour || !matches!(object.kind, Kind::Plain | Kind::Builtin { .. }) {
-                        content = Content::ANY_VALUE;
+                        content |= Content::ANY_VALUE;
                     }
                     pending.extend(object.slots.iter().flat_map(|slot| self.heap.each(slot.value)));
                 }
-                _ => content = Content::ANY_VALUE,
+                Value::Unknown | Value::Global(..) if value != Value::PROXY => {
+                    content |= Content::FUNCTIONS | Content::FOREIGN
+                }
+                _ => content |= Content::ANY_VALUE,
             }
         }
         (content, functions)

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::calls::ClassValue;
 use super::heap::{Kind, Place, Value};
 use super::machine::{Arguments, DEEPEST_CALL, Machine};
+use super::trace::Action;
 use crate::facts::{ClassFlags, Name, NodeFlags, name_is};
 use crate::graph::program::Site;
 
@@ -156,7 +157,11 @@ impl Machine<'_, '_> {
     /// Any element of an iterable. Only the built-in ones are followed.
     pub(super) fn iterate(&mut self, value: Value) -> Value {
         self.map(value, |machine, value| match value {
-            Value::Primitive | Value::Stored(..) => machine.get(value, Name::NONE),
+            Value::Primitive => value,
+            Value::Stored(place) => {
+                machine.rely(machine.heap.places[place as usize], Action::Invoke, false);
+                value
+            }
             Value::Node(site) if !machine.is_object(site) => {
                 machine.through(site, |machine, value| machine.iterate(value))
             }

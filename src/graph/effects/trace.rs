@@ -46,6 +46,8 @@ pub(super) enum Action {
     CallKeyed,
     Write,
     Read,
+    /// A method that is named as a built-in one was taken to be that.
+    Invoke,
     /// A built-in method was taken to be the object's, though it could be given its own of that name.
     Inherit,
 }

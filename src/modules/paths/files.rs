@@ -241,8 +241,10 @@ impl Resolver<'_> {
             Format::Template | Format::Graphql => site.usage >= PathUse::READ,
             // Its commands are full of unknowns, so there must be more to go by than a likely path.
             Format::Shell => is_run(site.usage) && origin == Origin::Stated,
-            // What it names would be a second guess.
-            Format::Json | Format::Settings => site.usage >= PathUse::READ && !is_guess,
+            // What it names would be a second guess, unless a function was given that very path.
+            Format::Json | Format::Settings => {
+                site.usage >= PathUse::READ && (!is_guess || !is_chance && site.usage == PathUse::PASSED)
+            }
             _ => is_run(site.usage) && !is_chance,
         }
     }
@@ -393,7 +395,7 @@ impl Resolver<'_> {
         let (project, read) = (self.project, Read { node: site.node, usage: site.usage, key: site.key, start, extent });
         let is_entry = |&file: &FileId| {
             let at = project.snapshot().path(file);
-            let is_used = match Format::of_file_name(path::file_name(at)) {
+            let is_used = || match Format::of_file_name(path::file_name(at)) {
                 Format::Template | Format::Graphql => true,
                 Format::Component | Format::Mdx => is_run(site.usage),
                 Format::NoExtension | Format::Shell => {
@@ -401,13 +403,16 @@ impl Resolver<'_> {
                 }
                 _ => is_run(site.usage) && project.is_module(file),
             };
-            is_used && read.covers(project, at, true) && project.test_at(file).is_none()
+            read.covers(project, at, true) && is_used() && project.test_at(file).is_none()
         };
-        let files: Vec<_> =
-            project.snapshot().starting_with(&read.start).filter(is_entry).take(MOST_ENTRIES + 1).collect();
-        if files.len() <= MOST_ENTRIES {
+        let is_guess = origin != Origin::Stated && site.evidence == Evidence::NONE && !is_surely_run(site.usage);
+        let candidates = project.snapshot().starting_with(&read.start);
+        // It is not worth counting the modules of such a folder.
+        let is_vast = !is_guess && is_run(site.usage) && read.is_whole_folder() && candidates.len() > 4 * MOST_ENTRIES;
+        let files: Vec<_> = candidates.take_while(|_| !is_vast).filter(is_entry).take(MOST_ENTRIES + 1).collect();
+        if files.len() <= MOST_ENTRIES && !is_vast {
             files.into_iter().for_each(|file| self.enter(site, file));
-        } else if origin != Origin::Stated && site.evidence == Evidence::NONE && !is_surely_run(site.usage) {
+        } else if is_guess {
             // So many modules, on so little evidence: it is an example of a path, as in the tests of a matcher.
             return;
         } else if is_run(site.usage) {

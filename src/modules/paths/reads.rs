@@ -90,6 +90,10 @@ impl Read {
         matches!(self.extent, Extent::Sources | Extent::Built)
     }
 
+    pub(super) fn is_whole_folder(&self) -> bool {
+        self.extent == Extent::Folder || self.stands_for_code()
+    }
+
     pub(crate) fn is_of_mode(&self) -> bool {
         self.extent == Extent::Mode
     }
