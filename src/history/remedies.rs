@@ -54,9 +54,6 @@ impl Remedy {
         Vec::from_iter(match ground {
             Ground::ComputedLoad(module) => Some(Self::Loads(module.to_owned())),
             Ground::Command(suite) => Self::of_command(analysis, suite, tests),
-            Ground::Rule(Reason::ParseError(module)) if is_untested(&module.path) => {
-                inert(&module.path).or_else(|| Some(Self::Inert(globset::escape(&module.path))))
-            }
             Ground::Rule(Reason::Input(InputKind::Tooling, Difference::File(at))) => match inert(at) {
                 None => return Self::of_tooling(analysis.head()),
                 remedy => remedy,

@@ -17,7 +17,7 @@ use crate::modules::{Follow, Module, Modules, Read, Timing, files_of};
 use crate::resolve::{Target, WorkspaceId};
 use crate::settings::WorkspaceProblem;
 use crate::snapshot::Change;
-use crate::suites::TestSet;
+use crate::suites::{Standing, TestSet};
 
 /// Strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
@@ -183,7 +183,12 @@ impl Check<'_, '_> {
     fn unread_setup(&self) -> Vec<Finding> {
         let project = &self.versions.modules.head.project;
         let workspaces = project.workspaces();
-        let changed = self.live.iter().filter(|change| project.find_test(&change.path).is_none());
+        // A file that only looks like a test may be a helper.
+        let is_test = |at: &str| {
+            let test = project.find_test(at);
+            test.is_some_and(|it| project.suites_of(&project[it]).any(|suite| suite.standing != Standing::Unaccounted))
+        };
+        let changed = self.live.iter().filter(|change| !is_test(&change.path));
         let changed: FxHashSet<_> = changed.map(|change| workspaces.of(&change.path)).collect();
         let mut configs = BTreeSet::new();
         for (id, suite) in project.numbered_suites().filter(|(_, suite)| suite.runs_under(&self.scope.asked)) {

@@ -120,14 +120,3 @@ export const unused = 1;
 "#;
     assert_eq!(advice(&Case::parse(case).repo()), [json!([{ "loads": { "setup.js": [] } }, 1.0])]);
 }
-
-#[test]
-fn a_broken_example_is_advised_to_be_inert() {
-    let case = "
--- base: a.test.js --
-test('a', () => 1);
--- head: examples/sketch.js --
-export {
-";
-    assert_eq!(advice(&Case::parse(case).repo()), [json!([{ "inert": ["examples/**"] }, 1.0])]);
-}

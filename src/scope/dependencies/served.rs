@@ -41,7 +41,7 @@ fn is_test_code(modules: &Modules, file: FileId) -> Result<bool> {
     // A page that only its unit test imports is still served, by its place.
     let is_support = is_test_support(modules.path(file));
     let suites = || project.suites().iter().filter(|suite| suite.opens_pages || is_support);
-    let tests = project.tests().iter().filter(|test| is_support || project.suites_of(test).any(|it| it.opens_pages));
+    let tests = project.tests().iter().filter(|test| is_support || project.suites_of(test).all(|it| it.opens_pages));
     let tools = suites().filter(|suite| !suite.opens_pages).flat_map(|suite| files_of(&suite.tooling));
     let tools = tools.filter(|&tool| is_test_support(modules.path(tool)));
     let loaded = modules.closure(tests.flat_map(|test| modules.start_files(test)).chain(tools), Follow::Imports, &[]);

@@ -105,6 +105,10 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
     if list.unreadable {
         reader.unreadable(&shared, "projects", Governed::Tests);
     }
+    // Where nothing can be read, any project may be the setup of others.
+    if list.unreadable && config.get("testDir").list().unreadable {
+        reader.unreadable(&shared, "projects", Governed::Setup);
+    }
     let mut drafts: Vec<_> = projects.iter().map(|project| suite(reader, shared.clone(), &config, project)).collect();
     let needs: Vec<_> = (0..projects.len()).map(|index| dependencies(&projects, index)).collect();
     for (index, others) in needs.iter().enumerate() {
