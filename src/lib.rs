@@ -15,6 +15,8 @@ mod facts;
 
 mod cache;
 
+mod recording;
+
 mod settings;
 
 mod scripts;
@@ -40,6 +42,8 @@ mod link;
 mod select;
 
 mod scope;
+
+mod observed;
 
 mod pipeline;
 

@@ -11,8 +11,10 @@ use crate::graph::Memo;
 use crate::inputs::{Input, tested_files};
 use crate::link::{Graphs, link};
 use crate::modules::{Analyzer, Modules};
+use crate::observed::{self, Observed, Reading, Verdict};
 use crate::project::Project;
-use crate::scope::{Settings, Suspects, TestScope};
+use crate::recording::Given;
+use crate::scope::{Granularity, Reason, Settings, Suspects, TestScope, Use};
 use crate::select::Selection;
 use crate::settings::Config;
 use crate::snapshot::Snapshot;
@@ -56,11 +58,41 @@ pub(crate) struct Analysis<'m> {
     pub graphs: Graphs<'m>,
     pub selection: Selection,
     pub scope: TestScope,
+    pub observed: Observed,
 }
 
 impl<'m> Analysis<'m> {
     /// A `memo` that other changes have filled saves time, and alters nothing.
     pub(crate) fn of(modules: Sides<&'m Modules>, settings: &'m Settings, memo: Option<&mut Memo>) -> Result<Self> {
+        let mut analysis = Self::by_reading(modules, settings, memo)?;
+        let mut by_commit = Vec::new();
+        for given in settings.recordings.opened.chunk_by(|a, b| a.recording.commit == b.recording.commit) {
+            let snapshot = given[0].snapshot.as_ref();
+            let other = snapshot.filter(|it| !it.is_same_tree(modules.base.snapshot()));
+            let other = other.map(|it| modules.head.moved_to(it.clone())).transpose()?;
+            for given in given {
+                analysis.add_users(given, snapshot.map(|_| other.as_ref().unwrap_or(modules.base)))?;
+            }
+            by_commit.extend(snapshot.map(|_| (given, other)));
+        }
+        if settings.by == Granularity::Execution && analysis.scope.selects() {
+            for (given, other) in &by_commit {
+                let since =
+                    other.as_ref().map(|base| Analysis::by_reading(Sides { base, head: modules.head }, settings, None));
+                let since = since.transpose()?;
+                let verdicts = observed::verdicts(
+                    analysis.reading(),
+                    since.as_ref().map_or(analysis.reading(), Analysis::reading),
+                    given,
+                    &settings.recordings,
+                )?;
+                verdicts.into_iter().for_each(|verdict| analysis.clear(verdict));
+            }
+        }
+        Ok(analysis)
+    }
+
+    fn by_reading(modules: Sides<&'m Modules>, settings: &'m Settings, memo: Option<&mut Memo>) -> Result<Self> {
         let versions = Versions::new(modules)?;
         let diff = Diff::between(&versions)?;
         let select = || -> Result<_> {
@@ -72,7 +104,29 @@ impl<'m> Analysis<'m> {
         let (graphs, diff, selection) = selected?;
         let scope = TestScope::of(&versions, &diff, &selection, &suspects?, settings)?;
         modules.try_map(|side| side.project.check())?;
-        Ok(Self { versions, diff, graphs, selection, scope })
+        Ok(Self { versions, diff, graphs, selection, scope, observed: Observed::default() })
+    }
+
+    fn reading(&self) -> Reading<'_, 'm> {
+        Reading { versions: &self.versions, diff: &self.diff, graphs: &self.graphs, scope: &self.scope }
+    }
+
+    fn add_users(&mut self, given: &Given, recorded: Option<&Modules>) -> Result<()> {
+        for (used, tests) in observed::users(self.reading(), &given.recording, recorded)? {
+            if matches!(used, Use::Executed { .. }) {
+                self.observed.executing.add_all(&tests);
+            }
+            self.scope.add_recorded(&tests, Reason::Recorded(given.name.clone(), used));
+        }
+        Ok(())
+    }
+
+    fn clear(&mut self, verdict: Verdict) {
+        let selection = &mut self.selection;
+        let sets = selection.by_cause.iter_mut().chain([&mut selection.tests, &mut self.scope.tests]);
+        sets.for_each(|tests| tests.remove_all(&verdict.cleared));
+        selection.loaders.retain(|loader| !verdict.cleared.contains(loader.test));
+        self.observed.verdicts.push(verdict);
     }
 
     pub(crate) fn head(&self) -> &'m Modules {

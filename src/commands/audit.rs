@@ -11,7 +11,8 @@ use crate::execute::audit::Audit;
 use crate::execute::junit::Results;
 use crate::execute::test_paths;
 use crate::plan::Plan;
-use crate::report::{audit, print_notices};
+use crate::recording::Recording;
+use crate::report::{audit, print_notices, record};
 
 /// Hold a plan against a full run: the failures it would have missed, and the time it would have saved
 #[derive(clap::Args)]
@@ -21,8 +22,11 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE")]
     plan: PathBuf,
     /// JUnit reports of a run of every test, on the plan's commit
-    #[arg(required = true, value_name = "JUNIT")]
+    #[arg(required_unless_present = "recordings", value_name = "JUNIT")]
     reports: Vec<PathBuf>,
+    /// Take the results from this file of `ripple record` instead. Repeatable
+    #[arg(long = "recording", value_name = "FILE", conflicts_with = "reports")]
+    recordings: Vec<PathBuf>,
 }
 
 pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
@@ -39,7 +43,10 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     tests.sort_unstable();
     tests.dedup();
 
-    let results = Results::read(&args.reports, &tests)?;
+    let mut results = Results::read(&args.reports, &tests)?;
+    for file in &args.recordings {
+        results.add_recorded(&Recording::read(file).map_err(|fault| record::error(file, &fault))?);
+    }
     if results.files.is_empty() && results.unattributed.is_empty() {
         return Err(problem("the reports hold no tests, so they prove nothing", "give the reports of a full run"));
     }

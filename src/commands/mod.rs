@@ -11,6 +11,7 @@ mod options;
 mod plan;
 mod pre_push;
 mod range;
+mod record;
 mod replay;
 mod run;
 mod stats;
@@ -18,6 +19,7 @@ mod units;
 mod why;
 
 use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -42,6 +44,7 @@ enum Command {
     Affected(affected::Args),
     Why(why::Args),
     Run(run::Args),
+    Record(record::Args),
     Plan(plan::Args),
     Audit(audit::Args),
     Stats(stats::Args),
@@ -111,6 +114,7 @@ impl Cli {
             Command::Affected(args) => affected::run(global, args),
             Command::Why(args) => why::run(global, args),
             Command::Run(args) => run::run(global, args),
+            Command::Record(args) => record::run(global, args),
             Command::Plan(args) => plan::run(global, args),
             Command::Audit(args) => audit::run(global, args),
             Command::Stats(args) => stats::run(global, args),
@@ -142,6 +146,10 @@ fn answer_exactly(text: &str) -> Result<Verdict> {
 fn conclude(text: &str, passed: bool) -> Result<Verdict> {
     let verdict = answer(text);
     if passed { verdict } else { Ok(Verdict::FoundFailures) }
+}
+
+fn unwritable(path: &Path, error: &std::io::Error) -> anyhow::Error {
+    problem(format!("cannot write {}: {error}", path.display()), "name a file in a folder that you can write to")
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

@@ -10,6 +10,7 @@ use crate::basics::error::problem;
 use crate::cache::Cache;
 use crate::pipeline::{Analysis, Pipeline};
 use crate::project::Project;
+use crate::recording::Recordings;
 use crate::scope::{Granularity, Settings};
 use crate::settings::Config;
 use crate::snapshot::{Base, Comparison, Head, Repository, Snapshot};
@@ -84,6 +85,8 @@ pub(super) fn path_in(repository: &Repository, file: &Path) -> Option<String> {
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 enum By {
+    /// Those by declaration, less the tests that a --recording shows to execute none of the change
+    Execution,
     /// Tests that reach a changed declaration
     #[default]
     Declaration,
@@ -114,8 +117,10 @@ pub(super) struct ChangeArgs {
     #[arg(long)]
     strict: bool,
     /// How finely to select
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_enum, default_value_t, requires_if("execution", "recordings"))]
     by: By,
+    #[command(flatten)]
+    recordings: RecordingArgs,
     #[command(flatten)]
     pub suites: SuiteArgs,
 }
@@ -125,6 +130,19 @@ pub(super) struct SuiteArgs {
     /// Only this suite, even one that waits to be asked for. Repeatable; `ripple stats` lists the names
     #[arg(long = "suite", value_name = "NAME")]
     pub names: Vec<String>,
+}
+
+#[derive(Clone, clap::Args)]
+pub(super) struct RecordingArgs {
+    /// A file of `ripple record`, to add the tests that were seen to use the change. Repeatable
+    #[arg(long = "recording", value_name = "FILE")]
+    recordings: Vec<PathBuf>,
+}
+
+impl RecordingArgs {
+    pub(super) fn open(&self, repository: &Repository, near: &Snapshot) -> Arc<Recordings> {
+        Arc::new(Recordings::open(repository, &self.recordings, near))
+    }
 }
 
 /// A change that was analyzed, with where it came from.
@@ -192,11 +210,13 @@ impl ChangeArgs {
     ) -> Result<T> {
         let pipeline = global.pipeline(repository, &comparison.head)?;
         let by = match self.by {
+            By::Execution => Granularity::Execution,
             By::Declaration => Granularity::Declaration,
             By::File => Granularity::File,
             By::Workspace => Granularity::Workspace,
         };
-        let settings = Settings { by, strict: self.strict, ..global.settings(repository, &self.suites) };
+        let recordings = self.recordings.open(repository, &comparison.base);
+        let settings = Settings { by, strict: self.strict, recordings, ..global.settings(repository, &self.suites) };
         let modules = std::sync::OnceLock::new();
         let analyze = || {
             let sides = pipeline.sides(comparison.base.clone(), comparison.head.clone())?;

@@ -75,8 +75,10 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
 
 fn publish(args: &Args, change: &Analyzed<'_>) -> Result<Verdict> {
     let tests = test_paths(&change.analysis.head().project);
+    let reported = Results::read(&args.timings, &tests)?.timings();
+    let names_no_test = !args.timings.is_empty() && reported.is_empty();
     let layout = Layout {
-        timings: Results::read(&args.timings, &tests)?.timings(),
+        timings: change.settings.recordings.timings().into_iter().chain(reported).collect(),
         split: args.split().unwrap_or(Split::AtMost(1)),
         max_seconds: args.max_seconds.map(|limit| limit.as_secs_f64()),
     };
@@ -86,12 +88,12 @@ fn publish(args: &Args, change: &Analyzed<'_>) -> Result<Verdict> {
             tests.is_empty() && plan.suites.is_empty(),
             "no test files were found; `ripple stats` shows what was detected",
         ),
-        (
-            !args.timings.is_empty() && layout.timings.is_empty(),
-            "--timings names no test file, so test counts stand in",
-        ),
+        (names_no_test && layout.timings.is_empty(), "--timings names no test file, so test counts stand in"),
         (change.comparison.base_is_head && plan.head.is_some(), "the base is the head itself, so nothing has changed"),
-        (args.max_seconds.is_some() && args.timings.is_empty(), "without --timings, --max-seconds goes by a guess"),
+        (
+            args.max_seconds.is_some() && args.timings.is_empty() && layout.timings.is_empty(),
+            "without --timings, --max-seconds goes by a guess",
+        ),
         (args.max_seconds.is_some() && !plan.select, "--max-seconds cuts nothing when every test must run"),
     ];
     let mut notices = change.notices();

@@ -3,8 +3,9 @@
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::options::{Global, SuiteArgs};
+use super::options::{Global, RecordingArgs, SuiteArgs};
 use crate::history::{Remedy, Walker};
+use crate::scope::{Granularity, Settings};
 use crate::snapshot::{Commit, CommitId, Repository};
 
 #[derive(clap::Args)]
@@ -16,8 +17,22 @@ pub(super) struct RangeArgs {
     /// End with this revision
     #[arg(long, value_name = "REV", default_value = "HEAD")]
     until: String,
+    /// How finely to select
+    #[arg(long, value_enum, default_value_t, requires_if("execution", "recordings"))]
+    by: By,
+    #[command(flatten)]
+    recordings: RecordingArgs,
     #[command(flatten)]
     pub suites: SuiteArgs,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum By {
+    /// Those by declaration, less the tests that a --recording shows to execute none of the change
+    Execution,
+    /// Tests that reach a changed declaration
+    #[default]
+    Declaration,
 }
 
 impl RangeArgs {
@@ -38,13 +53,13 @@ pub(super) fn walker<'r>(
     range: &RangeArgs,
     remedies: Vec<Remedy>,
 ) -> Result<Walker<'r>> {
-    Walker::new(
-        repository,
-        global.config.as_deref(),
-        global.cache_folder(repository),
-        global.settings(repository, &range.suites),
-        remedies,
-    )
+    let by = if matches!(range.by, By::Execution) { Granularity::Execution } else { Granularity::Declaration };
+    let recordings = range.recordings.open(repository, &repository.empty_snapshot());
+    if remedies.is_empty() {
+        crate::report::record::print_faults(&recordings);
+    }
+    let settings = Settings { by, recordings, ..global.settings(repository, &range.suites) };
+    Walker::new(repository, global.config.as_deref(), global.cache_folder(repository), settings, remedies)
 }
 
 /// Drawn on stderr if that is a terminal, and gone when dropped.

@@ -9,8 +9,7 @@ use anyhow::Result;
 
 use super::options::Global;
 use super::range::{RangeArgs, progress_bar, walker};
-use super::{Verdict, answer, json};
-use crate::basics::error::problem;
+use super::{Verdict, answer, json, unwritable};
 use crate::history::{Advice, Outcome, Prospects, Tally, share_run};
 use crate::report::reasons;
 use crate::report::replay::{self, AdviceText, Failure, Summary};
@@ -60,10 +59,6 @@ impl<'p> Output<'p> {
     fn write(&mut self, text: &str) -> Result<()> {
         self.1.write_all(text.as_bytes()).map_err(|error| unwritable(self.0, &error))
     }
-}
-
-fn unwritable(path: &Path, error: &std::io::Error) -> anyhow::Error {
-    problem(format!("cannot write {}: {error}", path.display()), "name a file in a folder that you can write to")
 }
 
 pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {

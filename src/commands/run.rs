@@ -28,7 +28,7 @@ Examples:
   ripple run --plan ripple-plan/plan.json --shard 2   One job of a CI matrix")]
 pub(super) struct Args {
     /// Run what `ripple plan` wrote instead of selecting
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["base", "target", "head", "staged", "strict", "by"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["base", "target", "head", "staged", "strict", "by", "recordings"])]
     plan: Option<PathBuf>,
     /// Run one shard of the plan, from 1. K/N also checks that N jobs are enough for the plan
     #[arg(long, value_name = "K", requires = "plan", conflicts_with = "names", value_parser = job)]
@@ -80,15 +80,7 @@ fn job(text: &str) -> Result<Job, &'static str> {
 
 pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     let repository = global.repository()?;
-    let work_dir = repository
-        .work_dir()
-        .ok_or_else(|| problem("a bare repository has no files to run", "run this in a checkout"))?;
-    if std::env::var_os(RUNNING_IN).is_some_and(|outer| outer == work_dir) {
-        return Err(problem(
-            "a script that `ripple run` started has started it again",
-            "keep the runner in the `test` script, and give `ripple run` a script of its own",
-        ));
-    }
+    let work_dir = checkout(&repository)?;
     let request = Request { global, args, repository: &repository, work_dir };
     let agendas = request.agendas()?;
     budget::stop();
@@ -98,7 +90,15 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
         return answer(&if global.json { json(&commands)? } else { commands.text() });
     }
     let output = if global.json { Output::Stderr } else { Output::Inherited };
-    let options = RunOptions { work_dir, extra_args: &args.runner_args, output, jobs: args.jobs, bail: args.bail };
+    let options = RunOptions {
+        work_dir,
+        extra_args: &args.runner_args,
+        output,
+        jobs: args.jobs,
+        bail: args.bail,
+        recorder: None,
+        is_whole: false,
+    };
     let mut run = Run::new();
     for agenda in &agendas {
         match execute::run(agenda, options, &report::announce)? {
@@ -111,6 +111,20 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     }
     run.print_summary();
     conclude(&if global.json { json(&run)? } else { String::new() }, run.passed)
+}
+
+/// The work tree in which tests can be run.
+pub(super) fn checkout(repository: &Repository) -> Result<&Path> {
+    let work_dir = repository
+        .work_dir()
+        .ok_or_else(|| problem("a bare repository has no files to run", "run this in a checkout"))?;
+    if std::env::var_os(RUNNING_IN).is_some_and(|outer| outer == work_dir) {
+        return Err(problem(
+            "a script that `ripple run` started has started it again",
+            "keep the runner in the `test` script, and give `ripple run` a script of its own",
+        ));
+    }
+    Ok(work_dir)
 }
 
 struct Request<'a> {

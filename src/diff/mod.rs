@@ -4,6 +4,7 @@
 //! snapshots, so it reaches a marked node in the graph of one of them. Hence an edited node is marked on
 //! both sides, and the base can be left unlinked only where the two graphs are the same.
 
+mod bodies;
 mod declarations;
 mod nodes;
 mod readers;
@@ -17,6 +18,7 @@ use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::bodies::BodyEdit;
 pub(crate) use self::declarations::declares_otherwise;
 pub(crate) use self::nodes::{Pair, hash_target};
 pub(crate) use self::readers::readers_of;
@@ -93,6 +95,8 @@ pub(crate) struct Diff {
     pub is_same_graph: bool,
     /// The modules that differ, in their bytes or in what their names resolve to.
     pub pairs: Vec<Pair>,
+    /// How many of the marks, from the first, the pairs have made.
+    pub marks_of_pairs: usize,
     cause_ids: FxHashMap<(String, String, bool), CauseId>,
 }
 
@@ -116,7 +120,7 @@ impl Diff {
         let pairs: Vec<_> = files.into_par_iter().map(|files| Pair::compare(versions.modules, files)).collect();
         let (mut diff, pairs) = (Self::default(), pairs.into_iter().collect::<Result<Vec<_>>>()?);
         pairs.iter().for_each(|pair| pair.mark(versions.modules, &mut diff));
-        Ok(Self { pairs, ..diff })
+        Ok(Self { pairs, marks_of_pairs: diff.marks.len(), ..diff })
     }
 
     /// The sides whose graphs can tell anything.

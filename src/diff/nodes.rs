@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 
 use super::{CauseKind, Diff, Mark};
 use crate::basics::sides::{Side, Sides};
-use crate::facts::{BodyId, Facts, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, Referent, RequestId};
+use crate::facts::{BodyId, Facts, Import, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, Referent, RequestId};
 use crate::modules::{Entry, Module, Modules, jsx_factories};
 use crate::resolve::Target;
 use crate::snapshot::FileId;
@@ -66,7 +66,13 @@ pub(crate) fn hash_target(modules: &Modules, target: &Target, specifier: &str, s
     }
 }
 
-fn hash_request(modules: &Modules, module: &Module, facts: &Facts<'_>, id: RequestId, state: &mut impl Hasher) {
+pub(super) fn hash_request(
+    modules: &Modules,
+    module: &Module,
+    facts: &Facts<'_>,
+    id: RequestId,
+    state: &mut impl Hasher,
+) {
     let request = &facts.requests[id.index()];
     request.attributes.hash(state);
     facts
@@ -102,35 +108,42 @@ pub(super) fn resolve_alike(modules: Sides<&Modules>, module: Sides<&Module>) ->
         && modules.base.project.emit(base.file) == modules.head.project.emit(head.file)
 }
 
+fn digest(write: &dyn Fn(&mut Xxh3)) -> u64 {
+    let mut state = Xxh3::new();
+    write(&mut state);
+    state.finish()
+}
+
+/// For each import, a digest of its names and of where it leads.
+pub(super) fn import_digests(modules: &Modules, module: &Module) -> Vec<u64> {
+    let facts = module.facts();
+    let of = |import: &Import| {
+        digest(&|state| {
+            (import.name, import.local).hash(state);
+            hash_request(modules, module, &facts, import.request, state);
+        })
+    };
+    facts.imports.iter().map(of).collect()
+}
+
+/// A digest of what the module's JSX is compiled to call.
+pub(super) fn jsx_digest(modules: &Modules, module: &Module) -> u64 {
+    let (facts, emit) = (module.facts(), modules.project.emit(module.file));
+    digest(&|state| {
+        module.jsx_runtimes.iter().for_each(|target| hash_target(modules, target, "", state));
+        for referent in jsx_factories(&facts, emit).filter_map(|factory| factory.split('.').next()).map(Name::of) {
+            for import in facts.imports.iter().filter(|import| import.local == referent) {
+                (import.name, import.local).hash(state);
+                hash_request(modules, module, &facts, import.request, state);
+            }
+        }
+    })
+}
+
 /// For each node, a digest of what its text alone does not fix: the imports that it uses, and its metadata.
 fn link_digests(modules: &Modules, module: &Module) -> Vec<u64> {
     let (facts, emit) = (module.facts(), modules.project.emit(module.file));
-    let digest = |write: &dyn Fn(&mut Xxh3)| {
-        let mut state = Xxh3::new();
-        write(&mut state);
-        state.finish()
-    };
-    let imports: Vec<_> = facts
-        .imports
-        .iter()
-        .map(|import| {
-            digest(&|state| {
-                (import.name, import.local).hash(state);
-                hash_request(modules, module, &facts, import.request, state);
-            })
-        })
-        .collect();
-    let jsx = digest(&|state| {
-        module.jsx_runtimes.iter().for_each(|target| hash_target(modules, target, "", state));
-        for referent in jsx_factories(&facts, emit).filter_map(|factory| factory.split('.').next()).map(Name::of) {
-            facts
-                .imports
-                .iter()
-                .zip(&imports)
-                .filter(|(import, _)| import.local == referent)
-                .for_each(|(_, it)| it.hash(state));
-        }
-    });
+    let (imports, jsx) = (import_digests(modules, module), jsx_digest(modules, module));
     // Sums, since the order of the imports is no concern of one node.
     let mut digests: Vec<u64> = facts
         .ids()
@@ -231,6 +244,16 @@ impl Pair {
         let removal =
             |base| NodeEdit { nodes: Sides { base: Some(base), head: None }, kind: CauseKind::Removed, is_eager: true };
         self.differences.extend(removed.into_iter().map(removal));
+    }
+
+    /// The nodes that both versions have, and that differ.
+    pub(super) fn edited_nodes(&self) -> impl Iterator<Item = Sides<LocalId>> {
+        self.differences.iter().filter_map(|difference| difference.nodes.transpose())
+    }
+
+    /// The nodes that only one version has.
+    pub(crate) fn lone_nodes(&self, side: Side) -> impl Iterator<Item = LocalId> {
+        self.differences.iter().filter(|it| it.nodes.transpose().is_none()).filter_map(move |it| it.nodes[side])
     }
 
     pub(super) fn mark(&self, modules: Sides<&Modules>, diff: &mut Diff) {

@@ -61,8 +61,17 @@ impl Sides<&Modules> {
 
 impl<'m> Versions<'m> {
     pub(crate) fn new(modules: Sides<&'m Modules>) -> Result<Self> {
+        Self::with_changes(modules, modules.head.snapshot().changes_since(modules.base.snapshot()))
+    }
+
+    /// One snapshot, as if these files had changed. They must be in path order.
+    pub(crate) fn supposing(modules: &'m Modules, files: impl Iterator<Item = FileId>) -> Result<Self> {
+        let change = |file| Change { path: modules.path(file).to_owned(), base: Some(file), head: Some(file) };
+        Self::with_changes(Sides { base: modules, head: modules }, files.map(change).collect())
+    }
+
+    fn with_changes(modules: Sides<&'m Modules>, changes: Vec<Change>) -> Result<Self> {
         let (base, head, rules) = (modules.base, modules.head, &modules.head.project.config().packages);
-        let changes = head.snapshot().changes_since(base.snapshot());
         let (scripts, ignored) = (&rules.test_scripts, &rules.ignored_fields);
         let packages = PackageChanges::between(base.snapshot(), head.snapshot(), &changes, scripts, ignored)?;
         let explored = Sides { head: tested_files(head)?, base: tested_files(base)? };
@@ -100,15 +109,31 @@ impl<'m> Versions<'m> {
         self.changes.binary_search_by_key(&path, |change| &change.path).ok().map(|index| &self.changes[index])
     }
 
+    pub(crate) fn changes_under<'v>(&'v self, folder: &str) -> impl Iterator<Item = &'v Change> + use<'v> {
+        let start = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        let from = &self.changes[self.changes.partition_point(|change| change.path < start)..];
+        from.iter().take_while(move |change| change.path.starts_with(&start))
+    }
+
+    /// Whether only one snapshot has a file or a folder at `path`.
+    pub(crate) fn comes_or_goes(&self, path: &str) -> bool {
+        self.modules.map(|it| it.snapshot().find(path).is_some() || it.snapshot().is_folder(path)).differ()
+    }
+
+    /// The changes that give a folder another entry, or take one away.
+    pub(crate) fn changes_to_listing(&self, folder: &str) -> Vec<&Change> {
+        let alters = |change: &&Change| {
+            let mut upwards = std::iter::once(change.path.as_str()).chain(path::ancestors(&change.path));
+            self.comes_or_goes(upwards.find(|it| path::parent(it) == folder).unwrap_or(&change.path))
+        };
+        self.changes_under(folder).filter(alters).collect()
+    }
+
     /// The changed files that an input of one side's test stands for.
     fn changes_in(&self, side: Side, input: &Input<'_>) -> Vec<&Change> {
         let project = &self.modules[side].project;
         let all = self.changes.iter();
-        let under = |folder: &str| {
-            let start = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-            let from = &self.changes[self.changes.partition_point(|change| change.path < start)..];
-            from.iter().take_while(move |change| change.path.starts_with(&start))
-        };
+        let under = |folder: &str| self.changes_under(folder);
         let is_for_tests = |at: &str| self.modules.has_test(at) || snapshot_owner(at).is_some();
         let is_of_packages = |at: &str| is_lockfile(at) || self.released.contains(at);
         match *input {
@@ -175,17 +200,7 @@ impl<'m> Versions<'m> {
                     .filter(|it| workspaces[workspaces.of(&it.path)].folder == folder && is_loadable(&it.path))
                     .collect()
             }
-            Input::Listing(folder) => {
-                let is_listed = |side: Side, at: &str| {
-                    let entry = std::iter::once(at)
-                        .chain(path::ancestors(at))
-                        .find(|it| path::parent(it) == folder)
-                        .unwrap_or(at);
-                    self.modules[side].snapshot().find(entry).is_some()
-                        || self.modules[side].snapshot().is_folder(entry)
-                };
-                under(folder).filter(|it| is_listed(Side::Base, &it.path) != is_listed(Side::Head, &it.path)).collect()
-            }
+            Input::Listing(folder) => self.changes_to_listing(folder),
             Input::Settings => all.filter(|it| it.file(side).is_some() && project.is_setting(&it.path)).collect(),
             Input::AnyFile => all.collect(),
             _ => Vec::new(),

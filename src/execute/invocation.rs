@@ -16,7 +16,7 @@ use tempfile::TempDir;
 
 use super::children::Children;
 use super::variables::{Variables, on_disk};
-use super::{Output, RunOptions, Step};
+use super::{Output, Purpose, RunOptions, Step};
 use crate::basics::error::problem;
 use crate::scripts::Wrapper;
 use crate::suites::Launch;
@@ -31,7 +31,7 @@ const MAX_ARGUMENT_BYTES: usize = if cfg!(windows) { 24_000 } else { 500_000 };
 /// The name and the text of a JavaScript file that is part of the binary.
 macro_rules! driver {
     ($name:literal) => {
-        ($name, include_str!(concat!("drivers/", $name)))
+        ($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/execute/drivers/", $name)))
     };
 }
 
@@ -49,7 +49,7 @@ pub(super) struct Invocation<'a> {
     /// Where it starts.
     pub folder: PathBuf,
     variables: Variables,
-    options: RunOptions<'a>,
+    pub options: RunOptions<'a>,
     children: &'a Children,
     /// Takes all of its output, where that is held back.
     held: Option<&'a File>,
@@ -65,7 +65,10 @@ impl<'a> Invocation<'a> {
     ) -> Result<Self> {
         let scratch = TempDir::with_prefix("ripple-").context("cannot make a temporary folder for the runner")?;
         let folder = on_disk(options.work_dir, &step.surroundings.folder);
-        let variables = Variables::of(&step.surroundings, options.work_dir);
+        let mut variables = Variables::of(&step.surroundings, options.work_dir);
+        if let Some(recorder) = options.recorder.filter(|_| step.purpose == Purpose::Tests) {
+            variables.preload(&recorder.node_option());
+        }
         let invocation = Self { step, folder, variables, options, children, held, scratch };
         invocation.write(driver!("job.cjs"))?;
         invocation.write((RECEIPTS, ""))?;
@@ -150,7 +153,8 @@ impl<'a> Invocation<'a> {
     /// Runs a command within the step's wrappers, and gives its exit status.
     pub(super) fn wait(&self, mut command: Command) -> Result<i32> {
         for (depth, wrapper) in self.step.surroundings.wrappers.iter().enumerate().rev() {
-            let Some(words) = wrapper.around_part() else { continue };
+            let words = if self.options.is_whole { wrapper.around_whole() } else { wrapper.around_part() };
+            let Some(words) = words else { continue };
             command = self.wrapped(&command, &wrapper.folder, &words, depth)?;
         }
         match (self.held, self.options.output) {

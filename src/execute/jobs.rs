@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 
 use super::children::Children;
 use super::invocation::Invocation;
-use super::{Agenda, Outcome, Purpose, Step, runners};
+use super::{Agenda, Outcome, Purpose, Recorder, Step, runners};
 use crate::settings::files::lock;
 
 /// What all the steps of one run share.
@@ -24,6 +24,9 @@ pub(crate) struct RunOptions<'a> {
     pub jobs: NonZeroUsize,
     /// Stop at the first failure.
     pub bail: bool,
+    pub recorder: Option<&'a Recorder>,
+    /// All the tests run, so the thresholds of coverage hold.
+    pub is_whole: bool,
 }
 
 /// Where the steps print.

@@ -11,6 +11,7 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::attribution::KnownTests;
 use crate::basics::error::problem;
+use crate::recording::{Flaw, Recording};
 
 const MAX_MEBIBYTES: u64 = 256;
 /// A test takes far more memory than the shortest element for one.
@@ -57,6 +58,15 @@ impl Results {
             results.add(report, &suites, &known);
         }
         Ok(results)
+    }
+
+    /// A recording knows whether a file failed, and not which of its tests did.
+    pub(crate) fn add_recorded(&mut self, recording: &Recording) {
+        for test in &recording.tests {
+            let tally = self.files.entry(test.path.clone()).or_default();
+            tally.seconds += f64::from(test.milliseconds) / 1000.0;
+            tally.failures.extend(test.flaws.contains(&Flaw::Failed).then(|| "(the file)".to_owned()));
+        }
     }
 
     /// Seconds by repository path.

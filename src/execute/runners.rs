@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::invocation::{Installed, Invocation, driver};
 use super::step::Action;
-use super::{Outcome, node_test};
+use super::{Outcome, Recorder, RunOptions, node_test};
 use crate::basics::path;
 use crate::suites::{Launch, RunnerKind, TypeChecker};
 
@@ -60,19 +60,19 @@ pub(super) fn command(kind: RunnerKind, launch: &Launch) -> Vec<String> {
         RunnerKind::Simple(name) => (name, None),
     };
     let start = [launch.program.as_deref().unwrap_or(program)].into_iter().chain(subcommand);
-    start.map(Into::into).chain(options(kind, launch, |at| path::relative(&launch.folder, at))).collect()
+    start.map(Into::into).chain(options(kind, launch, false, |at| path::relative(&launch.folder, at))).collect()
 }
 
-/// The launch's configuration and options, as a run of some of the files needs them.
-fn options(kind: RunnerKind, launch: &Launch, locate: impl Fn(&str) -> String) -> Vec<String> {
+/// The launch's configuration and options, as a run of some of the files needs them, or of all.
+fn options(kind: RunnerKind, launch: &Launch, is_whole: bool, locate: impl Fn(&str) -> String) -> Vec<String> {
     let config = launch.config.iter().filter(|_| kind.has_driver());
     let mut options: Vec<_> = config.map(|at| format!("--config={}", locate(at))).collect();
     let mut args = launch.args.iter();
     while let Some(arg) = args.next() {
         let is_watching = WATCHING.contains(&arg.as_str()) || (kind == RunnerKind::Mocha && arg == "-w");
         match arg.split_once('=') {
-            None if THRESHOLDS.contains(&arg.as_str()) => _ = args.next(),
-            Some((name, _)) if THRESHOLDS.contains(&name) => {}
+            None if !is_whole && THRESHOLDS.contains(&arg.as_str()) => _ = args.next(),
+            Some((name, _)) if !is_whole && THRESHOLDS.contains(&name) => {}
             _ => options.extend((!is_watching).then(|| arg.clone())),
         }
     }
@@ -80,7 +80,8 @@ fn options(kind: RunnerKind, launch: &Launch, locate: impl Fn(&str) -> String) -
 }
 
 fn args(invocation: &Invocation, kind: RunnerKind, launch: &Launch) -> Vec<String> {
-    invocation.args(&options(kind, launch, |at| invocation.on_disk(at).display().to_string()), launch)
+    let locate = |at: &str| invocation.on_disk(at).display().to_string();
+    invocation.args(&options(kind, launch, invocation.options.is_whole, locate), launch)
 }
 
 fn on_files(invocation: &Invocation, kind: RunnerKind, launch: &Launch, paths: &[String]) -> Result<Outcome> {
@@ -106,7 +107,11 @@ fn on_files(invocation: &Invocation, kind: RunnerKind, launch: &Launch, paths: &
 }
 
 fn write_job(invocation: &Invocation, runner: &Installed, args: &[String], files: &[PathBuf]) -> Result<()> {
-    invocation.write_job(&json!({ "folder": runner.folder, "bin": runner.bin, "args": args, "files": files }))
+    let RunOptions { recorder, is_whole, .. } = invocation.options;
+    invocation.write_job(&json!({
+        "folder": runner.folder, "bin": runner.bin, "args": args, "files": files,
+        "isWhole": is_whole, "setup": recorder.map(Recorder::vitest_setup),
+    }))
 }
 
 fn drive(invocation: &Invocation, driver: (&str, &str)) -> Result<i32> {
@@ -137,12 +142,16 @@ fn find_jest(invocation: &Invocation, launch: &Launch, args: &mut Vec<String>) -
 
 /// Mocha adds paths to its configured `spec`, so a required module replaces the list that it collects.
 fn mocha(invocation: &Invocation, launch: &Launch, args: &[String], files: &[PathBuf]) -> Result<i32> {
-    let mocha = invocation.find(&["mocha"])?;
+    let mut mocha = invocation.find(&["mocha"])?;
+    mocha.bin = invocation.stand_in(launch)?.map_or(mocha.bin, |it| it.bin);
     write_job(invocation, &mocha, args, files)?;
+    let swapper = invocation.write(driver!("mocha.cjs"))?;
+    if invocation.options.recorder.is_some() {
+        return drive(invocation, driver!("record-mocha.cjs"));
+    }
     let mut command = invocation.node();
     // One file keeps Mocha from stopping at an empty list. The driver comes after the modules that set Mocha up.
-    command.arg(invocation.stand_in(launch)?.unwrap_or(mocha).bin).args(files.first()).args(args);
-    command.arg("--require").arg(invocation.write(driver!("mocha.cjs"))?);
+    command.arg(mocha.bin).args(files.first()).args(args).arg("--require").arg(swapper);
     invocation.wait(command)
 }
 

@@ -37,6 +37,12 @@ impl Variables {
         variables
     }
 
+    /// Puts an option before the others in `NODE_OPTIONS`.
+    pub(super) fn preload(&mut self, option: &str) {
+        let options = format!("{option} {}", self.get("NODE_OPTIONS").unwrap_or_default());
+        self.0.insert("NODE_OPTIONS".to_owned(), options.trim_end().into());
+    }
+
     pub(super) fn give_to(&self, command: &mut Command) {
         WITHHELD.iter().for_each(|name| _ = command.env_remove(name));
         command.envs(&self.0);

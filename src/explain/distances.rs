@@ -31,7 +31,7 @@ impl<'a> Distances<'a> {
         let graph = analysis.graphs.sides.head.as_ref()?;
         let reversed = |node| successors(graph, node).map(move |edge| (edge.target(), node));
         let predecessors = Adjacency::new(graph.len(), || (0..graph.len()).map(NodeId::new).flat_map(reversed));
-        let mut queue: VecDeque<_> = marked(graph, &analysis.diff, Side::Head).map(|(node, _)| node).collect();
+        let mut queue: VecDeque<_> = marked(graph, &analysis.diff.marks, Side::Head).map(|(node, _)| node).collect();
         let mut steps = vec![UNREACHED; graph.len()];
         queue.iter().for_each(|node| steps[node.index()] = 0);
         while let Some(node) = queue.pop_front() {

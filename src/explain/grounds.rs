@@ -79,7 +79,7 @@ fn readers<'a>(analysis: &'a Analysis<'_>, side: Side) -> Vec<(CauseId, &'a str,
     let (graphs, diff) = (&analysis.graphs, &analysis.diff);
     let Some(graph) = &graphs.sides[side] else { return Vec::new() };
     let (mut groups, mut watched) = (BTreeMap::new(), Vec::new());
-    for (node, mark) in marked(graph, diff, side) {
+    for (node, mark) in marked(graph, &diff.marks, side) {
         let reader = analysis.versions.modules[side].path(mark.file);
         if diff[mark.cause].kind == CauseKind::File && diff[mark.cause].path != reader {
             let next = groups.len();

@@ -18,6 +18,7 @@ pub(crate) use self::path::{Note, Place, Route, Shortfall, Step};
 use crate::diff::CauseId;
 use crate::inputs::InputKind;
 use crate::modules::{Follow, ReachedLoad};
+use crate::observed::Verdict;
 use crate::pipeline::Analysis;
 use crate::scope::Reason;
 use crate::select::Loader;
@@ -27,6 +28,8 @@ pub(crate) enum Explanation<'a> {
     Reaches(Route),
     Added(Rule<'a>),
     Excluded,
+    /// Reading the code selects it, and this recording clears it.
+    Cleared(&'a Verdict),
     /// Nearest first.
     Misses(Vec<Miss<'a>>),
 }
@@ -53,6 +56,9 @@ pub(crate) enum Miss<'a> {
 
 impl<'a> Explanation<'a> {
     pub(crate) fn of(analysis: &'a Analysis<'_>, test: TestId) -> Self {
+        if let Some(verdict) = analysis.observed.clearing(test) {
+            return Self::Cleared(verdict);
+        }
         if let Some(route) = path::shortest(analysis, test) {
             return Self::Reaches(route);
         }

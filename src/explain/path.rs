@@ -79,7 +79,7 @@ struct Walked<'g, 'm> {
 pub(super) fn shortest(analysis: &Analysis<'_>, test: TestId) -> Option<Route> {
     Side::BOTH.into_iter().find_map(|side| {
         let walked = Walked::of(analysis, test, side)?;
-        let reached = marked(walked.graph, &analysis.diff, side)
+        let reached = marked(walked.graph, &analysis.diff.marks, side)
             .filter_map(|(node, mark)| Some((walked.arrivals[node.index()]?.order, node, mark)));
         let (_, node, mark) = reached.min_by_key(|&(order, _, mark)| (order, mark.cause))?;
         let is_by_pattern = is_by_pattern(analysis, mark);
@@ -100,7 +100,7 @@ pub(super) fn unreached(analysis: &Analysis<'_>, test: TestId) -> Vec<(CauseId, 
     let mut misses = Vec::new();
     for (side, walked) in Side::BOTH.into_iter().filter_map(|side| Some((side, Walked::of(analysis, test, side)?))) {
         let program = &walked.graph.program;
-        for (node, mark) in marked(walked.graph, &analysis.diff, side) {
+        for (node, mark) in marked(walked.graph, &analysis.diff.marks, side) {
             let loaded = program.site(node).filter(|site| walked.reaches(program.init(site.module)));
             if let Some(site) = loaded.filter(|_| misses.iter().all(|(cause, _)| *cause != mark.cause)) {
                 misses.push((mark.cause, walked.shortfall(site)));

@@ -7,17 +7,20 @@ use std::ops::Range;
 use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{VisitJs, walk_js};
+use oxc_span::GetSpan;
 use oxc_syntax::scope::ScopeFlags;
 
 use super::ast::{decorators_of, is_erased, is_erased_element, key_text};
+use super::functions::{Layers, Signature};
 use super::outline::{Outline, Part, stays_with_owner};
 use super::{ClassId, LocalId, NodeKind};
 
 const LEAVE: u8 = 0xff;
 
-pub(super) fn hash_nodes(outline: &mut Outline<'_>) {
+pub(super) fn hash_nodes(outline: &mut Outline<'_>, layers: Option<&mut Layers>) {
     let bytes = Vec::with_capacity(outline.source.len());
-    let mut hasher = Hasher { outline, node: LocalId::INIT, class: None, bytes, deferred: Vec::new(), depth: 0 };
+    let mut hasher =
+        Hasher { outline, node: LocalId::INIT, class: None, bytes, deferred: Vec::new(), depth: 0, layers };
     // The list grows as nested nodes are found.
     while hasher.node.index() < hasher.outline.drafts.len() {
         hasher.hash_node();
@@ -33,6 +36,7 @@ struct Hasher<'o, 'a> {
     /// Where the outermost functions are in `bytes`.
     deferred: Vec<Range<usize>>,
     depth: u32,
+    layers: Option<&'o mut Layers>,
 }
 
 impl<'a> Hasher<'_, 'a> {
@@ -41,9 +45,11 @@ impl<'a> Hasher<'_, 'a> {
         self.deferred.clear();
         let draft = &self.outline.drafts[self.node.index()];
         self.class = draft.class;
+        self.layers.iter_mut().for_each(|layers| layers.enter_node(self.node));
         for part in draft.parts.clone() {
             self.part(part);
         }
+        self.layers.iter_mut().for_each(|layers| layers.leave(&self.bytes));
         // An empty initializer is the same as none.
         if self.bytes.is_empty() && self.outline.kind(self.node) == NodeKind::INIT {
             return;
@@ -80,6 +86,7 @@ impl<'a> Hasher<'_, 'a> {
     }
 
     fn text(&mut self, text: &str) {
+        self.layers.iter_mut().for_each(|layers| layers.spell(text));
         self.bytes.extend_from_slice(text.as_bytes());
         // No UTF-8 text holds this byte.
         self.bytes.push(0xfe);
@@ -93,11 +100,15 @@ impl<'a> Hasher<'_, 'a> {
         walk_js::walk_decorator(self, decorator);
     }
 
-    fn function(&mut self, walk: impl FnOnce(&mut Self)) {
+    fn function(&mut self, signature: Signature<'_, 'a>, walk: impl FnOnce(&mut Self)) {
         let start = self.bytes.len();
+        if let Some(layers) = &mut self.layers {
+            layers.enter_function(self.outline, self.node, &self.bytes, signature);
+        }
         self.depth += 1;
         walk(self);
         self.depth -= 1;
+        self.layers.iter_mut().for_each(|layers| layers.leave(&self.bytes));
         if self.depth == 0 {
             self.deferred.push(start..self.bytes.len());
         }
@@ -210,11 +221,20 @@ impl<'a> VisitJs<'a> for Hasher<'_, 'a> {
     fn visit_function(&mut self, it: &Function<'a>, flags: ScopeFlags) {
         // What sort of function it is counts on load too: not all can be extended.
         self.flags([it.r#async, it.generator]);
-        self.function(|hasher| walk_js::walk_function(hasher, it, flags));
+        let signature = Signature {
+            span: it.span,
+            name: it.id.as_ref().map_or("", |id| id.name.as_str()),
+            flags: [false, it.r#async, it.generator],
+            parameters: &it.params,
+            body: it.body.as_ref().map_or(it.span, |body| body.span),
+        };
+        self.function(signature, |hasher| walk_js::walk_function(hasher, it, flags));
     }
 
     fn visit_arrow_function_expression(&mut self, it: &ArrowFunctionExpression<'a>) {
-        self.function(|hasher| walk_js::walk_arrow_function_expression(hasher, it));
+        let flags = [true, it.r#async, false];
+        let signature = Signature { span: it.span, name: "", flags, parameters: &it.params, body: it.body.span() };
+        self.function(signature, |hasher| walk_js::walk_arrow_function_expression(hasher, it));
     }
 
     /// A quoted key is the same key.

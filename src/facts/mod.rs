@@ -9,6 +9,7 @@ mod ast;
 pub(crate) mod code;
 mod components;
 mod flows;
+mod functions;
 mod hash;
 mod interface;
 mod model;
@@ -25,6 +26,7 @@ use oxc_semantic::{SemanticBuilder, Stats};
 
 pub(crate) use self::assets::Format;
 pub(crate) use self::flows::*;
+pub(crate) use self::functions::{Extent, Layer, Position};
 pub(crate) use self::model::*;
 pub(crate) use self::name::{Name, name_is};
 use self::outline::Outline;
@@ -93,11 +95,25 @@ fn summarize<'a>(program: &'a Program<'a>, options: &Options, grain: Grain) -> T
     let built = binder_for(program).with_check_syntax_error(program.source_type.is_javascript()).build(program);
     let mut outline = Outline::new(program, built.semantic.scoping(), options);
     outline.declare_module(program, grain, built.diagnostics.len());
-    hash::hash_nodes(&mut outline);
+    hash::hash_nodes(&mut outline, None);
     scan::scan_nodes(&mut outline);
     interface::record_types(&mut outline, program);
     code::lower_nodes(&mut outline);
     outline.finish()
+}
+
+/// The layers of each node of a script, in the order of the nodes. None if it does not parse.
+pub(crate) fn layers(bytes: &[u8], format: Format, options: &Options) -> Vec<Layer> {
+    let format = if format == Format::NoExtension { Format::of_first_line(bytes) } else { format };
+    let Format::Script(dialect) = format else { return Vec::new() };
+    let cut = syntax::parse(bytes, dialect, |program| {
+        let (built, mut layers) = (binder_for(program).build(program), functions::Layers::default());
+        let mut outline = Outline::new(program, built.semantic.scoping(), options);
+        outline.declare_module(program, Grain::Declarations, 0);
+        hash::hash_nodes(&mut outline, Some(&mut layers));
+        layers.all
+    });
+    cut.unwrap_or_default()
 }
 
 /// It has room for ordinary code. Without that, it would walk the whole tree once more, to count.

@@ -5,10 +5,20 @@ use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use super::{EdgeKind, Graph, NodeId};
+use super::{Edge, EdgeKind, Graph, NodeId};
 
 type Lanes = u128;
+
+/// What is known of the nodes that one start's test executes.
+#[derive(Default)]
+pub(crate) struct Mask {
+    /// Functions that it never calls. Reaching one leads to nothing that only its body uses.
+    pub closed: Vec<NodeId>,
+    /// Functions that it does call, whether or not anything is seen to lead there.
+    pub entered: Vec<NodeId>,
+}
 
 /// For each group, the starts that reach any of its `watched` nodes.
 pub(crate) fn reaching(
@@ -17,12 +27,50 @@ pub(crate) fn reaching(
     watched: &[(NodeId, usize)],
     groups: usize,
 ) -> Vec<FixedBitSet> {
+    in_batches(starts, watched, groups, |batch| spread(graph, first_nodes(graph, batch), |_, _| Lanes::MAX))
+}
+
+/// The starts that reach any of `watched` under their masks, and without the references in `cut`.
+pub(crate) fn reaching_under_masks(
+    graph: &Graph<'_>,
+    starts: usize,
+    watched: &[NodeId],
+    mask_of: impl Fn(usize) -> Mask + Sync,
+    cut: &FxHashSet<(NodeId, NodeId)>,
+) -> FixedBitSet {
+    let spread_batch = |batch: Range<usize>| {
+        let (mut open, mut first) = (vec![Lanes::MAX; graph.len()], Vec::from_iter(first_nodes(graph, batch.clone())));
+        for (lane, Mask { closed, entered }) in batch.map(&mask_of).enumerate() {
+            closed.into_iter().for_each(|node| open[node.index()] &= !(1 << lane));
+            first.extend(entered.into_iter().map(|node| (lane, node)));
+        }
+        spread(graph, first.into_iter(), |from, edge| match edge.kind() {
+            EdgeKind::Structure | EdgeKind::Registration => Lanes::MAX,
+            EdgeKind::Reference if !cut.is_empty() && cut.contains(&(from, edge.target())) => 0,
+            _ => open[from.index()],
+        })
+    };
+    let watched: Vec<_> = watched.iter().map(|&node| (node, 0)).collect();
+    in_batches(starts, &watched, 1, spread_batch).swap_remove(0)
+}
+
+/// Each start's lane within its batch, and its node.
+fn first_nodes(graph: &Graph<'_>, batch: Range<usize>) -> impl Iterator<Item = (usize, NodeId)> {
+    batch.map(|start| graph.start(start)).enumerate()
+}
+
+fn in_batches(
+    starts: usize,
+    watched: &[(NodeId, usize)],
+    groups: usize,
+    spread_batch: impl Fn(Range<usize>) -> Vec<Lanes> + Sync,
+) -> Vec<FixedBitSet> {
     let mut found = vec![FixedBitSet::with_capacity(starts); groups];
     let firsts: Vec<_> = (0..starts).step_by(Lanes::BITS as usize).filter(|_| !watched.is_empty()).collect();
     let batches: Vec<Vec<Lanes>> = firsts
         .par_iter()
         .map(|&first| {
-            let reached = spread(graph, (first..starts.min(first + Lanes::BITS as usize)).enumerate());
+            let reached = spread_batch(first..starts.min(first + Lanes::BITS as usize));
             let mut by_group = vec![0; groups];
             watched.iter().for_each(|&(node, group)| by_group[group] |= reached[node.index()]);
             by_group
@@ -41,13 +89,17 @@ pub(crate) fn reaching(
 
 /// Whether a node is reached when these starts count as one. That includes what any of them reaches.
 pub(crate) fn reached_together(graph: &Graph<'_>, starts: Range<usize>) -> impl Fn(NodeId) -> bool + use<> {
-    let reached = spread(graph, starts.map(|start| (0, start)));
+    let reached = spread(graph, starts.map(|start| (0, graph.start(start))), |_, _| Lanes::MAX);
     move |node| reached[node.index()] != 0
 }
 
-/// Spreads each start's lane to a fixpoint. Nodes are numbered from importers to imports, so sweeping
-/// them in order settles most in one pass.
-fn spread(graph: &Graph<'_>, starts: impl Iterator<Item = (usize, usize)>) -> Vec<Lanes> {
+/// Spreads each lane from its first nodes to a fixpoint, along the edges that are `open` to it. Nodes are numbered from
+/// importers to imports, so sweeping them in order settles most in one pass.
+fn spread(
+    graph: &Graph<'_>,
+    first: impl Iterator<Item = (usize, NodeId)>,
+    open: impl Fn(NodeId, Edge) -> Lanes,
+) -> Vec<Lanes> {
     let mut reached: Vec<Lanes> = vec![0; graph.len()];
     let mut stale = vec![0u64; graph.len().div_ceil(64)];
     let add = |reached: &mut [Lanes], stale: &mut [u64], node: NodeId, lanes: Lanes| {
@@ -57,7 +109,7 @@ fn spread(graph: &Graph<'_>, starts: impl Iterator<Item = (usize, usize)>) -> Ve
             stale[node.index() / 64] |= 1 << (node.index() % 64);
         }
     };
-    starts.for_each(|(lane, start)| add(&mut reached, &mut stale, graph.start(start), 1 << lane));
+    first.for_each(|(lane, node)| add(&mut reached, &mut stale, node, 1 << lane));
     let mut is_settled = false;
     while !is_settled {
         is_settled = true;
@@ -67,7 +119,9 @@ fn spread(graph: &Graph<'_>, starts: impl Iterator<Item = (usize, usize)>) -> Ve
                 stale[word] &= stale[word] - 1;
                 is_settled = false;
                 let lanes = reached[node.index()];
-                graph.edges(node).iter().for_each(|edge| add(&mut reached, &mut stale, edge.target(), lanes));
+                for &edge in graph.edges(node) {
+                    add(&mut reached, &mut stale, edge.target(), lanes & open(node, edge));
+                }
                 for gate in graph.gates(node) {
                     let both = lanes & reached[gate.other.index()];
                     add(&mut reached, &mut stale, gate.edge.target(), both);

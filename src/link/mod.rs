@@ -83,8 +83,12 @@ fn link_sides<'m>(
 }
 
 /// The marks that lie in one side's graph, with their nodes.
-pub(crate) fn marked<'d>(graph: &'d Graph<'_>, diff: &'d Diff, side: Side) -> impl Iterator<Item = (NodeId, &'d Mark)> {
-    diff.marks.iter().filter(move |mark| mark.side == side).filter_map(|mark| {
+pub(crate) fn marked<'d>(
+    graph: &'d Graph<'_>,
+    marks: &'d [Mark],
+    side: Side,
+) -> impl Iterator<Item = (NodeId, &'d Mark)> {
+    marks.iter().filter(move |mark| mark.side == side).filter_map(|mark| {
         let (program, module) = (&graph.program, graph.program.module_of(mark.file)?);
         Some((mark.node.map_or(program.facet(module, Facet::Surface), |node| program.id(Site { module, node })), mark))
     })

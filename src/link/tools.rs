@@ -42,7 +42,7 @@ fn search(versions: &Versions<'_>, scripts: &[&str]) -> Result<FxHashSet<String>
     causes.extend(diff.doubtful_loads.iter().map(|&(_, cause)| cause));
     for side in Side::BOTH {
         let (program, is_reached) = (&graphs[side].program, reached_together(&graphs[side], 0..scripts.len()));
-        for (node, mark) in marked(&graphs[side], &diff, side) {
+        for (node, mark) in marked(&graphs[side], &diff.marks, side) {
             // A component is compiled as it loads, and may fail to.
             let is_compiled =
                 module(side, Some(mark.file)).is_some_and(|it| program[it].facts.has(ModuleFlags::COMPONENT));

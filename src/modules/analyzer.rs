@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::basics::path;
 use crate::cache::{Cache, Key, Record};
-use crate::facts::{self, Facts, Format, ModuleFlags, Name, Options};
+use crate::facts::{self, Facts, Format, Layer, ModuleFlags, Name, Options};
 use crate::settings::Config;
 use crate::snapshot::{FileId, FileKind, Snapshot};
 use crate::syntax;
@@ -48,11 +48,17 @@ impl Analyzer {
         self.facts_under(&Options { records_calls: true, ..self.options.clone() }, snapshot, file)
     }
 
+    pub(super) fn layers(&self, snapshot: &Snapshot, file: FileId) -> Result<Vec<Layer>> {
+        let format = format_of(snapshot, file);
+        if !matches!(format, Format::Script(_) | Format::NoExtension) {
+            return Ok(Vec::new());
+        }
+        let key = Key::of(("layers", snapshot.blob(file), format, self.options_digest));
+        self.cache.value(key, || Ok(facts::layers(&snapshot.read(file)?, format, &self.options)))
+    }
+
     fn facts_under(&self, options: &Options, snapshot: &Snapshot, file: FileId) -> Result<Record> {
-        let format = match snapshot.kind(file) {
-            FileKind::Link | FileKind::Submodule => Format::Other,
-            FileKind::Regular | FileKind::Executable => Format::of_file_name(path::file_name(snapshot.path(file))),
-        };
+        let format = format_of(snapshot, file);
         let key = Key::of((snapshot.blob(file), format, self.options_digest, options.records_calls));
         if let Some(record) = self.cache.get(key) {
             return Ok(record);
@@ -85,5 +91,12 @@ impl Analyzer {
     /// Keeps the new facts for later runs, if it can. Gives the bytes written.
     pub(crate) fn save(&self) -> u64 {
         self.cache.save()
+    }
+}
+
+fn format_of(snapshot: &Snapshot, file: FileId) -> Format {
+    match snapshot.kind(file) {
+        FileKind::Link | FileKind::Submodule => Format::Other,
+        FileKind::Regular | FileKind::Executable => Format::of_file_name(path::file_name(snapshot.path(file))),
     }
 }

@@ -22,7 +22,7 @@ pub(crate) use self::analyzer::Analyzer;
 pub(crate) use self::paths::{Entry, Named, OpenLoad, ReachedLoad, Read};
 pub(crate) use self::resolve::jsx_factories;
 use crate::cache::Record;
-use crate::facts::{Facts, RequestId};
+use crate::facts::{Facts, Layer, RequestId};
 use crate::project::Project;
 use crate::resolve::Target;
 use crate::snapshot::{FileId, Snapshot};
@@ -186,6 +186,11 @@ impl Modules {
         }
         let module = resolve::resolve_module(self, file, self.analyzer.facts(self.snapshot(), file)?);
         Ok(self.by_file[file.index()].get_or_init(|| Arc::new(module)))
+    }
+
+    /// The functions of a file, by node. None for one that is no script.
+    pub(crate) fn layers(&self, file: FileId) -> Result<Vec<Layer>> {
+        self.analyzer.layers(self.snapshot(), file)
     }
 
     /// The facts of a file that another module is made from, which is noted in `consulted`.

@@ -52,6 +52,18 @@ impl Work {
         }
     }
 
+    /// Keeps the part at `index`, from 1, of `count` that together are all. The first has the suites that run whole.
+    pub(crate) fn keep_part(&mut self, project: &Project, index: usize, count: usize) {
+        let is_loose = |file: &str| {
+            project
+                .find_test(file)
+                .is_some_and(|it| project.suites_of(&project[it]).all(|suite| suite.whole_start.is_none()))
+        };
+        let mut turns = (1..=count).cycle();
+        self.files.retain(|file| if is_loose(file) { turns.next() == Some(index) } else { index == 1 });
+        self.suites.retain(|_| index == 1);
+    }
+
     /// All of a plan, or the suites of it that `asked` names. The planned order is kept where the shards have it.
     pub(crate) fn of_plan(plan: &Plan, project: &Project, asked: &[String]) -> Result<Self> {
         let is_planned = |name: &String| {

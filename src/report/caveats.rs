@@ -51,6 +51,10 @@ fn text(project: &Project, finding: &Finding) -> String {
         Doubt::UnreadSetup => format!("the setup files that {at} names cannot all be read"),
         Doubt::Unclaimed => format!("nothing is known to read {at}"),
         Doubt::ExcludedWorkspace(id) => format!("a `!` glob excludes the workspace {}", workspaces[*id].folder),
+        Doubt::UnusableRecording(name, fault) => {
+            let (cause, remedy) = super::record::fault_text(name, fault);
+            format!("{cause}; {remedy}")
+        }
         Doubt::MostFiles { taken, all } => format!("the change selects {taken} of {all} test files"),
         Doubt::MostWorkspaces { taken, all } => {
             format!("the change selects {taken} of {all} workspaces that have tests")
@@ -74,6 +78,7 @@ fn advice(kind: CaveatKind) -> &'static str {
         CaveatKind::UnreadSetup => "One of them may load what changed; list them in `tests.setup`.",
         CaveatKind::UnclaimedFile => "List it in `reads` if a test depends on it, or else in `inert`.",
         CaveatKind::ExcludedWorkspace => "Its own tests are not selected.",
+        CaveatKind::UnusableRecording => "Until then it clears no test, and may add too few.",
         CaveatKind::WideSelection => "`ripple why` shows how it reaches any of them.",
         CaveatKind::RootFanOut => "",
     }

@@ -15,6 +15,7 @@ pub(crate) mod filters;
 pub(crate) mod notices;
 pub(crate) mod plan;
 pub(crate) mod reasons;
+pub(crate) mod record;
 pub(crate) mod replay;
 pub(crate) mod run;
 pub(crate) mod stats;

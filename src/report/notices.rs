@@ -16,6 +16,7 @@ pub(crate) fn of(analysis: &Analysis<'_>, settings: &Settings) -> Vec<String> {
     notices.dedup();
     notices.extend(of_configuration(project, settings));
     notices.extend(of_suites(analysis));
+    notices.extend(analysis.observed.verdicts.iter().map(super::record::notice));
     notices
 }
 

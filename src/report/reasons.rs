@@ -5,7 +5,7 @@ use crate::diff::{Cause, CauseKind, Difference};
 use crate::explain::{Ground, Label, Rule};
 use crate::inputs::InputKind;
 use crate::pipeline::Analysis;
-use crate::scope::{Reason, Unparsed};
+use crate::scope::{Reason, Unparsed, Use};
 use crate::select::LoaderRole;
 
 /// `Cache.evict in src/cache.ts`, `the package left-pad`.
@@ -58,11 +58,20 @@ pub(super) fn text(reason: &Reason) -> String {
         Reason::ParseError(module) => parse_error(module),
         Reason::LoadsUnparsed(module) => format!("it loads {}", parse_error(module)),
         Reason::NewTest => "the base does not have it as a test".to_owned(),
+        Reason::Recorded(name, used) => recorded(name, used),
         Reason::ByFile => "it loads a changed file".to_owned(),
         Reason::ByWorkspace => "its workspace changed, or one that it depends on".to_owned(),
         Reason::Strict(kind, paths) => format!("{kind} ({})", paths.join(", ")),
     };
     format!("{}: {detail}", group(reason))
+}
+
+pub(super) fn recorded(name: &str, used: &Use) -> String {
+    match used {
+        Use::Listed(path) => format!("{name} shows it to list a folder of {path}, which was added or removed"),
+        Use::Sought(path) => format!("{name} shows it to look for {path}, which was added or removed"),
+        _ => format!("{name} shows it to {}, which changed", super::record::use_text(used)),
+    }
 }
 
 /// A whole clause: `.nvmrc changed`.
@@ -111,6 +120,7 @@ fn subject(reason: &Reason) -> String {
         | Reason::LoadsUnparsed(Unparsed { path, .. }) => path.clone(),
         Reason::Input(_, it) => difference(it),
         Reason::RunnerUses { cause: used, .. } => cause(used),
+        Reason::Recorded(_, used) => used.path().to_owned(),
         Reason::Strict(kind, _) => kind.to_string(),
         Reason::NewTest | Reason::ByFile | Reason::ByWorkspace => "the changed files".to_owned(),
     }
@@ -123,6 +133,7 @@ pub(crate) fn group(reason: &Reason) -> &str {
         Reason::Input(kind, _) => input_kind(kind),
         Reason::ParseError(_) | Reason::LoadsUnparsed(_) => "parse error",
         Reason::NewTest => "new test",
+        Reason::Recorded(..) => "recording",
         Reason::ByFile => "--by file",
         Reason::ByWorkspace => "--by workspace",
         Reason::Strict(..) => "--strict",

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::accounts::Accounts;
 use super::detection::{FindingText, SpotText, spot_texts};
+use super::record::Comparison;
 use super::{count, printable};
 use crate::explain::LoadCost;
 use crate::facts::{ModuleFlags, RequestKind};
@@ -40,6 +41,8 @@ pub(crate) struct Stats {
     detected: Vec<FindingText>,
     blind_spots: Vec<SpotText>,
     load_time_calls: Vec<Call>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recording: Option<Comparison>,
     timings: Vec<Timing>,
     cache: CacheUse,
 }
@@ -155,6 +158,7 @@ impl Stats {
             detected: project.detected().into_iter().map(FindingText::of).collect(),
             blind_spots: spot_texts(project.blind_spots()).into_iter().chain(in_code).collect(),
             load_time_calls: costs.iter().map(|cost| Call::of(program, cost)).collect(),
+            recording: None,
             timings,
             cache: CacheUse { parsed_files, written_bytes },
         }
@@ -206,6 +210,7 @@ impl Stats {
                 indented(2, format!("add \"{}\" to `{}` if {}", call.name, call.field, call.vouches)),
             ]);
         }
+        lines.extend(self.recording.iter().flat_map(Comparison::lines));
         let stages: Vec<_> =
             self.timings.iter().map(|it| format!("{} {:.0} ms", it.stage, it.seconds * 1000.0)).collect();
         lines.push(format!("\nTime: {}; parsed {}", stages.join(", "), count(self.cache.parsed_files, "file")));

@@ -14,6 +14,7 @@ use crate::basics::sides::Side;
 use crate::diff::{Difference, Versions, readers_of};
 use crate::facts::{Format, RequestKind};
 use crate::modules::{Follow, Module, Modules, Read, Timing, files_of};
+use crate::recording::Fault;
 use crate::resolve::{Target, WorkspaceId};
 use crate::settings::WorkspaceProblem;
 use crate::snapshot::Change;
@@ -31,6 +32,7 @@ pub(crate) enum CaveatKind {
     UnreadSetup,
     UnclaimedFile,
     ExcludedWorkspace,
+    UnusableRecording,
     WideSelection,
     RootFanOut,
 }
@@ -58,6 +60,7 @@ pub(crate) enum Doubt {
     UnreadSetup,
     Unclaimed,
     ExcludedWorkspace(WorkspaceId),
+    UnusableRecording(String, Fault),
     MostFiles { taken: usize, all: usize },
     MostWorkspaces { taken: usize, all: usize },
     RootFanOut,
@@ -74,6 +77,7 @@ impl Doubt {
             Self::UnreadSetup => CaveatKind::UnreadSetup,
             Self::Unclaimed => CaveatKind::UnclaimedFile,
             Self::ExcludedWorkspace(_) => CaveatKind::ExcludedWorkspace,
+            Self::UnusableRecording(..) => CaveatKind::UnusableRecording,
             Self::MostFiles { .. } | Self::MostWorkspaces { .. } => CaveatKind::WideSelection,
             Self::RootFanOut => CaveatKind::RootFanOut,
         }
@@ -105,6 +109,12 @@ impl TestScope {
         found.extend(check.unclaimed_files()?);
         let excluded = |id: WorkspaceId| workspaces[id].excluded.then_some(Doubt::ExcludedWorkspace(id));
         found.extend(check.each_change(|at| excluded(workspaces.of(at))));
+        found.extend(
+            self.recordings.faults.iter().map(|(name, fault)| Finding {
+                path: None,
+                doubt: Doubt::UnusableRecording(name.clone(), fault.clone()),
+            }),
+        );
         found.extend(check.wide_selection().map(|doubt| Finding { path: None, doubt }));
         if workspaces[ROOT].fans_out && self.selects() && self.due_workspaces(versions).contains(&ROOT) {
             found.push(Doubt::RootFanOut.at("package.json"));

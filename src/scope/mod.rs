@@ -11,18 +11,21 @@ mod suites;
 mod unparsed;
 mod workspaces;
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::caveats::{CaveatKind, Doubt, Finding};
 pub(crate) use self::dependencies::Suspects;
-pub(crate) use self::reason::{Reason, Unparsed};
+pub(crate) use self::reason::{Reason, Unparsed, Use};
 pub(crate) use self::suites::SuiteScope;
 use crate::basics::sides::Side;
 use crate::diff::{CauseKind, Diff, Versions};
 use crate::inputs::InputKind;
 use crate::modules::Follow;
 use crate::project::Project;
+use crate::recording::Recordings;
 use crate::resolve::WorkspaceId;
 use crate::select::Selection;
 use crate::snapshot::Change;
@@ -31,6 +34,8 @@ use crate::suites::{SuiteId, TestKind, TestSet};
 /// How fine the selection is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Granularity {
+    /// By declaration, less the tests that a recording clears.
+    Execution,
     #[default]
     Declaration,
     File,
@@ -45,6 +50,7 @@ pub(crate) struct Settings {
     pub config_path: Option<String>,
     /// The names that `--suite` gave.
     pub suites: Vec<String>,
+    pub recordings: Arc<Recordings>,
 }
 
 #[derive(Default)]
@@ -70,6 +76,8 @@ pub(crate) struct TestScope {
     claimed: FxHashSet<String>,
     /// The modules that do not parse, where that mattered.
     unparsed: Vec<Unparsed>,
+    /// For their faults.
+    recordings: Arc<Recordings>,
 }
 
 /// What the rules work on.
@@ -92,6 +100,7 @@ impl TestScope {
             eligible: versions.modules.head.project.tests_asked_for(&settings.suites)?,
             asked: settings.suites.clone(),
             claimed: used_by_code(versions, diff),
+            recordings: settings.recordings.clone(),
             ..Self::default()
         };
         let mut rules = Rules { versions, diff, scope };
@@ -107,7 +116,7 @@ impl TestScope {
         rules.add_loaders_of_unparsed()?;
         rules.select_by_file()?;
         match settings.by {
-            Granularity::Declaration => {}
+            Granularity::Execution | Granularity::Declaration => {}
             Granularity::File => rules.add(rules.scope.by_file.clone(), Reason::ByFile),
             Granularity::Workspace => rules.add_changed_workspaces(),
         }
@@ -119,6 +128,23 @@ impl TestScope {
 
     pub(crate) fn selects(&self) -> bool {
         self.everything.is_empty()
+    }
+
+    /// Whether something is known to read a changed file, or a rule covers it.
+    pub(crate) fn claims(&self, path: &str) -> bool {
+        self.claimed.contains(path)
+    }
+
+    /// Adds those of `tests` that do not run already, for what a recording shows.
+    pub(crate) fn add_recorded(&mut self, tests: &TestSet, reason: Reason) {
+        let mut tests = tests.common_with(&self.eligible);
+        tests.remove_all(&self.tests);
+        self.claimed.extend(reason.path().map(str::to_owned));
+        if !tests.is_empty() {
+            self.tests.add_all(&tests);
+            self.by_file.add_all(&tests);
+            self.added.push((tests, reason));
+        }
     }
 
     /// Every reason, with the tests that it stands for.

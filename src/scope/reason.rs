@@ -20,10 +20,38 @@ pub(crate) enum Reason {
     LoadsUnparsed(Unparsed),
     /// The base does not have it as a test, so it has never been run.
     NewTest,
+    /// The recording of this name shows them to use what changed.
+    Recorded(String, Use),
     ByFile,
     ByWorkspace,
     /// `--strict`, and a caveat on these paths.
     Strict(CaveatKind, Vec<String>),
+}
+
+/// What a test was seen to do with a file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Use {
+    Executed {
+        path: String,
+        declaration: String,
+    },
+    Loaded(String),
+    Read(String),
+    /// It listed the folder, or one that has the file.
+    Listed(String),
+    /// It asked whether that exists.
+    Sought(String),
+}
+
+impl Use {
+    pub(crate) fn path(&self) -> &str {
+        let (Self::Executed { path, .. }
+        | Self::Loaded(path)
+        | Self::Read(path)
+        | Self::Listed(path)
+        | Self::Sought(path)) = self;
+        path
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,6 +73,7 @@ impl Reason {
             | Self::Input(_, Difference::TestScript { manifest: path, .. })
             | Self::ParseError(Unparsed { path, .. }) => Some(path),
             Self::RunnerUses { cause, .. } => Some(&cause.path),
+            Self::Recorded(_, used) => Some(used.path()),
             _ => None,
         }
     }

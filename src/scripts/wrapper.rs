@@ -47,18 +47,22 @@ impl Wrapper {
         if self.program() == "node" { &self.words[1..] } else { &[] }
     }
 
-    /// The words to put before a part of what it wraps, unless it has nothing to add. It checks no coverage then.
-    pub(crate) fn around_part(&self) -> Option<Vec<String>> {
-        if self.is_launcher() || self.program() == "node" {
-            return None;
-        }
+    /// The words to put before a command that does all that it wraps, unless it has nothing to add.
+    pub(crate) fn around_whole(&self) -> Option<Vec<String>> {
         let mut words = self.words.clone();
+        if is_among(self.program(), GREEDY) && words.last().is_some_and(|last| last != "--") {
+            words.push("--".into());
+        }
+        (!self.is_launcher() && self.program() != "node").then_some(words)
+    }
+
+    /// The same for a part of what it wraps. It checks no coverage then.
+    pub(crate) fn around_part(&self) -> Option<Vec<String>> {
+        let mut words = self.around_whole()?;
         if self.measures_coverage() {
             words.retain(|word| word != "--100" && word != "--");
             words.push("--check-coverage=false".into());
             words.extend((self.program() == "c8").then(|| "--100=false".into()));
-        } else if is_among(self.program(), GREEDY) && words.last().is_some_and(|last| last != "--") {
-            words.push("--".into());
         }
         Some(words)
     }

@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::basics::sides::Side;
-use crate::diff::{CauseId, Diff};
+use crate::diff::{CauseId, Diff, Mark};
 use crate::facts::{Facts, LocalId, ModuleFlags, NodeKind};
 use crate::graph::{Graph, ModuleId, Site};
 use crate::link::Graphs;
@@ -100,9 +100,9 @@ fn may_not_compile(facts: &Facts<'_>) -> bool {
 }
 
 /// The head's modules whose load is at risk. Code that is gone is found through its users in the base.
-pub(super) fn find(graphs: &Graphs<'_>, head: &Graph<'_>, diff: &Diff) -> Vec<Risk> {
-    let in_base = || graphs.sides.base.as_ref().map(|base| (base, find_in(base, diff, Side::Base)));
-    let (mut risks, in_base) = rayon::join(|| find_in(head, diff, Side::Head), in_base);
+pub(super) fn find(graphs: &Graphs<'_>, head: &Graph<'_>, diff: &Diff, marks: &[Mark]) -> Vec<Risk> {
+    let in_base = || graphs.sides.base.as_ref().map(|base| (base, find_in(base, marks, Side::Base)));
+    let (mut risks, in_base) = rayon::join(|| find_in(head, marks, Side::Head), in_base);
     let program = &head.program;
     for (base, old) in in_base.into_iter().flat_map(|(base, risks)| risks.0.into_values().map(move |it| (base, it))) {
         let file = program.modules.snapshot().find(base.program.path(old.module));
@@ -128,7 +128,7 @@ pub(super) fn find(graphs: &Graphs<'_>, head: &Graph<'_>, diff: &Diff) -> Vec<Ri
     risks
 }
 
-fn find_in(graph: &Graph<'_>, diff: &Diff, side: Side) -> Risks {
+fn find_in(graph: &Graph<'_>, marks: &[Mark], side: Side) -> Risks {
     let program = &graph.program;
     let mut spread = Spread {
         graph,
@@ -138,7 +138,7 @@ fn find_in(graph: &Graph<'_>, diff: &Diff, side: Side) -> Risks {
         risks: Risks::default(),
     };
     let mut changed_code = FxHashMap::default();
-    for mark in diff.marks.iter().filter(|mark| mark.side == side) {
+    for mark in marks.iter().filter(|mark| mark.side == side) {
         let Some(site) = program.module_of(mark.file).zip(mark.node).map(|(module, node)| Site { module, node }) else {
             continue;
         };

@@ -9,7 +9,7 @@ mod sorts;
 use self::load_failures::Hazard;
 pub(crate) use self::loaders::{Loader, LoaderRole};
 use crate::basics::sides::Side;
-use crate::diff::{CauseId, Diff, Versions};
+use crate::diff::{CauseId, Diff, Mark, Versions};
 use crate::graph::{Graph, walk};
 use crate::link::{Graphs, marked};
 use crate::snapshot::FileId;
@@ -42,12 +42,12 @@ impl Selection {
     }
 
     fn walk(&mut self, graphs: &Graphs<'_>, head: &Graph<'_>, diff: &Diff) {
-        let risks = load_failures::find(graphs, head, diff);
+        let risks = load_failures::find(graphs, head, diff, &diff.marks);
         let starts = graphs.tests.len() + graphs.runners.len();
         let walk = |side: Side| {
             let Some(graph) = &graphs.sides[side] else { return Vec::new() };
             let mut watched: Vec<_> =
-                marked(graph, diff, side).map(|(node, mark)| (node, mark.cause.index())).collect();
+                marked(graph, &diff.marks, side).map(|(node, mark)| (node, mark.cause.index())).collect();
             // The loaders of each risky module are gathered after the causes.
             let risky = risks.iter().zip(diff.causes.len()..).filter(|_| side == Side::Head);
             watched.extend(risky.map(|(risk, group)| (graph.program.init(risk.module), group)));
@@ -86,4 +86,22 @@ impl Selection {
     pub(crate) fn causes_of(&self, test: TestId) -> impl Iterator<Item = CauseId> {
         (0..self.by_cause.len()).filter(move |&cause| self.by_cause[cause].contains(test)).map(CauseId::new)
     }
+}
+
+/// Those of `spare` that must join `running`, so that each load that `marks` put at risk is shown by one of the two.
+pub(crate) fn loaders_among(
+    graphs: &Graphs<'_>,
+    diff: &Diff,
+    marks: &[Mark],
+    spare: &TestSet,
+    running: &TestSet,
+) -> TestSet {
+    let Some(head) = graphs.sides.head.as_ref().filter(|_| !spare.is_empty()) else { return TestSet::default() };
+    let risks = load_failures::find(graphs, head, diff, marks);
+    let watched: Vec<_> = risks.iter().map(|risk| head.program.init(risk.module)).zip(0..).collect();
+    let loaders = walk::reaching(head, graphs.tests.len(), &watched, risks.len()).into_iter().map(|starts| {
+        let tests = starts.ones().map(|start| graphs.tests[start]);
+        tests.filter(|&test| spare.contains(test) || running.contains(test)).collect()
+    });
+    loaders::choose(head, risks.into_iter().zip(loaders).collect(), running).into_iter().map(|it| it.test).collect()
 }

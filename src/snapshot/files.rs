@@ -183,6 +183,11 @@ impl Snapshot {
         self.paths.folders.get_or_init(list).contains(path)
     }
 
+    /// Whether both are known to be one git tree.
+    pub(crate) fn is_same_tree(&self, other: &Self) -> bool {
+        self.tree.is_some() && self.tree == other.tree
+    }
+
     pub(crate) fn has_same_paths(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.paths, &other.paths) || self.paths.sorted == other.paths.sorted
     }

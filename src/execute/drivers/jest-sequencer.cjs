@@ -1,7 +1,7 @@
 // Extends the project's Jest sequencer, which is told each result, to confirm the files that ran.
 'use strict';
 
-const { confirm, inOrderOf, readJob } = require('./job.cjs');
+const { confirm, inOrderOf, readJob, recorder } = require('./job.cjs');
 
 /** @typedef {import('@jest/test-result').Test} Test */
 
@@ -32,6 +32,9 @@ module.exports = class extends Sequencer {
    */
   cacheResults(tests, results) {
     confirm(results.testResults.map((result) => result.testFilePath));
+    for (const { testFilePath, numFailingTests, testExecError, perfStats } of results.testResults) {
+      recorder?.conclude(testFilePath, numFailingTests === 0 && !testExecError, perfStats.end - perfStats.start);
+    }
     super.cacheResults?.(tests, results);
   }
 };

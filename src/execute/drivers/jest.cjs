@@ -4,7 +4,7 @@
 const fs = require('node:fs');
 const path = require('node:path');
 
-const { confirm, readJob, runInProcess, showJestConfig } = require('./job.cjs');
+const { confirm, readJob, recorder, runInProcess, showJestConfig } = require('./job.cjs');
 
 const job = readJob();
 
@@ -29,8 +29,10 @@ function confirmingOptions(sequencer) {
 }
 
 // A configuration may print too, so the output as a whole need not be JSON.
-const sequencer = JSON.parse(/^ {4}"testSequencer": (".*"),?$/m.exec(showJestConfig(job))?.[1] ?? '""');
+const shown = showJestConfig(job);
+const sequencer = JSON.parse(/^ {4}"testSequencer": (".*"),?$/m.exec(shown)?.[1] ?? '""');
+if (/^ {4}"testNamePattern": "[^"]/m.test(shown)) job.files.forEach((file) => recorder?.doubt(file, 'filtered'));
 const args = job.args.filter((arg, at) => !/^--testSequencer(=|$)/.test(arg) && job.args[at - 1] !== '--testSequencer');
 // Some of the tests cannot cover what all of them do.
-if (!args.some((arg) => /^--coverage-?threshold/i.test(arg))) args.push('--coverageThreshold={}');
+if (!job.isWhole && !args.some((arg) => /^--coverage-?threshold/i.test(arg))) args.push('--coverageThreshold={}');
 runInProcess(job.bin, [...args, ...confirmingOptions(sequencer), '--runTestsByPath', ...job.files]);

@@ -11,6 +11,8 @@ const path = require('node:path');
  * @property {string} bin Its command-line script.
  * @property {string[]} args
  * @property {string[]} files Absolute, in the order to run them.
+ * @property {boolean} [isWhole] They are all the tests, so they must meet the thresholds of coverage.
+ * @property {string} [setup] For Vitest: the recorder's setup file.
  * @property {string | null} [project] For a type check: the runner's name for the project.
  * @property {string} [root] For a type check: the project's top folder.
  * @property {string[]} [preloads] For a type check: the scripts that set the compiler up.
@@ -18,6 +20,12 @@ const path = require('node:path');
 
 /** @returns {Job} */
 exports.readJob = () => JSON.parse(fs.readFileSync(path.join(__dirname, 'job.json'), 'utf8'));
+
+/**
+ * It is there under `ripple record`.
+ * @type {import('./record.cjs').Recorder | undefined}
+ */
+exports.recorder = Reflect.get(process, Symbol.for('ripple.recorder'));
 
 // Taken before a test can replace it.
 const { appendFileSync } = fs;

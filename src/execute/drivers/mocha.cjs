@@ -3,11 +3,12 @@
 
 const path = require('node:path');
 
-const { confirm, readJob } = require('./job.cjs');
+const { confirm, readJob, recorder } = require('./job.cjs');
 
-/** @typedef {import('mocha') & { isWorker?: boolean, options: { file?: string[], sort?: boolean } }} Instance */
+/** @typedef {import('mocha') & { isWorker?: boolean, options: { file?: string[], sort?: boolean, grep?: RegExp } }} Instance */
 
 const job = readJob();
+const files = process.env.RIPPLE_TEST_FILE ? [process.env.RIPPLE_TEST_FILE] : job.files;
 const loaded = require(job.folder);
 /** @type {typeof import('mocha')} */
 const { prototype } = loaded.default ?? loaded;
@@ -26,7 +27,8 @@ function swapFiles(mocha) {
   if (isSwapped || mocha.isWorker) return;
   isSwapped = true;
   const first = (mocha.options.file ?? []).map((file) => path.resolve(file));
-  mocha.files = [...new Set([...first, ...(mocha.options.sort ? job.files.sort() : job.files)])];
+  mocha.files = [...new Set([...first, ...(mocha.options.sort ? files.sort() : files)])];
+  if (mocha.options.grep) files.forEach((file) => recorder?.doubt(file, 'filtered'));
 }
 
 /** @type {(this: Instance) => Promise<void>} */

@@ -32,6 +32,13 @@ class PlannedOrder extends BaseSequencer {
   }
 }
 
+/** @type {(project: import('vitest/node').TestProject) => void} */
+function record(project) {
+  if (!job.setup || project.config.browser?.enabled) return;
+  project.config.setupFiles.unshift(job.setup);
+  (project.vite ?? Reflect.get(project, 'server')).config.server.fs.allow.push(path.dirname(job.setup));
+}
+
 // What the command line does before it calls the API.
 process.env.TEST = 'true';
 process.env.VITEST = 'true';
@@ -55,7 +62,8 @@ const older = /** @type {Vitest2} */ (/** @type {unknown} */ (vitest));
 try {
   if (vitest.config.sequence.sequencer === BaseSequencer) vitest.config.sequence.sequencer = PlannedOrder;
   // Some of the tests cannot cover what all of them do.
-  Reflect.deleteProperty(vitest.config.coverage, 'thresholds');
+  if (!job.isWhole) Reflect.deleteProperty(vitest.config.coverage, 'thresholds');
+  if (job.setup) vitest.projects.forEach(record);
   await (vitest.standalone ?? vitest.init).call(vitest);
 
   const planned = new Set(job.files);

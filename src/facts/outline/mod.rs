@@ -18,8 +18,8 @@ pub(super) use self::bindings::Binding;
 pub(super) use self::classes::stays_with_owner;
 pub(super) use self::declarations::Scope;
 use super::{
-    BodyId, ClassId, Import, ImportId, LocalId, Member, Name, Node, NodeFlags, NodeKind, Options, Ref, Referent,
-    Request, RequestFlags, RequestId, RequestKind, Tables, Usage,
+    BodyId, ClassId, Import, ImportId, LocalId, Member, Name, Node, NodeFlags, NodeKind, Options, Position, Ref,
+    Referent, Request, RequestFlags, RequestId, RequestKind, Tables, Usage,
 };
 
 /// A piece of a node.
@@ -147,6 +147,13 @@ impl<'a> Outline<'a> {
 
     pub(super) fn line(&self, offset: u32) -> u32 {
         self.line_starts.partition_point(|&start| start <= offset) as u32 + 1
+    }
+
+    pub(super) fn position(&self, offset: u32) -> Position {
+        let line = self.line(offset);
+        let start = line.checked_sub(2).map_or(0, |before| self.line_starts[before as usize]);
+        let before = &self.source[start as usize..offset as usize];
+        Position { line, column: if before.is_ascii() { before.len() } else { before.encode_utf16().count() } as u32 }
     }
 
     pub(super) fn node(&mut self, id: LocalId) -> &mut Node {

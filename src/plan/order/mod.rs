@@ -29,6 +29,8 @@ enum Standing {
     Changed,
     /// It is named for a file whose change it reaches.
     Namesake,
+    /// A recording shows it to execute a changed declaration.
+    Executing,
     /// It reaches a change, or is named for a changed file.
     Linked,
     /// Only a coarse rule brings it.
@@ -80,6 +82,7 @@ fn standings(analysis: &Analysis<'_>, sources: &[&Change]) -> impl Fn(TestId) ->
     move |test| match by_subject.get(&subject(project.test_path(test))) {
         _ if changed.contains(test) => Standing::Changed,
         Some(tests) if tests.contains(test) => Standing::Namesake,
+        _ if analysis.observed.executing.contains(test) => Standing::Executing,
         None if !reaching.contains(test) => Standing::Swept,
         _ => Standing::Linked,
     }

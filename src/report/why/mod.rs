@@ -8,8 +8,10 @@ use serde::Serialize;
 
 use super::{printable, reasons};
 use crate::basics::sides::Side;
-use crate::explain::{self, Explanation, Miss, Note, Place, Shortfall};
+use crate::explain::{self, Explanation, Miss, Note, Place, Rule, Shortfall};
+use crate::observed::Verdict;
 use crate::pipeline::Analysis;
+use crate::scope::Reason;
 use crate::suites::TestId;
 
 /// How many near misses are listed.
@@ -34,6 +36,8 @@ pub(crate) struct Why {
     /// Whether `reason` names a rule, which the summary does not.
     #[serde(skip)]
     is_by_rule: bool,
+    #[serde(skip)]
+    is_recorded: bool,
 }
 
 #[derive(Serialize)]
@@ -55,7 +59,8 @@ impl Why {
     pub(crate) fn of(analysis: &Analysis<'_>, test: TestId) -> Self {
         let (mut steps, mut misses, mut plain) = (Vec::new(), Vec::new(), None);
         let (explanation, path) = (Explanation::of(analysis, test), analysis.test_path(test));
-        let is_by_rule = matches!(explanation, Explanation::Added(_));
+        let is_recorded = matches!(explanation, Explanation::Added(Rule::Other(Reason::Recorded(..))));
+        let is_by_rule = matches!(explanation, Explanation::Added(_)) && !is_recorded;
         let reason = match explanation {
             Explanation::Reaches(route) => {
                 let cause = &analysis.diff[route.cause];
@@ -68,6 +73,11 @@ impl Why {
                 steps = explain::computed_loads(analysis, test, &rule);
                 plain = Some(plain::of_rule(analysis, &rule, &steps));
                 reasons::rule(analysis, &rule)
+            }
+            Explanation::Cleared(Verdict { recording, commit, .. }) => {
+                format!(
+                    "the recording {recording} clears it: it passed at {commit:.10}, and executes nothing that has changed since"
+                )
             }
             Explanation::Excluded => "a `!` glob excludes its workspace".to_owned(),
             Explanation::Misses(_) if analysis.versions.changes.is_empty() => "nothing changed".to_owned(),
@@ -89,6 +99,7 @@ impl Why {
             steps: steps.into_iter().map(step).collect(),
             misses,
             is_by_rule,
+            is_recorded,
         }
     }
 
@@ -97,6 +108,7 @@ impl Why {
         let mut text = printable(&format!("{} {verdict}: {}", self.test, self.summary)) + "\n";
         match (&self.link, &self.assumption) {
             (_, Some(assumption)) => _ = writeln!(text, "The link is assumed: {}.", printable(assumption)),
+            (Some(_), None) if self.is_recorded => text += "The link was seen when the test ran.\n",
             (Some(_), None) => text += "The link is seen in the code.\n",
             (None, None) => {}
         }

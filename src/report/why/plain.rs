@@ -97,6 +97,7 @@ fn of_reason(reason: &Reason, loads: &[Step]) -> Plain {
             assumed(format!("it imports {}, which does not parse", module.path), UNREADABLE)
         }
         Reason::NewTest => seen("it is a new test".to_owned()),
+        Reason::Recorded(name, used) => seen(format!("the recording {}", reasons::recorded(name, used))),
         Reason::ByFile => assumed("it imports a changed file".to_owned(), "`--by file` counts all of that file"),
         Reason::ByWorkspace => assumed(
             "its workspace changed, or one that it depends on".to_owned(),
