@@ -20,15 +20,23 @@ jobs:
       - uses: actions/checkout@v4
         with:
           fetch-depth: ${{ github.event_name == 'pull_request' && 2 || 0 }}
-      - uses: actions/cache/restore@v4
+      - id: recording
+        uses: actions/cache/restore@v4
         with:
-          path: junit.xml
-          key: test-timings-${{ github.sha }}
-          restore-keys: test-timings-
+          path: main.recording
+          key: recording-${{ github.sha }}
+          restore-keys: recording-
+      - name: Fetch the recorded commit
+        if: steps.recording.outputs.cache-matched-key != ''
+        continue-on-error: true
+        shell: bash
+        env:
+          KEY: ${{ steps.recording.outputs.cache-matched-key }}
+        run: git cat-file -e "${KEY#recording-}" || git fetch --depth=1 origin "${KEY#recording-}"
       - id: ripple
         uses: your-org/ripple/.github/actions/plan@main
         with:
-          timings: junit.xml
+          recordings: main.recording
           shard-seconds: 300
       - if: steps.ripple.outputs.planned == 'true'
         continue-on-error: true
@@ -82,9 +90,10 @@ jobs:
         run: |
           [ "$RESULT" = success ] || [ "$RESULT $ANY" = "skipped false" ]
 
-  # The safety net, and the source of the timings.
+  # The safety net, and the source of the recording.
   everything:
-    if: github.event_name == 'push'
+    needs: plan
+    if: ${{ !cancelled() && github.event_name == 'push' }}
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
@@ -92,8 +101,21 @@ jobs:
         with:
           node-version: 24
       - run: npm ci
-      - run: npm test -- --reporter=default --reporter=junit --outputFile.junit=junit.xml
-      - uses: actions/cache/save@v4
+      - continue-on-error: true
+        uses: actions/download-artifact@v4
         with:
-          path: junit.xml
-          key: test-timings-${{ github.sha }}
+          name: ripple
+          path: ${{ runner.temp }}/ripple
+      - name: Run and record every test
+        shell: bash
+        run: |
+          ripple=$RUNNER_TEMP/ripple/bin/ripple status=0
+          chmod +x "$ripple" || true
+          "$ripple" record --out main.recording || status=$?
+          if [ "$status" -le 1 ]; then exit "$status"; fi
+          npm test
+      - if: ${{ !cancelled() }}
+        uses: actions/cache/save@v4
+        with:
+          path: main.recording
+          key: recording-${{ github.sha }}

@@ -15,17 +15,22 @@ plan:
   stage: plan
   image: rust:1.95-bookworm
   allow_failure: true
-  rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_DEPTH: "0"
   cache:
     key: ripple-$RIPPLE_REVISION
     paths: [.ripple/bin, .ripple/cache]
+  before_script:
+    - git fetch origin "$CI_DEFAULT_BRANCH"
+    - |
+      url="$CI_API_V4_URL/projects/$CI_PROJECT_ID/jobs/artifacts/$CI_DEFAULT_BRANCH/raw/main.recording?job=everything"
+      curl --fail --location --header "JOB-TOKEN: $CI_JOB_TOKEN" --output main.recording "$url" || rm -f main.recording
   script:
     - test -x .ripple/bin/ripple || cargo install --locked --git "$RIPPLE_URL" --rev "$RIPPLE_REVISION" --root .ripple
-    - .ripple/bin/ripple plan --cache-dir .ripple/cache --out-dir .ripple/plan --shards 4 --budget 120 >/dev/null
+    - if [ -f main.recording ]; then set -- --by execution --recording main.recording; else set --; fi
+    - .ripple/bin/ripple plan "$@" --cache-dir .ripple/cache --out-dir .ripple/plan --shards 4 --budget 120 >/dev/null
   artifacts:
+    when: always
     paths: [.ripple/bin, .ripple/plan]
 
 selected:
@@ -49,9 +54,15 @@ selected:
 everything:
   stage: test
   image: node:24-bookworm
-  needs: []
   rules:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
-  script:
+  before_script:
     - npm ci
-    - npm test
+  script:
+    - |
+      status=0
+      .ripple/bin/ripple record --out main.recording || status=$?
+      if [ "$status" -le 1 ]; then exit "$status"; fi
+      npm test
+  artifacts:
+    paths: [main.recording]

@@ -106,14 +106,17 @@ fn shadow_mode_puts_a_miss_in_the_summary() {
     assert!(read(&repo, "../summary").contains("\n    missed src/i.test.js: adds up\n"));
 }
 
+fn gitlab_job(repo: &Repo, name: &str, variable: (&str, &str)) -> (Output, String) {
+    let pipeline = example("gitlab.yml");
+    let lines: Vec<_> = pipeline[name]["script"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
+    logging(repo, bash(repo, &lines.join("\n")).envs([("GITLAB_CI", "true"), ("CI_NODE_TOTAL", "4"), variable]))
+}
+
 #[test]
 fn gitlab_jobs_share_the_plan_and_the_first_runs_everything_without_one() {
-    let (repo, pipeline) = (edited_shop(), example("gitlab.yml"));
+    let repo = edited_shop();
     repo.link(".ripple/bin/ripple", RIPPLE);
-    let job = |name: &str, variable: (&str, &str)| {
-        let lines: Vec<_> = pipeline[name]["script"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
-        logging(&repo, bash(&repo, &lines.join("\n")).envs([("GITLAB_CI", "true"), ("CI_NODE_TOTAL", "4"), variable]))
-    };
+    let job = |name: &str, variable: (&str, &str)| gitlab_job(&repo, name, variable);
     let pipeline_from = |base: &str| {
         job("plan", ("CI_MERGE_REQUEST_DIFF_BASE_SHA", base));
         ["1", "2", "3"].map(|index| {
@@ -124,4 +127,58 @@ fn gitlab_jobs_share_the_plan_and_the_first_runs_everything_without_one() {
     };
     assert_eq!(pipeline_from(&repo.git(&["rev-parse", "main"])), ["[id]", "total", ""]);
     assert_eq!(pipeline_from(&"1".repeat(40)), ["[id] i total", "", ""]);
+}
+
+/// The shop on `main`, where `tax` names `total` on a path that its test does not take.
+fn shop_with_a_path_not_taken() -> Repo {
+    let repo = shop(&NODE);
+    repo.git(&["switch", "--quiet", "main"]);
+    repo.write("src/sums.js", read(&repo, "src/sums.js").replace("a / 5", "a ? a / 5 : exports.total(0, 0)"));
+    repo.commit("name total");
+    repo
+}
+
+fn edit_on_a_branch(repo: &Repo) {
+    repo.git(&["switch", "--quiet", "--create", "later"]);
+    repo.write("src/sums.js", read(repo, "src/sums.js").replace("a + b", "b + a"));
+    repo.git(&["commit", "--quiet", "--all", "--message=edit"]);
+}
+
+#[test]
+fn the_full_run_records_and_a_pull_request_uses_the_file_if_it_is_there() {
+    for (workflow, job, name) in
+        [("github.yml", "everything", "Run and record every test"), ("github-shadow.yml", "record", "Record every test")]
+    {
+        let repo = shop_with_a_path_not_taken();
+        repo.link("../temp/ripple/bin/ripple", RIPPLE);
+        let (output, ran) = logging(&repo, &mut step(&repo, &example(workflow)["jobs"][job], name));
+        assert_eq!((output.status, ran.as_str()), (Some(0), "[id] i total"));
+        repo.remove("../temp/ripple/bin/ripple");
+        edit_on_a_branch(&repo);
+        assert!(action(&repo, &[("INPUT_RECORDINGS", "absent.recording")]).contains("unit-count=3"));
+        let only_adding = [("INPUT_RECORDINGS", "main.recording"), ("INPUT_ARGS", "--by declaration")];
+        assert!(action(&repo, &only_adding).contains("unit-count=3"));
+        assert!(action(&repo, &[("INPUT_RECORDINGS", "main.recording")]).contains("unit-count=2"));
+        assert_eq!(run_shard(&repo, "1"), (Some(0), "[id] total".to_owned()));
+
+        let audit = ["audit", "--plan", "../temp/ripple/plan/plan.json", "--recording", "main.recording", "--json"];
+        assert_eq!(repo.ripple(&audit).json()["reportedFiles"], 3);
+    }
+}
+
+#[test]
+fn the_full_run_needs_no_ripple() {
+    let (repo, job) = (edited_shop(), &example("github.yml")["jobs"]["everything"]);
+    let (output, ran) = logging(&repo, &mut step(&repo, job, "Run and record every test"));
+    assert_eq!((output.status, ran.as_str()), (Some(0), "[id] i total"));
+}
+
+#[test]
+fn gitlab_plans_by_the_recording_of_the_default_branch() {
+    let repo = shop_with_a_path_not_taken();
+    repo.link(".ripple/bin/ripple", RIPPLE);
+    assert_eq!(gitlab_job(&repo, "everything", ("CI_NODE_INDEX", "1")).1, "[id] i total");
+    edit_on_a_branch(&repo);
+    gitlab_job(&repo, "plan", ("CI_MERGE_REQUEST_DIFF_BASE_SHA", &repo.git(&["rev-parse", "main"])));
+    assert_eq!(read(&repo, ".ripple/plan/unit.txt"), "src/[id].test.js\nsrc/total.test.js\n");
 }

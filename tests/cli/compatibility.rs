@@ -88,6 +88,7 @@ fn json_fields() {
         "why src/b.test.js --base HEAD~1",
         "plan --base HEAD~1 --timings ../junit.xml",
         "run --base HEAD~1",
+        "record --out ../main.recording",
         "audit --plan ../plan.json ../junit.xml",
         "stats",
         "replay --since HEAD~1 --hubs 1",

@@ -31,6 +31,8 @@ mod plan;
 mod plan_files;
 #[cfg(unix)]
 mod proofs;
+#[cfg(unix)]
+mod record;
 mod replay;
 mod reports;
 mod repositories;

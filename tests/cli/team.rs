@@ -1,8 +1,5 @@
 //! A repository with the real tools installed, in which `ripple run` is held against the team's own `npm test`.
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::Value;
 
 use crate::installed::INSTALLED;
@@ -46,9 +43,7 @@ impl Team {
 
     /// Installs a shell script as a program.
     pub fn program(&self, name: &str, script: &str) {
-        let path = format!("node_modules/.bin/{name}");
-        self.write(&path, format!("#!/bin/sh\n{script}\n"));
-        fs::set_permissions(self.path(&path), fs::Permissions::from_mode(0o755)).unwrap();
+        self.0.program(&format!("node_modules/.bin/{name}"), script);
     }
 
     pub fn edit(&self, path: &str, from: &str, to: &str) {

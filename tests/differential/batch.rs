@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::node::pipe;
-use crate::program::{Change, FOLDER};
+use crate::program::{Change, FOLDER, Files};
 use crate::setting;
 use crate::support::{Output, Repo};
 
@@ -24,22 +24,33 @@ pub struct Batch {
 
 impl Batch {
     pub fn of(changes: &[Change]) -> Self {
+        let versions: Vec<_> = changes.iter().map(|it| [&it.base, &it.head]).collect();
+        Self::of_versions(&[("package.json", MANIFEST)], &versions)
+    }
+
+    /// A commit for each version of the programs. No file goes from one version to the next.
+    pub fn of_versions<const N: usize>(settings: &[(&str, &str)], programs: &[[&Files; N]]) -> Self {
         let (repo, mut stream) = (Repo::empty(), String::new());
-        for is_head in [false, true] {
+        for version in 0..N {
             stream += "commit refs/heads/main\ncommitter test <test@example.test> 0 +0000\ndata 0\n";
             let mut add = |path: &str, text: &str| writeln!(stream, "M 644 inline {path}\ndata {}\n{text}", text.len());
-            add("package.json", MANIFEST).unwrap();
-            for (index, Change { base, head }) in changes.iter().enumerate() {
-                let files = if is_head { head } else { base };
-                for (path, text) in files.iter().filter(|&(path, text)| !is_head || base.get(path) != Some(text)) {
-                    if !path.starts_with("node_modules/") {
-                        add(&Self::path(index, path), &text.replace(FOLDER, &Self::path(index, ""))).unwrap();
+            settings.iter().for_each(|(path, text)| add(path, text).unwrap());
+            for (index, versions) in programs.iter().enumerate() {
+                for (path, text) in versions[version] {
+                    let is_new = version == 0 || versions[version - 1].get(path) != Some(text);
+                    if is_new && !path.starts_with("node_modules/") {
+                        add(&Self::path(index, path), &Self::placed(index, text)).unwrap();
                     }
                 }
             }
         }
         pipe(repo.command("git").args(["-c", "core.compression=0", "fast-import", "--quiet"]), stream.as_bytes());
-        Self { repo, count: changes.len() }
+        Self { repo, count: programs.len() }
+    }
+
+    /// A text of one change as it is committed.
+    pub fn placed(change: usize, text: &str) -> String {
+        text.replace(FOLDER, &Self::path(change, ""))
     }
 
     /// Where a file of one change lies.
@@ -47,10 +58,13 @@ impl Batch {
         format!("p{change}/{path}")
     }
 
+    pub fn ripple(&self) -> Command {
+        setting::<String>("BINARY").map_or_else(|| self.repo.ripple_command(), |binary| self.repo.command(&binary))
+    }
+
     /// A command of ripple on the two commits, that prints JSON.
     pub fn command(&self, args: &[&str]) -> Command {
-        let binary = setting::<String>("BINARY");
-        let mut command = binary.map_or_else(|| self.repo.ripple_command(), |binary| self.repo.command(&binary));
+        let mut command = self.ripple();
         command.args(args).args(["--base", "HEAD~1", "--head", "HEAD", "--json"]);
         command
     }

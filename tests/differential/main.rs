@@ -20,6 +20,8 @@ mod installed;
 mod laws;
 mod node;
 mod program;
+#[cfg(unix)]
+mod recorded;
 mod shrink;
 #[path = "../support/mod.rs"]
 mod support;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::de::DeserializeOwned;
@@ -36,10 +36,14 @@ pub fn execute(changes: &[Change]) -> Vec<Option<Behaviour>> {
     run("execute.mjs", &changes)
 }
 
+pub fn script_path(script: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/differential/scripts").join(script)
+}
+
 pub fn run<T: DeserializeOwned>(script: &str, input: &impl Serialize) -> T {
     let mut node = Command::new("node");
     node.args(["--experimental-vm-modules", "--no-warnings"]).env("NODE_PATH", INSTALLED.join("node_modules"));
-    node.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/differential/scripts").join(script));
+    node.arg(script_path(script));
     serde_json::from_str(&pipe(&mut node, &serde_json::to_vec(input).unwrap())).unwrap()
 }
 

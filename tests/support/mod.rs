@@ -66,6 +66,12 @@ impl Repo {
         fs::write(self.prepare(path), content).unwrap();
     }
 
+    #[cfg(unix)]
+    pub fn program(&self, path: &str, script: &str) {
+        self.write(path, format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(self.path(path), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    }
+
     pub fn link(&self, path: &str, target: &str) {
         #[cfg(unix)]
         std::os::unix::fs::symlink(target, self.prepare(path)).unwrap();

@@ -10,6 +10,8 @@ inputs:
     description: Or split it into shards of at most this duration.
   timings:
     description: JUnit reports of a full run, a path or glob a line. Those that do not exist yet are skipped.
+  recordings:
+    description: Files of `ripple record`, a path or glob a line. If any exists, the plan is by execution.
   budget:
     description: Seconds after which planning gives up.
     default: "120"
@@ -87,6 +89,7 @@ runs:
         INPUT_SHARDS: ${{ inputs.shards }}
         INPUT_SHARD_SECONDS: ${{ inputs.shard-seconds }}
         INPUT_TIMINGS: ${{ inputs.timings }}
+        INPUT_RECORDINGS: ${{ inputs.recordings }}
         INPUT_BUDGET: ${{ inputs.budget }}
         INPUT_ARGS: ${{ inputs.args }}
       run: bash "$GITHUB_ACTION_PATH/plan.sh"

@@ -9,10 +9,18 @@ args=(--out-dir "$folder/plan" --cache-dir "$RUNNER_TEMP/ripple-cache")
 [ -z "${INPUT_SHARDS:-}" ] || args+=("--shards=$INPUT_SHARDS")
 [ -z "${INPUT_SHARD_SECONDS:-}" ] || args+=("--shard-seconds=$INPUT_SHARD_SECONDS")
 [ -z "${INPUT_BUDGET:-}" ] || args+=("--budget=$INPUT_BUDGET")
-while IFS= read -r pattern; do
-  [ -n "$pattern" ] || continue
-  while IFS= read -r report; do args+=("--timings=$report"); done < <(compgen -G "$pattern")
-done <<<"${INPUT_TIMINGS:-}"
+
+# add_files FLAG PATTERNS
+add_files() {
+  while IFS= read -r pattern; do
+    [ -n "$pattern" ] || continue
+    while IFS= read -r file; do args+=("$1=$file"); done < <(compgen -G "$pattern")
+  done <<<"$2"
+}
+add_files --timings "${INPUT_TIMINGS:-}"
+count=${#args[@]}
+add_files --recording "${INPUT_RECORDINGS:-}"
+[[ ${#args[@]} = "$count" || ${INPUT_ARGS:-} = *--by* ]] || args+=(--by=execution)
 read -r -d '' -a more <<<"${INPUT_ARGS:-}"
 args+=(${more[@]+"${more[@]}"})
 

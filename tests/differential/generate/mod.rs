@@ -80,6 +80,19 @@ pub fn program(theme: Theme, seed: u64) -> Program {
     program
 }
 
+/// A program whose base is the head of `program`, with one more change.
+pub fn successor(program: &Program, rng: &mut Rng) -> Program {
+    let mut next = program.clone();
+    for source in &mut next.sources {
+        source.lines.retain(|line| line.presence != Presence::Base);
+        source.lines.iter_mut().for_each(|line| line.presence = Presence::Both);
+    }
+    let is_written_with_program = |it: &Mutation| matches!(it, Mutation::Replace | Mutation::Extend);
+    let mutation = std::iter::repeat_with(|| Mutation::of(rng.u64(..))).find(|it| !is_written_with_program(it));
+    mutation.unwrap().apply(&mut next, rng);
+    next
+}
+
 impl Generator {
     fn chance(&mut self, percent: u32) -> bool {
         self.rng.u32(..100) < percent

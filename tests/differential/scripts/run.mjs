@@ -13,13 +13,14 @@ const builtInGlobals = new Set(Object.keys(globalThis));
 const PACKAGE = 'node_modules/kit/index.js';
 
 /** @type {(files: Files, path: string) => string} */
-function javascript(files, path) {
-  if (!/\.(ts|jsx)$/.test(path)) return files[path];
+export function javascript(files, path) {
+  if (!/\.(ts|jsx)$/.test(path) || files[path].includes('//# sourceMappingURL=')) return files[path];
   /** @type {typeof import('typescript')} */
   const ts = createRequire(import.meta.url)('typescript');
   const experimentalDecorators = 'tsconfig.json' in files;
-  const compilerOptions = { target: ts.ScriptTarget.ES2022, module: ts.ModuleKind.ES2022, jsx: ts.JsxEmit.React, experimentalDecorators };
-  const key = `${experimentalDecorators} ${files[path]}`;
+  const output = { target: ts.ScriptTarget.ES2022, module: ts.ModuleKind.ES2022, jsx: ts.JsxEmit.React, inlineSourceMap: true };
+  const compilerOptions = { ...output, experimentalDecorators };
+  const key = `${experimentalDecorators} ${path} ${files[path]}`;
   const code = transpiled.get(key) ?? ts.transpileModule(files[path], { compilerOptions, fileName: path }).outputText;
   transpiled.set(key, code);
   return code;
@@ -40,10 +41,10 @@ export function parses(files, path) {
 }
 
 /**
- * The program lies at `/`, which is also the working directory, so the sign for its folder stands for nothing.
+ * The program lies at `/`, which is also the working directory, so its folder, or the sign for that, stands for nothing.
  * @type {(...parts: string[]) => string}
  */
-const locate = (...parts) => posix.resolve('/', ...parts).replace('¶', '').slice(1);
+const locate = (...parts) => posix.resolve('/', ...parts).replace(/¶|(?<=\/)p\d+\//, '').slice(1);
 
 /** @type {(specifier: string, from: string) => string} */
 function resolve(specifier, from) {
@@ -86,10 +87,12 @@ export class Run {
 
   /**
    * @param {Files} files
+   * @param {string} folder Where V8 is told that the files lie.
    * @param {Set<string>} opened The files that this process and its children have loaded.
    */
-  constructor(files, opened = new Set()) {
+  constructor(files, folder = '/', opened = new Set()) {
     this.files = files;
+    this.folder = folder;
     this.opened = opened;
   }
 
@@ -114,7 +117,7 @@ export class Run {
   /** @type {(script: string, options?: { cwd?: string }) => Promise<{ stdout: string }>} */
   async spawn(script, { cwd = '/' } = {}) {
     const [globals, { log, warn }] = [takeGlobals(), console];
-    const child = await new Run(this.files, this.opened).start(locate(cwd, script));
+    const child = await new Run(this.files, this.folder, this.opened).start(locate(cwd, script));
     Object.defineProperties(globalThis, globals);
     Object.assign(console, { log, warn });
     if (!child.outcome.throws) return child;
@@ -150,7 +153,7 @@ export class Run {
   async load(path) {
     try {
       const module = this.module(path);
-      if (module.status === 'unlinked') await module.link((specifier, from) => this.module(resolve(specifier, from.identifier)));
+      if (module.status === 'unlinked') await module.link((specifier, from) => this.module(resolve(specifier, from.identifier.slice(this.folder.length))));
       await module.evaluate();
       return module;
     } catch (error) {
@@ -176,7 +179,7 @@ export class Run {
     if (path === PACKAGE) return exporting(captures(text, /^exports\.(\w+)/gm), () => Object(this.require(path)));
     if (path.endsWith('.cjs')) return exporting(['default'], () => ({ default: this.require(path) }));
     return new vm.SourceTextModule(javascript(this.files, path), {
-      identifier: path,
+      identifier: this.folder + path,
       importModuleDynamically: (specifier) => this.load(resolve(specifier, path)),
       initializeImportMeta: (meta) => Object.assign(meta, { url: `file:///${path}`, dirname: posix.dirname(`/${path}`) }),
     });
@@ -186,13 +189,13 @@ export class Run {
   require(path) {
     const known = this.required.get(path)?.exports ?? this.builtIn(path);
     if (known) return known;
-    const module = { exports: {} };
+    const [module, filename] = [{ exports: {} }, this.folder + path];
     this.opened.add(path);
     this.required.set(path, module);
     const require = (/** @type {string} */ specifier) => this.require(resolve(specifier, path));
     const importModuleDynamically = (/** @type {string} */ specifier) => this.load(resolve(specifier, path));
     try {
-      compileCommonJs(this.files[path], { importModuleDynamically }).call(module.exports, module.exports, require, module);
+      compileCommonJs(this.files[path], { importModuleDynamically, filename }).call(module.exports, module.exports, require, module);
     } catch (error) {
       this.loadErrors.add(error);
       this.required.delete(path);
