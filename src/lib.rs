@@ -57,6 +57,10 @@ mod units;
 
 mod execute;
 
+mod passes;
+
+mod watch;
+
 mod report;
 
 mod commands;

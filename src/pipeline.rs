@@ -93,7 +93,7 @@ impl<'m> Analysis<'m> {
     }
 
     fn by_reading(modules: Sides<&'m Modules>, settings: &'m Settings, memo: Option<&mut Memo>) -> Result<Self> {
-        let versions = Versions::new(modules)?;
+        let versions = Versions::new(modules, &settings.supposed)?;
         let diff = Diff::between(&versions)?;
         let select = || -> Result<_> {
             let (graphs, diff) = link(&versions, diff, memo)?;

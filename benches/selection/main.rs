@@ -4,17 +4,19 @@
 
 mod floor;
 mod generate;
+mod growth;
 mod jest;
 mod measure;
 mod rows;
 mod scratch;
+mod watching;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
 
-use rows::{Bench, Row};
+use rows::{Bench, Recording, Row};
 use scratch::{Edit, Scratch};
 
 #[global_allocator]
@@ -35,6 +37,11 @@ struct Args {
     /// reach, then for the `wide` row one that hundreds reach
     #[arg(long, requires = "repo")]
     edit: Vec<Edit>,
+    #[command(flatten)]
+    recording: Recording,
+    /// Instead of the rows: how the cost of each command grows with ten times this dial of a generated repository
+    #[arg(long, num_args = 0.., value_name = "DIAL", conflicts_with_all = ["rows", "repo"])]
+    growth: Option<Vec<growth::Dial>>,
     /// Runs for each median
     #[arg(long, default_value = "5")]
     runs: std::num::NonZeroUsize,
@@ -55,15 +62,19 @@ fn main() -> Result<()> {
         eprintln!("nothing measured: this is for `cargo bench`");
         return Ok(());
     }
+    if let Some(dials) = &args.growth {
+        return growth::print(if dials.is_empty() { growth::Dial::value_variants() } else { dials }, args.runs.get());
+    }
     let (scratch, edits) = match &args.repo {
         Some(repo) => (Scratch::clone_of(repo, args.config.as_deref())?, args.edit),
         None => generate::repository()?,
     };
     let bench = Bench::new(scratch, edits, args.runs.get())?;
-    let rows = if args.rows.is_empty() { Row::value_variants() } else { &args.rows };
+    let can_run = |row: &Row| !matches!(row, Row::Record) || args.recording.plain.is_some();
+    let rows = if args.rows.is_empty() { Row::value_variants().iter().copied().filter(can_run).collect() } else { args.rows };
     let mut failures = 0;
-    for &row in rows {
-        if let Err(error) = bench.measure(row) {
+    for &row in &rows {
+        if let Err(error) = bench.measure(row, args.repo.as_deref(), &args.recording) {
             eprintln!("{row:?} failed: {error:#}");
             failures += 1;
         }

@@ -1,4 +1,4 @@
-//! The wall time and peak memory of a process.
+//! The wall time, CPU time and peak memory of a process.
 
 use std::fs::File;
 use std::io::{Read, Seek};
@@ -7,10 +7,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
+#[derive(Default)]
 pub struct Sample {
     pub time: Duration,
     /// What the floor took around it, or zero if that was not measured.
     pub floor: Duration,
+    /// With that of its children.
+    pub cpu: Duration,
     pub peak_bytes: Option<u64>,
     pub stdout: String,
     pub stderr: String,
@@ -24,17 +27,23 @@ impl Sample {
 
 /// Runs a command, which must succeed.
 pub fn once(command: &mut Command) -> Result<Sample> {
+    let (succeeded, sample) = attempt(command)?;
+    let args: Vec<_> = command.get_args().take(8).collect();
+    ensure!(succeeded, "{:?} {args:?} failed: {}", command.get_program(), sample.stderr);
+    Ok(sample)
+}
+
+/// Gives whether it succeeded, too.
+pub fn attempt(command: &mut Command) -> Result<(bool, Sample)> {
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     // On Linux a child's peak starts at this process's own, so bring that down to what is in use now.
     let _ = std::fs::write("/proc/self/clear_refs", "5");
     let start = Instant::now();
     let child = command.spawn().with_context(|| format!("cannot start {:?}", command.get_program()))?;
-    let (succeeded, peak_bytes) = wait(child)?;
-    let time = start.elapsed();
-    let args: Vec<_> = command.get_args().take(8).collect();
-    ensure!(succeeded, "{:?} {args:?} failed: {}", command.get_program(), text(stderr)?);
-    Ok(Sample { time, floor: Duration::ZERO, peak_bytes, stdout: text(stdout)?, stderr: text(stderr)? })
+    let (succeeded, cpu, peak_bytes) = wait(child)?;
+    let (time, stdout, stderr) = (start.elapsed(), text(stdout)?, text(stderr)?);
+    Ok((succeeded, Sample { time, floor: Duration::ZERO, cpu, peak_bytes, stdout, stderr }))
 }
 
 /// The run with the median ratio to its floor, with time to break ties, and the highest peak of all.
@@ -52,9 +61,9 @@ fn text(mut file: File) -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// Whether the child succeeded, and its peak resident memory, mapped files included.
+/// Whether the child succeeded, its CPU time, and its peak resident memory, mapped files included.
 #[cfg(unix)]
-fn wait(child: Child) -> Result<(bool, Option<u64>)> {
+fn wait(child: Child) -> Result<(bool, Duration, Option<u64>)> {
     let mut status = 0;
     // SAFETY: `rusage` is plain integers, and both pointers outlive the call.
     let (waited, usage) = unsafe {
@@ -63,10 +72,11 @@ fn wait(child: Child) -> Result<(bool, Option<u64>)> {
     };
     ensure!(waited > 0, std::io::Error::last_os_error());
     let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
-    Ok((status == 0, Some(usage.ru_maxrss as u64 * unit)))
+    let duration = |it: libc::timeval| Duration::new(it.tv_sec as u64, it.tv_usec as u32 * 1000);
+    Ok((status == 0, duration(usage.ru_utime) + duration(usage.ru_stime), Some(usage.ru_maxrss as u64 * unit)))
 }
 
 #[cfg(not(unix))]
-fn wait(mut child: Child) -> Result<(bool, Option<u64>)> {
-    Ok((child.wait()?.success(), None))
+fn wait(mut child: Child) -> Result<(bool, Duration, Option<u64>)> {
+    Ok((child.wait()?.success(), Duration::ZERO, None))
 }

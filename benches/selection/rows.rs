@@ -1,6 +1,7 @@
 //! What each row of the table measures.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -8,12 +9,15 @@ use anyhow::{Context, Result, ensure};
 
 use crate::measure::{self, Sample};
 use crate::scratch::{Edit, Scratch};
+use crate::watching::Watching;
 use crate::{floor, generate, jest};
 
 const MANY_FILES: usize = 500;
 const GROWTH_COMMITS: usize = 20;
 const REPLAY_COMMITS: usize = 300;
 const BLAME_COMMITS: usize = 55;
+const SAVES: usize = 1000;
+const IDLE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Row {
@@ -39,6 +43,24 @@ pub enum Row {
     Replay,
     /// `blame` over 55 commits, likewise
     Blame,
+    /// `watch --list`: from a save to its tests, the memory over 1,000 saves, and the CPU time when idle
+    Watch,
+    /// `record` against `--plain` in the checkout of `--repo`, which must be installed, and reading its file
+    Record,
+}
+
+/// How the `record` row runs a repository's tests.
+#[derive(clap::Args)]
+pub struct Recording {
+    /// The team's own command, for a shell
+    #[arg(long, requires = "repo")]
+    pub plain: Option<String>,
+    /// The suites that it runs [default: all]
+    #[arg(long)]
+    suite: Vec<String>,
+    /// Where to keep the recording
+    #[arg(long)]
+    keep: Option<PathBuf>,
 }
 
 pub struct Bench {
@@ -58,7 +80,7 @@ impl Bench {
         Ok(bench)
     }
 
-    pub fn measure(&self, row: Row) -> Result<()> {
+    pub fn measure(&self, row: Row, checkout: Option<&Path>, recording: &Recording) -> Result<()> {
         let (scratch, edit) = (&self.scratch, &self.edits[0]);
         match row {
             Row::Cold => self.print_selection("cold", &self.cold(scratch, None)?),
@@ -79,6 +101,8 @@ impl Bench {
             Row::Jest => self.jest()?,
             Row::Replay => self.replay()?,
             Row::Blame => self.blame()?,
+            Row::Watch => self.watch()?,
+            Row::Record => self.record(checkout.context("it needs --repo")?, recording)?,
         }
         Ok(())
     }
@@ -209,6 +233,53 @@ impl Bench {
             &self.history(BLAME_COMMITS, &["blame", "--test", test])?,
             test,
         );
+        Ok(())
+    }
+
+    fn watch(&self) -> Result<()> {
+        let (scratch, edit) = (&self.scratch, &self.edits[0]);
+        scratch.check_out()?;
+        let (mut watching, mut versions) = (Watching::start(scratch)?, 0..);
+        let mut save = |it: &mut Watching| it.save(scratch, edit.apply(scratch, versions.next().unwrap_or_default())?);
+        save(&mut watching)?;
+        self.print_selection("watch, a save", &self.median(|| save(&mut watching))?);
+
+        let mut heaps = Vec::new();
+        for _ in 0..SAVES {
+            save(&mut watching)?;
+            heaps.push(watching.bytes("RssAnon")?);
+        }
+        let tenths: Vec<_> = heaps.chunks(SAVES / 10).filter_map(|it| Some(it.iter().max()? / 1_000_000)).collect();
+        println!("{:<28} the heap's peak in each tenth of {SAVES} saves: {tenths:?} MB", "watch, memory");
+
+        std::thread::sleep(IDLE / 10);
+        let before = watching.cpu()?;
+        std::thread::sleep(IDLE);
+        println!("{:<28} {:?} of CPU time in {IDLE:?}", "watch, idle", watching.cpu()?.saturating_sub(before));
+        Ok(())
+    }
+
+    fn record(&self, checkout: &Path, Recording { plain, suite, keep }: &Recording) -> Result<()> {
+        let (scratch, line) = (&self.scratch, plain.as_ref().context("it needs --plain")?);
+        let file = std::path::absolute(keep.clone().unwrap_or_else(|| scratch.path("recording")))?;
+        let (passed, plain) = measure::attempt(scratch.command("sh").args(["-c", line]).current_dir(checkout))?;
+        let mut record = scratch.ripple(&["record", "--no-build", "--out", &file.to_string_lossy()]);
+        record.args(suite.iter().flat_map(|name| ["--suite", name])).current_dir(checkout);
+        let (passed_recorded, recorded) = measure::attempt(&mut record)?;
+        ensure!(passed == passed_recorded, "the two runs disagree: {}{}", plain.stderr, recorded.stderr);
+        let (seconds, ratio) = (plain.cpu.as_secs_f64(), recorded.cpu.div_duration_f64(plain.cpu));
+        let kilobytes = file.metadata()?.len() / 1000;
+        println!("{:<28} {ratio:.2}× the CPU time of a plain run ({seconds:.0} s); {kilobytes} kB", "record");
+
+        let without = self.warm_edit(scratch, &self.edits[0])?;
+        self.print_selection("warm", &without);
+        let with = self.warm(scratch, |version| {
+            let mut command = affected(scratch, &scratch.commit(Some("HEAD"), [self.edits[0].apply(scratch, version)?])?);
+            command.args(["--by", "execution", "--recording"]).arg(&file);
+            Ok(command)
+        })?;
+        let note = format!("selects {}, in {:.2}× the time", with.stdout.lines().count(), with.ratio() / without.ratio());
+        self.print("warm, by execution", &with, &note);
         Ok(())
     }
 

@@ -119,6 +119,10 @@ impl Scratch {
 
     /// Commits `files` on `parent` without touching the working tree, and gives the commit's id.
     pub fn commit(&self, parent: Option<&str>, files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Result<String> {
+        self.commit_without(parent, files, &[])
+    }
+
+    pub fn commit_without(&self, parent: Option<&str>, files: impl IntoIterator<Item = (String, Vec<u8>)>, removed: &[String]) -> Result<String> {
         let mut stream = std::io::BufWriter::new(tempfile::tempfile()?);
         writeln!(
             stream,
@@ -127,6 +131,7 @@ impl Scratch {
         if let Some(parent) = parent {
             writeln!(stream, "from {}", self.git(&["rev-parse", parent], b"")?.trim())?;
         }
+        removed.iter().try_for_each(|path| writeln!(stream, "D {path}"))?;
         for (path, bytes) in files {
             writeln!(stream, "M 100644 inline {path}\ndata {}", bytes.len())?;
             stream.write_all(&bytes)?;

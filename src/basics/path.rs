@@ -115,6 +115,11 @@ pub(crate) fn upwards(folder: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| parent(folder)))
 }
 
+/// The repository's spelling of a path that the system gives relative to the root.
+pub(crate) fn of_relative(inside: &std::path::Path) -> String {
+    inside.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,7 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::segment::{self, Item, Segment};
 
@@ -73,6 +73,26 @@ impl Folder {
         let segment = Segment::open(path, self.identity).ok_or(io::ErrorKind::InvalidData)?;
         segment.mark_used(&items);
         Ok(segment)
+    }
+
+    pub(super) fn read_note(&self, name: &str) -> Option<Vec<u8>> {
+        let bytes = fs::read(self.path.join(name)).ok()?;
+        let (checksum, note) = bytes.split_first_chunk()?;
+        (*checksum == self.checksum(note)).then(|| note.to_vec())
+    }
+
+    pub(super) fn write_note(&self, name: &str, note: &[u8]) -> io::Result<()> {
+        let partial = self.path.join(name).with_extension(PARTIAL);
+        let written = fs::write(&partial, [&self.checksum(note), note].concat());
+        written.and_then(|()| fs::rename(&partial, self.path.join(name))).inspect_err(|_| remove(&partial))
+    }
+
+    pub(super) fn remove_note(&self, name: &str) {
+        remove(&self.path.join(name));
+    }
+
+    fn checksum(&self, note: &[u8]) -> [u8; 8] {
+        xxh3_64_with_seed(note, self.identity).to_le_bytes()
     }
 
     /// Removes what killed writers left, segments that do not open, and other identities' once they

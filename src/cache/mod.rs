@@ -68,6 +68,10 @@ pub(crate) struct Cache {
 }
 
 impl Cache {
+    pub(crate) fn of_this_build(dir: Option<&Path>) -> Self {
+        Self::open(dir, env!("RIPPLE_ANALYZER").as_bytes())
+    }
+
     /// Sees only the records saved under the same `identity`. Without a folder it keeps them in memory.
     pub(crate) fn open(dir: Option<&Path>, identity: &[u8]) -> Self {
         let folder = dir.map(|dir| Folder::new(dir, identity));
@@ -89,13 +93,17 @@ impl Cache {
         record
     }
 
+    pub(crate) fn find_value<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
+        postcard::from_bytes(&self.get(key)?).ok()
+    }
+
     /// The value under `key`, which `make` gives if it is not kept. A failure is not kept.
     pub(crate) fn value<T: Serialize + DeserializeOwned, E>(
         &self,
         key: Key,
         make: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
-        if let Some(value) = self.get(key).and_then(|record| postcard::from_bytes(&record).ok()) {
+        if let Some(value) = self.find_value(key) {
             return Ok(value);
         }
         let value = make()?;
@@ -103,6 +111,29 @@ impl Cache {
             self.insert(key, bytemuck::pod_collect_to_vec(&bytes));
         }
         Ok(value)
+    }
+
+    /// A value that runs revise, unlike a record. One that is absent or damaged is the default.
+    pub(crate) fn note<T: DeserializeOwned + Default>(&self, name: &str) -> T {
+        let bytes = self.folder.as_ref().and_then(|folder| folder.read_note(name));
+        bytes.and_then(|bytes| postcard::from_bytes(&bytes).ok()).unwrap_or_default()
+    }
+
+    /// Revises a note while no other process does. If that fails, the note is removed, so that it is never out of date.
+    pub(crate) fn revise_note<T: Serialize + DeserializeOwned + Default>(
+        &self,
+        name: &str,
+        revise: impl FnOnce(&mut T),
+    ) {
+        let Some(folder) = &self.folder else { return };
+        let written = folder.take_turn().and_then(|_turn| {
+            let mut note = self.note(name);
+            revise(&mut note);
+            folder.write_note(name, &postcard::to_allocvec(&note).map_err(std::io::Error::other)?)
+        });
+        if written.is_err() {
+            folder.remove_note(name);
+        }
     }
 
     /// Drops the unsaved records that nobody else holds, which would pile up where nothing can be saved,

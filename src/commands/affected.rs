@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::options::{ChangeArgs, Global};
+use super::options::{ChangeArgs, EditArgs, Global};
 use super::{Verdict, answer_exactly, json};
 use crate::report::affected::Affected;
 use crate::report::filters::{self, Form};
@@ -15,6 +15,7 @@ use crate::snapshot::Head;
 Examples:
   ripple affected                              What the working tree changes, against the default branch
   ripple affected --base HEAD~1 --head HEAD    What the last commit changes
+  ripple affected --edit src/cart.ts:12        What an edit there would affect
   ripple affected --workspaces=turbo | xargs -r turbo run test")]
 pub(super) struct Args {
     /// End each path with a NUL byte instead of a newline
@@ -26,10 +27,12 @@ pub(super) struct Args {
     workspaces: Option<Form>,
     #[command(flatten)]
     change: ChangeArgs,
+    #[command(flatten)]
+    edits: EditArgs,
 }
 
 pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
-    args.change.analyze(global, Head::WorkingTree, |change| {
+    args.change.with(&args.edits).analyze(global, Head::WorkingTree, |change| {
         let affected = Affected::of(change.analysis, change.notices())?;
         let text = match args.workspaces {
             _ if global.json => json(&affected)?,

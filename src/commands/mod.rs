@@ -7,6 +7,7 @@ mod budget;
 mod completions;
 mod debug;
 mod init;
+mod launch;
 mod options;
 mod plan;
 mod pre_push;
@@ -16,6 +17,7 @@ mod replay;
 mod run;
 mod stats;
 mod units;
+mod watch;
 mod why;
 
 use std::io::Write;
@@ -44,6 +46,7 @@ enum Command {
     Affected(affected::Args),
     Why(why::Args),
     Run(run::Args),
+    Watch(watch::Args),
     Record(record::Args),
     Plan(plan::Args),
     Audit(audit::Args),
@@ -114,6 +117,7 @@ impl Cli {
             Command::Affected(args) => affected::run(global, args),
             Command::Why(args) => why::run(global, args),
             Command::Run(args) => run::run(global, args),
+            Command::Watch(args) => watch::run(global, args),
             Command::Record(args) => record::run(global, args),
             Command::Plan(args) => plan::run(global, args),
             Command::Audit(args) => audit::run(global, args),

@@ -7,7 +7,9 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::basics::error::problem;
+use crate::basics::path;
 use crate::cache::Cache;
+use crate::diff::Supposed;
 use crate::pipeline::{Analysis, Pipeline};
 use crate::project::Project;
 use crate::recording::Recordings;
@@ -80,7 +82,7 @@ pub(super) fn path_in(repository: &Repository, file: &Path) -> Option<String> {
     let file = std::path::absolute(file).ok()?;
     let (folder, root) = (file.parent()?.canonicalize().ok()?, repository.work_dir()?.canonicalize().ok()?);
     let inside = folder.strip_prefix(root).ok()?.join(file.file_name()?);
-    Some(inside.iter().map(|segment| segment.to_string_lossy()).collect::<Vec<_>>().join("/"))
+    Some(path::of_relative(&inside))
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -94,6 +96,17 @@ enum By {
     File,
     /// All tests of the changed workspaces and their dependents
     Workspace,
+}
+
+impl By {
+    fn granularity(self) -> Granularity {
+        match self {
+            Self::Execution => Granularity::Execution,
+            Self::Declaration => Granularity::Declaration,
+            Self::File => Granularity::File,
+            Self::Workspace => Granularity::Workspace,
+        }
+    }
 }
 
 /// Which change to look at, and how cautiously.
@@ -123,6 +136,29 @@ pub(super) struct ChangeArgs {
     recordings: RecordingArgs,
     #[command(flatten)]
     pub suites: SuiteArgs,
+    #[arg(skip)]
+    edits: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct EditArgs {
+    /// Answer as if this file, or the declaration at this line, had been edited. Repeatable. No other change counts
+    /// unless --base or --target is given
+    #[arg(long = "edit", value_name = "PATH[:LINE]", help_heading = "The change")]
+    pub edits: Vec<String>,
+}
+
+/// A path from the current folder or else from the root, perhaps with a line and a column as editors give them.
+fn supposed(repository: &Repository, head: &Snapshot, given: &str) -> Supposed {
+    let meanings = |at: &str| [path_in(repository, Path::new(at)), path::join("", at)].into_iter().flatten();
+    let find = |at: &str| meanings(at).find(|meant| head.find(meant).is_some() || head.is_folder(meant));
+    let (mut at, mut line) = (given, None);
+    while find(at).is_none()
+        && let Some((start, number)) = at.rsplit_once(':').and_then(|(start, end)| Some((start, end.parse().ok()?)))
+    {
+        (at, line) = (start, Some(number));
+    }
+    Supposed { path: find(at).unwrap_or_else(|| at.to_owned()), line }
 }
 
 #[derive(Clone, clap::Args)]
@@ -160,6 +196,10 @@ impl Analyzed<'_> {
 }
 
 impl ChangeArgs {
+    pub(super) fn with(&self, edits: &EditArgs) -> Self {
+        Self { edits: edits.edits.clone(), ..self.clone() }
+    }
+
     pub(super) fn base(&self) -> Option<Base<'_>> {
         self.base.as_deref().map(Base::Revision).or(self.target.as_deref().map(Base::Target))
     }
@@ -190,10 +230,16 @@ impl ChangeArgs {
         if self.head().is_some() && self.base.as_ref().is_some_and(|base| repository.is_range(base)) {
             return Err(problem("a range in --base names the head too", "omit --head and --staged, or use --target"));
         }
-        let comparison =
-            repository.compare(self.base().unwrap_or(Base::Default), &self.head().unwrap_or(default_head))?;
+        let is_only_supposed = !self.edits.is_empty() && self.base().is_none();
+        let base = if is_only_supposed { Base::Revision("HEAD") } else { self.base().unwrap_or(Base::Default) };
+        let mut comparison = repository.compare(base, &self.head().unwrap_or(default_head))?;
+        if is_only_supposed {
+            comparison.base = comparison.head.clone();
+        }
         let result = self.analyze_comparison(global, &repository, &comparison, beside, |change, beside| {
-            crate::report::print_base(&comparison);
+            if !is_only_supposed {
+                crate::report::print_base(&comparison);
+            }
             report(change, beside)
         });
         std::mem::forget((comparison, repository));
@@ -209,14 +255,13 @@ impl ChangeArgs {
         report: impl FnOnce(&Analyzed<'_>, B) -> Result<T>,
     ) -> Result<T> {
         let pipeline = global.pipeline(repository, &comparison.head)?;
-        let by = match self.by {
-            By::Execution => Granularity::Execution,
-            By::Declaration => Granularity::Declaration,
-            By::File => Granularity::File,
-            By::Workspace => Granularity::Workspace,
+        let settings = Settings {
+            by: self.by.granularity(),
+            strict: self.strict,
+            recordings: self.recordings.open(repository, &comparison.base),
+            supposed: self.edits.iter().map(|given| supposed(repository, &comparison.head, given)).collect(),
+            ..global.settings(repository, &self.suites)
         };
-        let recordings = self.recordings.open(repository, &comparison.base);
-        let settings = Settings { by, strict: self.strict, recordings, ..global.settings(repository, &self.suites) };
         let modules = std::sync::OnceLock::new();
         let analyze = || {
             let sides = pipeline.sides(comparison.base.clone(), comparison.head.clone())?;

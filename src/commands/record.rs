@@ -11,6 +11,7 @@ use super::{Verdict, budget, conclude, json, unwritable};
 use crate::basics::error::problem;
 use crate::execute::{self, Agenda, Attempt, Ending, Output, Recorder, RunOptions, Wishes};
 use crate::plan::Work;
+use crate::report::failures::Suspects;
 use crate::report::print_notices;
 use crate::report::record::Recorded;
 use crate::report::run::{self as report, Run};
@@ -77,6 +78,7 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
         bail: false,
         recorder: Some(&recorder),
         is_whole: args.shard.is_none_or(|(_, count)| count == 1),
+        standby: None,
     };
     let outcomes = match execute::run(&agenda, options, &report::announce)? {
         Ending::Outcomes(outcomes) => outcomes,
@@ -93,7 +95,7 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     })?;
     pipeline.analyzer.save();
     let mut run = Run::new();
-    run.add(&agenda, outcomes);
+    run.add(&agenda, &outcomes, &Suspects::default());
     run.print_summary();
     recording.write(&args.out).map_err(|error| unwritable(&args.out, &error))?;
     let recorded = Recorded::of(run, &agenda, &recording, &args.out);

@@ -4,11 +4,13 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::options::{ChangeArgs, Global, SuiteArgs, path_in};
+use super::launch::{LaunchArgs, Launcher};
+use super::options::{ChangeArgs, EditArgs, Global, SuiteArgs, path_in};
 use super::{Verdict, answer, json};
 use crate::basics::error::problem;
 use crate::basics::path;
 use crate::project::Project;
+use crate::report::Moment;
 use crate::report::why::Why;
 use crate::snapshot::{Head, Repository};
 use crate::suites::TestId;
@@ -24,15 +26,29 @@ pub(super) struct Args {
     /// The same, as a flag
     #[arg(long, group = "which", value_name = "TEST")]
     test: Option<String>,
+    /// As for `run`. Whether a pass still stands is said without it too
+    #[arg(long, hide = true)]
+    skip_passed: bool,
     #[command(flatten)]
     change: ChangeArgs,
+    #[command(flatten)]
+    edits: EditArgs,
 }
 
 pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
-    args.change.analyze(global, Head::WorkingTree, |change| {
+    args.change.with(&args.edits).analyze(global, Head::WorkingTree, |change| {
         let given = args.path.as_deref().or(args.test.as_deref()).unwrap_or_default();
         let test = find_test(change.repository, &change.analysis.head().project, given, &args.change.suites)?;
-        let explanation = Why::of(change.analysis, test);
+        let mut explanation = Why::of(change.analysis, test);
+        if let Some(work_dir) = change.repository.work_dir()
+            && change.analysis.scope.tests.contains(test)
+            && change.settings.supposed.is_empty()
+        {
+            let plain = LaunchArgs::default();
+            let launcher = Launcher::new(global, &plain, &args.change.suites, change.repository, work_dir);
+            let passes = launcher.standing(&args.change.selected(change), &[test].into_iter().collect())?;
+            explanation.passed_since = passes.first().map(|pass| Moment(pass.time));
+        }
         crate::report::print_notices(&change.notices());
         answer(&if global.json { json(&explanation)? } else { explanation.text() })
     })

@@ -18,7 +18,8 @@ pub(crate) fn declares_otherwise(versions: &Versions<'_>, change: &Change) -> Re
         let bytes = change.file(side).map(|file| versions.modules[side].snapshot().read(file)).transpose()?;
         Ok(bytes.and_then(|bytes| syntax::parse(&bytes, dialect, without_bodies).ok()))
     };
-    Ok(declared(Side::Base)?.zip(declared(Side::Head)?).is_none_or(|(old, new)| old != new))
+    let differs = declared(Side::Base)?.zip(declared(Side::Head)?).is_none_or(|(old, new)| old != new);
+    Ok(differs || versions.is_supposed(&change.path))
 }
 
 /// The text, less the bodies from which no type is inferred.

@@ -9,6 +9,7 @@ mod declarations;
 mod nodes;
 mod readers;
 mod releases;
+mod supposed;
 #[cfg(test)]
 mod tests;
 mod versions;
@@ -22,6 +23,7 @@ pub(crate) use self::bodies::BodyEdit;
 pub(crate) use self::declarations::declares_otherwise;
 pub(crate) use self::nodes::{Pair, hash_target};
 pub(crate) use self::readers::readers_of;
+pub(crate) use self::supposed::Supposed;
 pub(crate) use self::versions::{Difference, Versions};
 use crate::basics::ids::index_type;
 use crate::basics::sides::{Side, Sides};
@@ -117,7 +119,7 @@ impl Diff {
 
     /// The differences in the code of these files alone.
     pub(crate) fn of_files(versions: &Versions<'_>, files: Vec<Sides<Option<FileId>>>) -> Result<Self> {
-        let pairs: Vec<_> = files.into_par_iter().map(|files| Pair::compare(versions.modules, files)).collect();
+        let pairs: Vec<_> = files.into_par_iter().map(|files| Pair::compare(versions, files)).collect();
         let (mut diff, pairs) = (Self::default(), pairs.into_iter().collect::<Result<Vec<_>>>()?);
         pairs.iter().for_each(|pair| pair.mark(versions.modules, &mut diff));
         Ok(Self { pairs, marks_of_pairs: diff.marks.len(), ..diff })

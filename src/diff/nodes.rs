@@ -6,7 +6,7 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 
-use super::{CauseKind, Diff, Mark};
+use super::{CauseKind, Diff, Mark, Supposed, Versions};
 use crate::basics::sides::{Side, Sides};
 use crate::facts::{BodyId, Facts, Import, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, Referent, RequestId};
 use crate::modules::{Entry, Module, Modules, jsx_factories};
@@ -175,7 +175,8 @@ fn link_digests(modules: &Modules, module: &Module) -> Vec<u64> {
 }
 
 impl Pair {
-    pub(super) fn compare(modules: Sides<&Modules>, files: Sides<Option<FileId>>) -> Result<Self> {
+    pub(super) fn compare(versions: &Versions<'_>, files: Sides<Option<FileId>>) -> Result<Self> {
+        let modules = versions.modules;
         let load = |side: Side| files[side].map(|file| modules[side].load(file)).transpose();
         let mut pair = Self {
             files,
@@ -185,7 +186,10 @@ impl Pair {
             differences: Vec::new(),
         };
         match (load(Side::Base)?, load(Side::Head)?) {
-            (Some(base), Some(head)) => pair.compare_nodes(modules, Sides { base, head }),
+            (Some(base), Some(head)) => {
+                pair.compare_nodes(modules, Sides { base, head });
+                versions.supposed_at(modules.head.path(head.file)).for_each(|edit| pair.suppose(edit, &head.facts()));
+            }
             (base, head) => {
                 if let Some(facts) = base.or(head).map(Module::facts) {
                     let has_code = |&id: &LocalId| {
@@ -244,6 +248,15 @@ impl Pair {
         let removal =
             |base| NodeEdit { nodes: Sides { base: Some(base), head: None }, kind: CauseKind::Removed, is_eager: true };
         self.differences.extend(removed.into_iter().map(removal));
+    }
+
+    fn suppose(&mut self, edit: &Supposed, facts: &Facts<'_>) {
+        for head in edit.nodes(facts) {
+            let Some(base) = self.counterparts[head.index()] else { continue };
+            let is_eager = edit.line.is_none() || !facts.node(head).flags.contains(NodeFlags::CALLABLE);
+            let nodes = Sides { base: Some(base), head: Some(head) };
+            self.differences.push(NodeEdit { nodes, kind: CauseKind::Edited, is_eager });
+        }
     }
 
     /// The nodes that both versions have, and that differ.

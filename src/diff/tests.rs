@@ -7,7 +7,7 @@ fn changes(before: &str, after: &str) -> (Vec<String>, bool) {
     let (base, all) = Modules::of(&[others[0], others[1], ("main.ts", before)]);
     let head = base.moved_to(Snapshot::of(&[others[0], others[1], ("main.ts", after)])).unwrap();
     base.tested.set(all.clone()).and(head.tested.set(all)).unwrap();
-    let diff = Diff::between(&Versions::new(Sides { base: &base, head: &head }).unwrap()).unwrap();
+    let diff = Diff::between(&Versions::new(Sides { base: &base, head: &head }, &[]).unwrap()).unwrap();
     (diff.causes.iter().map(|cause| format!("{:?} {}", cause.kind, cause.label)).collect(), diff.is_same_graph)
 }
 
@@ -46,7 +46,7 @@ fn a_new_file_alters_only_the_graphs_that_come_to_hold_it() {
     let (head, in_head) = Modules::of(&[("a.ts", ""), files[0], files[1], ("c.ts", "export const c = 2;")]);
     base.tested.set(in_base).and(head.tested.set(in_head)).unwrap();
     let modules = Sides { base: &base, head: &head };
-    let diff = Diff::between(&Versions::new(modules).unwrap()).unwrap();
+    let diff = Diff::between(&Versions::new(modules, &[]).unwrap()).unwrap();
     let is_same_from = |path| {
         diff.is_same_within(modules, &head.closure(head.snapshot().find(path), crate::modules::Follow::Link, &[]))
     };

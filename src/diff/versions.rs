@@ -6,6 +6,7 @@ use anyhow::Result;
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Supposed;
 use crate::basics::path;
 use crate::basics::sides::{Side, Sides};
 use crate::facts::{ModuleFlags, Name, name_is};
@@ -26,6 +27,8 @@ pub(crate) struct Versions<'m> {
     pub packages: PackageChanges,
     /// For each list of scripts that `link/` was asked about, the changed files that matter to them.
     pub changed_for_tools: Mutex<FxHashMap<Vec<String>, Arc<FxHashSet<String>>>>,
+    /// Their files are among the changes, whatever their bytes.
+    supposed: &'m [Supposed],
     /// The manifests that changed only in their versions and ranges.
     released: FxHashSet<String>,
     /// The changed snapshots of each test, by its path.
@@ -60,8 +63,24 @@ impl Sides<&Modules> {
 }
 
 impl<'m> Versions<'m> {
-    pub(crate) fn new(modules: Sides<&'m Modules>) -> Result<Self> {
-        Self::with_changes(modules, modules.head.snapshot().changes_since(modules.base.snapshot()))
+    pub(crate) fn new(modules: Sides<&'m Modules>, supposed: &'m [Supposed]) -> Result<Self> {
+        let mut changes = modules.head.snapshot().changes_since(modules.base.snapshot());
+        for edit in supposed {
+            edit.check(modules.head)?;
+            if let Err(index) = changes.binary_search_by_key(&&edit.path, |change| &change.path) {
+                let Sides { base, head } = modules.map(|it| it.snapshot().find(&edit.path));
+                changes.insert(index, Change { path: edit.path.clone(), base, head });
+            }
+        }
+        Ok(Self { supposed, ..Self::with_changes(modules, changes)? })
+    }
+
+    pub(crate) fn supposed_at(&self, path: &str) -> impl Iterator<Item = &'m Supposed> {
+        self.supposed.iter().filter(move |edit| edit.path == path)
+    }
+
+    pub(crate) fn is_supposed(&self, path: &str) -> bool {
+        self.supposed_at(path).next().is_some()
     }
 
     /// One snapshot, as if these files had changed. They must be in path order.
@@ -80,7 +99,8 @@ impl<'m> Versions<'m> {
             snapshots.entry(owner).or_default().push(change.path.clone());
         }
         let released = super::releases::released_manifests(modules, &changes)?;
-        Ok(Self { modules, explored, changes, packages, changed_for_tools: Mutex::default(), released, snapshots })
+        let changed_for_tools = Mutex::default();
+        Ok(Self { modules, explored, changes, packages, changed_for_tools, supposed: &[], released, snapshots })
     }
 
     /// The test of one snapshot that has the path of the head's `test`.
@@ -215,7 +235,7 @@ impl<'m> Versions<'m> {
             let keys = name_is!(key, "hasOwnProperty").then_some(facts.node(object).whole);
             Some(facts.member(object, key).or(keys).map(|node| facts.node(node).hash))
         };
-        value(Side::Base).zip(value(Side::Head)).is_none_or(|(old, new)| old != new)
+        self.is_supposed(&change.path) || value(Side::Base).zip(value(Side::Head)).is_none_or(|(old, new)| old != new)
     }
 
     /// How an input may differ, by bytes and versions alone. Marks say how nodes do.

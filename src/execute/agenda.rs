@@ -18,6 +18,7 @@ use crate::scripts::Leg;
 use crate::suites::{Place, Standing, Suite, WholeStart};
 
 /// What the user asked of a run, where that alters its steps.
+#[derive(Clone, Copy, Hash)]
 pub(crate) struct Wishes<'a> {
     /// The root of the work tree.
     pub work_dir: &'a Path,

@@ -1,8 +1,8 @@
 //! The processes that a run has started. Each leads a process group, so that a signal reaches all that it starts too.
 
-use std::io::{self, IsTerminal};
-use std::process::{Command, ExitStatus, Stdio};
-use std::sync::Mutex;
+use std::io;
+use std::process::{Child, Command, ExitStatus};
+use std::sync::{Mutex, MutexGuard};
 
 use crate::settings::files::lock;
 
@@ -17,21 +17,26 @@ struct State {
 }
 
 impl Children {
-    /// Starts a command, and gives its exit status. Once the run is stopped, nothing starts.
-    pub(super) fn wait(&self, command: &mut Command) -> io::Result<i32> {
-        // A group that is not in the foreground would be suspended for reading the terminal.
-        if io::stdin().is_terminal() {
-            command.stdin(Stdio::null());
-        }
-        let mut child = {
-            let mut state = lock(&self.0);
-            if state.is_stopped {
-                return Err(io::ErrorKind::Interrupted.into());
-            }
-            let child = system::in_own_group(command).spawn()?;
-            state.groups.push(child.id());
-            child
-        };
+    /// Once the run is stopped, nothing starts.
+    pub(super) fn start(&self, command: &mut Command) -> io::Result<Child> {
+        let mut state = self.unless_stopped()?;
+        let child = system::in_own_group(command).spawn()?;
+        state.groups.push(child.id());
+        Ok(child)
+    }
+
+    /// Takes over a process that an earlier run has started.
+    #[cfg(unix)]
+    pub(super) fn adopt(&self, child: &Child) -> io::Result<()> {
+        self.unless_stopped().map(|mut state| state.groups.push(child.id()))
+    }
+
+    fn unless_stopped(&self) -> io::Result<MutexGuard<'_, State>> {
+        Some(lock(&self.0)).filter(|state| !state.is_stopped).ok_or(io::ErrorKind::Interrupted.into())
+    }
+
+    /// Gives its exit status.
+    pub(super) fn wait_for(&self, child: &mut Child) -> io::Result<i32> {
         let status = child.wait()?;
         // What a leg leaves running, such as a server, is still the run's to stop.
         lock(&self.0).groups.retain(|&group| system::exists(group));

@@ -1,27 +1,26 @@
 //! What starting any step takes: its variables and wrappers, finding its program, and the files it shares with a driver.
 //!
 //! Drivers are written to a temporary folder. They read `job.json` there, which spares the command line
-//! a long list, and add each file that the runner confirms to `ran.jsonl`.
+//! a long list, and write their receipts beside it.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
-use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::children::Children;
 use super::variables::{Variables, on_disk};
-use super::{Output, Purpose, RunOptions, Step};
+use super::{Output, Purpose, RunOptions, Standby, Step, receipts};
 use crate::basics::error::problem;
 use crate::scripts::Wrapper;
 use crate::suites::Launch;
 
-const RECEIPTS: &str = "ran.jsonl";
 const INSTALL: &str =
     "install the dependencies (`npm ci`, `pnpm install`, `yarn`); under Plug'n'Play, run `yarn ripple run`";
 
@@ -71,7 +70,7 @@ impl<'a> Invocation<'a> {
         }
         let invocation = Self { step, folder, variables, options, children, held, scratch };
         invocation.write(driver!("job.cjs"))?;
-        invocation.write((RECEIPTS, ""))?;
+        invocation.write((receipts::FILE, ""))?;
         Ok(invocation)
     }
 
@@ -105,6 +104,10 @@ impl<'a> Invocation<'a> {
     /// What the script starts in place of the runner, such as `tsx` or `ts-mocha`. `craco` is in a scope of its name.
     pub(super) fn stand_in(&self, launch: &Launch) -> Result<Option<Installed>> {
         launch.program.as_deref().map(|name| self.find(&[name, &format!("@{name}/{name}")])).transpose()
+    }
+
+    pub(super) fn scratch(&self) -> &Path {
+        self.scratch.path()
     }
 
     /// Puts a file in the temporary folder.
@@ -157,12 +160,40 @@ impl<'a> Invocation<'a> {
             let Some(words) = words else { continue };
             command = self.wrapped(&command, &wrapper.folder, &words, depth)?;
         }
+        self.direct_output(&mut command)?;
+        // A group that is not in the foreground would be suspended for reading the terminal.
+        if self.options.standby.is_some() || std::io::stdin().is_terminal() {
+            command.stdin(Stdio::null());
+        }
+        let status = self.children.start(&mut command).and_then(|mut child| self.children.wait_for(&mut child));
+        status.map_err(|error| cannot_start(command.get_program(), &error))
+    }
+
+    fn direct_output(&self, command: &mut Command) -> Result<()> {
         match (self.held, self.options.output) {
             (Some(file), _) => _ = command.stdout(file.try_clone()?).stderr(file.try_clone()?),
             (None, Output::Stderr) => _ = command.stdout(std::io::stderr()),
             (None, Output::Inherited) => {}
         }
-        self.children.wait(&mut command).map_err(|error| cannot_start(command.get_program(), &error))
+        Ok(())
+    }
+
+    /// Where the step's driver may wait for another job. A wrapper must see each run end.
+    pub(super) fn standby(&self) -> Option<&'a Standby> {
+        let is_wrapped = self.step.surroundings.wrappers.iter().any(|it| it.around_part().is_some());
+        self.options.standby.filter(|_| cfg!(unix) && self.held.is_none() && !is_wrapped)
+    }
+
+    /// Like [`Self::wait`], for a driver that can take further jobs with the same `args`.
+    pub(super) fn wait_or_keep(&self, mut command: Command, args: &[String]) -> Result<i32> {
+        #[cfg(unix)]
+        if let Some(standby) = self.standby() {
+            self.direct_output(&mut command)?;
+            let status =
+                standby.run(format!("{:?} {args:?}", self.step.surroundings), command, self.scratch(), self.children);
+            return status.map_err(|error| cannot_start("node".as_ref(), &error));
+        }
+        self.wait(command)
     }
 
     /// A wrapper starts a script that starts `inner`, so it can neither take its options nor alter its folder.
@@ -186,15 +217,6 @@ impl<'a> Invocation<'a> {
         let mut parts: Vec<_> = command_lines(paths, MAX_ARGUMENT_BYTES).collect();
         parts.resize(parts.len().max(1), &[]);
         parts.into_iter().try_fold(0, |worst: i32, part| Ok(worst.max(self.wait(make(part))?.abs())))
-    }
-
-    /// The step's files that no driver confirmed. `paths` stand for them on disk.
-    pub(super) fn unconfirmed(&self, paths: &[String]) -> Result<Vec<String>> {
-        let receipts = fs::read(self.scratch.path().join(RECEIPTS)).context("cannot read which test files ran")?;
-        let lines =
-            receipts.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<PathBuf>(line).ok());
-        let ran: FxHashSet<_> = lines.filter_map(|path| dunce::canonicalize(path).ok()).collect();
-        Ok(self.files_where(paths, |path| !dunce::canonicalize(path).is_ok_and(|path| ran.contains(&path))))
     }
 
     /// The step's files of whose `paths` on disk `holds` is true.

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 
 use super::children::Children;
 use super::invocation::Invocation;
-use super::{Agenda, Outcome, Purpose, Recorder, Step, runners};
+use super::{Agenda, Outcome, Purpose, Recorder, Standby, Step, runners};
 use crate::settings::files::lock;
 
 /// What all the steps of one run share.
@@ -27,6 +27,8 @@ pub(crate) struct RunOptions<'a> {
     pub recorder: Option<&'a Recorder>,
     /// All the tests run, so the thresholds of coverage hold.
     pub is_whole: bool,
+    /// Under `ripple watch`, which also keeps stdin for itself.
+    pub standby: Option<&'a Standby>,
 }
 
 /// Where the steps print.

@@ -6,8 +6,9 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::invocation::{Installed, Invocation, driver};
+use super::results::Reported;
 use super::step::Action;
-use super::{Outcome, Recorder, RunOptions, node_test};
+use super::{Outcome, Recorder, RunOptions, node_test, receipts};
 use crate::basics::path;
 use crate::suites::{Launch, RunnerKind, TypeChecker};
 
@@ -46,7 +47,7 @@ pub(super) fn start(invocation: &Invocation) -> Result<Outcome> {
             check_types(invocation, checker, launch, project.as_deref(), root, modules)
         }
     }?;
-    Ok(Outcome { status, not_run: Vec::new() })
+    Ok(Outcome { status, not_run: Vec::new(), reported: Reported::default() })
 }
 
 /// The words by which a person would start the same run, less its files.
@@ -88,7 +89,7 @@ fn on_files(invocation: &Invocation, kind: RunnerKind, launch: &Launch, paths: &
     let present: Vec<_> = paths.iter().filter(|path| invocation.on_disk(path).is_file()).collect();
     // Every runner takes an empty list to mean all of its tests.
     if present.is_empty() {
-        return Ok(Outcome { status: 0, not_run: invocation.step.files.clone() });
+        return Ok(Outcome { status: 0, not_run: invocation.step.files.clone(), reported: Reported::default() });
     }
     let (args, files) =
         (args(invocation, kind, launch), Vec::from_iter(present.iter().map(|it| invocation.on_disk(it))));
@@ -100,17 +101,18 @@ fn on_files(invocation: &Invocation, kind: RunnerKind, launch: &Launch, paths: &
         RunnerKind::Playwright => playwright(invocation, &args, &files),
         RunnerKind::Simple(_) => {
             let status = listed(invocation, launch, &args, &present)?;
-            return Ok(Outcome { status, not_run: invocation.files_where(paths, |path| !path.is_file()) });
+            let not_run = invocation.files_where(paths, |path| !path.is_file());
+            return Ok(Outcome { status, not_run, reported: Reported::default() });
         }
     }?;
-    Ok(Outcome { status, not_run: invocation.unconfirmed(paths)? })
+    receipts::outcome(invocation, status, paths)
 }
 
 fn write_job(invocation: &Invocation, runner: &Installed, args: &[String], files: &[PathBuf]) -> Result<()> {
     let RunOptions { recorder, is_whole, .. } = invocation.options;
     invocation.write_job(&json!({
         "folder": runner.folder, "bin": runner.bin, "args": args, "files": files,
-        "isWhole": is_whole, "setup": recorder.map(Recorder::vitest_setup),
+        "isWhole": is_whole, "setup": recorder.map(Recorder::vitest_setup), "mayStay": invocation.standby().is_some(),
     }))
 }
 
@@ -123,7 +125,9 @@ fn drive(invocation: &Invocation, driver: (&str, &str)) -> Result<i32> {
 /// Vitest takes a path for a substring, so a driver picks the files through its Node.js API.
 fn vitest(invocation: &Invocation, args: &[String], files: &[PathBuf]) -> Result<i32> {
     write_job(invocation, &invocation.find(&["vitest"])?, args, files)?;
-    drive(invocation, driver!("vitest.mjs"))
+    let mut command = invocation.node();
+    command.arg(invocation.write(driver!("vitest.mjs"))?);
+    invocation.wait_or_keep(command, args)
 }
 
 /// Jest takes a path for a regular expression unless it gets `--runTestsByPath`. A sequencer orders and confirms the files.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::results::Reported;
 use crate::basics::path;
 use crate::project::Project;
 use crate::scripts::{Leg, Wrapper};
@@ -58,6 +59,7 @@ pub(crate) struct Outcome {
     pub status: i32,
     /// The files that the runner did not confirm.
     pub not_run: Vec<String>,
+    pub(super) reported: Reported,
 }
 
 impl Surroundings {

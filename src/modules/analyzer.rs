@@ -35,8 +35,12 @@ impl Analyzer {
         };
         let mut digest = Xxh3::new();
         options.hash(&mut digest);
-        let cache = Cache::open(cache_folder, env!("RIPPLE_ANALYZER").as_bytes());
-        Self { cache, options, options_digest: digest.finish(), parsed: AtomicUsize::new(0) }
+        Self {
+            cache: Cache::of_this_build(cache_folder),
+            options,
+            options_digest: digest.finish(),
+            parsed: AtomicUsize::new(0),
+        }
     }
 
     pub(super) fn facts(&self, snapshot: &Snapshot, file: FileId) -> Result<Record> {

@@ -11,20 +11,21 @@ use crate::modules::Follow;
 use crate::pipeline::Analysis;
 use crate::settings::roles;
 use crate::snapshot::Change;
-use crate::suites::{Suite, TypeChecker};
+use crate::suites::{Suite, TestSet, TypeChecker};
 
 const TYPESCRIPT: [&str; 4] = ["ts", "tsx", "mts", "cts"];
 
-pub(crate) fn type_checks<'m>(analysis: &Analysis<'m>) -> Result<Vec<&'m Suite>> {
+/// `running` are the tests that will be started.
+pub(crate) fn type_checks<'m>(analysis: &Analysis<'m>, running: &TestSet) -> Result<Vec<&'m Suite>> {
     let (head, versions, scope) = (analysis.head(), &analysis.versions, &analysis.scope);
     let (project, mut due) = (&head.project, Vec::new());
     for (id, suite) in project.numbered_suites().filter(|(_, suite)| suite.runs_under(&scope.asked)) {
         let Some(checker) = &suite.type_checker else { continue };
         let tests = project.tests_where(|test| test.suites.contains(&id));
         // A runner that starts all of its tests meets each error by itself.
-        let is_started = tests.iter().any(|test| scope.tests.contains(test));
+        let is_started = tests.iter().any(|test| running.contains(test));
         let is_covered = is_started && (suite.whole_start.is_some() || *checker == TypeChecker::Tsc);
-        if versions.changes.is_empty() || is_covered || tests.is_subset(&scope.tests) {
+        if versions.changes.is_empty() || is_covered || tests.is_subset(running) {
             continue;
         }
         let checked = head.explore(tests.iter().flat_map(|test| head.start_files(&project[test])), Follow::Types)?;

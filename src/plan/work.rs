@@ -1,7 +1,7 @@
 //! What one `ripple run` is to do, from a selection or from a saved plan.
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::order::likeliest_first;
 use super::shards::Shard;
@@ -10,9 +10,9 @@ use crate::basics::error::problem;
 use crate::basics::path;
 use crate::pipeline::Analysis;
 use crate::project::Project;
-use crate::suites::Suite;
+use crate::suites::{Suite, TestSet};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Work {
     /// In the order to run them. Those of suites that do not run under `asked` are passed over.
     pub files: Vec<String>,
@@ -28,9 +28,35 @@ impl Work {
     pub(crate) fn of(analysis: &Analysis<'_>) -> Result<Self> {
         let selected = analysis.scope.suites(&analysis.head().project).into_iter().filter(|it| it.is_selected);
         let suites = selected.map(|scope| scope.suite.title.clone()).collect();
-        let type_checks = type_checks(analysis)?.into_iter().map(|suite| suite.title.clone()).collect();
         let files = likeliest_first(analysis).into_iter().map(|test| analysis.test_path(test).to_owned()).collect();
+        let type_checks = checked_titles(analysis, &analysis.scope.tests)?;
         Ok(Self { files, suites, type_checks, asked: analysis.scope.asked.clone() })
+    }
+
+    pub(crate) fn tests(&self, project: &Project) -> TestSet {
+        self.files.iter().filter_map(|file| project.find_test(file)).collect()
+    }
+
+    /// A type error that only those tests would have met then takes a check of its own.
+    pub(crate) fn leave_out(&mut self, analysis: &Analysis<'_>, tests: &TestSet) -> Result<()> {
+        let project = &analysis.head().project;
+        self.files.retain(|file| project.find_test(file).is_none_or(|test| !tests.contains(test)));
+        self.type_checks.extend(checked_titles(analysis, &self.tests(project))?);
+        Ok(())
+    }
+
+    /// Puts first what an earlier run left failing, as far as the project still has it.
+    pub(crate) fn after(mut self, failing: &Self, project: &Project) -> Self {
+        let is_test = |at: &&String| project.find_test(at).is_some_and(|test| !project[test].excluded);
+        let is_suite = |title: &&String| project.suites().iter().any(|suite| suite.title == **title);
+        self.files.splice(0..0, failing.files.iter().filter(is_test).cloned());
+        self.suites.extend(failing.suites.iter().filter(is_suite).cloned());
+        self.type_checks.extend(failing.type_checks.iter().filter(is_suite).cloned());
+        for list in [&mut self.files, &mut self.suites, &mut self.type_checks] {
+            let mut seen = FxHashSet::default();
+            list.retain(|it| seen.insert(it.clone()));
+        }
+        self
     }
 
     pub(crate) fn everything(project: &Project, asked: Vec<String>) -> Result<Self> {
@@ -103,6 +129,10 @@ impl Work {
         }
         Ok(Self { files, suites, type_checks, asked: plan.requested_suites.clone() })
     }
+}
+
+fn checked_titles(analysis: &Analysis<'_>, running: &TestSet) -> Result<Vec<String>> {
+    Ok(type_checks(analysis, running)?.into_iter().map(|suite| suite.title.clone()).collect())
 }
 
 /// The first file of each shard, then the second of each, and so on. Files of no shard come last.

@@ -4,10 +4,11 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{STRONG, count, print_caveats, print_notices, printable, suites, tell};
-use crate::diff::CauseKind;
+use crate::diff::{Cause, CauseKind};
 use crate::explain::Attribution;
 use crate::pipeline::Analysis;
 use crate::plan::{Caveat, PlannedSuite, type_checks};
+use crate::suites::TestSet;
 
 /// How many modules, and declarations of each, are listed for people. `--json` has them all.
 const MOST_MODULES: usize = 20;
@@ -33,14 +34,28 @@ pub(crate) struct Affected {
     notices: Vec<String>,
 }
 
-#[derive(Serialize)]
-struct Declaration {
-    path: String,
-    declaration: String,
-    line: u32,
+#[derive(Clone, Serialize)]
+pub(super) struct Declaration {
+    pub path: String,
+    pub declaration: String,
+    pub line: u32,
     change: CauseKind,
     /// How many of the selected tests it accounts for.
     tests: usize,
+}
+
+impl Declaration {
+    /// Those that changed, by their place, each with the tests that reach it.
+    pub(super) fn all<'a>(analysis: &'a Analysis<'_>) -> Vec<(Self, &'a TestSet)> {
+        let causes = analysis.diff.causes.iter().zip(&analysis.selection.by_cause);
+        let of = |(cause, tests): (&Cause, &'a TestSet)| {
+            let (path, declaration) = (cause.path.clone(), cause.label.clone());
+            (Self { path, declaration, line: cause.line(), change: cause.kind, tests: tests.len() }, tests)
+        };
+        let mut all: Vec<_> = causes.filter(|(cause, _)| cause.is_declaration()).map(of).collect();
+        all.sort_by(|(a, _), (b, _)| (&a.path, a.line).cmp(&(&b.path, b.line)));
+        all
+    }
 }
 
 /// The rule that brings most of a wide selection. Of several, the one that would take most with it.
@@ -80,21 +95,9 @@ impl MainCause {
 
 impl Affected {
     pub(crate) fn of(analysis: &Analysis<'_>, mut notices: Vec<String>) -> Result<Self> {
-        let type_checks = type_checks(analysis)?;
+        let type_checks = type_checks(analysis, &analysis.scope.tests)?;
         notices.extend(type_checks.iter().filter_map(suites::type_notice));
         let scope = &analysis.scope;
-        let causes =
-            analysis.diff.causes.iter().zip(&analysis.selection.by_cause).filter(|(cause, _)| cause.is_declaration());
-        let mut changed_declarations: Vec<_> = causes
-            .map(|(cause, tests)| Declaration {
-                path: cause.path.clone(),
-                declaration: cause.label.clone(),
-                line: cause.line(),
-                change: cause.kind,
-                tests: tests.len(),
-            })
-            .collect();
-        changed_declarations.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
         let reasons = if scope.selects() { &scope.every_integration_test } else { &scope.everything };
         Ok(Self {
             select: scope.selects(),
@@ -105,7 +108,7 @@ impl Affected {
             by_file: scope.by_file.len(),
             main_cause: MainCause::of(analysis),
             changed_files: analysis.versions.changes.iter().map(|change| change.path.clone()).collect(),
-            changed_declarations,
+            changed_declarations: Declaration::all(analysis).into_iter().map(|(it, _)| it).collect(),
             suites: suites::of(analysis, &type_checks, |_| true),
             caveats: super::caveats::of(analysis)?,
             notices,

@@ -11,6 +11,7 @@ mod caveats;
 mod ci_commands;
 pub(crate) mod debug;
 pub(crate) mod detection;
+pub(crate) mod failures;
 pub(crate) mod filters;
 pub(crate) mod notices;
 pub(crate) mod plan;
@@ -21,6 +22,7 @@ pub(crate) mod run;
 pub(crate) mod stats;
 mod suites;
 pub(crate) mod units;
+pub(crate) mod watch;
 pub(crate) mod why;
 
 use std::io::Write;
@@ -47,6 +49,23 @@ pub(crate) fn printable(text: &str) -> String {
 /// `1 file`, `2 files`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Seconds since 1970, shown as in `2025-01-31T09:30:00+01:00`.
+#[derive(Clone, Copy)]
+pub(crate) struct Moment(pub i64);
+
+impl std::fmt::Display for Moment {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let time = gix::date::Time::new(self.0, gix::date::Time::now_local_or_utc().offset);
+        f.write_str(&time.format_or_unix(gix::date::time::format::ISO8601_STRICT))
+    }
+}
+
+impl serde::Serialize for Moment {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
 }
 
 /// The root as `.`.

@@ -59,6 +59,7 @@ pub(super) fn text(reason: &Reason) -> String {
         Reason::LoadsUnparsed(module) => format!("it loads {}", parse_error(module)),
         Reason::NewTest => "the base does not have it as a test".to_owned(),
         Reason::Recorded(name, used) => recorded(name, used),
+        Reason::SupposedSetting(path) => format!("an edit of {path} may alter any setting in it"),
         Reason::ByFile => "it loads a changed file".to_owned(),
         Reason::ByWorkspace => "its workspace changed, or one that it depends on".to_owned(),
         Reason::Strict(kind, paths) => format!("{kind} ({})", paths.join(", ")),
@@ -116,6 +117,7 @@ fn subject(reason: &Reason) -> String {
     match reason {
         Reason::Input(_, Difference::TestScript { manifest: path, .. } | Difference::OpaqueLockfile { path, .. })
         | Reason::Input(_, Difference::Package(path))
+        | Reason::SupposedSetting(path)
         | Reason::ParseError(Unparsed { path, .. })
         | Reason::LoadsUnparsed(Unparsed { path, .. }) => path.clone(),
         Reason::Input(_, it) => difference(it),
@@ -134,6 +136,7 @@ pub(crate) fn group(reason: &Reason) -> &str {
         Reason::ParseError(_) | Reason::LoadsUnparsed(_) => "parse error",
         Reason::NewTest => "new test",
         Reason::Recorded(..) => "recording",
+        Reason::SupposedSetting(_) => "--edit",
         Reason::ByFile => "--by file",
         Reason::ByWorkspace => "--by workspace",
         Reason::Strict(..) => "--strict",

@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
-use super::{ERROR, STRONG, WARNING, count, print_notices, printable, shown_folder, tell};
-use crate::execute::{Agenda, Outcome, Purpose, Stale, Step};
+use super::failures::{Failure, Suspects};
+use super::{ERROR, Moment, STRONG, WARNING, count, print_notices, printable, shown_folder, tell};
+use crate::execute::{Agenda, Outcome, Purpose, Results, Stale, Step};
 use crate::plan::Plan;
 
 #[derive(Serialize)]
@@ -26,6 +27,17 @@ pub(crate) struct Run {
     /// Selected suites that were not asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     waiting: Vec<String>,
+    /// The test files that are known to have failed.
+    failures: Vec<Failure>,
+    /// What `--skip-passed` left out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub passed_before: Vec<PassedBefore>,
+}
+
+#[derive(Clone, Serialize)]
+pub(crate) struct PassedBefore {
+    pub file: String,
+    pub since: Moment,
 }
 
 /// One step, before it starts.
@@ -80,9 +92,9 @@ impl Planned {
 }
 
 impl DryRun {
-    pub(crate) fn of(agendas: &[Agenda], extra_args: &[String]) -> Self {
+    pub(crate) fn of<'a>(agendas: impl Iterator<Item = &'a Agenda>, extra_args: &[String]) -> Self {
         let command = |step: &Step| Command { command: step.line(extra_args), step: Planned::of(step) };
-        Self { commands: agendas.iter().flat_map(Agenda::steps).map(command).collect() }
+        Self { commands: agendas.flat_map(Agenda::steps).map(command).collect() }
     }
 
     pub(crate) fn text(&self) -> String {
@@ -137,11 +149,13 @@ pub(crate) fn announce(step: &Step) {
 
 impl Run {
     pub(crate) fn new() -> Self {
-        let (runs, type_checks, preparations, skipped, unrunnable, waiting) = Default::default();
-        Self { passed: true, runs, type_checks, preparations, skipped, unrunnable, waiting }
+        let (runs, type_checks, preparations, skipped, unrunnable, waiting, failures, passed_before) =
+            Default::default();
+        Self { passed: true, runs, type_checks, preparations, skipped, unrunnable, waiting, failures, passed_before }
     }
 
-    pub(crate) fn add(&mut self, agenda: &Agenda, outcomes: Vec<Option<Outcome>>) {
+    pub(crate) fn add(&mut self, agenda: &Agenda, outcomes: &[Option<Outcome>], suspects: &Suspects) {
+        self.failures.extend(suspects.failures(&Results::of(agenda, outcomes)));
         self.unrunnable.extend_from_slice(&agenda.unrunnable);
         self.waiting.extend_from_slice(&agenda.waiting);
         for (step, outcome) in agenda.steps().zip(outcomes) {
@@ -155,12 +169,12 @@ impl Run {
                 Purpose::TypeCheck(_) => &mut self.type_checks,
                 _ => &mut self.preparations,
             };
-            let has_failed = step.has_failed(&outcome);
+            let has_failed = step.has_failed(outcome);
             self.passed &= !has_failed;
             list.push(Started {
                 step: Planned::of(step),
                 status: outcome.status,
-                not_run: outcome.not_run,
+                not_run: outcome.not_run.clone(),
                 has_failed,
             });
         }
@@ -168,6 +182,7 @@ impl Run {
 
     pub(crate) fn print_summary(&self) {
         let started: Vec<_> = self.preparations.iter().chain(&self.type_checks).chain(&self.runs).collect();
+        print_passed_before(self.passed_before.len());
         if started.is_empty() {
             tell(format_args!("nothing to run"));
         }
@@ -198,5 +213,15 @@ impl Run {
                 tell(format_args!("{ERROR}failed:{ERROR:#} {} ended with status {status}", step.label()));
             }
         }
+        self.failures.iter().for_each(Failure::print);
+    }
+}
+
+pub(crate) fn print_passed_before(files: usize) {
+    if files > 0 {
+        tell(format_args!(
+            "skipped {} that passed before, and that nothing since can affect",
+            count(files, "test file")
+        ));
     }
 }

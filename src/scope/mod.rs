@@ -5,6 +5,7 @@
 
 mod caveats;
 mod computed_loads;
+mod concerned;
 mod dependencies;
 mod reason;
 mod suites;
@@ -21,7 +22,7 @@ pub(crate) use self::dependencies::Suspects;
 pub(crate) use self::reason::{Reason, Unparsed, Use};
 pub(crate) use self::suites::SuiteScope;
 use crate::basics::sides::Side;
-use crate::diff::{CauseKind, Diff, Versions};
+use crate::diff::{CauseKind, Diff, Supposed, Versions};
 use crate::inputs::InputKind;
 use crate::modules::Follow;
 use crate::project::Project;
@@ -51,6 +52,8 @@ pub(crate) struct Settings {
     /// The names that `--suite` gave.
     pub suites: Vec<String>,
     pub recordings: Arc<Recordings>,
+    /// What `--edit` gave.
+    pub supposed: Vec<Supposed>,
 }
 
 #[derive(Default)]
@@ -112,6 +115,7 @@ impl TestScope {
                 cause: diff[cause].clone(),
             });
         }
+        rules.add_supposed_settings(&settings.supposed);
         rules.add_new_tests();
         rules.add_loaders_of_unparsed()?;
         rules.select_by_file()?;

@@ -22,6 +22,8 @@ pub(crate) enum Reason {
     NewTest,
     /// The recording of this name shows them to use what changed.
     Recorded(String, Use),
+    /// `--edit` names this manifest, lockfile or tsconfig.
+    SupposedSetting(String),
     ByFile,
     ByWorkspace,
     /// `--strict`, and a caveat on these paths.
@@ -71,6 +73,7 @@ impl Reason {
             Self::Input(InputKind::Always | InputKind::Command, _) => None,
             Self::Input(_, Difference::File(path) | Difference::OpaqueLockfile { path, .. })
             | Self::Input(_, Difference::TestScript { manifest: path, .. })
+            | Self::SupposedSetting(path)
             | Self::ParseError(Unparsed { path, .. }) => Some(path),
             Self::RunnerUses { cause, .. } => Some(&cause.path),
             Self::Recorded(_, used) => Some(used.path()),

@@ -9,7 +9,7 @@ use crate::facts::{ModuleFlags, PathUse};
 use crate::modules::{Follow, Module, Modules};
 
 impl Unparsed {
-    fn of(modules: &Modules, side: Side, module: &Module) -> Option<Self> {
+    pub(crate) fn of(modules: &Modules, side: Side, module: &Module) -> Option<Self> {
         module.is_unparsed.then(|| {
             let (facts, path) = (module.facts(), modules.path(module.file).to_owned());
             Self { path, side, line: facts.header.error_line, message: facts.text(facts.header.error).to_owned() }

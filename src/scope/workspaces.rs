@@ -2,7 +2,8 @@
 
 use super::{Reason, Rules, TestScope};
 use crate::basics::path;
-use crate::diff::Versions;
+use crate::diff::{Supposed, Versions};
+use crate::packages::is_lockfile;
 use crate::project::Project;
 use crate::resolve::WorkspaceId;
 use crate::suites::Test;
@@ -20,6 +21,19 @@ impl Rules<'_, '_> {
         let closure = project.workspaces().with_dependents(seeds);
         self.add(project.tests_where(|test| closure.contains(&workspace_of(project, test))), reason);
         self.scope.whole_workspaces.extend(closure);
+    }
+
+    /// Settings count by what differs in them, and of a supposed edit that may be anything.
+    pub(super) fn add_supposed_settings(&mut self, supposed: &[Supposed]) {
+        let project = &self.versions.modules.head.project;
+        for Supposed { path, .. } in supposed.iter().filter(|it| project.is_setting(&it.path) || is_lockfile(&it.path))
+        {
+            let (holder, reason) = (project.workspaces().of(path), Reason::SupposedSetting(path.clone()));
+            match holder != ROOT && path::file_name(path) == "package.json" {
+                true => self.add_workspaces(&[holder], reason),
+                false => self.run_everything(reason),
+            }
+        }
     }
 
     pub(super) fn add_changed_workspaces(&mut self) {

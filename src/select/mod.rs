@@ -23,6 +23,8 @@ pub(crate) struct Selection {
     /// Runner scripts that use changed code.
     pub runners: Vec<(FileId, CauseId)>,
     pub loaders: Vec<Loader>,
+    /// All the tests that load a module whose load may now fail. The `loaders` stand for them.
+    pub at_risk: TestSet,
 }
 
 impl Selection {
@@ -62,6 +64,8 @@ impl Selection {
             let runners = starts.ones().filter(|&start| start >= graphs.tests.len());
             runners.for_each(|start| self.add_start(graphs, start, risk.cause));
         }
+        self.at_risk
+            .extend(loading.iter().flat_map(|starts| starts.ones()).filter_map(|it| graphs.tests.get(it).copied()));
         let loaders =
             loading.iter().map(|starts| starts.ones().filter_map(|start| graphs.tests.get(start).copied()).collect());
         for loader in loaders::choose(head, risks.into_iter().zip(loaders).collect(), &self.tests) {

@@ -22,9 +22,10 @@ use crate::basics::error::problem;
 const MAX_CONVERTED_BYTES: u64 = 32 << 20;
 
 /// The bytes of a working file that git does not hold.
+#[derive(Clone)]
 pub(super) enum Content {
-    /// A link's target, or text whose line ends or encoding git would convert.
-    Held(Vec<u8>),
+    /// A link's target, text whose line ends or encoding git would convert, or a file that may be edited again.
+    Held(Arc<[u8]>),
     OnDisk {
         file: PathBuf,
         size: u64,
@@ -34,13 +35,15 @@ pub(super) enum Content {
 pub(super) struct Hasher<'a> {
     git: &'a gix::Repository,
     index: &'a gix::index::State,
+    /// Keep the bytes, for a snapshot that outlives them on disk.
+    holds: bool,
     /// Made on first use: most batches of files have nothing to hash.
     conversion: Option<(Pipeline, gix::worktree::Stack)>,
 }
 
 impl<'a> Hasher<'a> {
-    pub(super) fn new(git: &'a gix::Repository, index: &'a gix::index::State) -> Self {
-        Self { git, index, conversion: None }
+    pub(super) fn new(git: &'a gix::Repository, index: &'a gix::index::State, holds: bool) -> Self {
+        Self { git, index, holds, conversion: None }
     }
 
     pub(super) fn hash(&mut self, file: &Path, relative: &Path, metadata: &Metadata) -> Result<(BlobId, Content)> {
@@ -48,7 +51,7 @@ impl<'a> Hasher<'a> {
         let on_disk = |size| Content::OnDisk { file: file.to_owned(), size };
         if metadata.is_symlink() {
             let target = gix::path::to_unix_separators_on_windows(gix::path::into_bstr(fs::read_link(file)?)?).to_vec();
-            return Ok((blob_id(hash, &target)?, Content::Held(target)));
+            return Ok((blob_id(hash, &target)?, Content::Held(target.into())));
         }
         if metadata.len() > MAX_CONVERTED_BYTES {
             let (size, progress, stop) = (metadata.len(), &mut gix::progress::Discard, &AtomicBool::new(false));
@@ -57,7 +60,8 @@ impl<'a> Hasher<'a> {
         }
         let raw = fs::read(file)?;
         let bytes = self.convert(&raw, relative)?;
-        Ok((blob_id(hash, &bytes)?, if bytes == raw { on_disk(raw.len() as u64) } else { Content::Held(bytes) }))
+        let is_held = self.holds || bytes != raw;
+        Ok((blob_id(hash, &bytes)?, if is_held { Content::Held(bytes.into()) } else { on_disk(raw.len() as u64) }))
     }
 
     /// Applies git's built-in conversions. Filter drivers are programs, so they are left out.
@@ -93,6 +97,7 @@ impl<'a> Hasher<'a> {
 }
 
 /// The working tree's bytes: git's own for files that match the index.
+#[derive(Clone)]
 pub(super) struct WorkingBlobs {
     pub objects: Arc<Objects>,
     pub contents: FxHashMap<Arc<str>, Content>,
@@ -102,7 +107,7 @@ impl Blobs for WorkingBlobs {
     fn read(&self, path: &str, blob: BlobId) -> Result<Vec<u8>> {
         match self.contents.get(path) {
             None => self.objects.read(path, blob),
-            Some(Content::Held(bytes)) => Ok(bytes.clone()),
+            Some(Content::Held(bytes)) => Ok(bytes.to_vec()),
             Some(Content::OnDisk { size, .. }) if *size > MAX_OBJECT_BYTES => Err(too_large(path)),
             Some(Content::OnDisk { file, .. }) => {
                 let bytes = fs::read(file).map_err(|error| unreadable(file, &error.into()))?;

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::Result;
 use gix::ObjectId;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use crate::basics::ids::index_type;
 use crate::basics::path;
@@ -17,7 +18,7 @@ index_type! {
 }
 
 /// A git blob id, SHA-1 ones padded with zeros. Equal ids mean equal bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct BlobId(pub [u8; 32]);
 
 impl BlobId {
@@ -28,7 +29,7 @@ impl BlobId {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum FileKind {
     Regular,
     Executable,

@@ -24,41 +24,55 @@ use crate::basics::path;
 const BATCH: usize = 256;
 
 /// A file that exists, with its bytes' place if git does not hold them.
-struct Found {
-    path: Arc<str>,
-    entry: Entry,
-    content: Option<Content>,
+pub(super) struct Found {
+    pub path: Arc<str>,
+    pub entry: Entry,
+    pub content: Option<Content>,
 }
 
-struct Scan<'a> {
+pub(super) struct Scan<'a> {
     repository: &'a Repository,
     root: &'a Path,
     index: &'a gix::index::State,
     stat_options: stat::Options,
     has_executable_bit: bool,
     has_links: bool,
+    holds_bytes: bool,
 }
 
 pub(super) fn snapshot(repository: &Repository, root: &Path, near: &Snapshot) -> Result<Snapshot> {
     let index = index::open(repository)?;
-    let tracked = index::tracked(repository, &index)?;
-    let stat_options = stat::Options { use_nsec: true, ..repository.objects.with(|git| git.stat_options())? };
-    let is_on = |key: &str| repository.objects.with(|git| git.config_snapshot().boolean(key).unwrap_or(true));
-    let (has_executable_bit, has_links) = (cfg!(unix) && is_on("core.fileMode"), is_on("core.symlinks"));
-    let scan = Scan { repository, root, index: &index, stat_options, has_executable_bit, has_links };
-    let (untracked, found) = rayon::join(
-        || scan.untracked(&tracked),
-        || scan.look_at(&tracked.iter().map(|file| (&*file.path, Some(file))).collect::<Vec<_>>()),
-    );
-    let mut found = found?;
-    found.extend(scan.look_at(&untracked?.iter().map(|path| (&path[..], None)).collect::<Vec<_>>())?);
-
-    let contents = found.iter_mut().filter_map(|file| Some((file.path.clone(), file.content.take()?))).collect();
-    let blobs = Arc::new(WorkingBlobs { objects: repository.objects.clone(), contents });
-    index::assemble(found.into_iter().map(|file| (file.path, file.entry)).collect(), blobs, near)
+    Ok(Scan::new(repository, root, &index, false)?.everything(near)?.0)
 }
 
-impl Scan<'_> {
+impl<'a> Scan<'a> {
+    pub(super) fn new(
+        repository: &'a Repository,
+        root: &'a Path,
+        index: &'a gix::index::State,
+        holds_bytes: bool,
+    ) -> Result<Self> {
+        let stat_options = stat::Options { use_nsec: true, ..repository.objects.with(|git| git.stat_options())? };
+        let is_on = |key: &str| repository.objects.with(|git| git.config_snapshot().boolean(key).unwrap_or(true));
+        let (has_executable_bit, has_links) = (cfg!(unix) && is_on("core.fileMode"), is_on("core.symlinks"));
+        Ok(Self { repository, root, index, stat_options, has_executable_bit, has_links, holds_bytes })
+    }
+
+    pub(super) fn everything(&self, near: &Snapshot) -> Result<(Snapshot, Arc<WorkingBlobs>)> {
+        let tracked = index::tracked(self.repository, self.index)?;
+        let (untracked, found) = rayon::join(
+            || self.untracked(&tracked),
+            || self.look_at(&tracked.iter().map(|file| (&*file.path, Some(file))).collect::<Vec<_>>()),
+        );
+        let mut found = found?;
+        found.extend(self.look_at(&untracked?.iter().map(|path| (&path[..], None)).collect::<Vec<_>>())?);
+
+        let contents = found.iter_mut().filter_map(|file| Some((file.path.clone(), file.content.take()?))).collect();
+        let blobs = Arc::new(WorkingBlobs { objects: self.repository.objects.clone(), contents });
+        let files = found.into_iter().map(|file| (file.path, file.entry)).collect();
+        Ok((index::assemble(files, blobs.clone(), near)?, blobs))
+    }
+
     /// The paths that are neither tracked nor ignored.
     fn untracked(&self, tracked: &[Tracked]) -> Result<Vec<Vec<u8>>> {
         // The walk does not enter the folders that a sparse checkout leaves out, though they may be on disk.
@@ -88,10 +102,10 @@ impl Scan<'_> {
         Ok(paths)
     }
 
-    fn look_at(&self, files: &[(&[u8], Option<&Tracked>)]) -> Result<Vec<Found>> {
+    pub(super) fn look_at(&self, files: &[(&[u8], Option<&Tracked>)]) -> Result<Vec<Found>> {
         let batches = files.par_chunks(BATCH).map(|batch| {
             self.repository.objects.with(|git| {
-                let mut hasher = Hasher::new(git, self.index);
+                let mut hasher = Hasher::new(git, self.index, self.holds_bytes);
                 let mut real_folder = &b""[..];
                 let look = |&(path, tracked)| self.look(path, tracked, &mut real_folder, &mut hasher).transpose();
                 batch.iter().filter_map(look).collect::<Result<Vec<_>>>()

@@ -146,9 +146,10 @@ fn edit_on_a_branch(repo: &Repo) {
 
 #[test]
 fn the_full_run_records_and_a_pull_request_uses_the_file_if_it_is_there() {
-    for (workflow, job, name) in
-        [("github.yml", "everything", "Run and record every test"), ("github-shadow.yml", "record", "Record every test")]
-    {
+    for (workflow, job, name) in [
+        ("github.yml", "everything", "Run and record every test"),
+        ("github-shadow.yml", "record", "Record every test"),
+    ] {
         let repo = shop_with_a_path_not_taken();
         repo.link("../temp/ripple/bin/ripple", RIPPLE);
         let (output, ran) = logging(&repo, &mut step(&repo, &example(workflow)["jobs"][job], name));

@@ -14,6 +14,8 @@ mod ci_examples;
 mod citizen;
 mod compatibility;
 mod debug;
+#[cfg(unix)]
+mod failures;
 mod faults;
 mod help;
 #[path = "../runners/installed.rs"]
@@ -27,6 +29,8 @@ mod npm_package;
 mod order;
 #[cfg(unix)]
 mod other_runners;
+#[cfg(unix)]
+mod pair;
 mod plan;
 mod plan_files;
 #[cfg(unix)]
@@ -45,12 +49,21 @@ mod shapes;
 mod shop;
 mod shortcuts;
 #[cfg(unix)]
+mod skip_passed;
+#[cfg(unix)]
 mod suites;
 #[path = "../support/mod.rs"]
 mod support;
+#[cfg(unix)]
+mod supposed;
 #[cfg(unix)]
 mod team;
 #[cfg(unix)]
 mod type_errors;
 mod units;
+#[cfg(unix)]
+mod watch;
+#[cfg(unix)]
+#[path = "../support/watching.rs"]
+mod watching;
 mod why;

@@ -23,8 +23,11 @@ mod program;
 #[cfg(unix)]
 mod recorded;
 mod shrink;
+mod sittings;
 #[path = "../support/mod.rs"]
 mod support;
+#[path = "../support/watching.rs"]
+mod watching;
 
 use std::ops::Range;
 use std::str::FromStr;

@@ -67,6 +67,7 @@ impl Repo {
     }
 
     #[cfg(unix)]
+    #[allow(dead_code, reason = "only some of the test binaries install programs")]
     pub fn program(&self, path: &str, script: &str) {
         self.write(path, format!("#!/bin/sh\n{script}\n"));
         fs::set_permissions(self.path(path), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();

@@ -1,7 +1,7 @@
 // Extends the project's Jest sequencer, which is told each result, to confirm the files that ran.
 'use strict';
 
-const { confirm, inOrderOf, readJob, recorder } = require('./job.cjs');
+const { confirm, fail, inOrderOf, pass, readJob, recorder } = require('./job.cjs');
 
 /** @typedef {import('@jest/test-result').Test} Test */
 
@@ -32,8 +32,15 @@ module.exports = class extends Sequencer {
    */
   cacheResults(tests, results) {
     confirm(results.testResults.map((result) => result.testFilePath));
-    for (const { testFilePath, numFailingTests, testExecError, perfStats } of results.testResults) {
-      recorder?.conclude(testFilePath, numFailingTests === 0 && !testExecError, perfStats.end - perfStats.start);
+    for (const { testFilePath, testResults, numFailingTests, testExecError, perfStats } of results.testResults) {
+      const passed = numFailingTests === 0 && !testExecError;
+      recorder?.conclude(testFilePath, passed, perfStats.end - perfStats.start);
+      const failures = testResults
+        .filter((test) => test.status === 'failed')
+        .map((test) => ({ name: [...test.ancestorTitles, test.title].join(' > '), message: test.failureMessages.join('\n') }));
+      if (testExecError) failures.push({ name: '', message: testExecError.message || (testExecError.stack ?? '') });
+      if (passed) pass(testFilePath);
+      else fail(testFilePath, failures);
     }
     super.cacheResults?.(tests, results);
   }

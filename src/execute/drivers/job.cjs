@@ -1,9 +1,10 @@
-// What ripple and a driver share: the job to run, and the list of the files that ran.
+// What ripple and a driver share: the job to run, and what became of each file.
 'use strict';
 
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
+const { stripVTControlCharacters } = require('node:util');
 
 /**
  * @typedef {object} Job
@@ -12,6 +13,7 @@ const path = require('node:path');
  * @property {string[]} args
  * @property {string[]} files Absolute, in the order to run them.
  * @property {boolean} [isWhole] They are all the tests, so they must meet the thresholds of coverage.
+ * @property {boolean} [mayStay] The driver may answer on stdin, a socket, and wait there for the folder of another job.
  * @property {string} [setup] For Vitest: the recorder's setup file.
  * @property {string | null} [project] For a type check: the runner's name for the project.
  * @property {string} [root] For a type check: the project's top folder.
@@ -30,14 +32,44 @@ exports.recorder = Reflect.get(process, Symbol.for('ripple.recorder'));
 // Taken before a test can replace it.
 const { appendFileSync } = fs;
 
+const MOST_CHARACTERS_OF_MESSAGE = 4000;
+
 /**
- * Tells ripple that the runner ran these files. Safe from several processes.
+ * Safe from several processes.
+ * @param {unknown[]} receipts
+ * @returns {void}
+ */
+function write(receipts) {
+  appendFileSync(path.join(__dirname, 'receipts.jsonl'), receipts.map((it) => `${JSON.stringify(it)}\n`).join(''));
+}
+
+/**
+ * Tells ripple that the runner ran these files.
  * @param {string[]} files
  * @returns {void}
  */
-exports.confirm = (files) => {
-  appendFileSync(path.join(__dirname, 'ran.jsonl'), files.map((file) => `${JSON.stringify(file)}\n`).join(''));
-};
+exports.confirm = (files) => write(files.map((file) => ({ ran: file })));
+
+/** @type {(file: string) => void} */
+exports.pass = (file) => write([{ passed: file }]);
+
+/** @type {(text: unknown) => string} */
+const plain = (text) =>
+  Buffer.from(stripVTControlCharacters(String(text ?? '')).trim().slice(0, MOST_CHARACTERS_OF_MESSAGE)).toString();
+
+/**
+ * @param {string} file
+ * @param {{ name: unknown, message: unknown }[]} tests Those that failed, as far as they are known.
+ * @returns {void}
+ */
+exports.fail = (file, tests) =>
+  write([{ failed: [file, tests.map(({ name, message }) => ({ name: plain(name), message: plain(message) }))] }]);
+
+/**
+ * No file of this run counts as passed: an error belongs to none of them, or one has kept others from running.
+ * @returns {void}
+ */
+exports.doubtAll = () => write(['inconclusive']);
 
 /**
  * Sorts a runner's own items into the order of `files`.

@@ -3,7 +3,7 @@
 
 const path = require('node:path');
 
-const { confirm, readJob, recorder } = require('./job.cjs');
+const { confirm, doubtAll, fail, pass, readJob, recorder } = require('./job.cjs');
 
 /** @typedef {import('mocha') & { isWorker?: boolean, options: { file?: string[], sort?: boolean, grep?: RegExp } }} Instance */
 
@@ -31,6 +31,20 @@ function swapFiles(mocha) {
   if (mocha.options.grep) files.forEach((file) => recorder?.doubt(file, 'filtered'));
 }
 
+/**
+ * @param {import('mocha').Suite} root
+ * @param {string[]} own The files that it was made of.
+ * @returns {void}
+ */
+function conclude(root, own) {
+  if (Reflect.get(root, 'hasOnly')?.call(root)) doubtAll();
+  const unfinished = new Set();
+  root.eachTest((test) => {
+    if (test.state !== 'passed' && !test.isPending()) unfinished.add(test.file);
+  });
+  own.filter((file) => !unfinished.has(file)).forEach(pass);
+}
+
 /** @type {(this: Instance) => Promise<void>} */
 prototype.loadFilesAsync = function (...args) {
   swapFiles(this);
@@ -41,9 +55,17 @@ prototype.loadFilesAsync = function (...args) {
 /** @type {(this: Instance, done?: (failures: number) => void) => import('mocha').Runner} */
 prototype.run = function (done) {
   swapFiles(this);
-  return run.call(this, (failures) => {
-    // A parallel run loads nothing here, and its workers confirm their own files.
-    if (loadedHere.has(this)) confirm(this.files.map((file) => path.resolve(file)));
+  // A parallel run loads nothing here, and its workers confirm their own files.
+  if (!loadedHere.has(this)) return run.call(this, done);
+  const own = this.files.map((file) => path.resolve(file));
+  const runner = run.call(this, (failures) => {
+    confirm(own);
+    conclude(this.suite, own);
     done?.(failures);
+  });
+  return runner.on('fail', (test, error) => {
+    const file = test.file ?? test.parent?.file;
+    if (!file || !own.includes(path.resolve(file))) doubtAll();
+    else fail(file, [{ name: test.titlePath().join(' > '), message: error?.message ?? error }]);
   });
 };

@@ -1,9 +1,11 @@
 // Runs the job's files, and no others, through Vitest's Node.js API.
+import { statSync, writeSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
+import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
 
-import { confirm, inOrderOf, readJob } from './job.cjs';
+import * as first from './job.cjs';
 
 /** @typedef {import('vitest/node').TestSpecification} Specification */
 /**
@@ -13,7 +15,9 @@ import { confirm, inOrderOf, readJob } from './job.cjs';
  * @property {(specifications: Specification[], all: boolean) => Promise<unknown>} runFiles
  */
 
-const job = readJob();
+/** @type {typeof import('./job.cjs')} */
+let shared = first;
+let job = shared.readJob();
 const entry = createRequire(path.join(job.folder, 'package.json')).resolve('vitest/node');
 /** @type {typeof import('vitest/node')} */
 const { BaseSequencer, createVitest, parseCLI } = await import(pathToFileURL(entry).href);
@@ -28,7 +32,7 @@ class PlannedOrder extends BaseSequencer {
    * @returns {Promise<Specification[]>}
    */
   async sort(specifications) {
-    return inOrderOf(job.files, specifications, fileOf);
+    return shared.inOrderOf(job.files, specifications, fileOf);
   }
 }
 
@@ -59,23 +63,82 @@ const vitest = await createVitest('test', config).catch((/** @type {unknown} */ 
   process.exit(1);
 });
 const older = /** @type {Vitest2} */ (/** @type {unknown} */ (vitest));
-try {
-  if (vitest.config.sequence.sequencer === BaseSequencer) vitest.config.sequence.sequencer = PlannedOrder;
-  // Some of the tests cannot cover what all of them do.
-  if (!job.isWhole) Reflect.deleteProperty(vitest.config.coverage, 'thresholds');
-  if (job.setup) vitest.projects.forEach(record);
-  await (vitest.standalone ?? vitest.init).call(vitest);
 
+/** @type {(task: import('vitest').RunnerTask, names: string[]) => { name: string, message: unknown }[]} */
+function failuresOf(task, names) {
+  const errors = task.result?.state === 'fail' ? (task.result.errors ?? []) : [];
+  const inner = 'tasks' in task ? task.tasks.flatMap((it) => failuresOf(it, [...names, it.name])) : [];
+  return [...errors.map((error) => ({ name: names.join(' > '), message: error.message })), ...inner];
+}
+
+/** @returns {Promise<void>} */
+async function runJob() {
   const planned = new Set(job.files);
   const collected = await (vitest.globTestSpecifications ?? older.globTestFiles).call(vitest, filter);
   const specifications = collected.filter((specification) => planned.has(fileOf(specification)));
   if (specifications.length > 0) {
     await (vitest.runTestSpecifications ?? older.runFiles).call(vitest, specifications, true);
   }
-  const finished = vitest.state
-    .getFiles()
-    .filter((file) => ['pass', 'fail', 'skip', 'todo'].includes(file.result?.state ?? file.mode));
-  confirm(finished.map((file) => file.filepath));
+  for (const file of vitest.state.getFiles()) {
+    const state = file.result?.state ?? file.mode;
+    if (!['pass', 'fail', 'skip', 'todo'].includes(state)) continue;
+    shared.confirm([file.filepath]);
+    if (state === 'fail') shared.fail(file.filepath, failuresOf(file, []));
+    else shared.pass(file.filepath);
+  }
+  const { dangerouslyIgnoreUnhandledErrors: ignoresErrors, bail } = vitest.config;
+  if ((vitest.state.getUnhandledErrors().length > 0 && !ignoresErrors) || (bail && process.exitCode)) shared.doubtAll();
+}
+
+/** @returns {boolean} Whether nothing but compiled code would outlive a run. */
+function canStay() {
+  const isStateless = (/** @type {import('vitest/node').TestProject} */ { config: it }) =>
+    [it.globalSetup ?? []].flat().length === 0 && it.isolate !== false && !it.browser?.enabled && !it.typecheck?.enabled;
+  const projects = [vitest.getRootProject?.(), ...vitest.projects];
+  return Boolean(job.mayStay && vitest.invalidateFile) && !vitest.config.coverage.enabled && projects.every(isStateless);
+}
+
+/**
+ * Drops what was compiled of the files written since `time`, ignored ones too, and of modules that plugins make up.
+ * @param {number} time
+ * @returns {void}
+ */
+function invalidateSince(time) {
+  const graphs = vitest.projects.flatMap(({ vite }) => Object.values(vite.environments ?? { vite }).map((it) => it.moduleGraph));
+  for (const file of new Set(graphs.flatMap((graph) => [...graph.fileToModulesMap.keys()]))) {
+    const written = file.includes('\0') ? undefined : statSync(file, { throwIfNoEntry: false })?.ctimeMs;
+    if (written === undefined || written >= time) vitest.invalidateFile(file);
+  }
+}
+
+/**
+ * Answers with the status of each job, and takes the next, until ripple hangs up.
+ * @param {number} began When the first one did.
+ * @returns {Promise<void>}
+ */
+async function stay(began) {
+  const answer = () => writeSync(0, `${process.exitCode ?? 0}\n`);
+  answer();
+  for await (const line of createInterface({ input: process.stdin })) {
+    shared = createRequire(import.meta.url)(path.join(JSON.parse(line), 'job.cjs'));
+    job = shared.readJob();
+    // File systems round their times down, some to two seconds.
+    invalidateSince(began - 2000);
+    [began, process.exitCode] = [Date.now(), 0];
+    vitest.state.filesMap.clear();
+    await runJob();
+    answer();
+  }
+}
+
+try {
+  if (vitest.config.sequence.sequencer === BaseSequencer) vitest.config.sequence.sequencer = PlannedOrder;
+  // Some of the tests cannot cover what all of them do.
+  if (!job.isWhole) Reflect.deleteProperty(vitest.config.coverage, 'thresholds');
+  if (job.setup) vitest.projects.forEach(record);
+  await (vitest.standalone ?? vitest.init).call(vitest);
+  await runJob();
+  if (canStay()) await stay(performance.timeOrigin);
 } catch (error) {
   console.error(error);
   process.exitCode = 1;

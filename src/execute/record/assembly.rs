@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::journal::{How, Journal, Notes, Script};
 use super::positions::{Mapping, Source};
 use super::source_maps::{self, Origins, Text};
+use crate::basics::path;
 use crate::execute::step::Action;
 use crate::execute::{Agenda, Outcome};
 use crate::modules::Modules;
@@ -88,8 +89,7 @@ pub(super) fn assemble(attempt: &Attempt<'_>, journal: Journal) -> Result<Record
 impl Attempt<'_> {
     /// The repository's path for one on disk.
     fn inside(&self, at: &Path) -> Option<String> {
-        let names = at.strip_prefix(self.work_dir).ok()?.iter().map(|name| name.to_string_lossy());
-        Some(names.collect::<Vec<_>>().join("/"))
+        at.strip_prefix(self.work_dir).ok().map(path::of_relative)
     }
 
     fn file(&self, at: &Path) -> Option<FileId> {

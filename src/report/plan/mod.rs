@@ -12,7 +12,7 @@ use crate::snapshot::Comparison;
 
 impl Plan {
     pub(crate) fn of(analysis: &Analysis<'_>, comparison: &Comparison, layout: &Layout) -> Result<Self> {
-        let type_checks = type_checks(analysis)?;
+        let type_checks = type_checks(analysis, &analysis.scope.tests)?;
         let (scope, schedule) = (&analysis.scope, Schedule::of(analysis, layout, &type_checks));
         let changed_files = analysis.versions.changes.len();
         let changed_declarations = analysis.diff.causes.iter().filter(|cause| cause.is_declaration()).count();

@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use super::{printable, reasons};
+use super::{Moment, printable, reasons};
 use crate::basics::sides::Side;
 use crate::explain::{self, Explanation, Miss, Note, Place, Rule, Shortfall};
 use crate::observed::Verdict;
@@ -18,6 +18,7 @@ use crate::suites::TestId;
 const MOST_MISSES: usize = 5;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Why {
     test: String,
     selected: bool,
@@ -33,6 +34,9 @@ pub(crate) struct Why {
     steps: Vec<Step>,
     /// Further near misses.
     misses: Vec<String>,
+    /// When it passed in a state from which it would not be selected.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passed_since: Option<Moment>,
     /// Whether `reason` names a rule, which the summary does not.
     #[serde(skip)]
     is_by_rule: bool,
@@ -98,6 +102,7 @@ impl Why {
             reason,
             steps: steps.into_iter().map(step).collect(),
             misses,
+            passed_since: None,
             is_by_rule,
             is_recorded,
         }
@@ -120,6 +125,9 @@ impl Why {
             _ = writeln!(text, "  {}", printable(&format!("{}:{}  {}{note}", step.path, step.line, step.declaration)));
         }
         self.misses.iter().for_each(|miss| _ = writeln!(text, "  {}", printable(miss)));
+        if let Some(moment) = self.passed_since {
+            _ = writeln!(text, "`run --skip-passed` skips it: it passed at {moment}, and nothing since can affect it.");
+        }
         text
     }
 }

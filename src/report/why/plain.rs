@@ -98,6 +98,9 @@ fn of_reason(reason: &Reason, loads: &[Step]) -> Plain {
         }
         Reason::NewTest => seen("it is a new test".to_owned()),
         Reason::Recorded(name, used) => seen(format!("the recording {}", reasons::recorded(name, used))),
+        Reason::SupposedSetting(path) => {
+            assumed(format!("{path} holds settings for it"), "an edit that has not been made may alter any of them")
+        }
         Reason::ByFile => assumed("it imports a changed file".to_owned(), "`--by file` counts all of that file"),
         Reason::ByWorkspace => assumed(
             "its workspace changed, or one that it depends on".to_owned(),

@@ -1,0 +1,53 @@
+//! Edits that are only asked about: `--edit PATH[:LINE]`.
+
+use anyhow::Result;
+
+use crate::basics::error::problem;
+use crate::facts::{Facts, LocalId, NodeKind};
+use crate::modules::Modules;
+
+/// A file of the head, or the declaration at one of its lines, that counts as edited.
+#[derive(Clone, Debug)]
+pub(crate) struct Supposed {
+    pub path: String,
+    pub line: Option<u32>,
+}
+
+impl Supposed {
+    pub(super) fn check(&self, head: &Modules) -> Result<()> {
+        let Self { path, line } = self;
+        let Some(file) = head.snapshot().find(path) else {
+            let what = if head.snapshot().is_folder(path) { "is a folder" } else { "is not a file of this repository" };
+            return Err(problem(
+                format!("{path} {what}"),
+                "give --edit a file that exists and that git does not ignore",
+            ));
+        };
+        match line {
+            Some(line) if self.nodes(&head.load(file)?.facts()).is_empty() => Err(problem(
+                format!("line {line} of {path} is in no declaration (imports, types and comments are none)"),
+                "name a line of a function, class or variable, or omit the line to ask about the whole file",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// All nodes for a file. For a line, the smallest declaration around it, with its parts.
+    pub(super) fn nodes(&self, facts: &Facts<'_>) -> Vec<LocalId> {
+        let Some(line) = self.line else { return facts.ids().collect() };
+        let lines = |id: LocalId| facts.node(id).line..=facts.node(id).end_line;
+        let height = |&id: &LocalId| lines(id).count();
+        let holds = |&id: &LocalId| facts.node(id).kind != NodeKind::INIT && lines(id).contains(&line);
+        let least = facts.ids().filter(holds).map(|id| height(&id)).min();
+        let is_meant = |id: LocalId| {
+            let mut outwards = std::iter::successors(Some(id), |&it| facts.node(it).parent.get());
+            outwards.any(|it| holds(&it) && Some(height(&it)) == least)
+        };
+        let mut nodes: Vec<_> = facts.ids().filter(|&id| is_meant(id)).collect();
+        // Editing `export function f() {}` leaves the list of exports as it is.
+        if nodes.iter().any(|&id| facts.node(id).kind != NodeKind::EXPORT) {
+            nodes.retain(|&id| facts.node(id).kind != NodeKind::EXPORT);
+        }
+        nodes
+    }
+}
