@@ -4,7 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-const SOURCES: [&str; 5] = ["src/facts", "src/syntax", "src/cache", "src/basics/ids.rs", "src/units/outline"];
+const SOURCES: [&str; 7] =
+    ["src/facts", "src/syntax", "src/cache", "src/basics/ids.rs", "src/suites", "src/units/outline", "src/passes"];
 
 /// The parser, and the hashes and the encoding of records.
 const PACKAGE_PREFIXES: [&str; 5] = ["oxc", "blake3", "xxhash", "rustc-hash", "postcard"];

@@ -33,7 +33,10 @@ impl Pipeline {
 
     /// The modules of a first snapshot. [`Modules::moved_to`] gives those of others, sharing what it can.
     pub(crate) fn modules(&self, snapshot: Arc<Snapshot>) -> Result<Modules> {
-        Ok(Modules::new(Project::load(snapshot, self.config.clone())?, self.analyzer.clone()))
+        Ok(Modules::new(
+            Project::load(snapshot, self.config.clone(), self.analyzer.cache.clone())?,
+            self.analyzer.clone(),
+        ))
     }
 
     /// The modules of both sides of a change.

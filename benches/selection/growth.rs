@@ -112,7 +112,10 @@ impl Dial {
         let config = |settings: Value| ("vitest.config.ts".to_owned(), format!("export default {settings};"));
         if let Self::Workspaces | Self::SharedPaths = self {
             files.insert("package.json".into(), json!({ "workspaces": ["main", "libs/*"] }).to_string());
-            files.insert("main/package.json".into(), json!({ "name": "main", "scripts": { "test": "vitest run" } }).to_string());
+            files.insert(
+                "main/package.json".into(),
+                json!({ "name": "main", "scripts": { "test": "vitest run" } }).to_string(),
+            );
         }
         files.extend(match self {
             Self::Tsconfigs => vec![("tsconfig.json".into(), "{}".into())],
@@ -120,7 +123,9 @@ impl Dial {
                 let paths = by_name(|folder| json!([format!("./{folder}/m.ts")]));
                 vec![("tsconfig.json".into(), json!({ "compilerOptions": { "paths": paths } }).to_string())]
             }
-            Self::Aliases => vec![config(json!({ "resolve": { "alias": by_name(|it| json!(format!("/{it}/m.ts"))) } }))],
+            Self::Aliases => {
+                vec![config(json!({ "resolve": { "alias": by_name(|it| json!(format!("/{it}/m.ts"))) } }))]
+            }
             Self::Suites => {
                 let project = |at: String| json!({ "test": { "name": at, "include": [format!("{at}/*.test.ts")] } });
                 let projects: Vec<_> = (0..size).map(folder).chain(["main".into()]).map(project).collect();
@@ -129,7 +134,10 @@ impl Dial {
             Self::ChainDepth => {
                 vec![("main/m.test.ts".into(), test("../chain/0")), (format!("chain/{size}.ts"), caller("../main/m"))]
             }
-            Self::Lockfile => vec![("package-lock.json".into(), lockfile(size, "1.0.0")), ("main/uses.test.ts".into(), test(&name(size - 1)))],
+            Self::Lockfile => vec![
+                ("package-lock.json".into(), lockfile(size, "1.0.0")),
+                ("main/uses.test.ts".into(), test(&name(size - 1))),
+            ],
             _ => Vec::new(),
         });
     }
@@ -162,7 +170,8 @@ fn add_tested(files: &mut Files, folder: &str, specifier: &str) {
 /// Each package depends on two earlier ones. `version` is that of the first.
 fn lockfile(size: usize, version: &str) -> String {
     let package = |index: usize| {
-        let used: Map<_, _> = [index.saturating_sub(1), index / 2].map(|it| (name(it), json!("*"))).into_iter().collect();
+        let used: Map<_, _> =
+            [index.saturating_sub(1), index / 2].map(|it| (name(it), json!("*"))).into_iter().collect();
         let entry = json!({ "version": if index == 0 { version } else { "1.0.0" }, "dependencies": used });
         (format!("node_modules/{}", name(index)), entry)
     };
@@ -208,12 +217,15 @@ pub fn print(dials: &[Dial], runs: usize) -> Result<()> {
     println!("{:<14} {:<46} {:>8} {:>7} {:>9}", "dial", "command", "CPU ms", "× time", "× memory");
     let mut excesses = 0;
     for &dial in dials {
-        let (small, large) = (costs(dial, dial.smaller_size(), runs)?, costs(dial, FACTOR * dial.smaller_size(), runs)?);
+        let (small, large) =
+            (costs(dial, dial.smaller_size(), runs)?, costs(dial, FACTOR * dial.smaller_size(), runs)?);
         for ((small, large), command) in small.iter().zip(large).zip(COMMANDS) {
             let time = large.cpu.div_duration_f64(small.cpu);
-            let memory = large.peak_bytes.zip(small.peak_bytes).map_or(0.0, |(large, small)| large as f64 / small as f64);
+            let memory =
+                large.peak_bytes.zip(small.peak_bytes).map_or(0.0, |(large, small)| large as f64 / small as f64);
             let is_excess = time > MOST_TIME || memory > MOST_MEMORY;
-            let (name, milliseconds, mark) = (format!("{dial:?}"), large.cpu.as_millis(), if is_excess { " !" } else { "" });
+            let (name, milliseconds, mark) =
+                (format!("{dial:?}"), large.cpu.as_millis(), if is_excess { " !" } else { "" });
             println!("{name:<14} {command:<46} {milliseconds:>8} {time:>7.1} {memory:>9.1}{mark}");
             excesses += usize::from(is_excess);
         }

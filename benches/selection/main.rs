@@ -71,7 +71,8 @@ fn main() -> Result<()> {
     };
     let bench = Bench::new(scratch, edits, args.runs.get())?;
     let can_run = |row: &Row| !matches!(row, Row::Record) || args.recording.plain.is_some();
-    let rows = if args.rows.is_empty() { Row::value_variants().iter().copied().filter(can_run).collect() } else { args.rows };
+    let rows =
+        if args.rows.is_empty() { Row::value_variants().iter().copied().filter(can_run).collect() } else { args.rows };
     let mut failures = 0;
     for &row in &rows {
         if let Err(error) = bench.measure(row, args.repo.as_deref(), &args.recording) {

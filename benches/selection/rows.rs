@@ -274,11 +274,13 @@ impl Bench {
         let without = self.warm_edit(scratch, &self.edits[0])?;
         self.print_selection("warm", &without);
         let with = self.warm(scratch, |version| {
-            let mut command = affected(scratch, &scratch.commit(Some("HEAD"), [self.edits[0].apply(scratch, version)?])?);
+            let mut command =
+                affected(scratch, &scratch.commit(Some("HEAD"), [self.edits[0].apply(scratch, version)?])?);
             command.args(["--by", "execution", "--recording"]).arg(&file);
             Ok(command)
         })?;
-        let note = format!("selects {}, in {:.2}× the time", with.stdout.lines().count(), with.ratio() / without.ratio());
+        let note =
+            format!("selects {}, in {:.2}× the time", with.stdout.lines().count(), with.ratio() / without.ratio());
         self.print("warm, by execution", &with, &note);
         Ok(())
     }

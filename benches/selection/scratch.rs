@@ -122,7 +122,12 @@ impl Scratch {
         self.commit_without(parent, files, &[])
     }
 
-    pub fn commit_without(&self, parent: Option<&str>, files: impl IntoIterator<Item = (String, Vec<u8>)>, removed: &[String]) -> Result<String> {
+    pub fn commit_without(
+        &self,
+        parent: Option<&str>,
+        files: impl IntoIterator<Item = (String, Vec<u8>)>,
+        removed: &[String],
+    ) -> Result<String> {
         let mut stream = std::io::BufWriter::new(tempfile::tempfile()?);
         writeln!(
             stream,

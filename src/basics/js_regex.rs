@@ -9,29 +9,43 @@ use rustc_hash::FxHashMap;
 static COMPILED: LazyLock<Mutex<FxHashMap<String, Option<JsRegex>>>> = LazyLock::new(Mutex::default);
 
 #[derive(Clone, Debug)]
-pub(crate) struct JsRegex(Arc<Regex>);
+pub(crate) struct JsRegex(Arc<Compiled>);
+
+#[derive(Debug)]
+struct Compiled {
+    regex: Regex,
+    prefix: String,
+}
 
 impl JsRegex {
     pub(crate) fn new(source: &str, flags: &str) -> Option<Self> {
         let modes: String = flags.chars().filter(|flag| "ims".contains(*flag)).map(|f| format!("(?{f})")).collect();
         let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
-        let compile = |pattern: &String| Regex::new(pattern).ok().map(|regex| Self(Arc::new(regex)));
+        let compile = |pattern: &String| {
+            Some(Self(Arc::new(Compiled { regex: Regex::new(pattern).ok()?, prefix: literal_prefix(pattern) })))
+        };
         compiled.entry(modes + &translate(source)).or_insert_with_key(compile).clone()
+    }
+
+    /// What each text that matches starts with.
+    pub(crate) fn prefix(&self) -> &str {
+        &self.0.prefix
     }
 
     /// True also when matching gives up, since a match is what widens.
     pub(crate) fn is_match(&self, text: &str) -> bool {
-        self.0.is_match(text).unwrap_or(true)
+        self.0.regex.is_match(text).unwrap_or(true)
     }
 
     /// True only for a proven match: for patterns that exclude.
     pub(crate) fn surely_matches(&self, text: &str) -> bool {
-        self.0.is_match(text).unwrap_or(false)
+        self.0.regex.is_match(text).unwrap_or(false)
     }
 
     /// The text before the first match, `template` with `$1` and its kin filled in, and the text after.
     pub(crate) fn substitute<'t>(&self, text: &'t str, template: &str) -> Option<(&'t str, String, &'t str)> {
-        let groups = self.0.captures(text).ok()??;
+        // Looking for groups costs several times as much, and most texts do not match.
+        let groups = self.surely_matches(text).then(|| self.0.regex.captures(text).ok())???;
         let whole = groups.get(0)?;
         let mut filled = String::new();
         let mut rest = template;
@@ -52,6 +66,26 @@ impl JsRegex {
         filled.push_str(rest);
         Some((&text[..whole.start()], filled, &text[whole.end()..]))
     }
+}
+
+fn literal_prefix(pattern: &str) -> String {
+    let mut prefix = String::new();
+    let mut characters =
+        pattern.strip_prefix('^').filter(|rest| !rest.contains('|')).unwrap_or_default().chars().peekable();
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' if let Some(escaped) = characters.next_if(|it| "$()*+-./?@[\\]^{|}".contains(*it)) => {
+                prefix.push(escaped)
+            }
+            '*' | '?' | '{' => {
+                prefix.pop();
+                break;
+            }
+            '\\' | '$' | '(' | '+' | '.' | '[' | '^' => break,
+            _ => prefix.push(character),
+        }
+    }
+    prefix
 }
 
 /// Rewrites what the two dialects read differently.
@@ -84,6 +118,20 @@ mod tests {
     fn javascript_syntax_keeps_its_meaning() {
         assert!(JsRegex::new(r"^a\/[[b](?!c)[^]\<$", "i").unwrap().is_match("A/[\n<"));
         assert!(JsRegex::new("(", "").is_none());
+    }
+
+    #[test]
+    fn a_prefix_holds_only_what_every_match_starts_with() {
+        for (source, flags, prefix) in [
+            (r"^@a\/b\.c(.*)$", "", "@a/b.c"),
+            ("^abs?", "", "ab"),
+            (r"^a\d", "", "a"),
+            ("^a|b", "", ""),
+            ("a", "", ""),
+            ("^a", "i", ""),
+        ] {
+            assert_eq!(JsRegex::new(source, flags).unwrap().prefix(), prefix, "{source}");
+        }
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! What every stage may use: errors, typed indexes, paths, globs and JSON. Nothing here knows of a repository.
 
+pub(crate) mod draft;
 pub(crate) mod error;
 pub(crate) mod extglob;
 pub(crate) mod globs;
@@ -7,4 +8,6 @@ pub(crate) mod ids;
 pub(crate) mod js_regex;
 pub(crate) mod json;
 pub(crate) mod path;
+pub(crate) mod prefixes;
 pub(crate) mod sides;
+pub(crate) mod sparse;

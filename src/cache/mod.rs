@@ -67,6 +67,13 @@ pub(crate) struct Cache {
     unsaved: RwLock<FxHashMap<Key, Record>>,
 }
 
+/// It keeps nothing on disk.
+impl Default for Cache {
+    fn default() -> Self {
+        Self::open(None, &[])
+    }
+}
+
 impl Cache {
     pub(crate) fn of_this_build(dir: Option<&Path>) -> Self {
         Self::open(dir, env!("RIPPLE_ANALYZER").as_bytes())

@@ -1,5 +1,6 @@
 //! One short module for each subcommand: it calls the pipeline and hands the result to `report`.
 
+mod aborts;
 mod affected;
 mod audit;
 mod blame;
@@ -72,6 +73,7 @@ const NO_ANSWER: u8 = 2;
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
+    aborts::catch();
     let cli = Cli::from_args();
     let threads = syntax::start_threads();
     // On a worker, the command has the deep stack that parsing needs.
@@ -153,7 +155,10 @@ fn conclude(text: &str, passed: bool) -> Result<Verdict> {
 }
 
 fn unwritable(path: &Path, error: &std::io::Error) -> anyhow::Error {
-    problem(format!("cannot write {}: {error}", path.display()), "name a file in a folder that you can write to")
+    problem(
+        format!("cannot write {}: {error}", path.display()),
+        "name a file in a folder that you can write to, on a disk with room",
+    )
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

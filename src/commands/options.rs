@@ -62,7 +62,7 @@ impl Global {
     /// The tests and runners of one snapshot, for a command that reads no code.
     pub(super) fn project(&self, snapshot: Arc<Snapshot>) -> Result<Project> {
         let config = Config::load(self.config.as_deref(), &snapshot)?;
-        let project = Project::load(snapshot, Arc::new(config))?;
+        let project = Project::load(snapshot, Arc::new(config), Arc::default())?;
         project.check()?;
         Ok(project)
     }

@@ -57,7 +57,13 @@ impl<'p> Output<'p> {
     }
 
     fn write(&mut self, text: &str) -> Result<()> {
-        self.1.write_all(text.as_bytes()).map_err(|error| unwritable(self.0, &error))
+        self.1.write_all(text.as_bytes()).map_err(|error| {
+            // A part must not pass for the whole. A device or a pipe is not ours to remove.
+            if self.0.symlink_metadata().is_ok_and(|it| it.is_file()) {
+                _ = std::fs::remove_file(self.0);
+            }
+            unwritable(self.0, &error)
+        })
     }
 }
 

@@ -77,7 +77,7 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
         settings: Settings { strict: args.strict, ..global.settings(&repository, &args.suites) },
         reporter: Reporter { json: global.json, lists: args.list },
         last_seen: events.snapshot()?,
-        memo: Memo::default(),
+        memo: Memo::keeping_linkage(),
         standby: Standby::default(),
         outputs: Outputs::default(),
         failing: Work::default(),
@@ -128,6 +128,10 @@ impl Session<'_> {
     fn round(&mut self, progress: &mut Progress<'_>, now: Arc<Snapshot>, occasion: Occasion) -> Result<bool> {
         let changes = now.changes_since(&self.last_seen);
         (self.last_seen, self.has_just_run) = (now.clone(), false);
+        if progress.settled(&now).is_none() {
+            self.memo = Memo::keeping_linkage();
+            self.standby.dismiss();
+        }
         if let Some(settled) = progress.settled(&now) {
             match occasion {
                 Occasion::Key(_) => {}

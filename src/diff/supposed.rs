@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::basics::error::problem;
-use crate::facts::{Facts, LocalId, NodeKind};
+use crate::facts::{Facts, LocalId, Node, NodeKind, name_is};
 use crate::modules::Modules;
 
 /// A file of the head, or the declaration at one of its lines, that counts as edited.
@@ -37,7 +37,10 @@ impl Supposed {
         let Some(line) = self.line else { return facts.ids().collect() };
         let lines = |id: LocalId| facts.node(id).line..=facts.node(id).end_line;
         let height = |&id: &LocalId| lines(id).count();
-        let holds = |&id: &LocalId| facts.node(id).kind != NodeKind::INIT && lines(id).contains(&line);
+        // These are on the first line without being written there.
+        let is_implied =
+            |it: &Node| it.kind == NodeKind::INIT || it.kind == NodeKind::ALIAS && name_is!(it.name, "exports");
+        let holds = |&id: &LocalId| !is_implied(facts.node(id)) && lines(id).contains(&line);
         let least = facts.ids().filter(holds).map(|id| height(&id)).min();
         let is_meant = |id: LocalId| {
             let mut outwards = std::iter::successors(Some(id), |&it| facts.node(it).parent.get());

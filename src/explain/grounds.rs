@@ -94,9 +94,7 @@ fn readers<'a>(analysis: &'a Analysis<'_>, side: Side) -> Vec<(CauseId, &'a str,
 fn of_rules<'a>(analysis: &'a Analysis<'_>) -> Grounds<'a> {
     let (scope, head) = (&analysis.scope, analysis.head());
     let commands = head.project.numbered_suites().filter(|(id, _)| scope.commands.contains(id));
-    let commands: Grounds = commands
-        .map(|(id, suite)| (Ground::Command(suite), head.project.tests_where(|test| test.suites.contains(&id))))
-        .collect();
+    let commands: Grounds = commands.map(|(id, suite)| (Ground::Command(suite), head.project.tests_of(id))).collect();
     let (mut all, mut computed) = (Grounds::new(), TestSet::default());
     let unbounded = || head.reached_loads.get().into_iter().flatten().filter(|load| load.passed.is_none());
     // What is to blame is the load or the command, and not whichever file changed within its reach.

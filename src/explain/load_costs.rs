@@ -53,7 +53,7 @@ pub(crate) fn load_costs(graph: &Graph<'_>, starts: usize) -> Vec<LoadCost> {
     let tests = program.modules.project.tests();
     let mut costs: FxHashMap<String, LoadCost> = FxHashMap::default();
     for module in program.ids() {
-        let (linked, loaders) = (&program[module], loaders[module.index()].count_ones(..));
+        let (linked, loaders) = (&program[module], loaders[module.index()].len());
         if loaders == 0 || tests.binary_search_by_key(&linked.module.file, |test| test.file).is_ok() {
             continue;
         }

@@ -211,6 +211,15 @@ impl<'a> Facts<'a> {
         }
     }
 
+    /// With [`Self::has_same_shape`], the two link to the very same graph.
+    pub(crate) fn has_same_names_and_flows(&self, other: &Facts<'_>) -> bool {
+        let bytes = bytemuck::cast_slice::<Flow, u8>;
+        self.names == other.names
+            && self.nodes.iter().map(|node| node.names_end).eq(other.nodes.iter().map(|node| node.names_end))
+            && bytes(self.flows) == bytes(other.flows)
+            && self.metadata.iter().map(|it| it.node).eq(other.metadata.iter().map(|it| it.node))
+    }
+
     /// Whether the two link alike, differing in nothing but hashes, lines, names and flows.
     /// Those two only count once their node is reached, and whoever comes to a node that changed is selected there.
     pub(crate) fn has_same_shape(&self, other: &Facts<'_>) -> bool {

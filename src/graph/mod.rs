@@ -12,10 +12,13 @@ mod edges;
 pub(crate) mod effects;
 mod escapes;
 mod lookup;
+mod memo;
 mod names;
 mod program;
 mod starts;
 pub(crate) mod walk;
+
+use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
@@ -23,7 +26,9 @@ use rayon::prelude::*;
 pub(crate) use self::adjacency::Adjacency;
 pub(crate) use self::edge::{Edge, EdgeKind};
 use self::edges::Links;
-pub(crate) use self::effects::{Memo, Piece};
+use self::effects::KeptTraces;
+pub(crate) use self::effects::Piece;
+pub(crate) use self::memo::Memo;
 use self::names::Names;
 pub(crate) use self::program::{Facet, Linked, ModuleId, NodeId, Program, Site};
 pub(crate) use self::starts::Start;
@@ -48,6 +53,11 @@ pub(crate) struct StarUse {
 
 pub(crate) struct Graph<'m> {
     pub program: Program<'m>,
+    linkage: Arc<Linkage>,
+}
+
+/// All that linking adds to a program.
+pub(crate) struct Linkage {
     /// The load-time code of each module, in its order.
     pub pieces: Vec<Vec<Piece>>,
     pub star_uses: Vec<StarUse>,
@@ -56,6 +66,14 @@ pub(crate) struct Graph<'m> {
     name_nodes: std::ops::Range<usize>,
     first_start: usize,
     len: usize,
+}
+
+impl std::ops::Deref for Graph<'_> {
+    type Target = Linkage;
+
+    fn deref(&self) -> &Linkage {
+        &self.linkage
+    }
 }
 
 impl<'m> Graph<'m> {
@@ -85,21 +103,31 @@ impl<'m> Graph<'m> {
         starts: &[Start<'_>],
     ) -> Self {
         let program = Program::new(modules, files);
+        let linkage = match memo {
+            Some(memo) => memo.linkage(modules, files, starts, |traces| Linkage::of(&program, starts, Some(traces))),
+            None => Arc::new(Linkage::of(&program, starts, None)),
+        };
+        Self { program, linkage }
+    }
+}
+
+impl Linkage {
+    fn of(program: &Program<'_>, starts: &[Start<'_>], memo: Option<&mut KeptTraces>) -> Self {
         let link_modules = || {
-            let names = Names::collect(&program);
+            let names = Names::collect(program);
             let (mut links, (escapes, places)): (Vec<Links>, _) = rayon::join(
-                || program.par_ids().map(|module| edges::link_module(&program, &names, module)).collect(),
-                || escapes::link(&program, &names),
+                || program.par_ids().map(|module| edges::link_module(program, &names, module)).collect(),
+                || escapes::link(program, &names),
             );
             links.push(escapes);
             (names, links, places)
         };
-        let (pieces, (names, mut links, places)) = rayon::join(|| effects::analyze(&program, memo), link_modules);
+        let (pieces, (names, mut links, places)) = rayon::join(|| effects::analyze(program, memo), link_modules);
         let name_nodes = program.len()..program.len() + names.len();
         let first_start = name_nodes.end + places;
-        links.push(starts::link_starts(&program, &names, starts, first_start, &pieces.by_module));
-        let facets = edges::link_facets(&program, &names, &links);
-        links.push(effects::link_pieces(&program, &pieces, &facets.facets));
+        links.push(starts::link_starts(program, &names, starts, first_start, &pieces.by_module));
+        let facets = edges::link_facets(program, &names, &links);
+        links.push(effects::link_pieces(program, &pieces, &facets.facets));
         links.push(facets);
 
         let len = first_start + starts.len();
@@ -113,7 +141,7 @@ impl<'m> Graph<'m> {
             },
         );
         let star_uses = links.iter().flat_map(|links| links.star_uses.iter().copied()).collect();
-        Self { program, pieces: pieces.by_module, star_uses, edges, gates, name_nodes, first_start, len }
+        Self { pieces: pieces.by_module, star_uses, edges, gates, name_nodes, first_start, len }
     }
 
     pub(crate) fn len(&self) -> usize {

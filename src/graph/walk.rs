@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Edge, EdgeKind, Graph, NodeId};
+use super::{Adjacency, Edge, EdgeKind, Graph, NodeId};
+use crate::basics::sparse::SparseSet;
 
 type Lanes = u128;
 
@@ -21,13 +22,9 @@ pub(crate) struct Mask {
 }
 
 /// For each group, the starts that reach any of its `watched` nodes.
-pub(crate) fn reaching(
-    graph: &Graph<'_>,
-    starts: usize,
-    watched: &[(NodeId, usize)],
-    groups: usize,
-) -> Vec<FixedBitSet> {
-    in_batches(starts, watched, groups, |batch| spread(graph, first_nodes(graph, batch), |_, _| Lanes::MAX))
+pub(crate) fn reaching(graph: &Graph<'_>, starts: usize, watched: &[(NodeId, usize)], groups: usize) -> Vec<SparseSet> {
+    let walk = |spread: &mut Spread, batch| spread.run(graph, first_nodes(graph, batch), |_, _| Lanes::MAX);
+    in_batches(graph, starts, watched, groups, walk)
 }
 
 /// The starts that reach any of `watched` under their masks, and without the references in `cut`.
@@ -37,21 +34,21 @@ pub(crate) fn reaching_under_masks(
     watched: &[NodeId],
     mask_of: impl Fn(usize) -> Mask + Sync,
     cut: &FxHashSet<(NodeId, NodeId)>,
-) -> FixedBitSet {
-    let spread_batch = |batch: Range<usize>| {
+) -> SparseSet {
+    let walk = |spread: &mut Spread, batch: Range<usize>| {
         let (mut open, mut first) = (vec![Lanes::MAX; graph.len()], Vec::from_iter(first_nodes(graph, batch.clone())));
         for (lane, Mask { closed, entered }) in batch.map(&mask_of).enumerate() {
             closed.into_iter().for_each(|node| open[node.index()] &= !(1 << lane));
             first.extend(entered.into_iter().map(|node| (lane, node)));
         }
-        spread(graph, first.into_iter(), |from, edge| match edge.kind() {
+        spread.run(graph, first.into_iter(), |from, edge| match edge.kind() {
             EdgeKind::Structure | EdgeKind::Registration => Lanes::MAX,
             EdgeKind::Reference if !cut.is_empty() && cut.contains(&(from, edge.target())) => 0,
             _ => open[from.index()],
-        })
+        });
     };
     let watched: Vec<_> = watched.iter().map(|&node| (node, 0)).collect();
-    in_batches(starts, &watched, 1, spread_batch).swap_remove(0)
+    in_batches(graph, starts, &watched, 1, walk).swap_remove(0)
 }
 
 /// Each start's lane within its batch, and its node.
@@ -59,77 +56,96 @@ fn first_nodes(graph: &Graph<'_>, batch: Range<usize>) -> impl Iterator<Item = (
     batch.map(|start| graph.start(start)).enumerate()
 }
 
+/// A batch costs what it reaches, and not what the graph or `watched` hold.
 fn in_batches(
+    graph: &Graph<'_>,
     starts: usize,
     watched: &[(NodeId, usize)],
     groups: usize,
-    spread_batch: impl Fn(Range<usize>) -> Vec<Lanes> + Sync,
-) -> Vec<FixedBitSet> {
-    let mut found = vec![FixedBitSet::with_capacity(starts); groups];
+    walk: impl Fn(&mut Spread, Range<usize>) + Sync,
+) -> Vec<SparseSet> {
+    let mut found = vec![SparseSet::default(); groups];
     let firsts: Vec<_> = (0..starts).step_by(Lanes::BITS as usize).filter(|_| !watched.is_empty()).collect();
-    let batches: Vec<Vec<Lanes>> = firsts
-        .par_iter()
-        .map(|&first| {
-            let reached = spread_batch(first..starts.min(first + Lanes::BITS as usize));
-            let mut by_group = vec![0; groups];
-            watched.iter().for_each(|&(node, group)| by_group[group] |= reached[node.index()]);
-            by_group
-        })
-        .collect();
-    for (first, batch) in firsts.into_iter().zip(batches) {
-        for (starts, mut lanes) in found.iter_mut().zip(batch) {
-            while lanes != 0 {
-                starts.insert(first + lanes.trailing_zeros() as usize);
-                lanes &= lanes - 1;
+    let groups_at = Adjacency::new(graph.len(), || watched.iter().copied());
+    let walk_all = |firsts: &[usize]| {
+        let (mut spread, mut arrivals) = (Spread::new(graph), Vec::new());
+        for &first in firsts {
+            walk(&mut spread, first..starts.min(first + Lanes::BITS as usize));
+            let mut by_group = FxHashMap::<_, Lanes>::default();
+            for node in spread.touched.drain(..) {
+                let lanes = std::mem::take(&mut spread.reached[node.index()]);
+                groups_at.of(node).iter().for_each(|&group| *by_group.entry(group).or_default() |= lanes);
             }
+            arrivals.extend(by_group.into_iter().map(|(group, lanes)| (group, first, lanes)));
         }
+        arrivals
+    };
+    let share = firsts.len().div_ceil(rayon::current_num_threads()).max(1);
+    for (group, first, lanes) in firsts.par_chunks(share).map(walk_all).collect::<Vec<_>>().into_iter().flatten() {
+        found[group].add_word(first / 64, lanes as u64);
+        found[group].add_word(first / 64 + 1, (lanes >> 64) as u64);
     }
     found
 }
 
 /// Whether a node is reached when these starts count as one. That includes what any of them reaches.
 pub(crate) fn reached_together(graph: &Graph<'_>, starts: Range<usize>) -> impl Fn(NodeId) -> bool + use<> {
-    let reached = spread(graph, starts.map(|start| (0, graph.start(start))), |_, _| Lanes::MAX);
-    move |node| reached[node.index()] != 0
+    let mut spread = Spread::new(graph);
+    spread.run(graph, starts.map(|start| (0, graph.start(start))), |_, _| Lanes::MAX);
+    move |node| spread.reached[node.index()] != 0
 }
 
-/// Spreads each lane from its first nodes to a fixpoint, along the edges that are `open` to it. Nodes are numbered from
-/// importers to imports, so sweeping them in order settles most in one pass.
-fn spread(
-    graph: &Graph<'_>,
-    first: impl Iterator<Item = (usize, NodeId)>,
-    open: impl Fn(NodeId, Edge) -> Lanes,
-) -> Vec<Lanes> {
-    let mut reached: Vec<Lanes> = vec![0; graph.len()];
-    let mut stale = vec![0u64; graph.len().div_ceil(64)];
-    let add = |reached: &mut [Lanes], stale: &mut [u64], node: NodeId, lanes: Lanes| {
-        let known = &mut reached[node.index()];
+struct Spread {
+    /// By node.
+    reached: Vec<Lanes>,
+    /// The nodes that have any lane.
+    touched: Vec<NodeId>,
+    /// A bit for each node that has lanes to pass on.
+    stale: Vec<u64>,
+}
+
+impl Spread {
+    fn new(graph: &Graph<'_>) -> Self {
+        Self { reached: vec![0; graph.len()], touched: Vec::new(), stale: vec![0; graph.len().div_ceil(64)] }
+    }
+
+    fn add(&mut self, node: NodeId, lanes: Lanes) {
+        let known = &mut self.reached[node.index()];
         if lanes & !*known != 0 {
+            self.touched.extend((*known == 0).then_some(node));
             *known |= lanes;
-            stale[node.index() / 64] |= 1 << (node.index() % 64);
+            self.stale[node.index() / 64] |= 1 << (node.index() % 64);
         }
-    };
-    first.for_each(|(lane, node)| add(&mut reached, &mut stale, node, 1 << lane));
-    let mut is_settled = false;
-    while !is_settled {
-        is_settled = true;
-        for word in 0..stale.len() {
-            while stale[word] != 0 {
-                let node = NodeId::new(word * 64 + stale[word].trailing_zeros() as usize);
-                stale[word] &= stale[word] - 1;
-                is_settled = false;
-                let lanes = reached[node.index()];
-                for &edge in graph.edges(node) {
-                    add(&mut reached, &mut stale, edge.target(), lanes & open(node, edge));
-                }
-                for gate in graph.gates(node) {
-                    let both = lanes & reached[gate.other.index()];
-                    add(&mut reached, &mut stale, gate.edge.target(), both);
+    }
+
+    /// Spreads each lane from its first nodes to a fixpoint, along the edges that are `open` to it. Nodes are numbered
+    /// from importers to imports, so sweeping them in order settles most in one pass.
+    fn run(
+        &mut self,
+        graph: &Graph<'_>,
+        first: impl Iterator<Item = (usize, NodeId)>,
+        open: impl Fn(NodeId, Edge) -> Lanes,
+    ) {
+        first.for_each(|(lane, node)| self.add(node, 1 << lane));
+        let mut is_settled = false;
+        while !is_settled {
+            is_settled = true;
+            for word in 0..self.stale.len() {
+                while self.stale[word] != 0 {
+                    let node = NodeId::new(word * 64 + self.stale[word].trailing_zeros() as usize);
+                    self.stale[word] &= self.stale[word] - 1;
+                    is_settled = false;
+                    let lanes = self.reached[node.index()];
+                    for &edge in graph.edges(node) {
+                        self.add(edge.target(), lanes & open(node, edge));
+                    }
+                    for gate in graph.gates(node) {
+                        self.add(gate.edge.target(), lanes & self.reached[gate.other.index()]);
+                    }
                 }
             }
         }
     }
-    reached
 }
 
 /// How the plain walk came to a node.

@@ -56,6 +56,8 @@ impl<'m> Audience<'m> {
         for &audience in audiences {
             match *audience {
                 Self::Test(test) => tests.insert(test),
+                Self::Tests(ref own) => tests.add_all(own),
+                Self::Suite(suite) => tests.add_all(project.members_of(suite)),
                 Self::Checking { file, only_typed } => checked[usize::from(only_typed)].push(file),
                 Self::Spelling(folder) => tests.add_all(&spelling(modules, folder)?),
                 _ => tests.extend(project.numbered_tests().filter(|it| audience.has(modules, *it)).map(|(id, _)| id)),

@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
@@ -15,7 +16,7 @@ use crate::snapshot::{FileId, FileKind, Snapshot};
 use crate::syntax;
 
 pub(crate) struct Analyzer {
-    pub cache: Cache,
+    pub cache: Arc<Cache>,
     options: Options,
     options_digest: u64,
     parsed: AtomicUsize,
@@ -36,7 +37,7 @@ impl Analyzer {
         let mut digest = Xxh3::new();
         options.hash(&mut digest);
         Self {
-            cache: Cache::of_this_build(cache_folder),
+            cache: Cache::of_this_build(cache_folder).into(),
             options,
             options_digest: digest.finish(),
             parsed: AtomicUsize::new(0),
@@ -76,7 +77,7 @@ impl Analyzer {
             facts::analyze(&snapshot.read(file)?, format, options)
         };
         match Facts::decode(bytemuck::cast_slice(&words)).has(ModuleFlags::TRANSIENT) {
-            true => Ok(Cache::open(None, &[]).insert(key, words)),
+            true => Ok(Cache::default().insert(key, words)),
             false => Ok(self.cache.insert(key, words)),
         }
     }

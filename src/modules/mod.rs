@@ -5,6 +5,7 @@
 
 mod analyzer;
 mod compiled_types;
+mod keepsake;
 mod mocks;
 mod paths;
 mod patterns;
@@ -19,6 +20,7 @@ use rayon::prelude::*;
 use smallvec::SmallVec;
 
 pub(crate) use self::analyzer::Analyzer;
+pub(crate) use self::keepsake::Keepsake;
 pub(crate) use self::paths::{Entry, Named, OpenLoad, ReachedLoad, Read};
 pub(crate) use self::resolve::jsx_factories;
 use crate::cache::Record;
@@ -136,7 +138,8 @@ impl Modules {
     /// The modules of another snapshot, keeping all that its differences cannot have changed.
     pub(crate) fn moved_to(&self, snapshot: Arc<Snapshot>) -> Result<Self> {
         let Some(project) = self.project.reuse_for(snapshot.clone()) else {
-            return Ok(Self::new(Project::load(snapshot, self.project.config().clone())?, self.analyzer.clone()));
+            let project = Project::load(snapshot, self.project.config().clone(), self.analyzer.cache.clone())?;
+            return Ok(Self::new(project, self.analyzer.clone()));
         };
         let (mut by_file, mut type_imports) = (self.by_file.clone(), self.type_imports.clone());
         let differs = |&file: &FileId| snapshot.blob(file) != self.snapshot().blob(file);
@@ -349,8 +352,10 @@ impl Modules {
     pub(crate) fn of(files: &[(&str, &str)]) -> (Self, FixedBitSet) {
         let snapshot = Snapshot::of(files);
         let config = Arc::new(crate::settings::Config::load(None, &snapshot).unwrap());
-        let modules =
-            Self::new(Project::load(snapshot.clone(), config.clone()).unwrap(), Arc::new(Analyzer::new(&config, None)));
+        let modules = Self::new(
+            Project::load(snapshot.clone(), config.clone(), Arc::default()).unwrap(),
+            Arc::new(Analyzer::new(&config, None)),
+        );
         let all =
             modules.explore(snapshot.files().filter(|&file| modules.project.is_module(file)), Follow::Link).unwrap();
         (modules, all)

@@ -21,7 +21,7 @@ pub(crate) fn type_checks<'m>(analysis: &Analysis<'m>, running: &TestSet) -> Res
     let (project, mut due) = (&head.project, Vec::new());
     for (id, suite) in project.numbered_suites().filter(|(_, suite)| suite.runs_under(&scope.asked)) {
         let Some(checker) = &suite.type_checker else { continue };
-        let tests = project.tests_where(|test| test.suites.contains(&id));
+        let tests = project.tests_of(id);
         // A runner that starts all of its tests meets each error by itself.
         let is_started = tests.iter().any(|test| running.contains(test));
         let is_covered = is_started && (suite.whole_start.is_some() || *checker == TypeChecker::Tsc);

@@ -2,24 +2,25 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashSet;
+
 use super::Project;
-use crate::basics::json;
 use crate::basics::path::{self, child, from_absolute};
 use crate::resolve::Target;
 use crate::settings::roles::LOCKFILES;
 use crate::settings::{BlindSpot, Config, Gap};
 use crate::snapshot::FileId;
-use crate::suites::{RunnerKind, SuiteId, evidence};
+use crate::suites::{RunnerKind, evidence};
 use crate::syntax::Dialect;
 
 /// A finding, and the file that it comes from.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Detected {
     pub finding: Finding,
     pub source: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Finding {
     Suite {
         runner: Option<RunnerKind>,
@@ -49,16 +50,16 @@ pub(crate) enum Notice<'a> {
 
 impl Project {
     pub(crate) fn detected(&self) -> Vec<Detected> {
-        let mut found = Vec::new();
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         let mut add = |finding: Finding, source: &str| {
             let detected = Detected { finding, source: source.into() };
-            if !found.contains(&detected) {
+            if seen.insert(detected.clone()) {
                 found.push(detected);
             }
         };
         let lookups = &self.shared.inventory.lookups;
-        for (index, (suite, lookup)) in self.suites().iter().zip(lookups).enumerate() {
-            let tests = self.tests().iter().filter(|test| test.suites.contains(&SuiteId::new(index))).count();
+        for ((id, suite), lookup) in self.numbered_suites().zip(lookups) {
+            let tests = self.members_of(id).len();
             let is_listed = suite.runner.is_none() && self.config.tests.unit.is_some();
             let source = if is_listed { Config::FILE_NAME } else { &lookup.source };
             add(Finding::Suite { runner: suite.runner, name: suite.name.clone(), tests }, source);
@@ -83,11 +84,10 @@ impl Project {
             }
         }
         let roots: BTreeSet<_> = self.suites().iter().map(|suite| suite.root.as_str()).chain([""]).collect();
-        for config in roots.iter().flat_map(|root| self.shared.resolver.tsconfigs.family(root)) {
-            for (pattern, to) in config.options.get("paths").and_then(|paths| paths.as_object()).into_iter().flatten() {
-                let to = json::strings(to).into_iter().map(Into::into).collect();
-                add(Finding::Alias { from: pattern.clone(), to }, &config.path);
-            }
+        let mut sources = FxHashSet::default();
+        let configs = self.shared.resolver.tsconfigs.families(roots.iter().copied());
+        for paths in configs.iter().map(|config| &config.paths).filter(|paths| sources.insert(&paths.source)) {
+            paths.entries.iter().cloned().for_each(|(from, to)| add(Finding::Alias { from, to }, &paths.source));
         }
         let workspaces = self.workspaces();
         if workspaces.all().len() > 1 {
@@ -146,6 +146,6 @@ impl Project {
         if Dialect::of_extension(path::extension(at)) == Some(Dialect::JavaScript) {
             return None;
         }
-        Some(Notice::OutsideTsconfig { file: at, nearest: &tsconfigs.unclaimed_by(at)?.path })
+        Some(Notice::OutsideTsconfig { file: at, nearest: &tsconfigs.claims(at).err()?.path })
     }
 }

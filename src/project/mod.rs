@@ -20,6 +20,7 @@ pub(crate) use self::accounts::{Account, State};
 pub(crate) use self::describe::{Detected, Finding, Notice};
 use crate::basics::globs::Globs;
 use crate::basics::path;
+use crate::cache::Cache;
 use crate::resolve::tsconfig;
 use crate::resolve::{Emit, Target, Untracked, Workspaces};
 use crate::resolve::{Request, Resolver};
@@ -54,8 +55,8 @@ struct Shared {
 type EmitKey = (SmallVec<[FileId; 2]>, bool, u32, bool);
 
 impl Project {
-    pub(crate) fn load(snapshot: Arc<Snapshot>, config: Arc<Config>) -> Result<Self> {
-        Self::load_keeping(snapshot, config, &[])
+    pub(crate) fn load(snapshot: Arc<Snapshot>, config: Arc<Config>, cache: Arc<Cache>) -> Result<Self> {
+        Self::load_keeping(snapshot, config, cache, &[])
     }
 
     /// The same project with the tests of `base` that it has lost only because their settings no longer say what is
@@ -69,12 +70,18 @@ impl Project {
         let in_doubt =
             paths.filter(|at| !self.shared.inventory.found.decides(at)).filter_map(|at| self.snapshot.find(at));
         let lost: Vec<_> = in_doubt.filter(|&file| self.test_at(file).is_none()).collect();
-        (!lost.is_empty()).then(|| Self::load_keeping(self.snapshot.clone(), self.config.clone(), &lost)).transpose()
+        let load = || Self::load_keeping(self.snapshot.clone(), self.config.clone(), self.files().cache.clone(), &lost);
+        (!lost.is_empty()).then(load).transpose()
     }
 
-    fn load_keeping(snapshot: Arc<Snapshot>, config: Arc<Config>, former: &[FileId]) -> Result<Self> {
+    fn load_keeping(
+        snapshot: Arc<Snapshot>,
+        config: Arc<Config>,
+        cache: Arc<Cache>,
+        former: &[FileId],
+    ) -> Result<Self> {
         let resolver =
-            Resolver::new(Arc::new(Files::new(snapshot.clone())), &config, crate::suites::provided_packages());
+            Resolver::new(Arc::new(Files::new(snapshot.clone(), cache)), &config, crate::suites::provided_packages());
         let inventory = Inventory::take(&resolver, &config, former)?;
         let listed = match &config.modules {
             Some(globs) => inventory::scripts_matching(&snapshot, globs)?,
@@ -140,7 +147,7 @@ impl Project {
 
     /// Whether a file is a manifest, the workspace list, or part of a tsconfig.
     pub(crate) fn is_setting(&self, path: &str) -> bool {
-        let is_extended = |file| self.shared.resolver.tsconfigs.all().iter().any(|config| config.chain.contains(&file));
+        let is_extended = |file| self.shared.resolver.tsconfigs.is_chained(file);
         Self::is_named_as_setting(path)
             || (matches!(path::extension(path), "json" | "jsonc") && self.snapshot.find(path).is_some_and(is_extended))
     }
@@ -166,7 +173,7 @@ impl Project {
 
     /// Whether a tsconfig in `folder`, or the nearest above, may let the compiler take JavaScript.
     pub(crate) fn compiles_javascript(&self, folder: &str) -> bool {
-        self.shared.resolver.tsconfigs.family(folder).iter().any(|config| {
+        self.shared.resolver.tsconfigs.families([folder]).iter().any(|config| {
             let is_set = |option: &&str| config.options.get(*option).is_some_and(|value| value == true);
             ["allowJs", "checkJs"].iter().any(is_set) || !config.problems.is_empty()
         })
@@ -266,7 +273,7 @@ impl Project {
     pub(crate) fn of(files: &[(&str, &str)]) -> Self {
         let snapshot = Snapshot::of(files);
         let config = Config::load(None, &snapshot).unwrap();
-        Self::load(snapshot, Arc::new(config)).unwrap()
+        Self::load(snapshot, Arc::new(config), Arc::default()).unwrap()
     }
 
     fn label(&self, targets: &[Target]) -> String {

@@ -30,6 +30,16 @@ impl Project {
         self.numbered_tests().filter(|(_, test)| !test.excluded && holds(test)).map(|(id, _)| id).collect()
     }
 
+    /// All the tests of a suite, the excluded ones too.
+    pub(crate) fn members_of(&self, suite: SuiteId) -> &TestSet {
+        &self.shared.inventory.members[suite.index()]
+    }
+
+    /// Those of them that can be selected.
+    pub(crate) fn tests_of(&self, suite: SuiteId) -> TestSet {
+        self.members_of(suite).iter().filter(|&test| !self[test].excluded).collect()
+    }
+
     /// The test that a file is, if it is one.
     pub(crate) fn test_at(&self, file: FileId) -> Option<TestId> {
         self.tests().binary_search_by_key(&file, |test| test.file).ok().map(TestId::new)

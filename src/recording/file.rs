@@ -1,10 +1,11 @@
 //! A recording as bytes: its version, its name, a checksum, and the data in postcard's wire format.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
 use super::Recording;
+use crate::basics::draft;
 
 const VERSION: u8 = 1;
 const NAME: &[u8] = b"ripple recording\n";
@@ -39,10 +40,7 @@ impl Recording {
 
     /// The file appears whole, or not at all.
     pub(crate) fn write(&self, path: &Path) -> io::Result<()> {
-        let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        // Unlike a temporary file's, its permissions are those of any new file.
-        let mut partial = tempfile::Builder::new().make_in(folder, |at| File::create_new(at))?;
-        partial.write_all(&self.encode()?)?;
+        let partial = draft::beside(path, &self.encode()?)?;
         partial.as_file().sync_all()?;
         Ok(partial.persist(path).map(drop)?)
     }

@@ -63,10 +63,9 @@ impl Accounts {
             FileRow { path: project.snapshot().path(account.file).to_owned(), state, evidence, reason, suites }
         };
         let test_files: Vec<_> = project.accounts().into_iter().map(file_row).collect();
-        let suites = project.numbered_suites().map(|(id, suite)| SuiteRow {
-            suite: suites::summary(suite),
-            tests: project.tests_where(|test| test.suites.contains(&id)).len(),
-        });
+        let suites = project
+            .numbered_suites()
+            .map(|(id, suite)| SuiteRow { suite: suites::summary(suite), tests: project.tests_of(id).len() });
         let in_state = |state| test_files.iter().filter(|row| row.state == state).count();
         Self {
             suites: suites.collect(),

@@ -59,8 +59,7 @@ impl Resolver {
     /// Adds what one suite's aliases give, and says whether one of them surely applies.
     fn apply_aliases(&self, request: &Request, lookup: &Lookup, specifier: &str, targets: &mut Targets) -> bool {
         let (mut found, mut settled) = (Targets::new(), false);
-        for alias in &lookup.aliases {
-            let Some(rewritten) = alias.apply(specifier) else { continue };
+        for (alias, rewritten) in lookup.rewritings(specifier) {
             for to in &rewritten {
                 let mut natural = self.without_aliases(request, to).0;
                 if natural[..] == [Target::Missing] || self.is_unknown(request, &natural) {
@@ -99,7 +98,7 @@ impl Resolver {
         for lookup in request.scope.own.iter().filter(|_| self.configured_path(text).is_none()) {
             // A mapping that drops the rest of the text, such as one for all images, is no path alias.
             let keeps_rest = |to: &String| path::file_name(to) == path::file_name(text);
-            let rewritten = lookup.aliases.iter().filter(|alias| !is_alone(&alias.label)).find_map(|a| a.apply(text));
+            let rewritten = lookup.rewritings(text).find(|(alias, _)| !is_alone(&alias.label)).map(|(_, to)| to);
             let rewritten = rewritten.into_iter().flatten().filter(|to| to.starts_with(['.', '/']) && keeps_rest(to));
             paths.extend(rewritten.filter_map(|to| path::locate(&lookup.root, &to)));
         }

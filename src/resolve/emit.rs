@@ -19,7 +19,7 @@ const NEUTRAL_OPTIONS: &str = "allowArbitraryExtensions allowImportingTsExtensio
     moduleResolution moduleSuffixes newLine noCheck noEmit noEmitOnError noErrorTruncation noFallthroughCasesInSwitch \
     noImplicitAny noImplicitOverride noImplicitReturns noImplicitThis noLib noPropertyAccessFromIndexSignature \
     noStrictGenericChecks noUncheckedIndexedAccess noUncheckedSideEffectImports noUnusedLocals noUnusedParameters \
-    outDir paths plugins preserveWatchOutput pretty removeComments resolveJsonModule resolvePackageJsonExports \
+    outDir plugins preserveWatchOutput pretty removeComments resolveJsonModule resolvePackageJsonExports \
     resolvePackageJsonImports rootDir rootDirs skipDefaultLibCheck skipLibCheck sourceMap sourceRoot \
     strictBindCallApply strictBuiltinIteratorReturn strictFunctionTypes strictNullChecks strictPropertyInitialization \
     stripInternal suppressExcessPropertyErrors suppressImplicitAnyIndexErrors traceResolution tsBuildInfoFile \
@@ -72,7 +72,7 @@ impl Emit {
         let flag = |name: &str| config.options.get(name).and_then(Value::as_bool);
         let text = |name: &str| config.options.get(name).and_then(Value::as_str);
         // What an npm package or a broken file sets cannot be seen, so it may be set.
-        let hidden = !config.problems.is_empty() || !config.packages.is_empty();
+        let hidden = config.is_partly_seen();
         self.keeps_unused_imports |= flag("verbatimModuleSyntax").unwrap_or(hidden)
             || flag("preserveValueImports") == Some(true)
             || text("importsNotUsedAsValues").is_some_and(|mode| !mode.eq_ignore_ascii_case("remove"));

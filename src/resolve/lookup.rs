@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::WorkspaceId;
 use super::tsconfig::Tsconfig;
 use crate::basics::js_regex::JsRegex;
+use crate::basics::prefixes::Prefixes;
 use crate::snapshot::FileId;
 
 #[derive(Clone, Debug)]
@@ -30,7 +31,7 @@ pub(crate) struct Alias {
 
 impl Alias {
     /// The specifiers that `specifier` becomes, if this alias matches it.
-    pub(super) fn apply(&self, specifier: &str) -> Option<Vec<String>> {
+    fn apply(&self, specifier: &str) -> Option<Vec<String>> {
         let rewrite = |to: &String| match &self.pattern {
             Pattern::Prefix(prefix) => strip_alias(specifier, prefix).map(|rest| match prefix.ends_with('/') {
                 true if !to.ends_with('/') => format!("{to}/{rest}"),
@@ -55,6 +56,8 @@ pub(crate) struct Lookup {
     /// The file that they come from.
     pub source: String,
     pub aliases: Vec<Alias>,
+    /// Of `aliases`, once they are final.
+    pub alias_prefixes: Option<Prefixes>,
     /// There may be aliases besides these.
     pub aliases_unreadable: bool,
     /// Those whose names are known, and whose targets are not.
@@ -96,6 +99,22 @@ impl Scope {
 }
 
 impl Lookup {
+    /// Call when no more aliases come.
+    pub(crate) fn index_aliases(&mut self) {
+        let prefixes = self.aliases.iter().map(|alias| match &alias.pattern {
+            Pattern::Prefix(prefix) => prefix,
+            Pattern::Part(regex) | Pattern::Whole(regex) => regex.prefix(),
+        });
+        self.alias_prefixes = Some(Prefixes::new(prefixes.enumerate()));
+    }
+
+    /// In their order, the aliases that match a specifier, each with what that becomes.
+    pub(super) fn rewritings(&self, specifier: &str) -> impl Iterator<Item = (&Alias, Vec<String>)> {
+        let likely =
+            self.alias_prefixes.as_ref().map_or_else(|| (0..self.aliases.len()).collect(), |it| it.of(specifier));
+        likely.into_iter().filter_map(move |index| Some((&self.aliases[index], self.aliases[index].apply(specifier)?)))
+    }
+
     /// Whether an alias that could not be read may apply to `specifier`.
     pub(super) fn may_hide(&self, specifier: &str) -> bool {
         let matches = |pattern: &Pattern| match pattern {

@@ -11,7 +11,9 @@ mod entries;
 mod exports;
 mod generated;
 mod lookup;
+mod path_map;
 mod paths;
+mod references;
 pub(crate) mod tsconfig;
 mod workspaces;
 
@@ -277,12 +279,10 @@ impl Resolver {
     /// What `paths` and `baseUrl` give; and, if a pattern claims the specifier in vain, what it then stands for.
     fn by_tsconfig(&self, request: &Request, specifier: &str) -> (Targets, Option<Target>) {
         let (mut found, mut claimed) = (Targets::new(), None);
-        let mut configs = self.tsconfigs.governing(request.file);
-        if self.tsconfigs.unclaimed_by(request.file).is_some() {
-            configs = self.tsconfigs.family(request.folder).iter().map(Arc::as_ref).collect();
-        }
+        let mut configs =
+            self.tsconfigs.claims(request.file).unwrap_or_else(|_| self.tsconfigs.families([request.folder]).into());
         // A runner takes its aliases from the configuration at its root, whichever is nearest to the file.
-        let at_roots = request.scope.own.iter().flat_map(|lookup| self.tsconfigs.family(&lookup.root).first());
+        let at_roots = request.scope.own.iter().flat_map(|lookup| self.tsconfigs.nearest(&lookup.root));
         configs.extend(request.scope.all().flat_map(|lookup| &lookup.tsconfigs).map(Arc::as_ref));
         let nearest = configs.len();
         for (index, config) in configs.into_iter().chain(at_roots.map(Arc::as_ref)).enumerate() {
@@ -333,7 +333,7 @@ impl Resolver {
         }
         let hidden_aliases = self.configured.is_empty()
             && (request.scope.all().any(|lookup| lookup.may_hide(specifier))
-                || self.tsconfigs.family(request.folder).iter().any(|config| !config.problems.is_empty()));
+                || self.tsconfigs.partly_seen(request.folder).iter().any(|config| !config.problems.is_empty()));
         let is_no_package = found.is_empty();
         // What cannot be a package's name is an alias, even if nothing that was read defines it.
         if hidden_aliases && claimed != Some(Target::Builtin) || is_no_package && claimed.is_none() {

@@ -58,7 +58,7 @@ impl Resolver {
             (folder, rest) = ((!folder.is_empty()).then(|| path::parent(folder))?, after);
         }
         let alters = |lookup: &super::Lookup| {
-            !lookup.aliases.is_empty() || !lookup.extensions.is_empty() || lookup.is_for_browser()
+            !lookup.extensions.is_empty() || lookup.is_for_browser() || lookup.rewritings(specifier).next().is_some()
         };
         if rest.len() == specifier.len() || request.types || request.scope.all().any(alters) {
             return None;

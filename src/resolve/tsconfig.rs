@@ -2,9 +2,12 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Map, Value};
+use smallvec::SmallVec;
 
+use super::path_map::PathMap;
+use super::references::References;
 use super::{Workspaces, split_package};
 use crate::basics::extglob;
 use crate::basics::globs::Globs;
@@ -20,7 +23,10 @@ const MAX_CHAIN: usize = 64;
 #[derive(Debug, Default)]
 pub(crate) struct Tsconfig {
     pub path: String,
+    pub(super) file: Option<FileId>,
+    /// All but `paths`.
     pub options: Map<String, Value>,
+    pub paths: Arc<PathMap>,
     pub base_url: Option<String>,
     pub out_dir: Option<String>,
     pub root_dir: Option<String>,
@@ -32,28 +38,24 @@ pub(crate) struct Tsconfig {
     pub problems: Vec<BlindSpot>,
     /// Its `ts-node` section.
     pub ts_node: Map<String, Value>,
-    paths_folder: String,
     files: Option<Vec<String>>,
     include: Option<Vec<String>>,
     exclude: Option<Vec<String>>,
-    references: Vec<FileId>,
+    /// Sorted.
+    pub(super) references: Vec<FileId>,
     members: OnceLock<Globs>,
 }
 
 impl Tsconfig {
     /// The best `paths` pattern for a specifier, and the repository paths that it gives, in order.
     pub(crate) fn map_path(&self, specifier: &str) -> Option<(&str, Vec<String>)> {
-        let matches = self.options.get("paths")?.as_object()?.iter().filter_map(|(pattern, targets)| {
-            let (rank, star) = match pattern.split_once('*') {
-                Some((start, end)) => (start.len(), specifier.strip_prefix(start)?.strip_suffix(end)?),
-                None => (pattern == specifier).then_some((usize::MAX, ""))?,
-            };
-            Some((rank, pattern, targets, star))
-        });
-        let (_, pattern, targets, star) = matches.rev().max_by_key(|(rank, ..)| *rank)?;
-        let base = self.base_url.as_ref().unwrap_or(&self.paths_folder);
-        let targets = json::strings(targets).into_iter().filter_map(|to| self.locate(base, &to.replacen('*', star, 1)));
-        Some((pattern, targets.collect()))
+        let (pattern, targets) = self.paths.best(specifier)?;
+        let base = self.base_url.as_deref().unwrap_or(path::parent(&self.paths.source));
+        Some((pattern, targets.filter_map(|to| self.locate(base, &to)).collect()))
+    }
+
+    pub(super) fn is_partly_seen(&self) -> bool {
+        !self.problems.is_empty() || !self.packages.is_empty()
     }
 
     /// The folders that `include` starts from.
@@ -69,12 +71,21 @@ impl Tsconfig {
         }
     }
 
-    fn includes(&self, file: &str) -> bool {
+    fn included(&self) -> impl Iterator<Item = &str> {
+        let everything = (self.include.is_none() && self.files.is_none()).then(|| path::parent(&self.path));
+        self.include.iter().flatten().map(String::as_str).chain(everything)
+    }
+
+    /// Each file that it includes starts with one of these.
+    pub(super) fn member_starts(&self) -> impl Iterator<Item = &str> {
+        let fixed = self.included().map(|glob| glob.split(['*', '?']).next().unwrap_or_default().trim_end_matches('/'));
+        fixed.chain(self.files.iter().flatten().map(String::as_str))
+    }
+
+    pub(super) fn includes(&self, file: &str) -> bool {
         let members = self.members.get_or_init(|| {
-            let everything = [path::parent(&self.path).to_owned()];
-            let included = self.include.as_deref().unwrap_or(if self.files.is_some() { &[] } else { &everything });
-            let excluded = self.exclude.iter().flatten().map(|glob| ("!", glob));
-            let globs = included.iter().map(|glob| ("", glob)).chain(excluded).flat_map(|(sign, glob)| {
+            let excluded = self.exclude.iter().flatten().map(|glob| ("!", glob.as_str()));
+            let globs = self.included().map(|glob| ("", glob)).chain(excluded).flat_map(|(sign, glob)| {
                 let glob = extglob::escape(glob).replace(r"\*", "*").replace(r"\?", "?");
                 [format!("{sign}{glob}"), format!("{sign}{}", path::child(&glob, "**"))]
             });
@@ -84,7 +95,8 @@ impl Tsconfig {
     }
 
     /// Lays one file of the chain, which is in `folder`, over what it extends.
-    fn apply(&mut self, folder: &str, json: &Value) {
+    fn apply(&mut self, folder: &str, Layer { json, paths: path_map, .. }: &Layer) {
+        self.paths = path_map.as_ref().unwrap_or(&self.paths).clone();
         let paths = |this: &Self, value: &Value| -> Vec<String> {
             json::strings(value).into_iter().filter_map(|written| this.locate(folder, written)).collect()
         };
@@ -94,7 +106,6 @@ impl Tsconfig {
                 "outDir" => self.out_dir = paths(self, value).pop(),
                 "rootDir" => self.root_dir = paths(self, value).pop(),
                 "rootDirs" => self.root_dirs = paths(self, value),
-                "paths" => self.paths_folder = folder.into(),
                 _ => {}
             }
             self.options.insert(name.clone(), value.clone());
@@ -106,14 +117,23 @@ impl Tsconfig {
     }
 }
 
-/// A folder's configuration, then all that this references.
-type Family = Vec<Arc<Tsconfig>>;
+/// One file of a chain, read once for all that extend it.
+struct Layer {
+    /// Less `paths`.
+    json: Value,
+    paths: Option<Arc<PathMap>>,
+    problem: Option<BlindSpot>,
+}
 
+/// The *family* of a folder is its nearest configuration, and all that this references.
 pub(crate) struct Tsconfigs {
     files: Arc<Files>,
     workspaces: Arc<Workspaces>,
-    by_folder: FxHashMap<String, (FileId, OnceLock<Family>)>,
+    by_folder: FxHashMap<String, (FileId, OnceLock<Arc<Tsconfig>>)>,
+    layers: Mutex<FxHashMap<FileId, Arc<Layer>>>,
     loaded: Mutex<FxHashMap<FileId, Arc<Tsconfig>>>,
+    references: OnceLock<References>,
+    chained: OnceLock<FxHashSet<FileId>>,
 }
 
 /// Whether a file is named as TypeScript configurations are.
@@ -132,26 +152,42 @@ impl Tsconfigs {
                 by_folder.insert(path::parent(at).to_owned(), (file, OnceLock::new()));
             }
         }
-        Self { files, workspaces, by_folder, loaded: Mutex::default() }
+        let (layers, loaded, references, chained) = Default::default();
+        Self { files, workspaces, by_folder, layers, loaded, references, chained }
     }
 
-    /// The nearest configuration at or above `folder`, then all that it references.
-    pub(crate) fn family(&self, folder: &str) -> &[Arc<Tsconfig>] {
-        let Some((file, family)) = upwards(folder).find_map(|folder| self.by_folder.get(folder)) else { return &[] };
-        family.get_or_init(|| {
-            let mut members = vec![*file];
-            let mut family = Vec::new();
-            while let Some(&next) = members.get(family.len()) {
-                let config = self.load(next);
-                for reference in &config.references {
-                    if !members.contains(reference) {
-                        members.push(*reference);
-                    }
-                }
-                family.push(config);
-            }
-            family
-        })
+    /// The nearest configuration at or above `folder`.
+    pub(crate) fn nearest(&self, folder: &str) -> Option<&Arc<Tsconfig>> {
+        let (file, config) = upwards(folder).find_map(|folder| self.by_folder.get(folder))?;
+        Some(config.get_or_init(|| self.load(*file)))
+    }
+
+    /// The families of all of `folders`, nearest members first. This can be as long as the repository has packages.
+    pub(crate) fn families<'f>(&self, folders: impl IntoIterator<Item = &'f str>) -> Vec<&Tsconfig> {
+        let mut seen = FxHashSet::default();
+        let nearest = folders.into_iter().filter_map(|folder| self.nearest(folder));
+        let mut members: Vec<&Tsconfig> = nearest.filter(|it| seen.insert(it.file)).map(Arc::as_ref).collect();
+        let mut next = 0;
+        while let Some(&member) = members.get(next) {
+            let new = member.references.iter().filter(|&&file| seen.insert(Some(file)));
+            members.extend(new.filter_map(|&file| self.references().get(file)));
+            next += 1;
+        }
+        members
+    }
+
+    /// The members of a folder's family that have a problem, or extend an npm package.
+    pub(crate) fn partly_seen(&self, folder: &str) -> SmallVec<[&Tsconfig; 2]> {
+        match self.nearest(folder) {
+            Some(nearest) if !nearest.references.is_empty() => self.references().partly_seen(nearest).collect(),
+            nearest => nearest.map(Arc::as_ref).filter(|it| it.is_partly_seen()).into_iter().collect(),
+        }
+    }
+
+    fn references(&self) -> &References {
+        let snapshot = &self.files.snapshot;
+        let named = || snapshot.files().filter(|&file| is_tsconfig(snapshot.path(file)));
+        self.references.get_or_init(|| References::new(named(), |file| self.load(file)))
     }
 
     /// The `tsconfig*.json` files in a folder.
@@ -162,71 +198,80 @@ impl Tsconfigs {
     }
 
     /// The configurations that may govern a file: those of its family that include it, else the nearest.
-    pub(crate) fn governing(&self, file: &str) -> smallvec::SmallVec<[&Tsconfig; 2]> {
-        let family = self.family(path::parent(file));
-        let claiming = family.iter().filter(|config| family.len() > 1 && config.includes(file));
-        let mut governing: smallvec::SmallVec<_> = claiming.map(Arc::as_ref).collect();
-        if governing.is_empty() {
-            governing.extend(family.first().map(Arc::as_ref));
-        }
-        governing
+    pub(crate) fn governing(&self, file: &str) -> SmallVec<[&Tsconfig; 2]> {
+        self.claims(file).unwrap_or_else(|nearest| smallvec::smallvec![nearest])
     }
 
-    /// The nearest configuration, if it has references and neither it nor they include the file.
-    pub(crate) fn unclaimed_by(&self, file: &str) -> Option<&Tsconfig> {
-        let family = self.family(path::parent(file));
-        (family.len() > 1 && !family.iter().any(|config| config.includes(file))).then(|| &*family[0])
+    /// The same, but an error with the nearest if that has references, and neither it nor they include the file.
+    pub(crate) fn claims(&self, file: &str) -> Result<SmallVec<[&Tsconfig; 2]>, &Tsconfig> {
+        match self.nearest(path::parent(file)) {
+            Some(nearest) if !nearest.references.is_empty() => {
+                Some(self.references().including(nearest, file)).filter(|all| !all.is_empty()).ok_or(&**nearest)
+            }
+            nearest => Ok(nearest.map(Arc::as_ref).into_iter().collect()),
+        }
     }
 
     /// Every configuration that resolution can come to read, in path order.
-    pub(crate) fn all(&self) -> Vec<Arc<Tsconfig>> {
-        let snapshot = &self.files.snapshot;
-        let named = snapshot.files().filter(|&file| is_tsconfig(snapshot.path(file))).map(|file| self.load(file));
-        let referenced = self.by_folder.keys().flat_map(|folder| self.family(folder)).cloned();
-        let mut all: Vec<_> = named.chain(referenced).collect();
-        all.sort_by(|a, b| a.path.cmp(&b.path));
-        all.dedup_by(|a, b| a.path == b.path);
-        all
+    pub(crate) fn all(&self) -> &[Arc<Tsconfig>] {
+        &self.references().all
+    }
+
+    /// Whether any of them is made of this file.
+    pub(crate) fn is_chained(&self, file: FileId) -> bool {
+        self.chained.get_or_init(|| self.all().iter().flat_map(|it| &it.chain).copied().collect()).contains(&file)
     }
 
     pub(crate) fn load(&self, file: FileId) -> Arc<Tsconfig> {
         if let Some(loaded) = lock(&self.loaded).get(&file) {
             return loaded.clone();
         }
-        let mut config = Tsconfig { path: self.files.snapshot.path(file).into(), ..Tsconfig::default() };
-        let json = self.extend(&mut config, file, &mut Vec::new());
-        let references = json["references"].as_array().into_iter().flatten().filter_map(|r| r["path"].as_str());
+        let mut config =
+            Tsconfig { path: self.files.snapshot.path(file).into(), file: Some(file), ..Tsconfig::default() };
+        self.extend(&mut config, file, &mut Vec::new());
+        let own = self.layer(file);
+        let references = own.json["references"].as_array().into_iter().flatten().filter_map(|r| r["path"].as_str());
         let located = references.filter_map(|written| path::join(path::parent(&config.path), written));
-        config.references = located.filter_map(|path| self.find(&path)).collect();
+        config.references = located.filter_map(|path| self.find(&path)).filter(|&other| other != file).collect();
+        config.references.sort_unstable();
         lock(&self.loaded).entry(file).or_insert(Arc::new(config)).clone()
     }
 
-    /// Applies `file` and what it extends to `config`, and returns the file's own content.
-    fn extend(&self, config: &mut Tsconfig, file: FileId, stack: &mut Vec<FileId>) -> Value {
+    fn layer(&self, file: FileId) -> Arc<Layer> {
+        if let Some(layer) = lock(&self.layers).get(&file) {
+            return layer.clone();
+        }
+        let at = self.files.snapshot.path(file);
+        let text = self.files.text(self.files.find(at).unwrap_or(file));
+        let (mut json, problem) =
+            match json::parse(if text.trim().is_empty() { "{}" } else { &text }, RepeatedKeys::LastWins) {
+                Ok(json) => (json, None),
+                Err(error) => (Value::Null, Some(BlindSpot::new(at, error.line, Gap::Syntax(error.message)))),
+            };
+        let options = json.get_mut("compilerOptions").and_then(Value::as_object_mut);
+        let paths = options.and_then(|it| it.shift_remove("paths")).map(|paths| Arc::new(PathMap::new(at, &paths)));
+        lock(&self.layers).entry(file).or_insert(Arc::new(Layer { json, paths, problem })).clone()
+    }
+
+    /// Applies `file` and what it extends to `config`.
+    fn extend(&self, config: &mut Tsconfig, file: FileId, stack: &mut Vec<FileId>) {
         let at = self.files.snapshot.path(file);
         if stack.contains(&file) || config.chain.len() >= MAX_CHAIN {
-            config.problems.push(BlindSpot::new(at, None, Gap::EndlessExtends));
-            return Value::Null;
+            return config.problems.push(BlindSpot::new(at, None, Gap::EndlessExtends));
         }
-        let real = self.files.find(at).unwrap_or(file);
-        config.chain.push(real);
-        let text = self.files.text(real);
-        let text = if text.trim().is_empty() { "{}" } else { &text };
-        let json = json::parse(text, RepeatedKeys::LastWins).unwrap_or_else(|error| {
-            config.problems.push(BlindSpot::new(at, error.line, Gap::Syntax(error.message)));
-            Value::Null
-        });
+        let layer = self.layer(file);
+        config.chain.push(self.files.find(at).unwrap_or(file));
+        config.problems.extend(layer.problem.clone());
         stack.push(file);
-        for written in json::strings(&json["extends"]) {
+        for written in json::strings(&layer.json["extends"]) {
             match self.find_base(path::parent(at), written) {
-                Ok(base) => drop(self.extend(config, base, stack)),
+                Ok(base) => self.extend(config, base, stack),
                 Err(Some(package)) => config.packages.push(package),
                 Err(None) => config.problems.push(BlindSpot::new(at, None, Gap::MissingBase(written.into()))),
             }
         }
         stack.pop();
-        config.apply(path::parent(at), &json);
-        json
+        config.apply(path::parent(at), &layer);
     }
 
     /// The file that `extends` names; else the npm package that it is in, if any.

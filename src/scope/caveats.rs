@@ -203,7 +203,7 @@ impl Check<'_, '_> {
         let mut configs = BTreeSet::new();
         for (id, suite) in project.numbered_suites().filter(|(_, suite)| suite.runs_under(&self.scope.asked)) {
             let Some(config) = &suite.unread_settings else { continue };
-            let own = project.tests_where(|test| test.suites.contains(&id));
+            let own = project.tests_of(id);
             let holders: Vec<_> = own.iter().map(|test| workspace_of(project, &project[test])).chain([ROOT]).collect();
             let is_in_reach = workspaces.with_dependencies(&holders).iter().any(|it| changed.contains(it));
             if is_in_reach && self.scope.selects() && !own.is_subset(&self.scope.tests) {

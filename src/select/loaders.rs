@@ -2,6 +2,8 @@
 //!
 //! A load that throws does so for all tests that make it alike, so one test of each sort shows it.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -46,12 +48,15 @@ pub(super) fn choose(graph: &Graph<'_>, mut risks: Vec<(Risk, TestSet)>, selecte
     }
     let (modules, loads) = (graph.program.modules, Loads::of(graph));
     let circumstances: Vec<_> = risks.par_iter().map(|(risk, _)| Circumstances::of(&loads, risk)).collect();
-    let tests: TestSet = risks.iter().flat_map(|(_, loaders)| loaders.iter()).collect();
-    let mut tests: Vec<_> = tests.iter().collect();
+    let mut risks_of = BTreeMap::<_, Vec<_>>::new();
+    for (index, (_, loaders)) in risks.iter().enumerate() {
+        loaders.iter().for_each(|test| risks_of.entry(test).or_default().push(index));
+    }
+    let mut tests: Vec<_> = risks_of.keys().copied().collect();
     tests.sort_by_cached_key(|&test| modules.get(modules.project[test].file).map(|it| it.facts().header.test_count));
     let judge = |&test: &TestId| {
-        let (load, own) = (loads.of_test(test), risks.iter().enumerate().filter(|(_, (_, it))| it.contains(test)));
-        own.map(|(index, _)| (index, test, circumstances[index].standing(&load))).collect::<Vec<_>>()
+        let load = loads.of_test(test);
+        risks_of[&test].iter().map(|&index| (index, test, circumstances[index].standing(&load))).collect::<Vec<_>>()
     };
     let mut standings = vec![Vec::new(); risks.len()];
     for (index, test, standing) in tests.par_iter().flat_map_iter(judge).collect::<Vec<_>>() {

@@ -10,6 +10,8 @@ use super::manifest::{self, Manifest};
 use crate::basics::error::{Problem, problem};
 use crate::basics::path;
 use crate::basics::path::{child, is_installed, upwards};
+use crate::basics::prefixes::Prefixes;
+use crate::cache::{Cache, Key};
 use crate::snapshot::{FileId, FileKind, Snapshot};
 
 const MAX_LINKS: usize = 40;
@@ -50,18 +52,17 @@ pub(crate) fn read_settings(snapshot: &Snapshot, file: FileId) -> Result<Vec<u8>
     snapshot.read(file)
 }
 
-fn is_marked(snapshot: &Snapshot, file: FileId, mark: Mark) -> Result<bool> {
-    Ok(snapshot.size(file)? <= MAX_SETTINGS_MEBIBYTES << 20 && mark(&snapshot.read(file)?))
-}
-
-/// A question about a file's bytes.
-pub(crate) type Mark = fn(&[u8]) -> bool;
+/// A question about a file's bytes. Its answers are cached under its name.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark(pub &'static str, pub fn(&[u8]) -> bool);
 
 pub(crate) struct Files {
     pub snapshot: Arc<Snapshot>,
     /// By folder, each parsed when first asked for.
     manifests: FxHashMap<String, OnceLock<Manifest>>,
     pub links: Vec<FileId>,
+    link_paths: Prefixes,
+    pub cache: Arc<Cache>,
     has_submodules: bool,
     /// Some `node_modules` folder is tracked.
     pub has_installed: bool,
@@ -72,19 +73,22 @@ pub(crate) struct Files {
 }
 
 impl Files {
-    pub(crate) fn new(snapshot: Arc<Snapshot>) -> Self {
+    pub(crate) fn new(snapshot: Arc<Snapshot>, cache: Arc<Cache>) -> Self {
         let paths = snapshot.files().map(|file| snapshot.path(file));
         let manifests = paths
             .filter(|path| path.ends_with("package.json") && path::file_name(path) == "package.json")
             .map(|path| (path::parent(path).to_owned(), OnceLock::new()))
             .collect();
-        let links = snapshot.files().filter(|&file| snapshot.kind(file) == FileKind::Link).collect();
+        let links: Vec<_> = snapshot.files().filter(|&file| snapshot.kind(file) == FileKind::Link).collect();
+        let link_paths = Prefixes::new(links.iter().map(|&link| snapshot.path(link)).enumerate());
         let has_submodules = snapshot.files().any(|file| snapshot.kind(file) == FileKind::Submodule);
         let has_installed = snapshot.files().any(|file| is_installed(snapshot.path(file)));
         Self {
             snapshot,
             manifests,
             links,
+            link_paths,
+            cache,
             has_submodules,
             has_installed,
             read: Mutex::default(),
@@ -128,23 +132,24 @@ impl Files {
 
     /// Asks one thing of a file that changes often, such as a test. An edit that keeps the answer keeps the project.
     pub(crate) fn has_mark(&self, file: FileId, mark: Mark) -> bool {
-        let is_marked = self.keep_failure(is_marked(&self.snapshot, file, mark));
+        let is_marked = self.keep_failure(self.is_marked(&self.snapshot, file, mark));
         lock(&self.marks).entry(file).or_default().push((mark, is_marked));
         is_marked
     }
 
+    fn is_marked(&self, snapshot: &Snapshot, file: FileId, Mark(name, holds): Mark) -> Result<bool> {
+        let ask = || Ok(snapshot.size(file)? <= MAX_SETTINGS_MEBIBYTES << 20 && holds(&snapshot.read(file)?));
+        self.cache.value(Key::of(("mark", name, snapshot.blob(file))), ask)
+    }
+
     /// Whether all that was learnt of a file also holds of its other bytes in `other`, which has the same paths.
     pub(crate) fn reads_alike(&self, file: FileId, other: &Snapshot) -> bool {
-        let holds = |&(mark, answer): &(Mark, bool)| is_marked(other, file, mark).is_ok_and(|now| now == answer);
+        let holds = |&(mark, answer): &(Mark, bool)| self.is_marked(other, file, mark).is_ok_and(|now| now == answer);
         !self.was_read(file) && lock(&self.marks).get(&file).is_none_or(|marks| marks.iter().all(holds))
     }
 
     pub(crate) fn real_path<'p>(&self, path: &'p str) -> Option<Cow<'p, str>> {
-        let is_link = |file| self.snapshot.kind(file) == FileKind::Link;
-        // A folder that holds files lies behind no link.
-        if self.links.is_empty()
-            || self.snapshot.is_folder(path::parent(path)) && !self.snapshot.find(path).is_some_and(is_link)
-        {
+        if self.link_paths.of(path).is_empty() {
             return Some(path.into());
         }
         self.keep_failure(follow_links(&self.snapshot, path)).map(Cow::Owned)

@@ -3,7 +3,7 @@
 use oxc_ast::ast::{Argument, Expression, Statement};
 
 use crate::basics::path;
-use crate::settings::files::Files;
+use crate::settings::files::{Files, Mark};
 use crate::settings::roles;
 use crate::snapshot::FileId;
 use crate::syntax::{self, Dialect};
@@ -49,7 +49,7 @@ pub(crate) fn of(files: &Files, file: FileId) -> Option<Evidence> {
     } else if path::has_stand_ins(at) {
         // No runner can be given such a path, and a mere hint must not stop every command.
         None
-    } else if files.has_mark(file, declares_tests) {
+    } else if files.has_mark(file, Mark("declares tests", declares_tests)) {
         Some(Evidence::Calls)
     } else {
         test_folder(at).filter(|folder| !is_helper(&at[folder.len()..])).map(|_| Evidence::Folder)

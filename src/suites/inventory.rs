@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::runners::{self, Draft, Found};
-use super::{Standing, Suite, SuiteId, Test, TestKind, declared, titles};
+use super::{Standing, Suite, SuiteId, Test, TestId, TestKind, TestSet, declared, titles};
 use crate::basics::error::problem;
 use crate::basics::globs::Globs;
 use crate::basics::{json, path};
@@ -25,6 +25,7 @@ pub(crate) struct Inventory {
     pub suites: Vec<Suite>,
     /// One for each suite.
     pub lookups: Vec<Arc<Lookup>>,
+    pub members: Vec<TestSet>,
     pub scopes: Vec<Scope>,
     /// For each file, an index into `scopes`.
     pub scope_of: Vec<u32>,
@@ -120,10 +121,14 @@ impl Inventory {
                 suites,
             }
         });
-        let tests = tests.collect();
+        let (tests, mut members): (Vec<_>, _) = (tests.collect(), vec![TestSet::default(); drafts.len()]);
+        for (index, test) in tests.iter().enumerate() {
+            test.suites.iter().for_each(|suite| members[suite.index()].insert(TestId::new(index)));
+        }
+        drafts.iter_mut().for_each(|draft| draft.lookup.index_aliases());
         let (suites, lookups) = drafts.into_iter().map(|draft| (draft.suite, Arc::new(draft.lookup))).unzip();
         let mut inventory =
-            Self { tests, suites, lookups, scopes: Vec::new(), scope_of: Vec::new(), blind_spots, found };
+            Self { tests, suites, lookups, members, scopes: Vec::new(), scope_of: Vec::new(), blind_spots, found };
         inventory.assign_scopes(snapshot);
         Ok(inventory)
     }

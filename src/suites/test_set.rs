@@ -1,8 +1,7 @@
 //! Tests by number, alone and in sets.
 
-use fixedbitset::FixedBitSet;
-
 use crate::basics::ids::index_type;
+use crate::basics::sparse::SparseSet;
 
 index_type! {
     /// A test of one project. Where two snapshots are compared, it is the head's.
@@ -10,7 +9,7 @@ index_type! {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct TestSet(FixedBitSet);
+pub(crate) struct TestSet(SparseSet);
 
 impl TestSet {
     pub(crate) fn contains(&self, test: TestId) -> bool {
@@ -18,15 +17,15 @@ impl TestSet {
     }
 
     pub(crate) fn insert(&mut self, test: TestId) {
-        self.0.grow_and_insert(test.index());
+        self.0.insert(test.index());
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.0.count_ones(..)
+        self.0.len()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_clear()
+        self.0.is_empty()
     }
 
     pub(crate) fn is_subset(&self, other: &Self) -> bool {
@@ -39,15 +38,15 @@ impl TestSet {
     }
 
     pub(crate) fn add_all(&mut self, other: &Self) {
-        self.0.union_with(&other.0);
+        self.0.add_all(&other.0);
     }
 
     pub(crate) fn remove_all(&mut self, other: &Self) {
-        self.0.difference_with(&other.0);
+        self.0.remove_all(&other.0);
     }
 
     pub(crate) fn common_with(&self, other: &Self) -> Self {
-        Self(&self.0 & &other.0)
+        Self(self.0.common_with(&other.0))
     }
 }
 

@@ -209,11 +209,12 @@ fn what_changed_since_the_recording_counts_wherever_its_commit_lies() {
 
     team.edit("lib.js", "=> a + b", "=> b + a");
     team.commit("swap");
-    let replay =
-        |flags: &str| answer(&team, &format!("replay --json --since HEAD~1 {flags}"))["testFiles"]["ripple"].clone();
-    assert_eq!(replay(BY_EXECUTION), 2);
+    let replay = |flags: &str| {
+        answer(&team, &format!("replay --json --since HEAD~1 {flags}"))["strategies"]["ripple"]["mean"].clone()
+    };
+    assert!(replay(BY_EXECUTION).as_f64().unwrap() > 0.6);
     record(&team);
-    assert_eq!(replay(BY_EXECUTION), 0, "the head itself was recorded");
+    assert_eq!(replay(BY_EXECUTION), 0.0, "the head itself was recorded");
 }
 
 #[test]

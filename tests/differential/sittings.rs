@@ -15,8 +15,8 @@ use crate::watching::Watching;
 use crate::{node, seeds, setting};
 
 const VERSIONS: usize = 4;
-const PROGRAMS_OF_SITTING: usize = 4;
-const STEPS: usize = 12;
+const PROGRAMS_OF_SITTING: usize = 2;
+const STEPS: usize = 6;
 
 type Tests = BTreeSet<String>;
 

@@ -71,11 +71,15 @@ function failuresOf(task, names) {
   return [...errors.map((error) => ({ name: names.join(' > '), message: error.message })), ...inner];
 }
 
+/** @type {Set<import('vitest/node').TestProject>} */
+const usedProjects = new Set();
+
 /** @returns {Promise<void>} */
 async function runJob() {
   const planned = new Set(job.files);
   const collected = await (vitest.globTestSpecifications ?? older.globTestFiles).call(vitest, filter);
   const specifications = collected.filter((specification) => planned.has(fileOf(specification)));
+  specifications.forEach((specification) => usedProjects.add(specification.project));
   if (specifications.length > 0) {
     await (vitest.runTestSpecifications ?? older.runFiles).call(vitest, specifications, true);
   }
@@ -94,7 +98,7 @@ async function runJob() {
 function canStay() {
   const isStateless = (/** @type {import('vitest/node').TestProject} */ { config: it }) =>
     [it.globalSetup ?? []].flat().length === 0 && it.isolate !== false && !it.browser?.enabled && !it.typecheck?.enabled;
-  const projects = [vitest.getRootProject?.(), ...vitest.projects];
+  const projects = [vitest.getRootProject?.(), ...usedProjects];
   return Boolean(job.mayStay && vitest.invalidateFile) && !vitest.config.coverage.enabled && projects.every(isStateless);
 }
 
@@ -127,6 +131,7 @@ async function stay(began) {
     [began, process.exitCode] = [Date.now(), 0];
     vitest.state.filesMap.clear();
     await runJob();
+    if (!canStay()) return;
     answer();
   }
 }
@@ -136,7 +141,11 @@ try {
   // Some of the tests cannot cover what all of them do.
   if (!job.isWhole) Reflect.deleteProperty(vitest.config.coverage, 'thresholds');
   if (job.setup) vitest.projects.forEach(record);
+  // This would open the browser of each project that has one. A run does that by itself, for those that it needs.
+  const { projects } = vitest;
+  vitest.projects = projects.filter((project) => !project.config.browser?.enabled);
   await (vitest.standalone ?? vitest.init).call(vitest);
+  vitest.projects = projects;
   await runJob();
   if (canStay()) await stay(performance.timeOrigin);
 } catch (error) {

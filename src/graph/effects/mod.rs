@@ -7,9 +7,9 @@
 mod calls;
 mod described;
 mod heap;
+mod kept;
 mod library;
 mod machine;
-mod memo;
 mod properties;
 mod protocols;
 mod summaries;
@@ -21,8 +21,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::heap::{Content, Place};
+pub(crate) use self::kept::KeptTraces;
 use self::machine::Machine;
-pub(crate) use self::memo::Memo;
 use self::summaries::Summaries;
 use self::trace::{Action, Reliance, Trace, Traces, global_bit};
 use super::EdgeKind;
@@ -133,7 +133,7 @@ fn is_piece(node: &crate::facts::Node) -> bool {
     node.body != BodyId::NONE && !node.flags.contains(NodeFlags::CALLABLE) && node.kind != NodeKind::INSTANCE
 }
 
-pub(super) fn analyze(program: &Program<'_>, memo: Option<&mut Memo>) -> Pieces {
+pub(super) fn analyze(program: &Program<'_>, memo: Option<&mut KeptTraces>) -> Pieces {
     let summaries = Summaries::default();
     let run = |module| Machine::new(program, module, Some(&summaries)).run_module();
     let traces = memo.map_or_else(|| program.par_ids().map(run).collect(), |memo| memo.traces(program, run));

@@ -3,11 +3,12 @@
 //! Invariant: `plan.json` goes first and comes last, so while it exists, the lists beside it are its own.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use anyhow::Result;
 
+use crate::basics::draft;
 use crate::basics::error::problem;
 use crate::plan::Plan;
 use crate::report::path_list;
@@ -44,22 +45,19 @@ pub(crate) fn write(folder: &Path, plan: &Plan, json: &str, with_shards: bool) -
         .map(|(name, _, files)| (name.to_owned(), files))
         .chain(shards.map(|shard| (format!("shard-{}.txt", shard.index), &shard.files)));
 
-    let write = |name: &str, text: &str| replace(folder, name, text).map_err(|why| unusable(folder, &why));
+    fs::create_dir_all(folder).map_err(|why| unusable(folder, &why))?;
+    let write = |name: &str, text: &str| {
+        draft::replace(&folder.join(name), text.as_bytes()).map_err(|why| unusable(folder, &why))
+    };
     for (name, files) in lists {
         write(&name, &path_list(files, false)?)?;
     }
     write(PLAN, json)
 }
 
-fn replace(folder: &Path, name: &str, text: &str) -> io::Result<()> {
-    fs::create_dir_all(folder)?;
-    // Created as any file is, not privately: a later step may run as another user.
-    let mut draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    draft.write_all(text.as_bytes())?;
-    draft.persist(folder.join(name))?;
-    Ok(())
-}
-
 fn unusable(folder: &Path, why: &io::Error) -> anyhow::Error {
-    problem(format!("cannot write to {}: {why}", folder.display()), "give --out-dir a folder that you may write to")
+    problem(
+        format!("cannot write to {}: {why}", folder.display()),
+        "give --out-dir a folder that you may write to, on a disk with room",
+    )
 }

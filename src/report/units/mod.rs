@@ -132,11 +132,11 @@ impl<'a> Fragment<'a> {
 }
 
 impl<'a> Unit<'a> {
-    fn of(analysis: &Analysis<'a>, review: &'a Review, unit: &'a crate::units::Unit) -> Self {
+    fn of(analysis: &Analysis<'a>, review: &'a Review, unit: &'a crate::units::Unit, rules: &[String]) -> Self {
         let fragments: Vec<_> = unit.fragments.iter().map(|&index| &review.fragments[index]).collect();
         let files = || fragments.chunk_by(|a, b| a.file == b.file).map(|it| &review.files[it[0].file]);
         let ids: Vec<_> = fragments.iter().map(|fragment| fragment.id.as_str()).collect();
-        let (coverage, rules) = (review.coverage_of(unit), analysis.scope.rules(&analysis.head().project));
+        let coverage = review.coverage_of(unit);
         Self {
             id: blake3::hash(ids.concat().as_bytes()).to_hex()[..ids[0].len()].to_owned(),
             files: files().map(|file| file.path.as_str()).collect(),
@@ -150,7 +150,7 @@ impl<'a> Unit<'a> {
             merges: unit.merges.iter().map(|merge| Merge::of(review, merge)).collect(),
             tests: coverage.tests.iter().map(|test| analysis.test_path(test)).collect(),
             untested: coverage.changes_code && coverage.tests.is_empty(),
-            reasons: coverage.reasons.iter().map(|&it| super::reasons::text(rules[it].1)).collect(),
+            reasons: coverage.reasons.iter().map(|&it| rules[it].clone()).collect(),
             exceeds: unit.exceeds,
         }
     }
@@ -178,7 +178,9 @@ impl<'a> Units<'a> {
             }
         };
         let changes: Vec<_> = kept.iter().map(change).collect();
-        let units: Vec<_> = review.units.iter().map(|unit| Unit::of(analysis, review, unit)).collect();
+        let rules = analysis.scope.rules(&analysis.head().project);
+        let rules: Vec<_> = rules.into_iter().map(|(_, reason)| super::reasons::text(reason)).collect();
+        let units: Vec<_> = review.units.iter().map(|unit| Unit::of(analysis, review, unit, &rules)).collect();
         let cuts = review.cuts.iter().map(|cut| Cut {
             relation: Merge::of(review, &cut.relation),
             bound: cut.bound,

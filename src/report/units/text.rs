@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::{Unit, Units};
 use crate::report::{STRONG, count, print_caveats, print_notices, printable, tell};
-use crate::units::{Bound, ChangedFile, Fragment, Kind, Rule, Status};
+use crate::units::{Bound, ChangedFile, Cut, Fragment, Kind, Rule, Status};
 
 /// How much is listed for people. `--json` has it all.
 const MOST_ROWS: usize = 16;
@@ -86,13 +86,27 @@ fn elements(unit: &Unit<'_>) -> String {
     counts.collect::<Vec<_>>().join(", ")
 }
 
+/// For each other unit that a bound keeps apart from this one, the strongest relation between them.
+fn cut_lines(number: usize, cuts: &[&Cut]) -> Vec<String> {
+    let mut seen = BTreeSet::new();
+    let lines = cuts.iter().filter_map(|cut| {
+        let other = cut.units.into_iter().find(|&unit| unit != number).filter(|&unit| seen.insert(unit))?;
+        Some(format!("unit {}: {} (cut by {})", other + 1, cut.relation.evidence, flag(cut.bound)))
+    });
+    lines.collect()
+}
+
 impl Units<'_> {
     pub(crate) fn text(&self) -> String {
-        let block = |number| self.lines_of(number).iter().map(|line| printable(line) + "\n").collect::<String>();
+        let mut cuts = vec![Vec::new(); self.units.len()];
+        self.review.cuts.iter().for_each(|cut| cut.units.iter().for_each(|&unit| cuts[unit].push(cut)));
+        let block = |number: usize| {
+            self.lines_of(number, &cuts[number]).iter().map(|line| printable(line) + "\n").collect::<String>()
+        };
         (0..self.units.len()).map(block).collect::<Vec<_>>().join("\n")
     }
 
-    fn lines_of(&self, number: usize) -> Vec<String> {
+    fn lines_of(&self, number: usize, cuts: &[&Cut]) -> Vec<String> {
         let (review, unit) = (self.review, &self.units[number]);
         let fragments: Vec<_> = review.units[number].fragments.iter().map(|&index| &review.fragments[index]).collect();
         let mut facts = vec![count(unit.files.len(), "file"), size(unit.added, unit.removed)];
@@ -116,7 +130,7 @@ impl Units<'_> {
         let merges = unit.merges.iter().filter(|merge| !has_more || !is_plain(merge.reason));
         let evidence = distinct(merges.map(|merge| merge.evidence.to_owned()));
         field("together:", shortened(evidence, if is_deleted { 1 } else { MOST_REASONS }));
-        field("see also:", shortened(self.cuts_of(number), MOST_REASONS));
+        field("see also:", shortened(cut_lines(number, cuts), MOST_REASONS));
         field("tests:", self.tests_of(unit));
         lines
     }
@@ -160,16 +174,6 @@ impl Units<'_> {
             Some(label) => label,
             None => file(chief).path.clone(),
         }
-    }
-
-    /// For each other unit that a bound keeps apart from this one, the strongest relation between them.
-    fn cuts_of(&self, number: usize) -> Vec<String> {
-        let mut seen = BTreeSet::new();
-        let cuts = self.review.cuts.iter().filter(|cut| cut.units.contains(&number)).filter_map(|cut| {
-            let other = cut.units.into_iter().find(|&unit| unit != number).filter(|&unit| seen.insert(unit))?;
-            Some(format!("unit {}: {} (cut by {})", other + 1, cut.relation.evidence, flag(cut.bound)))
-        });
-        cuts.collect()
     }
 
     pub(crate) fn print_summary(&self) {

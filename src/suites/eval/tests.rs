@@ -10,7 +10,8 @@ use crate::snapshot::Snapshot;
 
 /// The list `x` of the first file's configuration: `a?` may be absent, and `...` is what could not be read.
 fn listed(files: &[(&str, &str)]) -> String {
-    let resolver = Resolver::new(Arc::new(Files::new(Snapshot::of(files))), &Config::default(), Vec::new());
+    let resolver =
+        Resolver::new(Arc::new(Files::new(Snapshot::of(files), Arc::default())), &Config::default(), Vec::new());
     let mut evaluator = Evaluator::new(&resolver, "", &[("DIR".into(), "$PWD/e".into())]);
     let list = evaluator.config(resolver.files.find(files[0].0).unwrap()).get("x").list();
     let items = list
@@ -113,7 +114,7 @@ fn a_module_that_always_throws_is_unknown() {
 #[test]
 fn settings_may_be_given_to_a_setter() {
     let listed = |source| {
-        let files = Arc::new(Files::new(Snapshot::of(&[("k.js", source)])));
+        let files = Arc::new(Files::new(Snapshot::of(&[("k.js", source)]), Arc::default()));
         let resolver = Resolver::new(files, &Config::default(), Vec::new());
         let list = Evaluator::new(&resolver, "", &[]).config_set_by(FileId::new(0)).get("x").list();
         (list.texts().join(" "), list.unreadable)

@@ -72,7 +72,7 @@ fn add_ts_node(reader: &mut Reader, draft: &mut Draft) {
         return;
     }
     reader.add_declared(draft, &["typescript"]);
-    let nearest = reader.resolver.tsconfigs.family(&draft.suite.root).first();
+    let nearest = reader.resolver.tsconfigs.nearest(&draft.suite.root);
     let configs: Vec<_> = nearest.into_iter().chain(&draft.lookup.tsconfigs).cloned().collect();
     for config in configs.iter().filter(|config| !config.ts_node.is_empty()) {
         let section = serde_json::Value::Object(config.ts_node.clone());

@@ -160,7 +160,7 @@ pub(crate) fn finish(resolver: &Resolver, draft: &mut Draft, blind_spots: &mut V
     let own: Vec<_> = inside.chain([draft.suite.root.as_str()]).map(|folder| workspaces.of(folder)).collect();
     draft.lookup.reach = workspaces.with_dependencies(&own);
     let suite = &mut draft.suite;
-    let extended = resolver.tsconfigs.family(&suite.root).iter().flat_map(|config| &config.packages);
+    let extended = resolver.tsconfigs.partly_seen(&suite.root).into_iter().flat_map(|config| &config.packages);
     suite.tooling.extend(extended.map(|name| Target::Package(name.as_str().into())));
     suite.add_data_files(&reader.files.snapshot, &reader.evaluator.data_files);
     for targets in [&mut suite.setup, &mut suite.tooling] {

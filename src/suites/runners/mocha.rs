@@ -10,6 +10,7 @@ use crate::basics::{extglob, json};
 use crate::resolve::Target;
 use crate::scripts::{self, Leg};
 use crate::settings::Governed;
+use crate::settings::files::Mark;
 use crate::snapshot::FileId;
 use crate::suites::RunnerKind;
 use crate::suites::eval::Value;
@@ -107,7 +108,8 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
     add_modules(reader, &mut draft, &layers);
     if !layers.0.iter().any(|layer| layer.get("parallel").truth() == Some(true)) {
         let files = reader.files;
-        let with_hooks = draft.tests.par_iter().filter(|&&file| files.has_mark(file, has_root_hook));
+        let with_hooks =
+            draft.tests.par_iter().filter(|&&file| files.has_mark(file, Mark("has a root hook", has_root_hook)));
         draft.suite.setup.extend(with_hooks.map(|&file| Target::File(file)).collect::<Vec<_>>());
     }
     vec![draft]

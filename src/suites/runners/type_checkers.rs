@@ -6,6 +6,7 @@ use super::Draft;
 use super::reader::Reader;
 use crate::basics::path;
 use crate::resolve::Target;
+use crate::settings::files::Mark;
 use crate::suites::eval::Value;
 use crate::suites::{RunnerKind, TypeChecker};
 
@@ -38,7 +39,9 @@ pub(super) fn add_ts_node(reader: &Reader, draft: &mut Draft) {
     let setup = suite.setup.iter().filter_map(|it| if let Target::File(file) = it { Some(*file) } else { None });
     let registers = |&file: &_| {
         matches!(path::extension(reader.path(file)), "js" | "cjs")
-            && reader.files.has_mark(file, |text| memchr::memmem::find(text, b"ts-node").is_some())
+            && reader
+                .files
+                .has_mark(file, Mark("names ts-node", |text| memchr::memmem::find(text, b"ts-node").is_some()))
     };
     let registrars: Vec<_> =
         setup.filter(|_| may_register).filter(registers).map(|it| reader.path(it).into()).collect();
@@ -56,7 +59,7 @@ fn only_transpiles(reader: &Reader, draft: &Draft) -> bool {
         .chain(launch.env.iter().map(|(name, value)| format!("{name}={value}")))
         .chain(draft.configs.iter().filter_map(|&file| reader.files.text_if_small(file)))
         .chain(fields.into_iter().flatten());
-    let nearest = reader.resolver.tsconfigs.family(&draft.suite.root).first();
+    let nearest = reader.resolver.tsconfigs.nearest(&draft.suite.root);
     let tsconfig = draft.lookup.tsconfigs.first().or(nearest);
     let is_set = |key: &&str| tsconfig.is_some_and(|it| it.ts_node.get(*key) == Some(&true.into()));
     ["transpileOnly", "swc"].iter().any(is_set) || texts.any(|text| TRANSPILE_ONLY.iter().any(|it| text.contains(it)))

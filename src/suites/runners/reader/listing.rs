@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashSet;
+
 use super::{Reader, anchored, glob_filter};
 use crate::basics::path::{self, child};
 use crate::basics::{extglob, globs};
@@ -49,9 +51,15 @@ impl<'a> Reader<'a> {
         let takes = glob_filter(globs);
         let files = starts(globs).into_iter().flat_map(|start| self.files.snapshot.starting_with(&start));
         let paths = files.map(|file| self.path(file)).filter(|path| !path::is_installed(path));
-        let entries: BTreeSet<_> = paths.flat_map(path::upwards).collect();
+        let mut seen = FxHashSet::default();
         let is_taken = |entry: &&str| takes(entry) && (!entry.is_empty() || globs.iter().any(String::is_empty));
-        entries.into_iter().filter(is_taken).collect()
+        let mut entries = Vec::new();
+        for at in paths {
+            let folders = path::ancestors(at).take_while(|&folder| seen.insert(folder));
+            entries.extend([at].into_iter().chain(folders).filter(is_taken));
+        }
+        entries.sort_unstable();
+        entries
     }
 
     /// The paths that the shell expands a word to, if it is a glob that was not quoted.

@@ -3,6 +3,7 @@
 use super::projects::Origin;
 use crate::basics::path;
 use crate::settings::Governed;
+use crate::settings::files::Mark;
 use crate::snapshot::FileId;
 use crate::suites::eval::Value;
 use crate::suites::runners::Draft;
@@ -46,7 +47,11 @@ pub(super) fn collect(reader: &mut Reader, draft: &mut Draft, test: &Value, orig
         };
         draft.tests.extend(find(&include, &test.get("exclude"), &by_option));
         let sources = find(&in_source.texts(), &test.get("exclude"), &by_option);
-        draft.tests.extend(sources.into_iter().filter(|&file| reader.files.has_mark(file, has_tests_in_source)));
+        draft.tests.extend(
+            sources
+                .into_iter()
+                .filter(|&file| reader.files.has_mark(file, Mark("has tests in its source", has_tests_in_source))),
+        );
         if checks_types {
             draft.type_tests.extend(find(&typed_globs, &test.at("typecheck.exclude"), &[]));
         }

@@ -17,14 +17,14 @@ use crate::snapshot::Snapshot;
 
 /// For snapshots under one configuration.
 #[derive(Default)]
-pub(crate) struct Memo {
+pub(crate) struct KeptTraces {
     /// Each link numbers its modules anew, so the traces that are kept use these numbers.
     numbers: FxHashMap<Box<str>, ModuleId>,
     /// By number, the latest traces with their digest.
     kept: Vec<Option<(u128, Traces)>>,
 }
 
-impl Memo {
+impl KeptTraces {
     /// The traces of each module. `run` makes those that are not known.
     pub(super) fn traces(&mut self, program: &Program<'_>, run: impl Fn(ModuleId) -> Traces + Sync) -> Vec<Traces> {
         let numbers: Vec<_> = program.ids().map(|module| self.number(program.path(module))).collect();
@@ -106,7 +106,7 @@ mod tests {
     use crate::modules::Modules;
 
     /// The modules that had to be run. The traces must be those that running all of them gives.
-    fn link(memo: &mut Memo, files: &[(&str, &str)]) -> Vec<String> {
+    fn link(memo: &mut KeptTraces, files: &[(&str, &str)]) -> Vec<String> {
         let (modules, all) = Modules::of(files);
         let (program, ran) = (Program::new(&modules, &all), Mutex::new(Vec::new()));
         let run = |module| Machine::new(&program, module, None).run_module();
@@ -128,7 +128,7 @@ mod tests {
             ("user.ts", "import { add } from './barrel'; add(() => 1);"),
             ("other.ts", "export const other = new Map();"),
         ];
-        let mut memo = Memo::default();
+        let mut memo = KeptTraces::default();
         assert_eq!(link(&mut memo, &files).len(), 4);
         // It changes the number of every other module.
         files.push(("zero.ts", "import './user';"));
