@@ -1,4 +1,4 @@
-//! What every stage may use: errors, typed indexes, paths, globs and JSON. Nothing here knows of a repository.
+//! What every stage may use: errors, typed indexes, paths, globs, JSON and sets. Nothing here knows of a repository.
 
 pub(crate) mod draft;
 pub(crate) mod error;

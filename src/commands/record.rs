@@ -84,7 +84,7 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
         Ending::Outcomes(outcomes) => outcomes,
         Ending::Signal(signal) => return Ok(Verdict::Interrupted(signal)),
     };
-    let recording = recorder.finish(&Attempt {
+    let (recording, unmapped) = recorder.finish(&Attempt {
         commit: commit.to_string(),
         modules: &modules,
         work_dir,
@@ -98,7 +98,7 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     run.add(&agenda, &outcomes, &Suspects::default());
     run.print_summary();
     recording.write(&args.out).map_err(|error| unwritable(&args.out, &error))?;
-    let recorded = Recorded::of(run, &agenda, &recording, &args.out);
+    let recorded = Recorded::of(run, &agenda, &recording, unmapped, &args.out);
     recorded.print_summary();
     conclude(&if global.json { json(&recorded)? } else { String::new() }, recorded.run.passed)
 }

@@ -230,7 +230,11 @@ impl Program<'_> {
             }
         });
         state.entity = entities.next()?;
-        entities.for_each(|entity| pending.push(State { entity, ..state }));
+        // An unbuilt workspace stands for hundreds of folders and packages, which are all foreign alike.
+        let mut last = state.entity;
+        entities
+            .filter(|&it| std::mem::replace(&mut last, it) != it)
+            .for_each(|entity| pending.push(State { entity, ..state }));
         Some(state)
     }
 

@@ -28,6 +28,7 @@ pub(crate) struct Recorded {
     contents: Contents,
     /// The test files that ran, but that the recording does not hold.
     not_recorded: BTreeSet<String>,
+    unmapped_scripts: BTreeSet<String>,
 }
 
 #[derive(Serialize)]
@@ -65,17 +66,32 @@ impl Contents {
 }
 
 impl Recorded {
-    pub(crate) fn of(run: Run, agenda: &Agenda, recording: &Recording, out: &Path) -> Self {
+    pub(crate) fn of(
+        run: Run,
+        agenda: &Agenda,
+        recording: &Recording,
+        unmapped_scripts: BTreeSet<String>,
+        out: &Path,
+    ) -> Self {
         let files = agenda.steps().flat_map(|step| &step.files);
         let not_recorded = files.filter(|file| recording.test(file).is_none()).cloned().collect();
-        Self { run, out: out.display().to_string(), contents: Contents::of(&[recording]), not_recorded }
+        Self {
+            run,
+            out: out.display().to_string(),
+            contents: Contents::of(&[recording]),
+            not_recorded,
+            unmapped_scripts,
+        }
     }
 
     pub(crate) fn print_summary(&self) {
         let unrecorded = self.not_recorded.first().map(|first| {
             format!("{} could not be recorded, such as {first}", count(self.not_recorded.len(), "test file"))
         });
-        print_notices(&Vec::from_iter(unrecorded.into_iter().chain(self.contents.flaw_lines())));
+        let unmapped = self.unmapped_scripts.first().map(|first| {
+            format!("{} could not be mapped, such as {first}", count(self.unmapped_scripts.len(), "script"))
+        });
+        print_notices(&Vec::from_iter(unrecorded.into_iter().chain(self.contents.flaw_lines()).chain(unmapped)));
         let Contents { commit, recorded, .. } = &self.contents;
         tell(format_args!(
             "{STRONG}recorded {}{STRONG:#} of {commit:.10} in {}",

@@ -1,8 +1,11 @@
 //! Maps untracked build output back to its source, or else to the whole workspace that builds it.
 
+use rustc_hash::FxHashSet;
+
 use super::paths::split_script;
 use super::{Request, Resolver, Target, Targets};
 use crate::basics::path::{self, child};
+use crate::settings::files::lock;
 use crate::settings::manifest::Manifest;
 
 const OUTPUT_FOLDERS: [&str; 10] =
@@ -115,7 +118,16 @@ impl Resolver {
 
     /// Every file of the package in `folder` and of the workspaces it declares, and their npm dependencies.
     pub(super) fn whole(&self, folder: &str) -> Targets {
-        let mut folders = vec![folder.to_owned()];
+        let known = lock(&self.wholes).get(folder).cloned();
+        known.unwrap_or_else(|| {
+            let targets = self.gather_whole(folder);
+            lock(&self.wholes).insert(folder.to_owned(), targets.clone());
+            targets
+        })
+    }
+
+    fn gather_whole(&self, folder: &str) -> Targets {
+        let (mut folders, mut seen) = (vec![folder.to_owned()], FxHashSet::from_iter([folder.to_owned()]));
         let mut targets = Targets::new();
         let mut next = 0;
         while let Some(folder) = folders.get(next).cloned() {
@@ -127,10 +139,12 @@ impl Resolver {
                 if providers.is_empty() {
                     targets.push(Target::Package(name.into()));
                 }
-                providers.retain(|provider| !folders.contains(provider));
+                providers.retain(|provider| seen.insert(provider.clone()));
                 folders.extend(providers);
             }
         }
+        targets.sort_unstable();
+        targets.dedup();
         targets
     }
 }

@@ -8,6 +8,7 @@ use super::exports::{Entry, Maps, is_builtin};
 use super::workspaces::linked_folder;
 use super::{Request, Resolver, Target, Targets, split_package};
 use crate::basics::path;
+use crate::cache::Key;
 use crate::settings::files::lock;
 use crate::settings::manifest::{Manifest, major};
 use crate::settings::roles;
@@ -112,7 +113,20 @@ impl Resolver {
         }
     }
 
+    /// What the package in `folder` gives for a subpath.
     fn inside(&self, request: &Request, folder: &str, subpath: &str) -> Targets {
+        // The importer matters only where an entry names another package.
+        let importer = self.files.manifests_above(request.folder).next().map(|manifest| &manifest.folder);
+        let key = Key::of((folder, subpath, importer, request.types, request.hops));
+        let known = request.untracked.is_none().then(|| lock(&request.scope.entries).get(&key).cloned()).flatten();
+        known.unwrap_or_else(|| {
+            let targets = self.search_inside(request, folder, subpath);
+            lock(&request.scope.entries).insert(key, targets.clone());
+            targets
+        })
+    }
+
+    fn search_inside(&self, request: &Request, folder: &str, subpath: &str) -> Targets {
         let manifest = self.files.manifest(folder);
         if let Some(manifest) = manifest.filter(|manifest| !manifest.json["exports"].is_null()) {
             let exported = self.mapped(request, manifest, subpath);

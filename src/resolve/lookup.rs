@@ -1,11 +1,14 @@
 //! What a runner's configuration adds to resolution and compilation.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use super::WorkspaceId;
+use rustc_hash::FxHashMap;
+
 use super::tsconfig::Tsconfig;
+use super::{Targets, WorkspaceId};
 use crate::basics::js_regex::JsRegex;
 use crate::basics::prefixes::Prefixes;
+use crate::cache::Key;
 use crate::snapshot::FileId;
 
 #[derive(Clone, Debug)]
@@ -85,14 +88,20 @@ pub(crate) struct Lookup {
 }
 
 /// The suites that can load a file.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Scope {
     /// A test's suites, or those with the nearest root.
     pub own: Vec<Arc<Lookup>>,
     pub others: Vec<Arc<Lookup>>,
+    /// What packages of the repository have given. Many files import the same ones.
+    pub(super) entries: Mutex<FxHashMap<Key, Targets>>,
 }
 
 impl Scope {
+    pub(crate) fn new(own: Vec<Arc<Lookup>>, others: Vec<Arc<Lookup>>) -> Self {
+        Self { own, others, entries: Mutex::default() }
+    }
+
     pub(super) fn all(&self) -> impl Iterator<Item = &Lookup> {
         self.own.iter().chain(&self.others).map(Arc::as_ref)
     }

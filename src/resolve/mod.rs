@@ -118,6 +118,7 @@ pub(crate) struct Resolver {
     stems: OnceLock<paths::Stems>,
     schemas: OnceLock<Vec<generated::Schema>>,
     maps: Mutex<FxHashMap<String, Arc<exports::Maps>>>,
+    wholes: Mutex<FxHashMap<String, Targets>>,
 }
 
 /// A package's name and the subpath after it, with its slash. `None` if no package can have that name.
@@ -160,6 +161,7 @@ impl Resolver {
             stems: OnceLock::new(),
             schemas: OnceLock::new(),
             maps: Mutex::default(),
+            wholes: Mutex::default(),
         }
     }
 

@@ -146,7 +146,7 @@ impl Inventory {
             let [own, mut others] =
                 [own, others].map(|it| Vec::from_iter(it.into_iter().map(|index| lookups[index].clone())));
             others.retain(|lookup| lookup.matters());
-            Scope { own, others }
+            Scope::new(own, others)
         };
         self.scopes = vec![around(None)];
         self.scope_of = vec![0; snapshot.len()];
@@ -164,7 +164,7 @@ impl Inventory {
                 let has_runner = test.suites.iter().any(|suite| suites[suite.index()].runner.is_some());
                 let own = test.suites.iter().filter(|suite| suites[suite.index()].runner.is_some() == has_runner);
                 let own = own.map(|suite| lookups[suite.index()].clone()).collect();
-                self.scopes.push(Scope { own, others: Vec::new() });
+                self.scopes.push(Scope::new(own, Vec::new()));
                 self.scopes.len() as u32 - 1
             });
         }

@@ -26,10 +26,10 @@ fn check_from_a_subfolder(repo: &Repo, root: &str) -> String {
     let before = contents(&repo.path(".git"));
     let ripple =
         |args: &[&str]| logging(repo, repo.ripple_command().current_dir(repo.path(root).join("src")).args(args));
-    let (output, ran) = ripple(&["run"]);
-    assert_eq!((output.status, &*ran), (Some(0), "i new"), "{output}");
     let transcript = [&["affected"][..], &["why", "i.test.js"], &["why", "src/total.test.js"]];
     let transcript = transcript.map(|args| ripple(args).0.to_string()).join("\n");
+    let (output, ran) = ripple(&["run"]);
+    assert_eq!((output.status, &*ran), (Some(0), "i new"), "{output}");
     assert!(before == contents(&repo.path(".git")), "the git directory changed");
     transcript
 }

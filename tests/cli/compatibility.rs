@@ -96,7 +96,8 @@ fn json_fields() {
         "units --base HEAD~1 --max-units 1",
         "init",
     ];
-    for command in commands(&repo).into_iter().filter(|command| command != "completions") {
+    // The events of `watch` hold the answers of `affected` and `run`, and its own tests name their other fields.
+    for command in commands(&repo).into_iter().filter(|command| !["completions", "watch"].contains(&command.as_str())) {
         let mut found = BTreeMap::new();
         for line in lines.iter().filter(|line| line.split(' ').next() == Some(&command)) {
             let output = repo.ripple(&line.split(' ').chain(["--json"]).collect::<Vec<_>>());

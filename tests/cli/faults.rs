@@ -139,6 +139,59 @@ fn a_full_disk_leaves_no_part_of_a_segment() {
 }
 
 #[test]
+fn a_full_disk_leaves_no_part_of_a_file_that_was_asked_for() {
+    let repo = repo();
+    for line in ["init", "replay --since HEAD~1 --html page.html", "replay --since HEAD~1 --out lines.jsonl"] {
+        let output = Output::of(with_room_for(&repo, 100, false).args(line.split(' ')));
+        assert!(
+            output.status == Some(2) && output.stderr.contains("on its disk") | output.stderr.contains("with room"),
+            "{output}"
+        );
+        assert_eq!(repo.git(&["status", "--porcelain"]), "", "{line}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn running_out_of_memory_gives_no_answer() {
+    let repo = repo();
+    repo.write("m.ts", format!("export const a = () => [{}];", "[b,b],".repeat(1_000_000)));
+    let runs_out = |mebibytes: u64| {
+        let mut shell = repo.command("sh");
+        let line = format!("ulimit -c 0; ulimit -v {}; exec \"$0\" affected --no-cache", mebibytes << 10);
+        let output = Output::of(shell.args(["-c", &line, env!("CARGO_BIN_EXE_ripple")]));
+        assert!(output.status == Some(0) || output.status == Some(2) && output.stdout.is_empty(), "{output}");
+        output.stderr.contains("ran out of memory")
+    };
+    assert!((200..1000).step_by(50).any(runs_out), "no limit was too small, which proves nothing");
+}
+
+#[test]
+fn a_warm_run_equals_a_cold_one_after_each_edit_of_settings() {
+    let (repo, mut answers) = (repo(), Vec::new());
+    repo.write("by-name.test.ts", "import { b } from 'lib'; test('b', () => b());");
+    repo.write("tests/plain.ts", "import { b } from '../m';");
+    for (path, text) in [
+        ("tsconfig.json", r#"{ "extends": "./base.json" }"#),
+        ("base.json", r#"{ "compilerOptions": { "paths": { "lib": ["./m.ts"] } } }"#),
+        ("tests/plain.ts", "import { b } from '../m';\ntest('b', () => b());"),
+        ("base.json", "{}"),
+        ("vitest.config.ts", "export default { resolve: { alias: { lib: '/m.ts' } }, test: { include: ['by-*'] } };"),
+        ("ripple.jsonc", r#"{ "tests": { "unit": ["a.test.ts"] } }"#),
+    ] {
+        repo.write(path, text);
+        repo.commit(path);
+        let answer = |flags: &[&str]| {
+            repo.ripple(&[&["affected", "--json", "--base=HEAD~1", "--edit=m.ts:2"], flags].concat()).json()
+        };
+        assert_eq!(answer(&[]), answer(&["--no-cache"]), "{path}");
+        answers.push(answer(&[])["tests"].to_string());
+    }
+    answers.dedup();
+    assert!(answers.len() > 3, "the settings alter too little to prove anything: {answers:?}");
+}
+
+#[test]
 fn what_a_run_leaves_when_killed_in_a_cache_write_is_swept() {
     let repo = repo();
     assert_eq!(Output::of(with_room_for(&repo, 100, true).args(AFFECTED)).status, None);

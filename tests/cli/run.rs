@@ -63,7 +63,10 @@ fn a_file_that_the_runner_drops_fails_the_run_and_json_keeps_stdout_to_itself() 
         "runner": "node --test", "folder": ".", "files": ["src/[id].test.js", "src/total.test.js"],
         "status": 0, "notRun": ["src/total.test.js"],
     });
-    assert_eq!(serde_json::from_str::<Value>(&output.stdout).unwrap(), json!({ "passed": false, "runs": [started] }));
+    assert_eq!(
+        serde_json::from_str::<Value>(&output.stdout).unwrap(),
+        json!({ "passed": false, "runs": [started], "failures": [] })
+    );
     assert_eq!((output.status, &*ran), (Some(1), "[id]"));
     assert!(output.stderr.ends_with("failed: node --test did not run src/total.test.js\n"), "{output}");
 }

@@ -46,6 +46,7 @@ struct Draft {
     loaded: BTreeMap<String, FixedBitSet>,
     /// What it read, listed and sought.
     used: [BTreeSet<String>; 3],
+    unmapped: BTreeSet<String>,
 }
 
 struct Assembly<'a> {
@@ -53,7 +54,8 @@ struct Assembly<'a> {
     sources: FxHashMap<FileId, Source>,
 }
 
-pub(super) fn assemble(attempt: &Attempt<'_>, journal: Journal) -> Result<Recording> {
+/// Gives the scripts that could not be mapped, too.
+pub(super) fn assemble(attempt: &Attempt<'_>, journal: Journal) -> Result<(Recording, BTreeSet<String>)> {
     let generated: Vec<_> = (journal.scripts.par_iter())
         .map(|(key, script)| {
             let text = Text::new(&script.text);
@@ -83,7 +85,8 @@ pub(super) fn assemble(attempt: &Attempt<'_>, journal: Journal) -> Result<Record
     // One that ran under two names has two drafts, and each is cut short.
     drafts.dedup_by(|a, b| a.test.path == b.test.path);
     attempt.doubt_unexplained_failures(&mut drafts);
-    Ok(assembly.number(drafts))
+    let unmapped = drafts.iter().flat_map(|it| &it.unmapped).cloned().collect();
+    Ok((assembly.number(drafts), unmapped))
 }
 
 impl Attempt<'_> {
@@ -137,9 +140,8 @@ impl Assembly<'_> {
         {
             sources.push((file, Mapping::of_tokens(&self.sources[&file], generated, tokens.into_iter())));
         }
-        let lacks_mapping =
-            |(file, mapping): &(FileId, Option<Mapping>)| mapping.is_none() && !self.sources[file].functions.is_empty();
-        let is_unmapped = sources.is_empty() || sources.iter().any(lacks_mapping);
+        // A source that the map does not fit counts as executed whole. What a plugin makes up counts by the plugin's inputs.
+        let is_unmapped = sources.is_empty() && !script.path.to_string_lossy().contains('\0');
         sources.extend(own.filter(|own| sources.iter().all(|(file, _)| file != own)).map(|own| (own, None)));
         Traced { sources, is_unmapped }
     }
@@ -153,7 +155,10 @@ impl Assembly<'_> {
         };
         for (key, ranges) in &notes.ran {
             let traced = traced.get(key.as_str());
-            is_unmapped |= traced.is_none_or(|it| it.is_unmapped);
+            if traced.is_none_or(|it| it.is_unmapped) {
+                is_unmapped = true;
+                draft.unmapped.extend(journal.scripts.get(key).and_then(|it| self.attempt.inside(&it.path)));
+            }
             for (file, mapping) in traced.iter().flat_map(|it| &it.sources) {
                 load(*file, mapping.as_ref().map(|it| it.executed(&self.sources[file], ranges)));
             }
@@ -162,7 +167,10 @@ impl Assembly<'_> {
             let Some(at) = self.attempt.inside(at).map(|at| project.real_path(&at)) else { continue };
             let file = modules.snapshot().find(&at);
             // A script that is not in the commit was built from sources that are not known.
-            is_unmapped |= file.is_none() && Dialect::of_path(&at).is_some() && (*is_old || *how == How::Loaded);
+            if file.is_none() && Dialect::of_path(&at).is_some() && (*is_old || *how == How::Loaded) {
+                is_unmapped = true;
+                draft.unmapped.insert(at.clone());
+            }
             match how {
                 How::Loaded if project.is_setting(&at) => {}
                 How::Loaded => {
@@ -205,7 +213,7 @@ impl Assembly<'_> {
         };
         let files = paths.into_iter().map(file).collect();
         let mut recording = Recording { commit: self.attempt.commit.clone(), files, tests: Vec::new() };
-        for Draft { mut test, loaded, used } in drafts {
+        for Draft { mut test, loaded, used, .. } in drafts {
             [test.read, test.listed, test.sought] =
                 used.map(|paths| paths.iter().filter_map(|at| recording.file(at)).collect());
             for (index, executed) in

@@ -8,6 +8,7 @@ mod journal;
 mod positions;
 mod source_maps;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -55,7 +56,8 @@ impl Recorder {
         self.folder.join(VITEST_SETUP)
     }
 
-    pub(crate) fn finish(self, attempt: &Attempt<'_>) -> Result<Recording> {
+    /// Gives the scripts that could not be mapped to their sources, too.
+    pub(crate) fn finish(self, attempt: &Attempt<'_>) -> Result<(Recording, BTreeSet<String>)> {
         assembly::assemble(attempt, journal::Journal::read(&self.folder)?)
     }
 }

@@ -203,3 +203,35 @@ fn a_mapped_name_does_not_stand_for_all_that_its_unbuilt_workspace_declares() {
     ];
     check(&files, &[("b", "p/b/a.ts")]);
 }
+
+#[test]
+fn paths_that_many_tsconfigs_share_are_read_and_listed_once() {
+    let mut files = vec![("base.json".to_owned(), r#"{ "compilerOptions": { "paths": { "a": ["./a.ts"] } } }"#)];
+    for index in 0..20 {
+        files.extend([
+            (format!("p{index}/package.json"), r#"{ "scripts": { "test": "vitest" } }"#),
+            (format!("p{index}/tsconfig.json"), r#"{ "extends": "../base.json" }"#),
+            (format!("p{index}/a.test.ts"), ""),
+        ]);
+    }
+    let project = Project::of(&Vec::from_iter(files.iter().map(|(path, text)| (path.as_str(), *text))));
+    let aliases =
+        project.detected().into_iter().filter(|it| matches!(it.finding, crate::project::Finding::Alias { .. }));
+    assert_eq!(aliases.map(|it| it.source).collect::<Vec<_>>(), ["base.json"]);
+    let configs = project.shared.resolver.tsconfigs.all();
+    assert!(configs.len() == 20 && configs.iter().all(|it| std::sync::Arc::ptr_eq(&it.paths, &configs[0].paths)));
+}
+
+#[test]
+fn a_file_is_governed_through_any_number_of_references_but_by_no_stranger() {
+    let project = Project::of(&[
+        ("app/tsconfig.json", r#"{ "files": [], "references": [{ "path": "../near" }] }"#),
+        ("near/tsconfig.json", r#"{ "references": [{ "path": "../far" }, { "path": "../app" }] }"#),
+        ("far/tsconfig.json", r#"{ "include": ["../app/src"] }"#),
+        ("tsconfig.json", "{}"),
+    ]);
+    let governing =
+        |file| Vec::from_iter(project.shared.resolver.tsconfigs.governing(file).iter().map(|it| it.path.clone()));
+    assert_eq!(governing("app/src/a.ts"), ["far/tsconfig.json"]);
+    assert_eq!(governing("app/other.ts"), ["app/tsconfig.json"]);
+}

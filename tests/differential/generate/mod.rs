@@ -89,7 +89,7 @@ pub fn successor(program: &Program, rng: &mut Rng) -> Program {
     }
     let is_written_with_program = |it: &Mutation| matches!(it, Mutation::Replace | Mutation::Extend);
     let mutation = std::iter::repeat_with(|| Mutation::of(rng.u64(..))).find(|it| !is_written_with_program(it));
-    mutation.unwrap().apply(&mut next, rng);
+    mutation.filter(|_| rng.u8(..3) > 0).unwrap_or(Mutation::Offset).apply(&mut next, rng);
     next
 }
 

@@ -24,6 +24,8 @@ pub enum Mutation {
     Move,
     /// A name, or what an import or export binds, becomes another of its kind.
     Retarget,
+    /// An arrow function inside other code gives another result. Only a later change is of this kind.
+    Offset,
 }
 
 /// The lines that a mutation may pick.
@@ -64,12 +66,14 @@ impl Mutation {
         let mut blocks = source.blocks();
         blocks.retain(|block| !is_top_level || !source.lines[block.start].text.starts_with(' '));
         blocks.retain(|block| target == Target::Any || source.lines[block.start].text.contains("'./"));
+        blocks.retain(|block| self != Self::Offset || with_offset(&source.lines[block.start].text).is_some());
         let block = rng.choice(blocks)?;
         let line = &source.lines[block.start];
         match self {
             Self::Literal => edit(source, block.start, with_other_digit(&line.text, rng)?),
             Self::Rewrite => edit(source, block.start, line.alternative.clone()?),
             Self::Retarget => edit(source, block.start, with_other_name(source, line, rng)?),
+            Self::Offset => edit(source, block.start, with_offset(&line.text)?),
             Self::Replace | Self::Extend => {}
             Self::Add => confine(source, block, Presence::Head),
             Self::Remove => confine(source, block, Presence::Base),
@@ -111,6 +115,11 @@ fn with_other_digit(text: &str, rng: &mut Rng) -> Option<String> {
     let digits: Vec<_> = words(text).filter_map(|(at, word)| Some((at, word.parse::<u8>().ok()?))).collect();
     let (at, digit) = rng.choice(digits)?;
     Some(format!("{}{}{}", &text[..at], (digit + rng.u8(1..10)) % 10, &text[at + 1..]))
+}
+
+fn with_offset(text: &str) -> Option<String> {
+    let (before, body) = text.rsplit_once("=> ").filter(|(_, body)| !body.starts_with('{'))?;
+    (before.starts_with(' ') || before.contains("=>")).then(|| format!("{before}=> 1 + {body}"))
 }
 
 fn kind_of(word: &str) -> Option<&str> {

@@ -117,7 +117,7 @@ impl<'a> Reader<'a> {
 
     /// What a setting's module name stands for: a file from the suite's root, or a package.
     pub(super) fn module(&self, draft: &Draft, written: &str) -> Vec<Target> {
-        let scope = Scope { own: vec![draft.lookup.clone().into()], others: Vec::new() };
+        let scope = Scope::new(vec![draft.lookup.clone().into()], Vec::new());
         let from = child(&draft.suite.root, "package.json");
         let resolve = |specifier: &str| self.resolver.resolve(&Request::for_setting(&from, &scope), specifier).to_vec();
         let rooted = written.strip_prefix("<rootDir>").map(|rest| format!("./{rest}"));
