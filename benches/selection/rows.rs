@@ -58,7 +58,7 @@ pub struct Recording {
     /// The suites that it runs [default: all]
     #[arg(long)]
     suite: Vec<String>,
-    /// Where to keep the recording
+    /// Where to keep the recording. Without --plain, only reading this one is measured
     #[arg(long)]
     keep: Option<PathBuf>,
 }
@@ -260,16 +260,18 @@ impl Bench {
     }
 
     fn record(&self, checkout: &Path, Recording { plain, suite, keep }: &Recording) -> Result<()> {
-        let (scratch, line) = (&self.scratch, plain.as_ref().context("it needs --plain")?);
+        let scratch = &self.scratch;
         let file = std::path::absolute(keep.clone().unwrap_or_else(|| scratch.path("recording")))?;
-        let (passed, plain) = measure::attempt(scratch.command("sh").args(["-c", line]).current_dir(checkout))?;
-        let mut record = scratch.ripple(&["record", "--no-build", "--out", &file.to_string_lossy()]);
-        record.args(suite.iter().flat_map(|name| ["--suite", name])).current_dir(checkout);
-        let (passed_recorded, recorded) = measure::attempt(&mut record)?;
-        ensure!(passed == passed_recorded, "the two runs disagree: {}{}", plain.stderr, recorded.stderr);
-        let (seconds, ratio) = (plain.cpu.as_secs_f64(), recorded.cpu.div_duration_f64(plain.cpu));
-        let kilobytes = file.metadata()?.len() / 1000;
-        println!("{:<28} {ratio:.2}× the CPU time of a plain run ({seconds:.0} s); {kilobytes} kB", "record");
+        if let Some(line) = plain {
+            let (passed, plain) = measure::attempt(scratch.command("sh").args(["-c", line]).current_dir(checkout))?;
+            let mut record = scratch.ripple(&["record", "--no-build", "--out", &file.to_string_lossy()]);
+            record.args(suite.iter().flat_map(|name| ["--suite", name])).current_dir(checkout);
+            let (passed_recorded, recorded) = measure::attempt(&mut record)?;
+            let (seconds, ratio) = (plain.cpu.as_secs_f64(), recorded.cpu.div_duration_f64(plain.cpu));
+            let verdicts = format!("passed: {passed} plain, {passed_recorded} recorded");
+            println!("{:<28} {ratio:.2}× the CPU time of a plain run ({seconds:.0} s; {verdicts})", "record");
+        }
+        println!("{:<28} {} kB", "recording", file.metadata().context("it needs --plain")?.len() / 1000);
 
         let without = self.warm_edit(scratch, &self.edits[0])?;
         self.print_selection("warm", &without);

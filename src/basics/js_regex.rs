@@ -17,6 +17,12 @@ struct Compiled {
     prefix: String,
 }
 
+impl std::hash::Hash for JsRegex {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.0.regex.as_str().hash(state);
+    }
+}
+
 impl JsRegex {
     pub(crate) fn new(source: &str, flags: &str) -> Option<Self> {
         let modes: String = flags.chars().filter(|flag| "ims".contains(*flag)).map(|f| format!("(?{f})")).collect();

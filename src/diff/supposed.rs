@@ -40,17 +40,16 @@ impl Supposed {
         // These are on the first line without being written there.
         let is_implied =
             |it: &Node| it.kind == NodeKind::INIT || it.kind == NodeKind::ALIAS && name_is!(it.name, "exports");
-        let holds = |&id: &LocalId| !is_implied(facts.node(id)) && lines(id).contains(&line);
-        let least = facts.ids().filter(holds).map(|id| height(&id)).min();
-        let is_meant = |id: LocalId| {
-            let mut outwards = std::iter::successors(Some(id), |&it| facts.node(it).parent.get());
-            outwards.any(|it| holds(&it) && Some(height(&it)) == least)
-        };
-        let mut nodes: Vec<_> = facts.ids().filter(|&id| is_meant(id)).collect();
-        // Editing `export function f() {}` leaves the list of exports as it is.
-        if nodes.iter().any(|&id| facts.node(id).kind != NodeKind::EXPORT) {
-            nodes.retain(|&id| facts.node(id).kind != NodeKind::EXPORT);
+        let mut around: Vec<_> =
+            facts.ids().filter(|&id| !is_implied(facts.node(id)) && lines(id).contains(&line)).collect();
+        // Editing `export function f() {` leaves the list of exports as it is.
+        let is_declared = |id: &LocalId| !matches!(facts.node(*id).kind, NodeKind::EXPORT | NodeKind::WHOLE);
+        if around.iter().any(is_declared) {
+            around.retain(is_declared);
         }
-        nodes
+        let least = around.iter().map(height).min();
+        around.retain(|id| Some(height(id)) == least);
+        let outwards = |id| std::iter::successors(Some(id), |&it| facts.node(it).parent.get());
+        facts.ids().filter(|&id| outwards(id).any(|it| around.contains(&it))).collect()
     }
 }

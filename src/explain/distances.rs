@@ -5,7 +5,7 @@
 use std::collections::VecDeque;
 
 use crate::basics::sides::Side;
-use crate::graph::{Adjacency, Edge, Graph, NodeId};
+use crate::graph::{Edge, Graph, NodeId};
 use crate::link::marked;
 use crate::pipeline::Analysis;
 use crate::suites::TestId;
@@ -19,23 +19,15 @@ pub(crate) struct Distances<'a> {
 
 const UNREACHED: u32 = u32::MAX;
 
-/// A method counts as one step from its class.
-fn successors<'g>(graph: &'g Graph<'_>, node: NodeId) -> impl Iterator<Item = Edge> + 'g {
-    let named = graph.gates(node).iter().filter(|gate| graph.is_name(gate.other)).map(|gate| gate.edge);
-    graph.edges(node).iter().copied().chain(named)
-}
-
 impl<'a> Distances<'a> {
     /// `None` if no test leads to a change.
     pub(crate) fn of(analysis: &'a Analysis<'_>) -> Option<Self> {
         let graph = analysis.graphs.sides.head.as_ref()?;
-        let reversed = |node| successors(graph, node).map(move |edge| (edge.target(), node));
-        let predecessors = Adjacency::new(graph.len(), || (0..graph.len()).map(NodeId::new).flat_map(reversed));
         let mut queue: VecDeque<_> = marked(graph, &analysis.diff.marks, Side::Head).map(|(node, _)| node).collect();
         let mut steps = vec![UNREACHED; graph.len()];
         queue.iter().for_each(|node| steps[node.index()] = 0);
         while let Some(node) = queue.pop_front() {
-            for &before in predecessors.of(node) {
+            for &before in graph.predecessors(node) {
                 if steps[before.index()] == UNREACHED {
                     steps[before.index()] = steps[node.index()] + 1;
                     queue.push_back(before);
@@ -49,7 +41,7 @@ impl<'a> Distances<'a> {
     pub(crate) fn way(&self, test: TestId) -> impl Iterator<Item = Edge> {
         let onward = |node: NodeId| {
             let rest = self.steps[node.index()].checked_sub(1)?;
-            successors(self.graph, node).find(|edge| self.steps[edge.target().index()] == rest)
+            self.graph.successors(node).find(|edge| self.steps[edge.target().index()] == rest)
         };
         let start = self.starts.binary_search(&test).ok().map(|start| self.graph.start(start));
         std::iter::successors(start.and_then(onward), move |edge| onward(edge.target()))

@@ -18,7 +18,7 @@ mod program;
 mod starts;
 pub(crate) mod walk;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
@@ -66,6 +66,9 @@ pub(crate) struct Linkage {
     name_nodes: std::ops::Range<usize>,
     first_start: usize,
     len: usize,
+    /// Made on first use. They are kept here since a linkage may serve several changes.
+    predecessors: OnceLock<Adjacency<NodeId>>,
+    reached_by_few: OnceLock<Vec<walk::Lanes>>,
 }
 
 impl std::ops::Deref for Graph<'_> {
@@ -141,7 +144,8 @@ impl Linkage {
             },
         );
         let star_uses = links.iter().flat_map(|links| links.star_uses.iter().copied()).collect();
-        Self { pieces: pieces.by_module, star_uses, edges, gates, name_nodes, first_start, len }
+        let (pieces, predecessors, reached_by_few) = (pieces.by_module, OnceLock::new(), OnceLock::new());
+        Self { pieces, star_uses, edges, gates, name_nodes, first_start, len, predecessors, reached_by_few }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -158,6 +162,18 @@ impl Linkage {
 
     pub(crate) fn gates(&self, node: NodeId) -> &[Gate] {
         self.gates.of(node)
+    }
+
+    /// The edges, and the gates of methods, which count as one step from their class.
+    pub(crate) fn successors(&self, node: NodeId) -> impl Iterator<Item = Edge> {
+        let named = self.gates(node).iter().filter(|gate| self.is_name(gate.other)).map(|gate| gate.edge);
+        self.edges(node).iter().copied().chain(named)
+    }
+
+    pub(crate) fn predecessors(&self, node: NodeId) -> &[NodeId] {
+        let reversed = |node| self.successors(node).map(move |edge| (edge.target(), node));
+        let all = || (0..self.len).map(NodeId::new).flat_map(reversed);
+        self.predecessors.get_or_init(|| Adjacency::new(self.len, all)).of(node)
     }
 
     /// Each edge or gate that leads to one of `targets`: the target, where it comes from, and its kind.

@@ -7,10 +7,10 @@ use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Adjacency, Edge, EdgeKind, Graph, NodeId};
+use super::{Edge, EdgeKind, Graph, NodeId};
 use crate::basics::sparse::SparseSet;
 
-type Lanes = u128;
+pub(super) type Lanes = u128;
 
 /// What is known of the nodes that one start's test executes.
 #[derive(Default)]
@@ -24,7 +24,25 @@ pub(crate) struct Mask {
 /// For each group, the starts that reach any of its `watched` nodes.
 pub(crate) fn reaching(graph: &Graph<'_>, starts: usize, watched: &[(NodeId, usize)], groups: usize) -> Vec<SparseSet> {
     let walk = |spread: &mut Spread, batch| spread.run(graph, first_nodes(graph, batch), |_, _| Lanes::MAX);
-    in_batches(graph, starts, watched, groups, walk)
+    let all = graph.len() - graph.first_start;
+    if all > Lanes::BITS as usize || watched.is_empty() {
+        return in_batches(graph, starts, watched, groups, walk);
+    }
+    let reached = graph.reached_by_few.get_or_init(|| {
+        let mut spread = Spread::new(graph);
+        walk(&mut spread, 0..all);
+        spread.reached
+    });
+    let (asked, mut found) =
+        (Lanes::MAX.unbounded_shr(Lanes::BITS - starts as u32), vec![SparseSet::default(); groups]);
+    watched.iter().for_each(|&(node, group)| add_lanes(&mut found[group], 0, reached[node.index()] & asked));
+    found
+}
+
+/// `first` is the start of the lowest lane.
+fn add_lanes(starts: &mut SparseSet, first: usize, lanes: Lanes) {
+    starts.add_word(first / 64, lanes as u64);
+    starts.add_word(first / 64 + 1, (lanes >> 64) as u64);
 }
 
 /// The starts that reach any of `watched` under their masks, and without the references in `cut`.
@@ -66,7 +84,14 @@ fn in_batches(
 ) -> Vec<SparseSet> {
     let mut found = vec![SparseSet::default(); groups];
     let firsts: Vec<_> = (0..starts).step_by(Lanes::BITS as usize).filter(|_| !watched.is_empty()).collect();
-    let groups_at = Adjacency::new(graph.len(), || watched.iter().copied());
+    let (mut is_watched, mut watched) = (FixedBitSet::with_capacity(graph.len()), watched.to_vec());
+    is_watched.extend(watched.iter().map(|(node, _)| node.index()));
+    watched.sort_unstable();
+    let groups_at = |node: NodeId| {
+        let from =
+            if is_watched.contains(node.index()) { watched.partition_point(|it| it.0 < node) } else { watched.len() };
+        watched[from..].iter().take_while(move |it| it.0 == node).map(|&(_, group)| group)
+    };
     let walk_all = |firsts: &[usize]| {
         let (mut spread, mut arrivals) = (Spread::new(graph), Vec::new());
         for &first in firsts {
@@ -74,7 +99,7 @@ fn in_batches(
             let mut by_group = FxHashMap::<_, Lanes>::default();
             for node in spread.touched.drain(..) {
                 let lanes = std::mem::take(&mut spread.reached[node.index()]);
-                groups_at.of(node).iter().for_each(|&group| *by_group.entry(group).or_default() |= lanes);
+                groups_at(node).for_each(|group| *by_group.entry(group).or_default() |= lanes);
             }
             arrivals.extend(by_group.into_iter().map(|(group, lanes)| (group, first, lanes)));
         }
@@ -82,8 +107,7 @@ fn in_batches(
     };
     let share = firsts.len().div_ceil(rayon::current_num_threads()).max(1);
     for (group, first, lanes) in firsts.par_chunks(share).map(walk_all).collect::<Vec<_>>().into_iter().flatten() {
-        found[group].add_word(first / 64, lanes as u64);
-        found[group].add_word(first / 64 + 1, (lanes >> 64) as u64);
+        add_lanes(&mut found[group], first, lanes);
     }
     found
 }

@@ -45,7 +45,7 @@ impl Resolver {
         let is_output =
             top == "dist" || (is_published && !self.files.snapshot.is_folder(&child(&manifest.folder, top)));
         if is_output {
-            self.source_of(request, manifest, missing).unwrap_or_else(|| self.whole(&manifest.folder))
+            self.source_of(request, manifest, missing).unwrap_or_else(|| self.whole(request, &manifest.folder))
         } else {
             by_compiler
         }
@@ -117,7 +117,10 @@ impl Resolver {
     }
 
     /// Every file of the package in `folder` and of the workspaces it declares, and their npm dependencies.
-    pub(super) fn whole(&self, folder: &str) -> Targets {
+    pub(super) fn whole(&self, request: &Request, folder: &str) -> Targets {
+        if !request.takes_wholes {
+            return smallvec::smallvec![Target::Folder(folder.into())];
+        }
         let known = lock(&self.wholes).get(folder).cloned();
         known.unwrap_or_else(|| {
             let targets = self.gather_whole(folder);

@@ -117,7 +117,7 @@ impl Resolver {
     fn inside(&self, request: &Request, folder: &str, subpath: &str) -> Targets {
         // The importer matters only where an entry names another package.
         let importer = self.files.manifests_above(request.folder).next().map(|manifest| &manifest.folder);
-        let key = Key::of((folder, subpath, importer, request.types, request.hops));
+        let key = Key::of((folder, subpath, importer, request.types, request.hops, request.takes_wholes));
         let known = request.untracked.is_none().then(|| lock(&request.scope.entries).get(&key).cloned()).flatten();
         known.unwrap_or_else(|| {
             let targets = self.search_inside(request, folder, subpath);
@@ -139,7 +139,7 @@ impl Resolver {
         if found.is_empty() && self.only_declares(&path) {
             found.push(Target::Builtin);
         } else if found.is_empty() || manifest.is_some_and(|manifest| manifest.error.is_some()) {
-            found.extend(self.whole(folder));
+            found.extend(self.whole(request, folder));
         }
         found
     }
@@ -147,7 +147,7 @@ impl Resolver {
     /// What `#name` stands for.
     pub(super) fn subpath_import(&self, request: &Request, specifier: &str) -> Targets {
         match self.files.manifests_above(request.folder).next() {
-            Some(manifest) if manifest.error.is_some() => self.whole(&manifest.folder),
+            Some(manifest) if manifest.error.is_some() => self.whole(request, &manifest.folder),
             Some(manifest) => self.mapped(request, manifest, specifier),
             None => Targets::new(),
         }
@@ -188,7 +188,7 @@ impl Resolver {
             request.doubt_outputs(noted_before);
         }
         if (unmapped && !chosen) || (unmapped_aside && targets.is_empty()) {
-            targets.extend(self.whole(&manifest.folder));
+            targets.extend(self.whole(request, &manifest.folder));
         }
         if targets.is_empty() && has_types {
             targets.push(Target::Builtin);
@@ -203,13 +203,15 @@ impl Resolver {
         let mut targets = Targets::new();
         for field in ["main", "module", "browser"].into_iter().chain(types).chain(configured) {
             let Some(inside) = manifest.json[field].as_str() else { continue };
-            targets.extend(self.entry_point(request, manifest, inside).unwrap_or_else(|| self.whole(&manifest.folder)));
+            targets.extend(
+                self.entry_point(request, manifest, inside).unwrap_or_else(|| self.whole(request, &manifest.folder)),
+            );
         }
         if !manifest.json["main"].is_string() {
             targets.extend(self.index(request, &manifest.folder));
         }
         if manifest.error.is_some() {
-            targets.extend(self.whole(&manifest.folder));
+            targets.extend(self.whole(request, &manifest.folder));
         }
         if targets.is_empty() && !manifest.json["exports"].is_null() {
             return request.deeper().map(|request| self.mapped(&request, manifest, "")).unwrap_or_default();

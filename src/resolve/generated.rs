@@ -26,7 +26,7 @@ impl Resolver {
         if is_known || !request.may_be_alias {
             return smallvec::smallvec![Target::Builtin];
         }
-        self.whole(&self.workspaces[self.workspaces.of(request.folder)].folder)
+        self.whole(request, &self.workspaces[self.workspaces.of(request.folder)].folder)
     }
 
     /// Adds the schemas from which the module that `specifier` names is generated.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tsconfig::Tsconfig;
 use super::{Targets, WorkspaceId};
@@ -11,7 +11,7 @@ use crate::basics::prefixes::Prefixes;
 use crate::cache::Key;
 use crate::snapshot::FileId;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) enum Pattern {
     /// The whole specifier, or its leading segments.
     Prefix(String),
@@ -21,7 +21,7 @@ pub(crate) enum Pattern {
     Whole(JsRegex),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) struct Alias {
     pub pattern: Pattern,
     /// The pattern as written, for reports.
@@ -59,8 +59,8 @@ pub(crate) struct Lookup {
     /// The file that they come from.
     pub source: String,
     pub aliases: Vec<Alias>,
-    /// Of `aliases`, once they are final.
-    pub alias_prefixes: Option<Prefixes>,
+    /// Made once the rest is final.
+    pub index: Option<Index>,
     /// There may be aliases besides these.
     pub aliases_unreadable: bool,
     /// Those whose names are known, and whose targets are not.
@@ -87,6 +87,12 @@ pub(crate) struct Lookup {
     pub decorator_metadata: bool,
 }
 
+#[derive(Clone, Debug)]
+pub(crate) struct Index {
+    alias_prefixes: Prefixes,
+    digest: Key,
+}
+
 /// The suites that can load a file.
 #[derive(Default)]
 pub(crate) struct Scope {
@@ -98,7 +104,12 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
-    pub(crate) fn new(own: Vec<Arc<Lookup>>, others: Vec<Arc<Lookup>>) -> Self {
+    pub(crate) fn new(mut own: Vec<Arc<Lookup>>, mut others: Vec<Arc<Lookup>>) -> Self {
+        // The projects of one runner mostly resolve alike, and each would be asked about each import.
+        for lookups in [&mut own, &mut others] {
+            let mut seen = FxHashSet::default();
+            lookups.retain(|lookup| seen.insert(lookup.digest()));
+        }
         Self { own, others, entries: Mutex::default() }
     }
 
@@ -108,19 +119,52 @@ impl Scope {
 }
 
 impl Lookup {
-    /// Call when no more aliases come.
-    pub(crate) fn index_aliases(&mut self) {
+    /// Call when nothing more is added.
+    pub(crate) fn make_index(&mut self) {
         let prefixes = self.aliases.iter().map(|alias| match &alias.pattern {
             Pattern::Prefix(prefix) => prefix,
             Pattern::Part(regex) | Pattern::Whole(regex) => regex.prefix(),
         });
-        self.alias_prefixes = Some(Prefixes::new(prefixes.enumerate()));
+        self.index = Some(Index { alias_prefixes: Prefixes::new(prefixes.enumerate()), digest: self.digest() });
+    }
+
+    /// Of all but where the settings come from.
+    fn digest(&self) -> Key {
+        if let Some(index) = &self.index {
+            return index.digest;
+        }
+        let Self {
+            index: _,
+            source: _,
+            root,
+            aliases,
+            aliases_unreadable,
+            unread_aliases,
+            reach,
+            tsconfigs,
+            follows_paths,
+            components,
+            module_paths,
+            module_directories,
+            conditions,
+            main_fields,
+            extensions,
+            jsx_factories,
+            jsx_import_sources,
+            keeps_unused_imports,
+            decorator_metadata,
+        } = self;
+        let flags = [aliases_unreadable, follows_paths, keeps_unused_imports, decorator_metadata];
+        let lists =
+            [module_paths, module_directories, conditions, main_fields, extensions, jsx_factories, jsx_import_sources];
+        let tsconfigs: Vec<_> = tsconfigs.iter().map(|config| &config.path).collect();
+        Key::of((root, aliases, unread_aliases, reach, tsconfigs, components, flags, lists))
     }
 
     /// In their order, the aliases that match a specifier, each with what that becomes.
     pub(super) fn rewritings(&self, specifier: &str) -> impl Iterator<Item = (&Alias, Vec<String>)> {
         let likely =
-            self.alias_prefixes.as_ref().map_or_else(|| (0..self.aliases.len()).collect(), |it| it.of(specifier));
+            self.index.as_ref().map_or_else(|| (0..self.aliases.len()).collect(), |it| it.alias_prefixes.of(specifier));
         likely.into_iter().filter_map(move |index| Some((&self.aliases[index], self.aliases[index].apply(specifier)?)))
     }
 

@@ -63,6 +63,8 @@ pub(crate) struct Request<'a> {
     hops: u8,
     /// A name that nothing vouches for may be an alias that could not be read.
     may_be_alias: bool,
+    /// An entry with no known source stands for its whole workspace, and all that this declares.
+    takes_wholes: bool,
     /// Where to note the untracked paths that the import leads through.
     untracked: Option<&'a RefCell<Vec<Untracked>>>,
 }
@@ -77,7 +79,16 @@ pub(crate) struct Untracked {
 
 impl<'a> Request<'a> {
     pub(crate) fn new(file: &'a str, scope: &'a Scope, types: bool) -> Self {
-        Self { file, folder: path::parent(file), scope, types, hops: 4, may_be_alias: true, untracked: None }
+        Self {
+            file,
+            folder: path::parent(file),
+            scope,
+            types,
+            hops: 4,
+            may_be_alias: true,
+            takes_wholes: true,
+            untracked: None,
+        }
     }
 
     /// For a module that a setting names, to which the aliases of tests do not apply.
@@ -246,7 +257,7 @@ impl Resolver {
 
     /// What a runner that does not read a tsconfig loads for a name that `paths` maps: the package of that name.
     fn hidden_by_paths(&self, request: &Request, specifier: &str) -> Targets {
-        let mut targets = self.package(request, specifier);
+        let mut targets = self.package(&Request { takes_wholes: false, ..*request }, specifier);
         targets.retain(|target| match target {
             Target::Package(name) => {
                 path::is_within(specifier, name) && self.files.declared(request.folder, name).is_some()
@@ -339,7 +350,7 @@ impl Resolver {
         let is_no_package = found.is_empty();
         // What cannot be a package's name is an alias, even if nothing that was read defines it.
         if hidden_aliases && claimed != Some(Target::Builtin) || is_no_package && claimed.is_none() {
-            found.extend(self.whole(&self.workspaces[self.workspaces.of(request.folder)].folder));
+            found.extend(self.whole(request, &self.workspaces[self.workspaces.of(request.folder)].folder));
             found.extend((!hidden_aliases).then_some(Target::Missing));
         }
         found.extend(claimed);

@@ -125,7 +125,7 @@ impl Inventory {
         for (index, test) in tests.iter().enumerate() {
             test.suites.iter().for_each(|suite| members[suite.index()].insert(TestId::new(index)));
         }
-        drafts.iter_mut().for_each(|draft| draft.lookup.index_aliases());
+        drafts.iter_mut().for_each(|draft| draft.lookup.make_index());
         let (suites, lookups) = drafts.into_iter().map(|draft| (draft.suite, Arc::new(draft.lookup))).unzip();
         let mut inventory =
             Self { tests, suites, lookups, members, scopes: Vec::new(), scope_of: Vec::new(), blind_spots, found };

@@ -96,6 +96,16 @@ fn vitest_records_in_forks_and_threads() {
 }
 
 #[test]
+fn an_arrow_function_that_only_returns_another_is_told_apart() {
+    let test = "import { it } from 'vitest'; import { curried } from '../curry'; it('x', () => { if (Math.abs(0)) curried(1); });";
+    let more =
+        [("curry.ts", "export const curried = (a: number) => (b: number) => a + b;"), ("test/idle.test.ts", test)];
+    let team = calculator("vitest run", "ts", "import { it } from 'vitest';", &more);
+    record(&team);
+    assert_eq!(selected(&team, BY_EXECUTION, ("curry.ts", "(b: number)", "(b = 1)")), "");
+}
+
+#[test]
 fn the_teams_own_coverage_is_reported_as_without_a_recording() {
     for (script, extension, header) in [
         ("c8 --reporter=json-summary node --test", "js", NODE_TEST),

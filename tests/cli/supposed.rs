@@ -65,6 +65,12 @@ fn a_line_stands_for_its_declaration_and_a_path_for_all_of_its_file() {
 }
 
 #[test]
+fn the_first_line_of_an_export_stands_for_what_it_declares() {
+    let answer = team().ripple(&["affected", "--json", "--edit", "shape.ts:2"]).json();
+    assert!(answer["changedDeclarations"].to_string().contains("Shape.area"), "{answer}");
+}
+
+#[test]
 fn real_changes_count_only_beside_a_base() {
     let team = team();
     team.edit("lib.js", "a * b", "b * a");

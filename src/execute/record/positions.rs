@@ -15,6 +15,8 @@ const NEARBY_UNITS: usize = 80;
 const KEYWORDS: &str = "abstract async await class const constructor declare default enum export extends from function \
     import let namespace new of override private protected public readonly static super this type undefined";
 
+const ARROW: [u16; 3] = [b'=' as u16, b'>' as u16, b' ' as u16];
+
 /// A file of the repository, with its functions in order.
 pub(super) struct Source {
     pub text: String,
@@ -117,6 +119,13 @@ impl Mapping {
             probes.extend(inside.map(|function| Probe { offset, function, is_head: false }));
             probes.extend(headed.map(|function| Probe { offset, function, is_head: true }));
             probed.extend(inside.filter(|_| headed.is_none()));
+            // In `a => b => c`, all that the outer function has of its own is the gap before the inner one.
+            let starts_inner = headed.is_some_and(|inner| source.functions[inner].start == token.position);
+            if let Some(function) = inside.filter(|_| starts_inner && generated.units[..token.offset].ends_with(&ARROW))
+            {
+                probes.push(Probe { offset: offset - 1, function, is_head: false });
+                probed.insert(function);
+            }
         }
         let [fitting, others] = tallies.pop()?;
         tallies
