@@ -98,7 +98,7 @@ pub(super) struct Launcher<'a> {
 
 impl<'a> Launcher<'a> {
     pub(super) fn new(
-        global: &Global,
+        global: &'a Global,
         args: &'a LaunchArgs,
         suites: &'a SuiteArgs,
         repository: &'a Repository,
@@ -106,7 +106,7 @@ impl<'a> Launcher<'a> {
     ) -> Self {
         let exec = args.exec.as_ref().map(|Words(words)| &words[..]);
         let wishes = Wishes { work_dir, builds: !args.no_build, exec, is_one_workspace: args.workspace.is_some() };
-        let conditions = Conditions::new(wishes, &args.runner_args, &suites.names);
+        let conditions = Conditions::new(wishes, &args.runner_args, &suites.names, global.config.as_deref());
         let passes = global.cache_folder(repository).map(|folder| Passes::open(repository, &folder, conditions));
         if args.skip_passed && passes.is_none() {
             print_notices(&["passes are kept in the cache, so under --no-cache none is skipped".to_owned()]);

@@ -25,11 +25,18 @@ pub(crate) struct Conditions<'a> {
     runner_args: &'a [String],
     /// The names that `--suite` gave.
     asked: &'a [String],
+    /// The file of `--config`, which may lie outside the repository.
+    config: Option<&'a Path>,
 }
 
 impl<'a> Conditions<'a> {
-    pub(crate) fn new(wishes: Wishes<'a>, runner_args: &'a [String], asked: &'a [String]) -> Self {
-        Self { work_dir: wishes.work_dir, wishes, runner_args, asked }
+    pub(crate) fn new(
+        wishes: Wishes<'a>,
+        runner_args: &'a [String],
+        asked: &'a [String],
+        config: Option<&'a Path>,
+    ) -> Self {
+        Self { work_dir: wishes.work_dir, wishes, runner_args, asked, config }
     }
 
     /// `None` if Node.js does not tell its version.
@@ -37,7 +44,8 @@ impl<'a> Conditions<'a> {
         let node = Command::new("node").arg("--version").current_dir(self.work_dir).output().ok();
         let version = node.filter(|it| it.status.success())?.stdout;
         let installed = INSTALLED.map(|name| fs::read(self.work_dir.join(name)).ok());
-        Some(Key::of((self.wishes, self.runner_args, self.asked, version, env::var_os("NODE_OPTIONS"), installed)))
+        let (config, node_options) = (self.config.and_then(|file| fs::read(file).ok()), env::var_os("NODE_OPTIONS"));
+        Some(Key::of((self.wishes, self.runner_args, self.asked, config, version, node_options, installed)))
     }
 
     /// Whether a file may pass without all of its tests having run.

@@ -112,7 +112,8 @@ impl<'r> Passes<'r> {
     /// Call before the first step starts.
     pub(crate) fn witness(&self, analysis: &Analysis<'_>, agenda: &Agenda, on_disk: Arc<Snapshot>) -> Result<Witness> {
         // On output that is out of date, tests pass for other code than the tree's.
-        let tests = if agenda.stale.is_empty() { unreliable(analysis)? } else { analysis.scope.eligible.clone() };
+        let is_stale = agenda.stale.iter().any(|output| output.newer_source.is_some());
+        let tests = if is_stale { analysis.scope.eligible.clone() } else { unreliable(analysis)? };
         let unreliable = tests.iter().map(|test| analysis.test_path(test).to_owned()).collect();
         Ok(Witness { stamps: Stamps::of(self.conditions.work_dir, &on_disk), on_disk, unreliable })
     }

@@ -69,6 +69,10 @@ fn other_options_settings_packages_or_node_are_another_state() {
     ran(&team);
     assert_eq!(ran_by(&team, "ripple run --skip-passed -- --test-reporter=dot"), "add multiply");
     assert_eq!(ran_by(&team, "NODE_OPTIONS=--no-warnings ripple run --skip-passed"), "add multiply");
+    assert_eq!(
+        ran_by(&team, "echo {} > ../other.jsonc; ripple run --skip-passed --config ../other.jsonc"),
+        "add multiply"
+    );
     let newer = r#"[ "$1" = --version ] && echo v20.99.0 && exit; PATH=${PATH#*../bin:} exec node "$@""#;
     team.0.program("../bin/node", newer);
     assert_eq!(ran_by(&team, "PATH=$PWD/../bin:$PATH ripple run --skip-passed"), "add multiply");
