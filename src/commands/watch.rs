@@ -81,13 +81,13 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
         standby: Standby::default(),
         outputs: Outputs::default(),
         failing: Work::default(),
+        last_run: Work::default(),
         has_just_run: false,
     };
     budget::stop();
     let mut occasion = Occasion::Save;
     loop {
-        let round = events.snapshot().and_then(|now| session.round(&mut progress, now, occasion));
-        match round {
+        match session.round(&mut progress, &mut events, occasion) {
             Err(error) if is_closed_pipe(&error) => return Err(error),
             Err(error) => {
                 session.reporter.error(&error).and_then(|()| session.reporter.idle(&session.failing.files))?
@@ -120,28 +120,34 @@ struct Session<'a> {
     outputs: Outputs,
     /// What has been selected and has not passed since.
     failing: Work,
+    last_run: Work,
     has_just_run: bool,
 }
 
 impl Session<'_> {
     /// Selects and runs. False if there was nothing to say.
-    fn round(&mut self, progress: &mut Progress<'_>, now: Arc<Snapshot>, occasion: Occasion) -> Result<bool> {
+    fn round(&mut self, progress: &mut Progress<'_>, events: &mut Events<'_>, mut occasion: Occasion) -> Result<bool> {
+        let (mut written, now) = (events.written(), events.snapshot()?);
         let changes = now.changes_since(&self.last_seen);
         (self.last_seen, self.has_just_run) = (now.clone(), false);
-        if progress.settled(&now).is_none() {
-            self.memo = Memo::keeping_linkage();
-            self.standby.dismiss();
-        }
-        if let Some(settled) = progress.settled(&now) {
-            match occasion {
-                Occasion::Key(_) => {}
-                _ if changes.is_empty() => return Ok(false),
-                Occasion::Save => self.outputs.note_between_runs(&changes, settled),
-                Occasion::ChangeDuringRun => {
-                    self.reporter.outputs(&self.outputs.note_during_run(&changes, settled));
-                    if self.outputs.are_all(&now.changes_since(settled.snapshot())) {
-                        return progress.advance(now, |sides| settle_unseen(sides.head)).map(|_| false);
-                    }
+        let last_run = std::mem::take(&mut self.last_run);
+        match (progress.settled(&now), occasion) {
+            (None, _) => {
+                self.memo = Memo::keeping_linkage();
+                self.standby.dismiss();
+            }
+            (_, Occasion::Key(_)) => {}
+            (_, Occasion::Save) if changes.is_empty() => return Ok(false),
+            (_, Occasion::Save) => self.outputs.note_between_runs(&changes),
+            (Some(settled), Occasion::ChangeDuringRun) => {
+                let is_changed = |at: &String| changes.binary_search_by_key(&at, |change| &change.path).is_ok();
+                written.retain(|at| now.find(at).is_some() && !is_changed(at) && !settled.project.is_inert(at));
+                self.reporter.outputs(&self.outputs.note_during_run(&changes, settled));
+                if self.outputs.doubts_run(written) {
+                    self.failing = last_run.after(&self.failing, &settled.project);
+                    occasion = Occasion::Save;
+                } else if self.outputs.are_all(&changes, settled) {
+                    return Ok(false);
                 }
             }
         }
@@ -187,12 +193,7 @@ impl Session<'_> {
         }
         let prepared = self.launcher.prepare(&selected, work.clone(), passed_before)?;
         // Until the run says otherwise, as it cannot if its runner does not start.
-        self.failing = work.after(&self.failing, project);
+        (self.failing, self.last_run) = (work.clone().after(&self.failing, project), work);
         Ok(Some(prepared))
     }
-}
-
-/// Takes in the tests' own output without selecting for it.
-fn settle_unseen(head: &Modules) -> Result<Option<()>> {
-    crate::inputs::tested_files(head).map(|_| Some(()))
 }

@@ -17,13 +17,22 @@ impl Supposed {
     pub(super) fn check(&self, head: &Modules) -> Result<()> {
         let Self { path, line } = self;
         let Some(file) = head.snapshot().find(path) else {
-            let what = if head.snapshot().is_folder(path) { "is a folder" } else { "is not a file of this repository" };
+            let path = if path.is_empty() { "." } else { path };
+            let what = if path == "." || head.snapshot().is_folder(path) {
+                "is a folder"
+            } else {
+                "is not a file of this repository"
+            };
             return Err(problem(
                 format!("{path} {what}"),
                 "give --edit a file that exists and that git does not ignore",
             ));
         };
         match line {
+            Some(_) if head.load(file)?.is_unparsed => Err(problem(
+                format!("{path} does not parse, so its declarations are not known"),
+                "correct it, or omit the line",
+            )),
             Some(line) if self.nodes(&head.load(file)?.facts()).is_empty() => Err(problem(
                 format!("line {line} of {path} is in no declaration (imports, types and comments are none)"),
                 "name a line of a function, class or variable, or omit the line to ask about the whole file",

@@ -5,7 +5,9 @@ use std::process::Command;
 use std::{env, fs};
 
 use super::Wishes;
+use crate::basics::path;
 use crate::cache::Key;
+use crate::snapshot::Snapshot;
 
 /// What package managers write of the tree that they have installed.
 const INSTALLED: [&str; 5] = [
@@ -40,10 +42,13 @@ impl<'a> Conditions<'a> {
     }
 
     /// `None` if Node.js does not tell its version.
-    pub(crate) fn digest(&self) -> Option<Key> {
+    pub(crate) fn digest(&self, on_disk: &Snapshot) -> Option<Key> {
         let node = Command::new("node").arg("--version").current_dir(self.work_dir).output().ok();
         let version = node.filter(|it| it.status.success())?.stdout;
-        let installed = INSTALLED.map(|name| fs::read(self.work_dir.join(name)).ok());
+        let manifests =
+            on_disk.files().map(|file| on_disk.path(file)).filter(|at| path::file_name(at) == "package.json");
+        let records = manifests.flat_map(|at| INSTALLED.map(|name| self.work_dir.join(path::parent(at)).join(name)));
+        let installed: Vec<_> = records.filter_map(|file| Some(Key::of((fs::read(&file).ok()?, file)))).collect();
         let (config, node_options) = (self.config.and_then(|file| fs::read(file).ok()), env::var_os("NODE_OPTIONS"));
         Some(Key::of((self.wishes, self.runner_args, self.asked, config, version, node_options, installed)))
     }

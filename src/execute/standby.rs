@@ -15,6 +15,9 @@ use rustc_hash::FxHashMap;
 use super::children::Children;
 use crate::settings::files::lock;
 
+/// In place of a status: its settings have changed, so it has not begun the job.
+const OUTDATED: &str = "outdated\n";
+
 /// By the command that started each, with its folder and variables.
 #[derive(Default)]
 pub(crate) struct Standby(Mutex<FxHashMap<String, Driver>>);
@@ -38,23 +41,33 @@ impl Standby {
         folder: &Path,
         children: &Children,
     ) -> io::Result<i32> {
-        let waiting = lock(&self.0).remove(&name);
-        let job = serde_json::to_string(folder)? + "\n";
-        let mut driver = match waiting.filter(|it| it.socket.get_ref().write_all(job.as_bytes()).is_ok()) {
-            Some(driver) => children.adopt(&driver.process).map(|()| driver)?,
+        let (waiting, job) = (lock(&self.0).remove(&name), serde_json::to_string(folder)? + "\n");
+        let mut waiting = waiting.filter(|it| it.socket.get_ref().write_all(job.as_bytes()).is_ok());
+        let answer = waiting.as_mut().map(|it| children.adopt(&it.process).map(|()| it.answer())).transpose()?;
+        let (mut driver, answer) = match waiting.zip(answer).filter(|(_, answer)| answer != OUTDATED) {
+            Some(answered) => answered,
             None => {
                 let (ours, theirs) = UnixStream::pair()?;
                 let process = children.start(command.stdin(OwnedFd::from(theirs)))?;
-                Driver { process, socket: BufReader::new(ours) }
+                // It holds the driver's end of the socket, which would keep that from closing.
+                drop(command);
+                let mut driver = Driver { process, socket: BufReader::new(ours) };
+                let answer = driver.answer();
+                (driver, answer)
             }
         };
-        // It holds the driver's end of the socket, which would keep that from closing.
-        drop(command);
-        let mut answer = String::new();
-        _ = driver.socket.read_line(&mut answer);
         let Ok(status) = answer.trim().parse() else { return children.wait_for(&mut driver.process) };
         lock(&self.0).insert(name, driver);
         Ok(status)
+    }
+}
+
+impl Driver {
+    /// Empty if it has ended.
+    fn answer(&mut self) -> String {
+        let mut line = String::new();
+        _ = self.socket.read_line(&mut line);
+        line
     }
 }
 

@@ -64,7 +64,9 @@ impl<'r> Passes<'r> {
         let Ledger(mut states) = self.cache.note(LEDGER);
         let mut open: FxHashMap<_, _> = tests.iter().map(|test| (analysis.test_path(test), (test, 0))).collect();
         states.retain(|state| state.passed.keys().any(|test| open.contains_key(test.as_str())));
-        let Some(conditions) = states.first().and_then(|_| self.conditions.digest()) else { return Ok(Vec::new()) };
+        let Some(conditions) = states.first().and_then(|_| self.conditions.digest(on_disk)) else {
+            return Ok(Vec::new());
+        };
         unreliable(analysis)?.iter().for_each(|test| _ = open.remove(analysis.test_path(test)));
 
         let is_head = on_disk.changes_since(analysis.head().snapshot()).is_empty();
@@ -136,7 +138,11 @@ impl<'r> Passes<'r> {
     fn state(&self, witness: &Witness, results: &Results) -> Option<State> {
         let now = gix::date::Time::now_utc().seconds;
         let passed = results.passed.difference(&witness.unreliable).map(|test| (test.clone(), now)).collect();
-        Some(State { conditions: self.conditions.digest()?.0, tree: self.keep(&witness.on_disk).ok()?, passed })
+        Some(State {
+            conditions: self.conditions.digest(&witness.on_disk)?.0,
+            tree: self.keep(&witness.on_disk).ok()?,
+            passed,
+        })
     }
 
     fn changed_since(&self, Witness { on_disk, stamps, .. }: &Witness) -> Option<String> {

@@ -82,8 +82,11 @@ impl Reporter {
     }
 
     pub(crate) fn outputs(&self, paths: &[String]) {
-        let notice =
-            |path| format!("{path} changes in run after run, so it is taken for the tests' output; have git ignore it");
+        let notice = |path| {
+            format!(
+                "./{path} changes in run after run, as the tests' output would, so it now waits for a save or for `f`; have git ignore it"
+            )
+        };
         print_notices(&Vec::from_iter(paths.iter().take(1).map(notice)));
     }
 

@@ -80,6 +80,11 @@ impl<'r> Events<'r> {
         Ok(Self { root, tree, folders, outside, burst, messages, postponed, _terminal: terminal })
     }
 
+    /// The files that were written since the last snapshot, whether or not they differ.
+    pub(crate) fn written(&self) -> FxHashSet<String> {
+        self.burst.paths.clone()
+    }
+
     /// The working tree, with every save so far. After an error, the next call tries again.
     pub(crate) fn snapshot(&mut self) -> Result<Arc<Snapshot>> {
         let Burst { paths, folders, is_outside } = &self.burst;
@@ -111,15 +116,20 @@ impl<'r> Events<'r> {
             self.await_quiet();
             self.postponed.push_back(Event::Saved { was_waiting });
         }
-        let ending = self.postponed.iter().position(|it| matches!(it, Event::Key(Key::Quit) | Event::Signal(_)));
-        self.postponed.remove(ending.unwrap_or(0)).unwrap_or(Event::Key(Key::Quit))
+        self.postponed.remove(self.ending().unwrap_or(0)).unwrap_or(Event::Key(Key::Quit))
+    }
+
+    fn ending(&self) -> Option<usize> {
+        self.postponed.iter().position(|it| matches!(it, Event::Key(Key::Quit) | Event::Signal(_)))
     }
 
     fn await_quiet(&mut self) {
         let (began, git_lock) = (Instant::now(), self.tree.index_file().with_extension("lock"));
         let mut last = began;
-        loop {
-            let is_git_busy = || began.elapsed() < LONGEST_GIT_COMMAND && git_lock.exists();
+        // An older lock was left behind.
+        let age = || git_lock.metadata().ok()?.modified().ok()?.elapsed().ok();
+        while self.ending().is_none() {
+            let is_git_busy = || age().is_some_and(|age| age < LONGEST_GIT_COMMAND);
             let left = DEBOUNCE.saturating_sub(last.elapsed());
             if (left.is_zero() || began.elapsed() > LONGEST_BURST) && !is_git_busy() {
                 return;

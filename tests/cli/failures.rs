@@ -15,7 +15,7 @@ fn each_failed_file_comes_with_its_tests_and_the_changes_that_it_reaches() {
         let [failure] = &run["failures"].as_array().unwrap()[..] else { panic!("{script}") };
         let [test] = &failure["tests"].as_array().unwrap()[..] else { panic!("{script}") };
         assert_eq!(failure["file"], "test/multiply.test.js");
-        assert!(test["name"].as_str().unwrap().ends_with("works"), "{script}");
+        assert_eq!(test["name"], "multiply > works", "{script}");
         assert!(test["message"].as_str().unwrap().contains("wrong result"), "{script}");
         let reached = json!({ "path": "lib.js", "declaration": "multiply", "line": 6, "change": "edited", "tests": 1 });
         assert_eq!(failure["changedDeclarations"], json!([reached]));
@@ -32,6 +32,7 @@ fn a_file_that_fails_to_load_has_a_failure_without_a_name() {
         let run: Value = serde_json::from_str(&team.shell("ripple run --json").0.stdout).unwrap();
         let failure = &run["failures"][0];
         assert_eq!([&failure["file"], &failure["tests"][0]["name"]], ["test/multiply.test.js", ""], "{script}");
+        assert!(failure["tests"][0]["message"].as_str().unwrap().contains("JSON"), "{script}");
     }
 }
 

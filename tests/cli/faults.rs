@@ -170,6 +170,7 @@ fn running_out_of_memory_gives_no_answer() {
 fn a_warm_run_equals_a_cold_one_after_each_edit_of_settings() {
     let (repo, mut answers) = (repo(), Vec::new());
     repo.write("by-name.test.ts", "import { b } from 'lib'; test('b', () => b());");
+    repo.write("package.json", r#"{ "devDependencies": { "lib": "1", "vitest": "4" } }"#);
     repo.write("tests/plain.ts", "import { b } from '../m';");
     for (path, text) in [
         ("tsconfig.json", r#"{ "extends": "./base.json" }"#),

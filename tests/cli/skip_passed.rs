@@ -64,7 +64,7 @@ fn a_pass_survives_an_undo_a_stash_and_a_rebase() {
 
 #[test]
 fn other_options_settings_packages_or_node_are_another_state() {
-    let team = pair::plain(&[]);
+    let team = pair::plain(&[("web/package.json", "{}")]);
     edit_both(&team);
     ran(&team);
     assert_eq!(ran_by(&team, "ripple run --skip-passed -- --test-reporter=dot"), "add multiply");
@@ -79,8 +79,10 @@ fn other_options_settings_packages_or_node_are_another_state() {
     assert_eq!(ran(&team), "");
     team.edit("package.json", "node --test", "node --no-warnings --test");
     assert_eq!([ran(&team), ran(&team)], ["add multiply", ""]);
-    team.write("node_modules/.package-lock.json", "{}");
-    assert_eq!(ran(&team), "add multiply");
+    for record in ["node_modules/.package-lock.json", "web/node_modules/.pnpm/lock.yaml"] {
+        team.write(record, "{}");
+        assert_eq!(ran(&team), "add multiply", "{record}");
+    }
 }
 
 #[test]
@@ -133,6 +135,17 @@ fn a_failure_takes_back_the_passes_of_its_test() {
     ran(&team);
     assert_eq!(team.outcome("UNLUCKY=1 ripple run").0, 1);
     assert_eq!(ran(&team), "flaky");
+}
+
+#[test]
+fn an_error_that_mocha_blames_on_a_later_file_clears_no_earlier_one() {
+    let late = "const { add } = require('../lib'); it('leaves', () => { setTimeout(() => { if (add(1, 1) !== 2) throw new Error('late'); }, 20); });";
+    let waits =
+        "const { add } = require('../lib'); it('waits', () => new Promise((done) => setTimeout(done, 500, add)));";
+    let files = [("lib.js", pair::LIBRARY), ("test/a.test.js", late), ("test/b.test.js", waits)];
+    let team = Team::new(&json!({ "scripts": { "test": "mocha --sort" } }), &files);
+    team.edit("lib.js", "a + b", "a - b");
+    assert_eq!([0; 2].map(|_| team.outcome("ripple run --skip-passed").0), [1, 1]);
 }
 
 #[test]

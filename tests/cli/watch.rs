@@ -160,6 +160,33 @@ fn the_output_of_a_test_does_not_make_it_loop() {
 }
 
 #[test]
+fn output_under_ever_new_names_does_not_make_it_loop_either() {
+    let writes =
+        "!require('node:fs').writeFileSync(require('node:path').join('test/out', `${process.pid}.txt`), '') && lib.add";
+    let team =
+        pair::plain(&[("test/out/0.txt", ""), ("test/writes.test.js", &pair::test(NODE_TEST, "writes", writes))]);
+    let watching = watch(&team, &[]);
+    edit(&watching, &team, "a + b", "b + a");
+    assert_eq!(names(&watching.round()), "writes");
+    assert!(names(&edit(&watching, &team, "a * b", "b * a")).contains("multiply"));
+}
+
+#[test]
+fn a_run_is_repeated_if_a_file_was_otherwise_for_a_part_of_it() {
+    let waits = "(() => { while (require('node:fs').existsSync(process.env.LOG + '.hold')); return lib.add; })()";
+    let team = pair::plain(&[("test/slow.test.js", &pair::test(NODE_TEST, "slow", waits))]);
+    let watching = watch(&team, &[]);
+    team.write("../log.hold", "");
+    team.edit("lib.js", "a + b", "a - b");
+    assert_eq!(watching.event()["event"], "selected");
+    team.git(&["stash", "--quiet"]);
+    team.git(&["stash", "pop", "--quiet"]);
+    team.remove("../log.hold");
+    watching.round();
+    assert_eq!(watching.round()["idle"]["failing"], json!(["test/add.test.js"]));
+}
+
+#[test]
 fn vitest_stays_for_edits_of_code_and_starts_anew_for_its_configuration() {
     let config =
         "require('node:fs').appendFileSync(process.env.LOG, 'started '); module.exports = { test: { globals: true } };";
@@ -176,8 +203,11 @@ fn vitest_stays_for_edits_of_code_and_starts_anew_for_its_configuration() {
     );
     assert_eq!(read(&team, "../log"), "started ");
     assert_eq!(passes("sum.ts", "=> b", "=> a + b"), true);
+    team.write(".git/info/exclude", ".env.local");
+    team.write(".env.local", "VITE_STEP=1");
+    assert_eq!(passes("sum.ts", "a + b", "a + b + (import.meta.env.VITE_STEP ?? 0)"), false);
     assert_eq!(passes("vitest.config.cjs", "globals: true", "globals: false"), false);
-    assert_eq!(read(&team, "../log"), "started started ");
+    assert_eq!(read(&team, "../log"), "started started started ");
 }
 
 #[test]

@@ -58,6 +58,8 @@ prototype.run = function (done) {
   // A parallel run loads nothing here, and its workers confirm their own files.
   if (!loadedHere.has(this)) return run.call(this, done);
   const own = this.files.map((file) => path.resolve(file));
+  // Mocha blames such an error on whichever test is running, though an earlier file may have left it behind.
+  process.on('uncaughtExceptionMonitor', doubtAll);
   const runner = run.call(this, (failures) => {
     confirm(own);
     conclude(this.suite, own);
@@ -65,6 +67,7 @@ prototype.run = function (done) {
   });
   return runner.on('fail', (test, error) => {
     const file = test.file ?? test.parent?.file;
+    if (error?.uncaught) doubtAll();
     if (!file || !own.includes(path.resolve(file))) doubtAll();
     else fail(file, [{ name: test.titlePath().join(' > '), message: error?.message ?? error }]);
   });

@@ -24,18 +24,32 @@ function reportVerdicts() {
     child.once('spawn', () => started.add(fileOf()));
     child.once('exit', (status) => (status === 0 ? pass(fileOf()) : fail(fileOf(), [])));
   });
+  /** @type {(file: string | undefined) => string} */
+  const onDisk = (file = '') => (file.startsWith('file:') ? fileURLToPath(file) : path.resolve(file));
+  /** @type {{ name: string, file?: string }[]} The suites around the test that is being reported. */
+  const around = [];
+  /** @type {Map<string, string>} */
+  const printed = new Map();
+
+  /** @type {(event: string | symbol, data: any) => void} */
+  function note(event, data) {
+    if (event === 'test:start') around.splice(data.nesting, Infinity, data);
+    if (event === 'test:stderr') printed.set(onDisk(data.file), `${printed.get(onDisk(data.file)) ?? ''}\n${data.message}`.slice(-4000));
+    if (event !== 'test:fail' || data.todo !== undefined || data.details?.error?.failureType === 'subtestsFailed') return;
+    const [chain, { error }] = [[...around.slice(0, data.nesting), data], data.details ?? {}];
+    // A helper may have declared the test, and all the suites around it.
+    const own = chain.map((it) => onDisk(it.file ?? it.name)).find((file) => started.has(file));
+    if (!own) return doubtAll();
+    const names = chain.map((it) => it.name).filter((name) => path.resolve(name) !== own);
+    const thrown = names.length === 0 ? /^\w*Error\b[^]*/m.exec(printed.get(own) ?? '')?.[0] : undefined;
+    fail(own, [{ name: names.join(' > '), message: thrown ?? error?.cause?.message ?? error?.message }]);
+  }
+
   /** @type {(this: Readable, event: string | symbol, ...args: any[]) => boolean} */
   const emit = Readable.prototype.emit;
   /** @type {typeof emit} */
   Readable.prototype.emit = function (event, ...args) {
-    const { name, file, todo, details } = Object(event === 'test:fail' && args[0]);
-    if (details && todo === undefined && details.error?.failureType !== 'subtestsFailed') {
-      const own = file?.startsWith('file:') ? fileURLToPath(file) : (file ?? name);
-      const message = details.error?.cause?.message ?? details.error?.message;
-      // A helper may have declared the test.
-      if (!started.has(own)) doubtAll();
-      else fail(own, [{ name: path.resolve(name) === own ? '' : name, message }]);
-    }
+    note(event, args[0]);
     return emit.call(this, event, ...args);
   };
 }

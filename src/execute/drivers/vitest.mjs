@@ -1,5 +1,5 @@
 // Runs the job's files, and no others, through Vitest's Node.js API.
-import { statSync, writeSync } from 'node:fs';
+import { readdirSync, statSync, writeSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
@@ -115,15 +115,27 @@ function invalidateSince(time) {
   }
 }
 
+/** @returns {string} A stamp of the files that Vite reads only when it starts. git may well ignore them. */
+function settingsStamp() {
+  const files = [vitest.getRootProject(), ...vitest.projects].flatMap(({ vite: { config: it } }) => {
+    const folder = it.envDir || it.root;
+    const names = statSync(folder, { throwIfNoEntry: false }) ? readdirSync(folder) : [];
+    return [...it.configFileDependencies, ...names.filter((name) => name.startsWith('.env')).map((name) => path.join(folder, name))];
+  });
+  return files.map((file) => `${file} ${statSync(file, { throwIfNoEntry: false })?.ctimeMs}`).join();
+}
+
 /**
  * Answers with the status of each job, and takes the next, until ripple hangs up.
  * @param {number} began When the first one did.
+ * @param {string} stamp Of the settings that it ran with.
  * @returns {Promise<void>}
  */
-async function stay(began) {
+async function stay(began, stamp) {
   const answer = () => writeSync(0, `${process.exitCode ?? 0}\n`);
   answer();
   for await (const line of createInterface({ input: process.stdin })) {
+    if (settingsStamp() !== stamp) return void writeSync(0, 'outdated\n');
     shared = createRequire(import.meta.url)(path.join(JSON.parse(line), 'job.cjs'));
     job = shared.readJob();
     // File systems round their times down, some to two seconds.
@@ -146,8 +158,9 @@ try {
   vitest.projects = projects.filter((project) => !project.config.browser?.enabled);
   await (vitest.standalone ?? vitest.init).call(vitest);
   vitest.projects = projects;
+  const stamp = canStay() ? settingsStamp() : '';
   await runJob();
-  if (canStay()) await stay(performance.timeOrigin);
+  if (canStay()) await stay(performance.timeOrigin, stamp);
 } catch (error) {
   console.error(error);
   process.exitCode = 1;
