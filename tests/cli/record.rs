@@ -98,11 +98,23 @@ fn vitest_records_in_forks_and_threads() {
 #[test]
 fn an_arrow_function_that_only_returns_another_is_told_apart() {
     let test = "import { it } from 'vitest'; import { curried } from '../curry'; it('x', () => { if (Math.abs(0)) curried(1); });";
-    let more =
-        [("curry.ts", "export const curried = (a: number) => (b: number) => a + b;"), ("test/idle.test.ts", test)];
+    let more = [("curry.ts", "export const curried = a => b => a + b;"), ("test/idle.test.ts", test)];
     let team = calculator("vitest run", "ts", "import { it } from 'vitest';", &more);
     record(&team);
-    assert_eq!(selected(&team, BY_EXECUTION, ("curry.ts", "(b: number)", "(b = 1)")), "");
+    assert_eq!(selected(&team, BY_EXECUTION, ("curry.ts", "b =>", "(b = 1) =>")), "");
+}
+
+#[test]
+fn the_callback_of_a_timer_counts_though_the_test_ended_before_it_fired() {
+    let library = "exports.later = () => setTimeout(() => { globalThis.fired = 1; }, 60000).unref();";
+    let test = |check| format!("{NODE_TEST} it('x', () => {{ if ({check}) require('../later').later(); }});");
+    let team = plain(&[
+        ("later.js", library),
+        ("test/sets.test.js", &test("Math.abs(1)")),
+        ("test/idle.test.js", &test("Math.abs(0)")),
+    ]);
+    record(&team);
+    assert_eq!(selected(&team, BY_EXECUTION, ("later.js", "= 1", "= 2")), "sets");
 }
 
 #[test]

@@ -15,6 +15,7 @@ const NEARBY_UNITS: usize = 80;
 const KEYWORDS: &str = "abstract async await class const constructor declare default enum export extends from function \
     import let namespace new of override private protected public readonly static super this type undefined";
 
+const TIMERS: [&str; 4] = ["setTimeout", "setInterval", "requestAnimationFrame", "requestIdleCallback"];
 const ARROW: [u16; 3] = [b'=' as u16, b'>' as u16, b' ' as u16];
 
 /// A file of the repository, with its functions in order.
@@ -23,6 +24,8 @@ pub(super) struct Source {
     pub functions: Vec<Extent>,
     units: Text,
     parents: Vec<Option<usize>>,
+    /// The callbacks of timers. Whether one fires before its test ends is a matter of speed.
+    timed: FixedBitSet,
 }
 
 impl Source {
@@ -31,7 +34,9 @@ impl Source {
         let mut functions: Vec<_> = layers.iter().filter_map(|layer| layer.function).collect();
         functions.sort_unstable();
         functions.dedup();
-        let mut source = Self { units: Text::new(&text), text, parents: Vec::new(), functions };
+        let units = Text::new(&text);
+        let timed = (0..functions.len()).filter(|&it| is_given_to_timer(&units, functions[it].start)).collect();
+        let mut source = Self { units, text, parents: Vec::new(), timed, functions };
         for index in 0..source.functions.len() {
             source.parents.push(source.around(index.checked_sub(1), source.functions[index].parameters));
         }
@@ -66,6 +71,12 @@ impl Source {
             &generated.units[token.offset..generated.units.len().min(token.offset + word.len() + NEARBY_UNITS)];
         Some(nearby.windows(word.len()).any(|it| it == word))
     }
+}
+
+fn is_given_to_timer(text: &Text, function: Position) -> bool {
+    let at = text.offset(function).unwrap_or_default();
+    let before = String::from_utf16_lossy(&text.units[at.saturating_sub(NEARBY_UNITS)..at]);
+    before.trim_end().strip_suffix('(').is_some_and(|callee| TIMERS.iter().any(|timer| callee.ends_with(timer)))
 }
 
 #[derive(Clone, Copy)]
@@ -121,9 +132,11 @@ impl Mapping {
             probed.extend(inside.filter(|_| headed.is_none()));
             // In `a => b => c`, all that the outer function has of its own is the gap before the inner one.
             let starts_inner = headed.is_some_and(|inner| source.functions[inner].start == token.position);
-            if let Some(function) = inside.filter(|_| starts_inner && generated.units[..token.offset].ends_with(&ARROW))
-            {
-                probes.push(Probe { offset: offset - 1, function, is_head: false });
+            let before = &generated.units[..token.offset];
+            // A compiler may put brackets around a lone parameter.
+            let before = before.strip_suffix(&[u16::from(b'(')]).unwrap_or(before);
+            if let Some(function) = inside.filter(|_| starts_inner && before.ends_with(&ARROW)) {
+                probes.push(Probe { offset: before.len() as u32 - 1, function, is_head: false });
                 probed.insert(function);
             }
         }
@@ -154,7 +167,8 @@ impl Mapping {
         for function in (0..source.functions.len()).rev() {
             executed.extend(source.parents[function].filter(|_| executed.contains(function)));
         }
-        for function in (0..source.functions.len()).filter(|&it| !self.probed.contains(it)) {
+        for function in (0..source.functions.len()).filter(|&it| !self.probed.contains(it) || source.timed.contains(it))
+        {
             executed.extend(source.parents[function].is_none_or(|it| executed.contains(it)).then_some(function));
         }
         executed
