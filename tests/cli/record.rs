@@ -97,11 +97,15 @@ fn vitest_records_in_forks_and_threads() {
 
 #[test]
 fn an_arrow_function_that_only_returns_another_is_told_apart() {
-    let test = "import { it } from 'vitest'; import { curried } from '../curry'; it('x', () => { if (Math.abs(0)) curried(1); });";
-    let more = [("curry.ts", "export const curried = a => b => a + b;"), ("test/idle.test.ts", test)];
+    let test = "import { it } from 'vitest'; import { curried, other } from '../curry'; it('x', () => { if (Math.abs(0)) curried(other); });";
+    let more = [
+        ("curry.ts", "export const curried = a => b => a + b;\nexport const other = a => (c, d) => a + c + d;"),
+        ("test/idle.test.ts", test),
+    ];
     let team = calculator("vitest run", "ts", "import { it } from 'vitest';", &more);
     record(&team);
     assert_eq!(selected(&team, BY_EXECUTION, ("curry.ts", "b =>", "(b = 1) =>")), "");
+    assert_eq!(selected(&team, BY_EXECUTION, ("curry.ts", "(c, d)", "(c, d = 1)")), "");
 }
 
 #[test]

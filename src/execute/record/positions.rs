@@ -55,6 +55,21 @@ impl Source {
         (self.around(next.checked_sub(1), position), headed)
     }
 
+    /// In `a => b => c`, all that the outer function has of its own is the gap before the `inner` one.
+    fn probe_of_currier(&self, inner: usize, token: &Token, generated: &Text) -> Option<Probe> {
+        let start = self.functions[inner].start;
+        let function = self.parents[inner].filter(|&outer| self.functions[outer].body == start)?;
+        // Either side may have a bracket before the first parameter.
+        let is_at_start = [start, Position { column: start.column + 1, ..start }].contains(&token.position);
+        let before = &generated.units[..token.offset];
+        let before = before.strip_suffix(&[u16::from(b'(')]).unwrap_or(before);
+        (is_at_start && before.ends_with(&ARROW)).then(|| Probe {
+            offset: before.len() as u32 - 1,
+            function,
+            is_head: false,
+        })
+    }
+
     /// Whether the word at a token's origin is found near the token. `None` where that says nothing.
     fn fits(&self, token: &Token, generated: &Text) -> Option<bool> {
         let is_letter = |unit: &u16| u8::try_from(*unit).is_ok_and(|it| it.is_ascii_alphanumeric() || it == b'_');
@@ -130,14 +145,9 @@ impl Mapping {
             probes.extend(inside.map(|function| Probe { offset, function, is_head: false }));
             probes.extend(headed.map(|function| Probe { offset, function, is_head: true }));
             probed.extend(inside.filter(|_| headed.is_none()));
-            // In `a => b => c`, all that the outer function has of its own is the gap before the inner one.
-            let starts_inner = headed.is_some_and(|inner| source.functions[inner].start == token.position);
-            let before = &generated.units[..token.offset];
-            // A compiler may put brackets around a lone parameter.
-            let before = before.strip_suffix(&[u16::from(b'(')]).unwrap_or(before);
-            if let Some(function) = inside.filter(|_| starts_inner && before.ends_with(&ARROW)) {
-                probes.push(Probe { offset: before.len() as u32 - 1, function, is_head: false });
-                probed.insert(function);
+            if let Some(probe) = headed.or(inside).and_then(|inner| source.probe_of_currier(inner, token, generated)) {
+                probed.insert(probe.function);
+                probes.push(probe);
             }
         }
         let [fitting, others] = tallies.pop()?;
