@@ -238,6 +238,8 @@ impl Resolver<'_> {
         let is_chance = is_guess && !text.contains('/');
         match Format::of_file_name(path::file_name(self.project.snapshot().path(file))) {
             _ if is_surely_run(site.usage) => true,
+            // An editor's settings name the files to hide or to lock, and none to run.
+            _ if self.project.snapshot().path(file) == ".vscode/settings.json" => false,
             Format::Template | Format::Graphql => site.usage >= PathUse::READ,
             // Its commands are full of unknowns, so there must be more to go by than a likely path.
             Format::Shell => is_run(site.usage) && origin == Origin::Stated,
