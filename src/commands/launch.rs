@@ -192,9 +192,9 @@ impl<'a> Launcher<'a> {
             Ending::Outcomes(outcomes) => outcomes,
             Ending::Signal(signal) => return Ok(Ended::Signal(signal)),
         };
-        run.add(&prepared.agenda, &outcomes, &prepared.suspects);
-        run.passed_before.extend_from_slice(&prepared.passed_before);
         let results = Results::of(&prepared.agenda, &outcomes);
+        run.add(&prepared.agenda, &outcomes, &results, &prepared.suspects);
+        run.passed_before.extend_from_slice(&prepared.passed_before);
         let changed = self.passes.as_ref().and_then(|passes| passes.note(prepared.witness.as_ref(), &results));
         if let Some(path) = changed.filter(|_| self.args.skip_passed) {
             print_notices(&[format!("{path} changed during the run, so its passes are not remembered")]);

@@ -9,7 +9,7 @@ use super::options::{Global, SuiteArgs};
 use super::run::checkout;
 use super::{Verdict, budget, conclude, json, unwritable};
 use crate::basics::error::problem;
-use crate::execute::{self, Agenda, Attempt, Ending, Output, Recorder, RunOptions, Wishes};
+use crate::execute::{self, Agenda, Attempt, Ending, Output, Recorder, Results, RunOptions, Wishes};
 use crate::plan::Work;
 use crate::report::failures::Suspects;
 use crate::report::print_notices;
@@ -95,7 +95,7 @@ pub(super) fn run(global: &Global, args: &Args) -> Result<Verdict> {
     })?;
     pipeline.analyzer.save();
     let mut run = Run::new();
-    run.add(&agenda, &outcomes, &Suspects::default());
+    run.add(&agenda, &outcomes, &Results::of(&agenda, &outcomes), &Suspects::default());
     run.print_summary();
     recording.write(&args.out).map_err(|error| unwritable(&args.out, &error))?;
     let recorded = Recorded::of(run, &agenda, &recording, unmapped, &args.out);

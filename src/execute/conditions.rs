@@ -22,8 +22,7 @@ const FILTERS: &str = "f filter fgrep g grep grepinvert lastfailed m match only 
                        tagsfilter testnamepattern testonly testskippattern";
 
 pub(crate) struct Conditions<'a> {
-    pub work_dir: &'a Path,
-    wishes: Wishes<'a>,
+    pub wishes: Wishes<'a>,
     runner_args: &'a [String],
     /// The names that `--suite` gave.
     asked: &'a [String],
@@ -38,16 +37,17 @@ impl<'a> Conditions<'a> {
         asked: &'a [String],
         config: Option<&'a Path>,
     ) -> Self {
-        Self { work_dir: wishes.work_dir, wishes, runner_args, asked, config }
+        Self { wishes, runner_args, asked, config }
     }
 
     /// `None` if Node.js does not tell its version.
     pub(crate) fn digest(&self, on_disk: &Snapshot) -> Option<Key> {
-        let node = Command::new("node").arg("--version").current_dir(self.work_dir).output().ok();
+        let node = Command::new("node").arg("--version").current_dir(self.wishes.work_dir).output().ok();
         let version = node.filter(|it| it.status.success())?.stdout;
         let manifests =
             on_disk.files().map(|file| on_disk.path(file)).filter(|at| path::file_name(at) == "package.json");
-        let records = manifests.flat_map(|at| INSTALLED.map(|name| self.work_dir.join(path::parent(at)).join(name)));
+        let records =
+            manifests.flat_map(|at| INSTALLED.map(|name| self.wishes.work_dir.join(path::parent(at)).join(name)));
         let installed: Vec<_> = records.filter_map(|file| Some(Key::of((fs::read(&file).ok()?, file)))).collect();
         let (config, node_options) = (self.config.and_then(|file| fs::read(file).ok()), env::var_os("NODE_OPTIONS"));
         Some(Key::of((self.wishes, self.runner_args, self.asked, config, version, node_options, installed)))

@@ -117,7 +117,7 @@ impl<'r> Passes<'r> {
         let is_stale = agenda.stale.iter().any(|output| output.newer_source.is_some());
         let tests = if is_stale { analysis.scope.eligible.clone() } else { unreliable(analysis)? };
         let unreliable = tests.iter().map(|test| analysis.test_path(test).to_owned()).collect();
-        Ok(Witness { stamps: Stamps::of(self.conditions.work_dir, &on_disk), on_disk, unreliable })
+        Ok(Witness { stamps: Stamps::of(self.conditions.wishes.work_dir, &on_disk), on_disk, unreliable })
     }
 
     /// Forgets the tests that did not pass, and remembers those that did. Gives a file that kept it from that, by changing.
@@ -146,7 +146,7 @@ impl<'r> Passes<'r> {
     }
 
     fn changed_since(&self, Witness { on_disk, stamps, .. }: &Witness) -> Option<String> {
-        let written = stamps.first_written(self.conditions.work_dir, on_disk).map(str::to_owned);
+        let written = stamps.first_written(self.conditions.wishes.work_dir, on_disk).map(str::to_owned);
         written.or_else(|| match self.repository.working_snapshot() {
             Ok(now) => now.changes_since(on_disk).into_iter().next().map(|change| change.path),
             Err(_) => Some("the working tree".to_owned()),

@@ -154,8 +154,14 @@ impl Run {
         Self { passed: true, runs, type_checks, preparations, skipped, unrunnable, waiting, failures, passed_before }
     }
 
-    pub(crate) fn add(&mut self, agenda: &Agenda, outcomes: &[Option<Outcome>], suspects: &Suspects) {
-        self.failures.extend(suspects.failures(&Results::of(agenda, outcomes)));
+    pub(crate) fn add(
+        &mut self,
+        agenda: &Agenda,
+        outcomes: &[Option<Outcome>],
+        results: &Results,
+        suspects: &Suspects,
+    ) {
+        self.failures.extend(suspects.failures(results));
         self.unrunnable.extend_from_slice(&agenda.unrunnable);
         self.waiting.extend_from_slice(&agenda.waiting);
         for (step, outcome) in agenda.steps().zip(outcomes) {
