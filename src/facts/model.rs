@@ -267,6 +267,8 @@ flags! {
         const COMPUTED_STATICS = 1 << 3;
         /// A static member uses `super`.
         const STATIC_SUPER = 1 << 4;
+        /// A member of its instances has a decorator, which may have added code to each construction.
+        const DECORATED_MEMBERS = 1 << 5;
     }
 }
 
@@ -402,6 +404,8 @@ flags! {
         const NAMES_NOTHING = 1 << 11;
         /// It assigns `module.exports`, so `import` finds only the names that its scope lists as importable.
         const LISTS_IMPORTABLE = 1 << 12;
+        /// Its `@jsxImportSource` stands where every compiler heeds it, so the configured source does not apply.
+        const REPLACES_JSX_SOURCE = 1 << 13;
     }
 }
 

@@ -144,7 +144,8 @@ fn jsx(project: &Project, file: FileId, facts: &Facts<'_>, requests: &mut [Resol
         }
     }
     let pragma = facts.text(facts.header.jsx_import_source);
-    let configured = emit.jsx_import_sources.iter().map(String::as_str).filter(|_| pragma.is_empty());
+    let is_replaced = !pragma.is_empty() && facts.has(ModuleFlags::REPLACES_JSX_SOURCE);
+    let configured = emit.jsx_import_sources.iter().map(String::as_str).filter(|_| !is_replaced);
     let mut runtimes = Vec::new();
     for source in configured.chain(Some(pragma).filter(|pragma| !pragma.is_empty())) {
         for target in project.resolve_jsx_runtime(file, source) {

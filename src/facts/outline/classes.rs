@@ -92,6 +92,8 @@ impl<'a> Outline<'a> {
         let mut flags = ClassFlags::empty();
         flags.set(ClassFlags::EXTENDS, syntax.heritage.is_some());
         flags.set(ClassFlags::DECORATED, !syntax.decorators.is_empty());
+        let is_decorated = |element| !is_static(element) && !decorators_of(element).is_empty();
+        flags.set(ClassFlags::DECORATED_MEMBERS, syntax.body.body.iter().any(is_decorated));
         let superclass = Ref::new(Referent::Global, &[], Usage::empty());
         self.tables.classes.push(facts::Class { definition: owner, instance, superclass, flags });
         for element in syntax.body.body.iter().filter(|element| !is_erased_element(element) && !is_static(element)) {

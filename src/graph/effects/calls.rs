@@ -319,7 +319,7 @@ impl Machine<'_, '_> {
             };
         };
         let facts = self.program.class(site);
-        if facts.flags.contains(ClassFlags::DECORATED) {
+        if facts.flags.intersects(ClassFlags::DECORATED | ClassFlags::DECORATED_MEMBERS) {
             self.effect();
         }
         let node = site.site(facts.instance);
