@@ -151,11 +151,13 @@ impl<'a> Scanner<'_, 'a> {
 
     fn add_member_sources(&mut self, member: &MemberExpression<'a>, portion: Portion, found: &mut Sources, depth: u32) {
         let object = member.object();
+        // A list's elements come in without their positions, so `list[0]` may be any of them.
+        if property_text(member).is_none_or(|key| key.parse::<u32>().is_ok()) {
+            let portion = if portion == Portion::ITSELF { Portion::CONTENTS } else { portion };
+            self.add_sources(object, portion, found, depth + 1);
+        }
         match self.member_name(member) {
-            None => {
-                let portion = if portion == Portion::ITSELF { Portion::CONTENTS } else { portion };
-                self.add_sources(object, portion, found, depth + 1)
-            }
+            None => {}
             Some(name) if name_is!(name, "prototype" | "constructor" | "__proto__") => {
                 self.add_sources(object, portion, found, depth + 1)
             }
