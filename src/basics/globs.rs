@@ -111,13 +111,16 @@ impl Pattern {
                 Matcher::Rest(regex.ok_or("it is too long or malformed")?)
             }
         };
-        Ok(Self { prefix, suffix: String::new(), matcher })
+        // `**/` may stand for nothing, so a slash is no part of it. A `+` may repeat a group.
+        let end = rest.rfind(['*', '?', '+', ']', '}', ')', '\\', '/']).map_or(rest.len(), |at| at + 1);
+        Ok(Self { prefix, suffix: rest[end..].into(), matcher })
     }
 
     fn matches(&self, path: &str) -> bool {
-        let Some(rest) = path.strip_prefix(&self.prefix).filter(|rest| rest.ends_with(&self.suffix)) else {
+        if super::path::between(path, &self.prefix, &self.suffix).is_none() {
             return false;
-        };
+        }
+        let rest = &path[self.prefix.len()..];
         match &self.matcher {
             Matcher::Literal => rest.is_empty(),
             Matcher::Ends => true,

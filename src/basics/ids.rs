@@ -5,6 +5,7 @@ macro_rules! index_type {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::Pod, bytemuck::Zeroable)]
+        #[derive(serde::Serialize, serde::Deserialize)]
         #[repr(transparent)]
         pub(crate) struct $name(u32);
 

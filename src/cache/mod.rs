@@ -42,6 +42,12 @@ impl Key {
 #[derive(Clone)]
 pub(crate) struct Record(Bytes);
 
+impl Default for Record {
+    fn default() -> Self {
+        Self(Bytes::Owned(Arc::default()))
+    }
+}
+
 #[derive(Clone)]
 enum Bytes {
     Owned(Arc<Vec<u64>>),
@@ -114,10 +120,18 @@ impl Cache {
             return Ok(value);
         }
         let value = make()?;
-        if let Ok(bytes) = postcard::to_allocvec(&value) {
+        self.put(key, &value);
+        Ok(value)
+    }
+
+    pub(crate) fn put(&self, key: Key, value: &impl Serialize) {
+        if let Ok(bytes) = postcard::to_allocvec(value) {
             self.insert(key, bytemuck::pod_collect_to_vec(&bytes));
         }
-        Ok(value)
+    }
+
+    pub(crate) fn is_on_disk(&self) -> bool {
+        self.folder.is_some()
     }
 
     /// A value that runs revise, unlike a record. One that is absent or damaged is the default.

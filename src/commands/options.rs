@@ -8,6 +8,7 @@ use anyhow::Result;
 
 use crate::basics::error::problem;
 use crate::basics::path;
+use crate::basics::sides::Sides;
 use crate::cache::Cache;
 use crate::diff::Supposed;
 use crate::pipeline::{Analysis, Pipeline};
@@ -272,6 +273,11 @@ impl ChangeArgs {
         // What was parsed is worth keeping even if the command fails.
         let analysis = analysis.inspect_err(|_| _ = pipeline.analyzer.save())?;
         let result = report(&Analyzed { repository, comparison, analysis: &analysis, settings: &settings }, beside);
+        let Sides { base, head } = analysis.versions.modules;
+        head.keep();
+        if !base.resolves_like(head) {
+            base.keep();
+        }
         pipeline.analyzer.save();
         // The process is about to end, and freeing all this would only delay that.
         std::mem::forget(analysis);

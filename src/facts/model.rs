@@ -11,6 +11,7 @@ macro_rules! byte_enum {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $value:literal,)+ }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::Pod, bytemuck::Zeroable)]
+        #[derive(serde::Serialize, serde::Deserialize)]
         #[repr(transparent)]
         pub(crate) struct $name(u8);
 

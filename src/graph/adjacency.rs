@@ -7,6 +7,12 @@ pub(crate) struct Adjacency<T> {
     items: Vec<T>,
 }
 
+impl<T> Default for Adjacency<T> {
+    fn default() -> Self {
+        Self { starts: Vec::new(), items: Vec::new() }
+    }
+}
+
 impl<T: bytemuck::Pod> Adjacency<T> {
     /// Sorts `pairs`, which is asked for twice, by node. The order within a node is kept.
     pub(crate) fn new<I: Iterator<Item = (NodeId, T)>>(nodes: usize, pairs: impl Fn() -> I) -> Self {

@@ -4,9 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::program::{ClassSite, ModuleId, NodeId, Program, Site};
-use crate::facts::{
-    Import, ImportId, LocalId, ModuleFlags, Name, NodeKind, Ref, Referent, RequestFlags, RequestKind, Usage,
-};
+use crate::facts::{Import, ImportId, LocalId, ModuleFlags, Name, NodeKind, Ref, Referent, Usage};
 use crate::modules::{Timing, files_of};
 use crate::resolve::Target;
 
@@ -224,13 +222,12 @@ impl Program<'_> {
         if import.name != Name::NONE {
             state.path.push(import.name);
         }
-        let mut entities = resolved.targets.iter().map(|target| self.entity_of(target)).inspect(|entity| {
+        let mut entities = resolved.distinct_targets().map(|target| self.entity_of(target)).inspect(|entity| {
             if let (Entity::Module(loaded), Timing::Lazy) = (entity, resolved.timing) {
                 visitor.load(self.init(*loaded));
             }
         });
         state.entity = entities.next()?;
-        // An unbuilt workspace stands for hundreds of folders and packages, which are all foreign alike.
         let mut last = state.entity;
         entities
             .filter(|&it| std::mem::replace(&mut last, it) != it)
@@ -308,22 +305,16 @@ impl Program<'_> {
         None
     }
 
-    /// The targets of the module's own `export *` declarations.
-    pub(crate) fn star_targets(&self, module: ModuleId) -> impl Iterator<Item = &Target> {
-        let linked = &self[module];
-        let requests = linked.facts.requests.iter().zip(&linked.module.requests);
-        let stars =
-            requests.filter(|(it, _)| it.flags.contains(RequestFlags::STAR) && it.kind == RequestKind::DECLARED);
-        stars.flat_map(|(_, resolved)| &resolved.targets)
-    }
-
     fn stars(&self, barrel: ModuleId) -> &Stars {
         self[barrel].stars.get_or_init(|| {
             let mut stars = Stars::default();
             let (mut pending, mut seen) = (vec![barrel], FxHashSet::from_iter([Entity::Module(barrel)]));
             while let Some(module) = pending.pop() {
-                for entity in
-                    self.star_targets(module).map(|target| self.entity_of(target)).filter(|&it| seen.insert(it))
+                for entity in self[module]
+                    .module
+                    .star_targets()
+                    .map(|target| self.entity_of(target))
+                    .filter(|&it| seen.insert(it))
                 {
                     let Entity::Module(module) = entity else {
                         stars.open.push(entity);

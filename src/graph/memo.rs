@@ -12,7 +12,7 @@ use crate::snapshot::{FileId, Snapshot};
 /// For snapshots under one configuration.
 #[derive(Default)]
 pub(crate) struct Memo {
-    traces: KeptTraces,
+    pub(super) traces: KeptTraces,
     keeps_linkage: bool,
     last: Option<Last>,
 }

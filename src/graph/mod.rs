@@ -57,6 +57,7 @@ pub(crate) struct Graph<'m> {
 }
 
 /// All that linking adds to a program.
+#[derive(Default)]
 pub(crate) struct Linkage {
     /// The load-time code of each module, in its order.
     pub pieces: Vec<Vec<Piece>>,
@@ -111,6 +112,13 @@ impl<'m> Graph<'m> {
             None => Arc::new(Linkage::of(&program, starts, None)),
         };
         Self { program, linkage }
+    }
+
+    /// Only the program and its pieces, with no edges to walk: enough to compare another graph with.
+    pub(crate) fn of_loads(memo: &mut Memo, modules: &'m Modules, files: &FixedBitSet) -> Self {
+        let program = Program::new(modules, files);
+        let pieces = effects::analyze(&program, Some(&mut memo.traces)).by_module;
+        Self { program, linkage: Arc::new(Linkage { pieces, ..Linkage::default() }) }
     }
 }
 

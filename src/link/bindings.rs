@@ -9,7 +9,7 @@ use crate::basics::sides::{Side, Sides};
 use crate::diff::{CauseKind, Diff, Mark, Pair, hash_target};
 use crate::facts::{LocalId, Name, RequestKind};
 use crate::graph::{Graph, ModuleId, Program};
-use crate::modules::files_of;
+use crate::modules::{Module, Modules, files_of};
 use crate::resolve::Target;
 
 /// The same module in the other snapshot's program.
@@ -25,7 +25,26 @@ impl Pair {
     }
 }
 
+/// Of the targets of a module's `export *` declarations, in any order.
+fn star_digest(modules: &Modules, module: &Module) -> u64 {
+    let each = module.star_targets().map(|target| {
+        let mut state = xxhash_rust::xxh3::Xxh3::new();
+        hash_target(modules, target, "", &mut state);
+        state.finish()
+    });
+    each.fold(0, u64::wrapping_add)
+}
+
 impl Diff {
+    /// Whether the base has a mark, or may get one once it is linked. A change that only adds leaves it none.
+    pub(super) fn may_mark_base(&self, modules: Sides<&Modules>) -> bool {
+        let has_other_stars = |pair: &Pair| {
+            let digest = |side: Side| Some(star_digest(modules[side], modules[side].get(pair.files[side]?)?));
+            digest(Side::Base).is_some_and(|before| Some(before) != digest(Side::Head))
+        };
+        self.marks.iter().any(|mark| mark.side == Side::Base) || self.pairs.iter().any(has_other_stars)
+    }
+
     pub(super) fn add_linked(&mut self, graphs: Sides<&Graph<'_>>) -> Vec<loads::Rewired> {
         let pairs = std::mem::take(&mut self.pairs);
         let reshaped =
@@ -61,15 +80,8 @@ impl Diff {
     fn mark_stars(&mut self, graphs: Sides<&Graph<'_>>, modules: impl Iterator<Item = Sides<ModuleId>>) {
         let mut has_changed = false;
         for module in modules {
-            let digest = |side: Side| {
-                let program = &graphs[side].program;
-                let each = program.star_targets(module[side]).map(|target| {
-                    let mut state = xxhash_rust::xxh3::Xxh3::new();
-                    hash_target(program.modules, target, "", &mut state);
-                    state.finish()
-                });
-                each.fold(0, u64::wrapping_add)
-            };
+            let digest =
+                |side: Side| star_digest(graphs[side].program.modules, graphs[side].program[module[side]].module);
             if digest(Side::Base) != digest(Side::Head) {
                 let program = &graphs.head.program;
                 let cause = self.cause(program.path(module.head), CauseKind::Edited, "export *");

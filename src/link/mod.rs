@@ -19,7 +19,7 @@ use crate::snapshot::FileId;
 use crate::suites::{TestId, TestSet};
 
 pub(crate) struct Graphs<'m> {
-    /// The head's is absent if nothing leads to a difference, and the base's also if it would be the same.
+    /// The head's is absent if nothing leads to a difference, and the base's also if it would be the same or has no mark.
     pub sides: Sides<Option<Graph<'m>>>,
     /// The tests that lead to a difference, sorted. They are the graphs' first starts.
     pub tests: Vec<TestId>,
@@ -48,8 +48,11 @@ pub(crate) fn link<'m>(versions: &Versions<'m>, mut diff: Diff, memo: Option<&mu
             |&file| project.snapshot().find(head.path(file)).filter(|it| project.runner_scripts().contains(it));
         tests.iter().map(test).chain(runners.iter().map(|it| script(it).map_or(Start::Absent, Start::Runner))).collect()
     };
-    let sides = link_sides(versions, &diff, Sides { base: starts(Side::Base), head: starts(Side::Head) }, memo);
+    let starts = Sides { base: starts(Side::Base), head: starts(Side::Head) };
+    let walks_base = diff.may_mark_base(versions.modules);
+    let mut sides = link_sides(versions, &diff, starts, walks_base, memo);
     let rewired = sides.map(Option::as_ref).transpose().map_or_else(Vec::new, |graphs| diff.add_linked(graphs));
+    sides.base.take_if(|_| !walks_base);
     Ok((Graphs { sides, tests, runners, rewired }, diff))
 }
 
@@ -58,6 +61,7 @@ fn link_sides<'m>(
     versions: &Versions<'m>,
     diff: &Diff,
     starts: Sides<Vec<Start<'_>>>,
+    walks_base: bool,
     memo: Option<&mut Memo>,
 ) -> Sides<Option<Graph<'m>>> {
     let Sides { base, head } = versions.modules;
@@ -78,7 +82,11 @@ fn link_sides<'m>(
     }
     let mut own = Memo::default();
     let memo = memo.unwrap_or(&mut own);
-    let base = Graph::link_after(Some(memo), base, &Graph::files_for(base, &starts.base), &starts.base);
+    let base_files = Graph::files_for(base, &starts.base);
+    let base = match walks_base {
+        true => Graph::link_after(Some(memo), base, &base_files, &starts.base),
+        false => Graph::of_loads(memo, base, &base_files),
+    };
     Sides { base: Some(base), head: Some(Graph::link_after(Some(memo), head, &files, &starts.head)) }
 }
 

@@ -6,6 +6,7 @@
 mod analyzer;
 mod compiled_types;
 mod keepsake;
+mod kept;
 mod mocks;
 mod paths;
 mod patterns;
@@ -17,21 +18,23 @@ use std::sync::{Arc, Mutex, OnceLock};
 use anyhow::Result;
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 pub(crate) use self::analyzer::Analyzer;
 pub(crate) use self::keepsake::Keepsake;
+use self::kept::Kept;
 pub(crate) use self::paths::{Entry, Named, OpenLoad, ReachedLoad, Read};
 pub(crate) use self::resolve::jsx_factories;
 use crate::cache::Record;
-use crate::facts::{Facts, Layer, RequestId};
+use crate::facts::{Facts, Layer, Request, RequestFlags, RequestId, RequestKind};
 use crate::project::Project;
 use crate::resolve::Target;
 use crate::snapshot::{FileId, Snapshot};
 use crate::suites::Test;
 
 /// When a request's target is loaded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Timing {
     /// With the module that names it.
     Static,
@@ -43,14 +46,26 @@ pub(crate) enum Timing {
     Never,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Resolved {
     pub timing: Timing,
     pub targets: SmallVec<[Target; 1]>,
 }
 
+impl Resolved {
+    /// An unbuilt workspace stands for hundreds of packages and folders, in a sorted list. This gives only its ends.
+    pub(crate) fn distinct_targets(&self) -> impl Iterator<Item = &Target> {
+        let end = self.targets.iter().position(|it| matches!(it, Target::Package(_) | Target::Folder(_)));
+        let (start, rest) = self.targets.split_at(end.map_or(self.targets.len(), |at| at + 1));
+        debug_assert!(files_of(rest).next().is_none());
+        start.iter().chain(rest.last())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Module {
     pub file: FileId,
+    #[serde(skip)]
     record: Record,
     /// As its facts say, for passes over all modules that need nothing else of them.
     pub is_unparsed: bool,
@@ -68,7 +83,7 @@ pub(crate) struct Module {
 }
 
 /// Which edges between modules to take. Each includes those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Follow {
     Static,
     /// Loads of any timing, and mocks.
@@ -99,6 +114,13 @@ impl Module {
             .map(|(file, _)| *file)
     }
 
+    /// The targets of its own `export *` declarations.
+    pub(crate) fn star_targets(&self) -> impl Iterator<Item = &Target> {
+        let is_star = |it: &Request| it.flags.contains(RequestFlags::STAR) && it.kind == RequestKind::DECLARED;
+        let requests = self.facts().requests.iter().zip(&self.requests);
+        requests.filter(move |(request, _)| is_star(request)).flat_map(|(_, resolved)| &resolved.targets)
+    }
+
     /// The requests that load with the module, in that order: declarations are hoisted above any `require`.
     pub(crate) fn static_requests(&self) -> Vec<RequestId> {
         resolve::static_order(&self.facts(), &self.requests)
@@ -117,6 +139,7 @@ pub(crate) struct Modules {
     type_imports: Vec<OnceLock<Arc<[Target]>>>,
     /// Shared by the snapshots that resolve alike.
     lineage: Arc<()>,
+    kept: Arc<Kept>,
 }
 
 impl Modules {
@@ -124,6 +147,7 @@ impl Modules {
         let files = project.snapshot().len();
         let (by_file, type_imports) = (vec![OnceLock::new(); files], vec![OnceLock::new(); files]);
         Self {
+            kept: Arc::new(Kept::find(&project)),
             project,
             tested: OnceLock::new(),
             reached_loads: OnceLock::new(),
@@ -157,6 +181,7 @@ impl Modules {
             by_file,
             type_imports,
             lineage: self.lineage.clone(),
+            kept: self.kept.clone(),
         })
     }
 
@@ -187,7 +212,9 @@ impl Modules {
         if let Some(module) = self.get(file) {
             return Ok(module);
         }
-        let module = resolve::resolve_module(self, file, self.analyzer.facts(self.snapshot(), file)?);
+        let facts = self.analyzer.facts(self.snapshot(), file)?;
+        let recalled = self.kept.recall(self.snapshot(), file, &facts);
+        let module = recalled.unwrap_or_else(|| resolve::resolve_module(self, file, facts));
         Ok(self.by_file[file.index()].get_or_init(|| Arc::new(module)))
     }
 

@@ -131,5 +131,6 @@ pub(super) fn in_package(project: &Project, from: FileId, start: &str) -> Target
         let declared = project.declared_packages(path::parent(project.snapshot().path(from)));
         targets.extend(declared.into_iter().filter(|it| it.starts_with(start)).map(|it| Target::Package(it.into())));
     }
+    targets.sort_unstable();
     targets
 }

@@ -20,7 +20,7 @@ pub(crate) use self::accounts::{Account, State};
 pub(crate) use self::describe::{Detected, Finding, Notice};
 use crate::basics::globs::Globs;
 use crate::basics::path;
-use crate::cache::Cache;
+use crate::cache::{Cache, Key};
 use crate::resolve::tsconfig;
 use crate::resolve::{Emit, Target, Untracked, Workspaces};
 use crate::resolve::{Request, Resolver};
@@ -41,6 +41,7 @@ pub(crate) struct Project {
 
 /// All that holds for every snapshot with the same paths and settings.
 struct Shared {
+    digest: Key,
     resolver: Resolver,
     inventory: Inventory,
     modules: FixedBitSet,
@@ -90,6 +91,7 @@ impl Project {
         let mut modules = FixedBitSet::with_capacity(snapshot.len());
         modules.extend(listed.into_iter().chain(inventory.tests.iter().map(|test| test.file)).map(FileId::index));
         let shared = Shared {
+            digest: Key::of((resolver.files.digest(), serde_json::to_string(&*config)?, former)),
             resolver,
             inventory,
             modules,
@@ -126,6 +128,11 @@ impl Project {
                 && files.reads_alike(file, &snapshot)
         });
         reusable.then(|| Self { snapshot, config: self.config.clone(), shared: self.shared.clone() })
+    }
+
+    /// With the texts that were read, it decides all that the project says.
+    pub(crate) fn digest(&self) -> Key {
+        self.shared.digest
     }
 
     pub(crate) fn snapshot(&self) -> &Arc<Snapshot> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -36,7 +37,7 @@ pub(super) fn read(files: &Files) -> Vec<Declaration> {
     let is_sample = |folder: &&str| folder.split('/').any(|name| SAMPLES.split_whitespace().any(|it| it == name));
     let folders: BTreeSet<_> = lists.filter(|at| !path::is_installed(at)).map(path::parent).collect();
     let all =
-        folders.into_iter().filter(|folder| !is_sample(folder)).filter_map(|folder| Declaration::at(files, folder));
+        folders.into_par_iter().filter(|folder| !is_sample(folder)).filter_map(|folder| Declaration::at(files, folder));
     all.collect()
 }
 

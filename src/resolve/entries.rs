@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use nodejs_built_in_modules::is_nodejs_builtin_module;
 use smallvec::smallvec;
 
-use super::exports::{Entry, Maps, is_builtin};
+use super::exports::{Entry, Maps};
 use super::workspaces::linked_folder;
 use super::{Request, Resolver, Target, Targets, split_package};
 use crate::basics::path;
@@ -53,7 +54,7 @@ impl Resolver {
             targets.retain(|target| matches!(target, Target::File(_)));
             folders.clear();
         }
-        let is_core = is_builtin(specifier);
+        let is_core = is_nodejs_builtin_module(specifier);
         if targets.is_empty() && !folders.is_empty() && !is_core {
             targets.push(Target::Missing);
         }
@@ -117,7 +118,8 @@ impl Resolver {
     fn inside(&self, request: &Request, folder: &str, subpath: &str) -> Targets {
         // The importer matters only where an entry names another package.
         let importer = self.files.manifests_above(request.folder).next().map(|manifest| &manifest.folder);
-        let key = Key::of((folder, subpath, importer, request.types, request.hops, request.takes_wholes));
+        let Request { types, hops, takes_wholes, may_be_alias, .. } = *request;
+        let key = Key::of((folder, subpath, importer, types, hops, takes_wholes, may_be_alias));
         let known = request.untracked.is_none().then(|| lock(&request.scope.entries).get(&key).cloned()).flatten();
         known.unwrap_or_else(|| {
             let targets = self.search_inside(request, folder, subpath);

@@ -72,14 +72,6 @@ fn options(condition_names: Vec<String>) -> ResolveOptions {
     }
 }
 
-/// Whether Node.js has a module of this name.
-pub(super) fn is_builtin(specifier: &str) -> bool {
-    static RESOLVER: std::sync::LazyLock<ResolverGeneric<PackageView>> = std::sync::LazyLock::new(|| {
-        ResolverGeneric::new_with_file_system(PackageView("{}".into()), options(Vec::new()))
-    });
-    matches!(RESOLVER.resolve(PACKAGE, specifier), Err(ResolveError::Builtin { .. }))
-}
-
 /// The maps of one package, with a resolver for each set of conditions.
 pub(super) struct Maps(Vec<(Arc<[String]>, ResolverGeneric<PackageView>)>);
 

@@ -33,7 +33,7 @@ use crate::settings::files::Files;
 use crate::snapshot::FileId;
 
 /// Something that an import loads.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Target {
     /// A module, or any other file.
     File(FileId),

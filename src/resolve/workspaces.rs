@@ -1,5 +1,6 @@
 //! The packages of a monorepo, and which of them declares which.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::declarations::{self, Declaration};
@@ -70,12 +71,13 @@ impl Workspaces {
         let declarations = declarations::read(files);
         let lister = |folder: &str| declarations.iter().find(|list| list.takes(folder));
         let mut all = vec![Workspace::new("", files.manifest(""), config)];
-        for folder in files.package_folders().into_iter().filter(|folder| !folder.is_empty()) {
-            let Some(list) = lister(folder) else { continue };
+        let members = files.package_folders().into_par_iter().filter(|folder| !folder.is_empty());
+        all.par_extend(members.filter_map(|folder| {
+            let list = lister(folder)?;
             let excluded = list.excluded.matches(folder) || list.excluded.matches(&format!("{folder}/"));
             let workspace = Workspace::new(folder, files.manifest(folder), config);
-            all.push(Workspace { excluded, listed_in: list.folder().into(), ..workspace });
-        }
+            Some(Workspace { excluded, listed_in: list.folder().into(), ..workspace })
+        }));
         let snapshot = &files.snapshot;
         let submodules = snapshot.files().filter(|&file| snapshot.kind(file) == FileKind::Submodule);
         let submodules = submodules.map(|file| snapshot.path(file)).filter(|folder| lister(folder).is_some());

@@ -1,6 +1,7 @@
 //! The snapshot as detection reads it: every read is recorded, and a failed one is kept for the caller.
 
 use std::borrow::Cow;
+use std::hash::Hash;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::Result;
@@ -69,6 +70,7 @@ pub(crate) struct Files {
     read: Mutex<FxHashSet<FileId>>,
     /// The files of which only this was asked, with the answers.
     marks: Mutex<FxHashMap<FileId, Vec<(Mark, bool)>>>,
+    listings: Mutex<FxHashMap<Key, Vec<FileId>>>,
     failure: OnceLock<Problem>,
 }
 
@@ -93,6 +95,7 @@ impl Files {
             has_installed,
             read: Mutex::default(),
             marks: Mutex::default(),
+            listings: Mutex::default(),
             failure: OnceLock::new(),
         }
     }
@@ -128,6 +131,42 @@ impl Files {
 
     pub(crate) fn was_read(&self, file: FileId) -> bool {
         lock(&self.read).contains(&file)
+    }
+
+    /// The files whose text was asked for, sorted.
+    pub(crate) fn read_so_far(&self) -> Vec<FileId> {
+        let mut read = Vec::from_iter(lock(&self.read).iter().copied());
+        read.sort_unstable();
+        read
+    }
+
+    /// For what an earlier run learnt from them.
+    pub(crate) fn note_read(&self, files: &[FileId]) {
+        lock(&self.read).extend(files);
+    }
+
+    /// A digest of all that was asked so far but for texts: the paths, where the links lead, and the marks.
+    pub(crate) fn digest(&self) -> Key {
+        let snapshot = &self.snapshot;
+        let links: Vec<_> = self.links.iter().map(|&link| snapshot.blob(link)).collect();
+        let mut marked = Vec::new();
+        for (&file, marks) in lock(&self.marks).iter() {
+            marked.extend(marks.iter().filter(|(_, holds)| *holds).map(|(Mark(name, _), _)| (file, *name)));
+        }
+        marked.sort_unstable();
+        marked.dedup();
+        Key::of((snapshot.layout_digest(), links, marked))
+    }
+
+    /// The files that `find` gives, which depend on the paths and on `question` alone. Many suites ask the same.
+    pub(crate) fn listing(&self, question: impl Hash, find: impl FnOnce() -> Vec<FileId>) -> Vec<FileId> {
+        let key = Key::of(question);
+        let known = lock(&self.listings).get(&key).cloned();
+        known.unwrap_or_else(|| {
+            let found = find();
+            lock(&self.listings).insert(key, found.clone());
+            found
+        })
     }
 
     /// Asks one thing of a file that changes often, such as a test. An edit that keeps the answer keeps the project.

@@ -65,6 +65,7 @@ pub(crate) struct Snapshot {
     paths: Arc<Paths>,
     entries: Vec<Entry>,
     blobs: Arc<dyn Blobs>,
+    has_bytes: OnceLock<Vec<OnceLock<bool>>>,
     /// The git tree that holds exactly these files, if one is known.
     pub(super) tree: Option<ObjectId>,
 }
@@ -95,7 +96,7 @@ impl Snapshot {
                 Arc::new(Paths { sorted, ids, folders: OnceLock::new() })
             }
         };
-        Self { paths, entries, blobs, tree: None }
+        Self { paths, entries, blobs, has_bytes: OnceLock::new(), tree: None }
     }
 
     /// This snapshot after `edits`, which name each path at most once.
@@ -110,7 +111,7 @@ impl Snapshot {
         }
         if added.is_empty() && !entries.contains(&None) {
             let entries = entries.into_iter().flatten().collect();
-            return Self { paths: self.paths.clone(), entries, blobs, tree: None };
+            return Self { paths: self.paths.clone(), entries, blobs, has_bytes: OnceLock::new(), tree: None };
         }
         let kept = self.paths.sorted.iter().zip(entries).filter_map(|(path, entry)| Some((path.clone(), entry?)));
         Self::new(kept.chain(added).collect(), blobs, None)
@@ -157,7 +158,18 @@ impl Snapshot {
 
     /// False for a file that a partial clone left out.
     pub(crate) fn has_bytes(&self, file: FileId) -> bool {
-        self.blobs.has(self.path(file), self.blob(file))
+        let known = self.has_bytes.get_or_init(|| vec![OnceLock::new(); self.len()]);
+        *known[file.index()].get_or_init(|| self.blobs.has(self.path(file), self.blob(file)))
+    }
+
+    /// A digest of the paths and their kinds.
+    pub(crate) fn layout_digest(&self) -> u128 {
+        let mut digest = xxhash_rust::xxh3::Xxh3::new();
+        for (path, (_, kind)) in self.paths.sorted.iter().zip(&self.entries) {
+            digest.update(path.as_bytes());
+            digest.update(&[0, *kind as u8]);
+        }
+        digest.digest128()
     }
 
     /// The files whose path starts with `prefix`.

@@ -83,8 +83,8 @@ impl Inventory {
         }
 
         let mut members = BTreeMap::<FileId, (Suites, bool)>::new();
+        blind_spots.par_extend(drafts.par_iter_mut().flat_map_iter(|draft| runners::finish(resolver, draft)));
         for (index, draft) in drafts.iter_mut().enumerate() {
-            runners::finish(resolver, draft, &mut blind_spots);
             draft.suite.settings_digest ^= runtime_digest(resolver, &draft.suite.root);
             let has_only_integration =
                 !draft.tests.is_empty() && draft.tests.iter().all(|it| integration.binary_search(it).is_ok());

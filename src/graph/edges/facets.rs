@@ -36,7 +36,7 @@ impl Linker<'_, '_> {
         for node in facts.members_of(LocalId::INIT).iter().map(|export| export.node).chain(facts.exports_object()) {
             self.link_value(surface, Entity::Node(Site { module, node }), &[]);
         }
-        for target in program.star_targets(module) {
+        for target in program[module].module.star_targets() {
             if let Entity::Module(source) = program.entity_of(target) {
                 self.link_facet(surface, source, Facet::Surface, EdgeKind::Reference);
             }

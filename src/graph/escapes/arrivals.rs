@@ -1,6 +1,6 @@
 //! Says where each flow of a module goes: to a spot of the repository, to unseen code, or to either.
 
-use super::spots::{Query, Spot, member_name};
+use super::spots::{Query, Spot, SpotKey, member_name};
 use crate::facts::code::builtins;
 use crate::facts::{Flow, Name, NodeFlags, Place, Referent, Usage};
 use crate::graph::lookup::{Entity, Found};
@@ -15,19 +15,20 @@ pub(super) type FlowId = (ModuleId, u32);
 
 #[derive(Default)]
 pub(super) struct Arrivals {
-    pub at_spots: Vec<(Spot, FlowId)>,
+    pub at_spots: Vec<(SpotKey, FlowId)>,
     pub outside: Vec<(FlowId, Query)>,
     /// To a receiver or a function that cannot be placed, and so may be a package's.
     pub unplaced: Vec<FlowId>,
 }
 
 pub(super) fn arrivals(program: &Program<'_>, module: ModuleId) -> Arrivals {
-    let mut found = Arrivals::default();
-    for (index, flow) in program[module].facts.flows.iter().enumerate() {
+    let flows = program[module].facts.flows;
+    let mut found = Arrivals { at_spots: Vec::with_capacity(flows.len()), ..Arrivals::default() };
+    for (index, flow) in flows.iter().enumerate() {
         let (id, target) = ((module, index as u32), &flow.target);
         match target.place {
-            Place::PROPERTY => found.at_spots.push((Spot::Property(target.name, Some(module)), id)),
-            Place::LOCAL => found.at_spots.push((Spot::Local(module, target.local()), id)),
+            Place::PROPERTY => found.at_spots.push((Spot::Property(target.name, Some(module)).key(), id)),
+            Place::LOCAL => found.at_spots.push((Spot::Local(module, target.local()).key(), id)),
             Place::OWN_ARGUMENT => found.add_by_name(id, flow, module),
             Place::PORT_ARGUMENT => {
                 found.add_by_name(id, flow, module);
@@ -38,7 +39,9 @@ pub(super) fn arrivals(program: &Program<'_>, module: ModuleId) -> Arrivals {
             Place::VALUE => program.follow_ref(module, &target.reference(), &mut |at: Found<'_>| {
                 if let Entity::Node(site) = at.entity {
                     let as_member = member_name(program, site).map(|name| Spot::Property(name, Some(site.module)));
-                    found.at_spots.extend([Spot::Value(site)].into_iter().chain(as_member).map(|spot| (spot, id)));
+                    found
+                        .at_spots
+                        .extend([Spot::Value(site)].into_iter().chain(as_member).map(|spot| (spot.key(), id)));
                 }
             }),
             Place::ARGUMENT | Place::METHOD_ARGUMENT => found.add_argument(program, id, flow),
@@ -63,7 +66,7 @@ impl Arrivals {
     /// To the methods of that name in `module`.
     fn add_by_name(&mut self, id: FlowId, Flow { target, .. }: &Flow, module: ModuleId) {
         if !matches!(target.name, Name::NONE | Name::STORED) {
-            self.at_spots.push((Spot::MethodArgument(target.name, target.position, Some(module)), id));
+            self.at_spots.push((Spot::MethodArgument(target.name, target.position, Some(module)).key(), id));
         }
     }
 
@@ -104,7 +107,7 @@ impl Arrivals {
             let is_called = is_direct && at.rest.is_empty();
             let Some(class) = program.class_at(site) else {
                 return match is_called && program.node(site).flags.contains(NodeFlags::CALLABLE) {
-                    true => self.at_spots.push((Spot::Argument(site, target.position), id)),
+                    true => self.at_spots.push((Spot::Argument(site, target.position).key(), id)),
                     false => {
                         self.add_by_name(id, flow, site.module);
                         self.add_unplaced(program, id, flow)
@@ -114,7 +117,11 @@ impl Arrivals {
             // A class without a constructor passes its arguments up.
             for class in program.lineage(class) {
                 let constructor = Spot::Argument(class.site(program.class(class).instance), target.position);
-                if is_called { self.at_spots.push((constructor, id)) } else { self.add_by_name(id, flow, class.module) }
+                if is_called {
+                    self.at_spots.push((constructor.key(), id))
+                } else {
+                    self.add_by_name(id, flow, class.module)
+                }
             }
             // What it inherits from a package may be what is called.
             self.unplaced

@@ -5,47 +5,50 @@
 //! run every step of it.
 
 mod arrivals;
+mod inflows;
 mod spots;
 
+use std::ops::Range;
+
+use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use self::arrivals::{FlowId, arrivals};
+use self::inflows::Inflows;
 use self::spots::{Demand, Query, Spot, declared_spots, spots_of};
-use super::EdgeKind;
 use super::edges::Links;
 use super::names::Names;
 use super::program::{ClassSite, ModuleId, NodeId, Opening, Program, Site};
+use super::{Adjacency, Edge, EdgeKind};
 use crate::facts::{Flow, LocalId, Place, Ref, Referent, Usage};
 use crate::modules::files_of;
-
-/// The flows that arrive at each spot, as linked lists in one array.
-#[derive(Default)]
-struct Inflows {
-    last: FxHashMap<u64, u32>,
-    /// Each with the entry before it.
-    flows: Vec<(FlowId, Option<u32>)>,
-}
 
 struct Search<'p, 'm> {
     program: &'p Program<'m>,
     names: &'p Names<'m>,
-    inflows: &'p Inflows,
+    inflows: Inflows,
     first: usize,
-    /// By the keys of the spot and the query.
-    nodes: FxHashMap<u64, NodeId>,
     /// By node, from `first`.
-    asked: Vec<(Spot, Query)>,
+    questions: Vec<Question>,
     links: Links,
+}
+
+/// What one node stands for.
+#[derive(Clone, Copy)]
+struct Question {
+    spot: Spot,
+    query: Query,
+    flows: inflows::Cursor,
+    /// The question that was put to the same spot before this one.
+    earlier: Option<NodeId>,
 }
 
 /// It adds nodes after those of the names, and says how many.
 pub(super) fn link<'m>(program: &Program<'m>, names: &Names<'m>) -> (Links, usize) {
-    let by_module: Vec<_> = program.par_ids().map(|module| arrivals(program, module)).collect();
-    let inflows = Inflows::new(by_module.iter().map(|it| &it.at_spots[..]).collect());
+    let mut by_module: Vec<_> = program.par_ids().map(|module| arrivals(program, module)).collect();
+    let inflows = Inflows::new(by_module.iter_mut().map(|it| std::mem::take(&mut it.at_spots)).collect());
     let first = program.len() + names.len();
-    let (nodes, asked, links) = Default::default();
-    let mut search = Search { program, names, inflows: &inflows, first, nodes, asked, links };
+    let mut search = Search { program, names, inflows, first, questions: Vec::new(), links: Links::default() };
     for (module, arrivals) in program.ids().zip(&by_module) {
         arrivals.outside.iter().for_each(|&(flow, query)| search.follow(flow, query, None));
         arrivals.unplaced.iter().for_each(|&flow| search.follow(flow, Query::UNPLACED, Some(names.any_package())));
@@ -60,59 +63,70 @@ pub(super) fn link<'m>(program: &Program<'m>, names: &Names<'m>) -> (Links, usiz
         }
     }
     let mut next = 0;
-    while let Some(&(spot, query)) = search.asked.get(next) {
+    while let Some(&Question { spot, query, mut flows, .. }) = search.questions.get(next) {
         let node = NodeId::new(first + next);
-        inflows.at(spot).for_each(|flow| search.follow(flow, query, Some(node)));
+        while let Some(flow) = search.inflows.next(&mut flows) {
+            search.follow(flow, query, Some(node));
+        }
         search.open(node, spot, query);
         next += 1;
     }
-    (search.links, next)
+    let Search { links, .. } = search;
+    without_dead_ends(links, first..first + next)
 }
 
-impl Inflows {
-    fn new(by_module: Vec<&[(Spot, FlowId)]>) -> Self {
-        let mut inflows = Self::default();
-        let count: usize = by_module.iter().map(|arrivals| arrivals.len()).sum();
-        // Most spots have several flows, and a smaller table is a faster one.
-        inflows.last.reserve(count / 2);
-        inflows.flows.reserve(count * 2);
-        for &(spot, flow) in by_module.into_iter().flatten() {
-            for spot in [Some(spot), spot.anywhere()].into_iter().flatten() {
-                let before = inflows.last.insert(spot.key(), inflows.flows.len() as u32);
-                inflows.flows.push((flow, before));
-            }
-        }
-        inflows
+/// Most places hold no class. This drops those of `places` that lead to none, and numbers the rest anew.
+fn without_dead_ends(mut links: Links, places: Range<usize>) -> (Links, usize) {
+    let place = |node: NodeId| node.index().checked_sub(places.start);
+    // A gate's second input is always code.
+    let steps = || {
+        let gates = links.gates.iter().map(|&(from, _, edge)| (from, edge));
+        links.edges.iter().copied().chain(gates).filter_map(|(from, edge)| Some((place(from)?, place(edge.target()))))
+    };
+    // One more list holds the places that lead straight to a class.
+    let before = Adjacency::new(places.len() + 1, || {
+        steps().map(|(from, to)| (NodeId::new(to.unwrap_or(places.len())), NodeId::new(from)))
+    });
+    let (mut is_live, mut pending) = (FixedBitSet::with_capacity(places.len()), vec![NodeId::new(places.len())]);
+    while let Some(node) = pending.pop() {
+        pending.extend(before.of(node).iter().filter(|from| !is_live.put(from.index())));
     }
-
-    fn at(&self, spot: Spot) -> impl Iterator<Item = FlowId> {
-        let entry = |index: Option<u32>| Some(self.flows[index? as usize]);
-        std::iter::successors(entry(self.last.get(&spot.key()).copied()), move |last| entry(last.1)).map(|it| it.0)
-    }
+    let mut numbers = vec![None; places.len()];
+    is_live.ones().zip(places.start..).for_each(|(old, new)| numbers[old] = Some(NodeId::new(new)));
+    let renumber = |from: &mut NodeId, edge: &mut Edge| {
+        let new = |node| place(node).map_or(Some(node), |at| numbers[at]);
+        new(*from).zip(new(edge.target())).map(|(start, end)| (*from, *edge) = (start, edge.kind().to(end))).is_some()
+    };
+    links.edges.retain_mut(|(from, edge)| renumber(from, edge));
+    links.gates.retain_mut(|(from, _, edge)| renumber(from, edge));
+    (links, is_live.count_ones(..))
 }
 
 impl Search<'_, '_> {
     /// `None` where nothing can be.
     fn node(&mut self, spot: Spot, query: Query) -> Option<NodeId> {
-        let key = spot.key() | query.key();
-        if let Some(&known) = self.nodes.get(&key) {
-            return Some(known);
-        }
-        let has_parts = |site| self.program.class_at(site).is_some() || self.program.node(site).whole != LocalId::NONE;
-        let is_empty = match spot {
-            _ if !query.may_ask(spot) => true,
-            Spot::Subclasses(_) | Spot::Exports(_) => false,
-            _ if self.inflows.last.contains_key(&spot.key()) => false,
-            Spot::Value(site) => !has_parts(site),
-            _ => return spot.anywhere().zip(query.after_guess()).and_then(|(spot, query)| self.node(spot, query)),
+        let program = self.program;
+        let has_parts = |site| program.class_at(site).is_some() || program.node(site).whole != LocalId::NONE;
+        let known = match spot {
+            _ if !query.may_ask(spot) => return None,
+            Spot::Subclasses(_) | Spot::Exports(_) => self.inflows.entry(spot),
+            Spot::Value(site) if has_parts(site) => self.inflows.entry(spot),
+            _ => match self.inflows.find(spot) {
+                Some(known) => known,
+                None => {
+                    return spot.anywhere().zip(query.after_guess()).and_then(|(spot, query)| self.node(spot, query));
+                }
+            },
         };
-        if is_empty {
-            return None;
-        }
-        let node = NodeId::new(self.first + self.asked.len());
-        self.asked.push((spot, query));
-        self.nodes.insert(key, node);
-        Some(node)
+        let question = |node: &NodeId| self.questions[node.index() - self.first];
+        let mut asked = std::iter::successors(known.last_asked, |node| question(node).earlier);
+        let found = asked.find(|node| question(node).query == query);
+        found.or_else(|| {
+            let node = NodeId::new(self.first + self.questions.len());
+            let earlier = known.last_asked.replace(node);
+            self.questions.push(Question { spot, query, flows: known.flows, earlier });
+            Some(node)
+        })
     }
 
     /// Once the flow's code is reached, and `condition` too, `query` holds for what the flow brings.
@@ -192,7 +206,7 @@ impl Search<'_, '_> {
         let (program, facts) = (self.program, &self.program[module].facts);
         let exports = facts.members_of(LocalId::INIT).iter().map(|export| export.node);
         self.ask_declared(from, module, exports.chain(facts.exports_object()), query);
-        for target in program.star_targets(module) {
+        for target in program[module].module.star_targets() {
             for source in files_of(std::slice::from_ref(target)).filter_map(|file| program.module_of(file)) {
                 self.ask(from, Spot::Exports(source), query);
             }

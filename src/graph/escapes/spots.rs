@@ -19,10 +19,25 @@ pub(super) enum Spot {
     MethodArgument(Name, u8, Option<ModuleId>),
 }
 
+/// A spot in two words, which is smaller, and hashes and compares much faster.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct SpotKey {
+    /// Its module, its kind and its position.
+    sort: u32,
+    number: u32,
+}
+
+impl SpotKey {
+    /// The key of [`Spot::anywhere`].
+    pub(super) fn anywhere(self) -> Option<Self> {
+        let (module, kind_and_position) = (self.sort >> 4, self.sort & 0b1111);
+        (module != 0 && kind_and_position >> 2 >= 2).then_some(Self { sort: kind_and_position, ..self })
+    }
+}
+
 impl Spot {
-    /// One word, which hashes and compares much faster. Its lowest byte is free for a [`Query`].
-    pub(super) fn key(self) -> u64 {
-        let (kind, position, module, number): (u64, _, _, _) = match self {
+    pub(super) fn key(self) -> SpotKey {
+        let (kind, position, module, number): (u32, _, _, _) = match self {
             Self::Value(site) => (0, 0, Some(site.module), site.node.index() as u32),
             Self::Subclasses(site) => (0, 1, Some(site.module), site.node.index() as u32),
             Self::Exports(module) => (0, 2, Some(module), 0),
@@ -31,9 +46,8 @@ impl Spot {
             Self::Property(name, module) => (2, 0, module, name.bits()),
             Self::MethodArgument(name, position, module) => (3, position, module, name.bits()),
         };
-        // A graph's edges could not number a million modules.
-        let module = module.map_or(0, |it| it.index() as u64 + 1);
-        u64::from(number) << 32 | module << 12 | kind << 10 | u64::from(position) << 8
+        let module = module.map_or(0, |it| it.index() as u32 + 1);
+        SpotKey { sort: module << 4 | kind << 2 | u32::from(position), number }
     }
 
     /// The spot of the same name in all modules. That two modules mean one thing by a name is a guess.
@@ -81,15 +95,6 @@ impl Query {
     // That these call a method at all is a guess already.
     pub(super) const UNPLACED: Self = Self { demand: Demand::Anything, slack: Slack::Methods };
     pub(super) const ENUMERATED: Self = Self { demand: Demand::Open(Opening::Fields), slack: Slack::Methods };
-
-    pub(super) fn key(self) -> u64 {
-        let demand = match self.demand {
-            Demand::Open(opening) => opening as u64,
-            Demand::OpenContents(opening) => 4 + opening as u64,
-            Demand::Anything => 8,
-        };
-        demand << 2 | self.slack as u64
-    }
 
     pub(super) fn after_guess(self) -> Option<Self> {
         (self.slack == Slack::Guess).then_some(Self { slack: Slack::Spent, ..self })

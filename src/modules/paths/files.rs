@@ -372,6 +372,7 @@ impl Resolver<'_> {
         }
         // Nothing shows that it is run, so the lack of it is no failure.
         if !is_surely_run(site.usage) && !self.project.snapshot().has_bytes(file) {
+            self.named.consulted.push(file);
             if Dialect::of_path(at).is_some() {
                 self.unknown(site);
             }

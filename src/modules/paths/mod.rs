@@ -10,6 +10,7 @@ mod reads;
 mod spelling;
 mod vouched;
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 pub(crate) use self::callers::OpenLoad;
@@ -25,7 +26,7 @@ use crate::snapshot::FileId;
 use crate::syntax::Dialect;
 
 /// A file that a node may run, or a template that it may render.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Entry {
     pub node: LocalId,
     pub file: FileId,
@@ -35,7 +36,7 @@ pub(crate) struct Entry {
 }
 
 /// `import(name)`, `fork(script)`: it may run anything in its workspace, and in those that this declares.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct UnknownLoad {
     pub node: LocalId,
     pub line: u32,
@@ -53,14 +54,14 @@ pub(crate) struct ReachedLoad {
 }
 
 /// All that a module's paths name.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Named {
     pub entries: Vec<Entry>,
     pub reads: Vec<Read>,
     /// The npm packages that a node starts or loads by a path.
     pub packages: Vec<(LocalId, Box<str>)>,
     pub unknown_loads: Vec<UnknownLoad>,
-    /// The modules whose facts went into this.
+    /// The modules whose facts went into this, or would have if the clone had their bytes.
     pub(super) consulted: Vec<FileId>,
 }
 
@@ -105,7 +106,8 @@ pub(super) fn resolve(modules: &Modules, file: FileId, facts: &Facts<'_>) -> Nam
         resolver.read_by_words(node, speller.words_near(file, facts, node));
     }
     resolver.drop_vouched(facts);
-    let mut named = Named { consulted: speller.consulted, ..resolver.named };
+    let mut named = resolver.named;
+    named.consulted.extend(speller.consulted);
     named.entries.sort_unstable();
     named.entries.dedup();
     named.unknown_loads.sort_unstable();

@@ -1,11 +1,13 @@
 //! Sets of files, as a path with unknown parts names them.
 
+use serde::{Deserialize, Serialize};
+
 use crate::basics::path;
 use crate::facts::{HOLE, LocalId, Name, PathUse};
 use crate::project::Project;
 
 /// Files whose bytes a node may read.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Read {
     pub node: LocalId,
     pub usage: PathUse,
@@ -15,7 +17,7 @@ pub(crate) struct Read {
     pub(super) extent: Extent,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Extent {
     File,
     /// Only whether the file can be started.
@@ -45,10 +47,9 @@ impl Read {
 
     pub(crate) fn covers(&self, project: &Project, file: &str, is_module: bool) -> bool {
         let fits = |parts: &[String]| {
-            let (rest, (end, middle)) = (file.strip_prefix(&self.start)?, parts.split_last()?);
-            middle
-                .iter()
-                .try_fold(rest.strip_suffix(end.as_str())?, |rest, part| Some(rest.split_once(part.as_str())?.1))
+            let (end, middle) = parts.split_last()?;
+            let rest = path::between(file, &self.start, end)?;
+            middle.iter().try_fold(rest, |rest, part| Some(rest.split_once(part.as_str())?.1))
         };
         match &self.extent {
             Extent::File | Extent::Mode => file == self.start,
@@ -56,6 +57,7 @@ impl Read {
             Extent::Sources | Extent::Built => path::is_within(file, &self.start) && !project.is_inert(file),
             Extent::Pattern(parts) => fits(parts).is_some(),
             Extent::DataPattern(parts) => !is_module && fits(parts).is_some(),
+            Extent::Spelled { .. } if !path::is_within(file, &self.start) => false,
             Extent::Spelled { words, beside, by_test } => {
                 let is_data = !is_module && !project.is_setting(file) && !project.is_inert(file);
                 let is_spelled = |at: &str| words.binary_search(&Name::of(path::file_name(at))).is_ok();
@@ -68,10 +70,9 @@ impl Read {
                     })
                 };
                 let mut folders = path::ancestors(file).take(2).filter(|folder| folder.len() > self.start.len());
-                path::is_within(file, &self.start)
-                    && (is_data && path::parent(file) == beside
-                        || (is_data || *by_test)
-                            && (is_spelled(file) || folders.any(|it| is_spelled(it) && !is_of_tests(it))))
+                is_data && path::parent(file) == beside
+                    || (is_data || *by_test)
+                        && (is_spelled(file) || folders.any(|it| is_spelled(it) && !is_of_tests(it)))
             }
         }
     }

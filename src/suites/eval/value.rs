@@ -70,6 +70,14 @@ impl Object {
         if source.variants().iter().any(Value::is_unreadable) || objects.iter().any(|object| object.open) {
             self.blur();
         }
+        // `{ ...aliases, [name]: path }` is often built up one field at a time.
+        if let ([only], [_]) = (&objects[..], source.variants())
+            && certain
+            && self.fields.is_empty()
+            && !self.open
+        {
+            return self.fields.clone_from(&only.fields);
+        }
         let mut seen = Vec::new();
         for (key, _) in objects.iter().flat_map(|object| &object.fields) {
             if objects.len() > 1 && seen.contains(&key) {

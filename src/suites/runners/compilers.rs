@@ -31,7 +31,8 @@ pub(super) fn add(reader: &mut Reader, draft: &mut Draft) {
         let named = [".", "babel"].map(|start| snapshot.starting_with(&child(folder, start)));
         named.into_iter().flatten().filter(move |&file| path::parent(snapshot.path(file)) == folder)
     });
-    for file in above.chain(snapshot.under(&root)) {
+    let below = || snapshot.under(&root).filter(|&file| is_governing(path::file_name(snapshot.path(file)))).collect();
+    for file in above.chain(files.listing(("compilers", &root), below)) {
         let (at, name) = (snapshot.path(file), path::file_name(snapshot.path(file)));
         let Some(file) = (is_governing(name) && !is_installed(at)).then(|| files.find(at)).flatten() else { continue };
         draft.suite.tooling.push(Target::File(file));

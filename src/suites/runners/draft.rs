@@ -127,7 +127,7 @@ fn add_generators(reader: &Reader, draft: &mut Draft) {
 }
 
 /// Adds what governs a suite whatever its runner, and puts its lists in order.
-pub(crate) fn finish(resolver: &Resolver, draft: &mut Draft, blind_spots: &mut Vec<BlindSpot>) {
+pub(crate) fn finish(resolver: &Resolver, draft: &mut Draft) -> Vec<BlindSpot> {
     let mut invocation = Invocation::bare(RunnerKind::NodeTest, &draft.suite.launch.folder);
     invocation.launch.env.clone_from(&draft.suite.launch.env);
     let mut reader = Reader::new(resolver, &invocation);
@@ -171,5 +171,5 @@ pub(crate) fn finish(resolver: &Resolver, draft: &mut Draft, blind_spots: &mut V
     suite.triggers = Globs::runner(&draft.triggers).unwrap_or_default();
     draft.tests.sort_unstable();
     draft.tests.dedup();
-    blind_spots.append(&mut reader.blind_spots);
+    std::mem::take(&mut reader.blind_spots)
 }

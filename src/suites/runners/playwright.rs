@@ -189,7 +189,8 @@ fn suite(reader: &mut Reader, mut draft: Draft, config: &Value, project: &Value)
             && !exclusions.iter().any(|exclusion| exclusion.covers(at))
     };
     for folder in reader.folders(&dir, &root, &root) {
-        draft.tests.extend(reader.collect(&folder, is_test));
+        let question = ("playwright", &folder, &globs, &regexes, &ignored_globs, &exclusions);
+        draft.tests.extend(reader.files.listing(question, || reader.collect(&folder, is_test)));
         add_snapshots(reader, &mut draft, &folder, &setting);
     }
     if reader.evaluator.calls_from(&draft.configs).iter().any(|call| call.callee.starts_with(COMPONENT_TESTS)) {

@@ -30,6 +30,10 @@ impl<'a> Reader<'a> {
 
     /// The scripts that globs, which are from the repository's root, take.
     pub(in crate::suites) fn glob(&self, globs: &[String]) -> Vec<FileId> {
+        self.files.listing(("glob", globs), || self.search(globs))
+    }
+
+    fn search(&self, globs: &[String]) -> Vec<FileId> {
         let (takes, starts, snapshot) = (glob_filter(globs), starts(globs), &self.files.snapshot);
         let candidates = starts.iter().flat_map(|start| snapshot.starting_with(start));
         let mut found: Vec<_> =

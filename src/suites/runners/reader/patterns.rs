@@ -39,6 +39,7 @@ pub(in crate::suites) fn included(list: &List, defaults: &[&str]) -> (Vec<String
 }
 
 /// A regular expression that leaves out the files whose absolute path it matches, wherever the checkout is.
+#[derive(Hash)]
 pub(in crate::suites) struct Exclusion(JsRegex);
 
 impl Exclusion {
@@ -64,15 +65,16 @@ impl Reader<'_> {
         filters: &[String],
         passes: impl Fn(&str, &str) -> bool,
     ) {
+        if filters.is_empty() {
+            return;
+        }
         let expanded = filters.iter().flat_map(|filter| self.expansions(filter));
         let expanded = expanded.map(|at| at.strip_prefix(self.folder()).unwrap_or(at).trim_start_matches('/'));
         let parts: Vec<_> =
             expanded.chain(filters.iter().map(|it| it.trim_start_matches("./"))).map(str::to_lowercase).collect();
         tests.retain(|&file| {
             let (at, lowercase) = (self.path(file), self.path(file).to_lowercase());
-            filters.is_empty()
-                || parts.iter().any(|part| lowercase.contains(part))
-                || filters.iter().any(|it| passes(it, at))
+            parts.iter().any(|part| lowercase.contains(part)) || filters.iter().any(|it| passes(it, at))
         });
     }
 }
