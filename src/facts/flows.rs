@@ -47,6 +47,8 @@ byte_enum! {
         PORT_ARGUMENT = 11,
         /// Some object, of which only the method `name` can be used.
         METHOD = 12,
+        /// The exports of a module, if the member `name` of an import is one: the `shapes` of `all.shapes.Circle`.
+        NAMESPACE = 13,
     }
 }
 

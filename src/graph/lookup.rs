@@ -18,8 +18,10 @@ pub(super) enum Entity {
     Node(Site),
     /// A module's namespace.
     Module(ModuleId),
-    /// A package's, the platform's, or otherwise not analyzed.
+    /// A package's, or otherwise not analyzed.
     Foreign,
+    /// The language's or the platform's.
+    Global,
     Missing,
 }
 
@@ -215,7 +217,7 @@ impl Program<'_> {
         let linked = &self[module];
         let import = match referent {
             Referent::Node(node) => return Some(State { entity: Entity::Node(Site { module, node }), ..state }),
-            Referent::Global => return Some(State { entity: Entity::Foreign, ..state }),
+            Referent::Global => return Some(State { entity: Entity::Global, ..state }),
             Referent::Import(import) => linked.facts.imports[import.index()],
         };
         let resolved = &linked.module.requests[import.request.index()];
@@ -264,7 +266,7 @@ impl Program<'_> {
                     return Some(state.advance(member));
                 }
             }
-            Entity::Foreign | Entity::Missing => {}
+            Entity::Foreign | Entity::Global | Entity::Missing => {}
         }
         state.end(visitor);
         None

@@ -112,6 +112,10 @@ impl Diff {
             {
                 let cause = self.cause(base.path(star.barrel), CauseKind::Edited, "export *");
                 self.marks.push(Mark { side: Side::Base, file: base[module].module.file, node, cause, is_eager: true });
+                // Other marks of the base are on code that is gone. This code stays, and may now read `undefined`.
+                if graphs.base.pieces[module.index()].iter().any(|piece| Some(piece.node) == node) {
+                    self.doubtful_loads.extend(counterpart(base, module, head).map(|it| (head[it].module.file, cause)));
+                }
             }
         }
     }

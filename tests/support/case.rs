@@ -156,6 +156,7 @@ impl Case {
         let selected = affected.stdout.lines().collect();
         let mut problems = self.selection_problems(&selected, &repo);
         problems.extend(self.plan_problems(&plan, &selected));
+        problems.extend(super::cache_law::breach(&repo, &affected));
         problems.extend(super::inputs_law::breaches(&repo));
         problems.extend(super::unreadable_law::breaches(self, &repo));
         if problems.is_empty() { Ok(()) } else { Err(format!("{}\n{}\n{affected}", self.about, problems.join("\n"))) }

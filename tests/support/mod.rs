@@ -1,5 +1,6 @@
 //! Scratch repositories, and the built binary run in them without the environment of whoever runs the tests.
 
+mod cache_law;
 pub mod case;
 pub mod inputs_law;
 mod unreadable_law;

@@ -12,6 +12,21 @@ use crate::facts::{ClassId, Heritage, LocalId, Name, Ref, Referent, RequestFlags
 const UTILITY_TYPES: [&str; 8] =
     ["Partial", "Required", "Readonly", "Pick", "Omit", "NonNullable", "Exclude", "Extract"];
 
+/// Global types that add no member, or only those that come with any instance, such as `then` and the iterators.
+const PROTOCOL_TYPES: [&str; 11] = [
+    "Record",
+    "ArrayLike",
+    "Iterable",
+    "Iterator",
+    "IterableIterator",
+    "AsyncIterable",
+    "AsyncIterator",
+    "AsyncIterableIterator",
+    "PromiseLike",
+    "Disposable",
+    "AsyncDisposable",
+];
+
 /// A type that another is built on.
 #[derive(Clone, Copy)]
 enum Base<'a> {
@@ -172,7 +187,7 @@ impl<'a> Outline<'a> {
                 (None, None) if UTILITY_TYPES.contains(&last) => {
                     pending.extend(arguments.and_then(|it| it.params.first()).map(Base::Written));
                 }
-                (None, None) if is_declared && self.is_type_parameter(name) || last == "Record" => {}
+                (None, None) if is_declared && self.is_type_parameter(name) || PROTOCOL_TYPES.contains(&last) => {}
                 (None, None) => found.push(foreign),
             }
         }

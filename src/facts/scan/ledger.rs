@@ -98,7 +98,8 @@ impl Ledger {
                 }
             }
         }
-        rows.sort_unstable();
+        // Any order brings equal rows together, and two numbers compare faster than a dozen fields.
+        rows.sort_unstable_by_key(|&row| bytemuck::cast::<Flow, [u128; 2]>(row));
         rows.dedup();
         rows
     }

@@ -281,8 +281,10 @@ impl<'a> Scanner<'_, 'a> {
 
     fn finish(mut self) {
         self.narrow_parsed_reads();
-        // A node's identity comes first among its references.
-        self.refs.sort_unstable_by_key(|(node, target)| (*node, !target.usage.contains(Usage::IDENTITY), *target));
+        // They were added node by node. A node's identity comes first among its references.
+        for own in self.refs.chunk_by_mut(|a, b| a.0 == b.0) {
+            own.sort_unstable_by_key(|(_, target)| (!target.usage.contains(Usage::IDENTITY), *target));
+        }
         self.refs.dedup();
         let mut end = 0;
         for (index, draft) in self.outline.drafts.iter_mut().enumerate() {

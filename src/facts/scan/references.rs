@@ -25,20 +25,23 @@ impl<'a> Scanner<'_, 'a> {
         if member.static_property_name() == Some("exports") && self.outline.is_global(member.object(), "module") {
             return self.add_ref(Ref::new(self.outline.exports_referent(), &[], usage));
         }
-        let (path, usage) = self.step(member, Path::new(), usage, is_write);
-        self.use_path(member.object(), path, usage);
+        if let Some(path) = self.step(member, Path::new(), usage, is_write) {
+            self.use_path(member.object(), path, usage);
+        }
     }
 
-    /// Adds a member's name to `reversed`. What is read by a computed key is used whole.
+    /// Adds a member's name to `reversed`. A computed key ends the path, and its object is used whole.
     fn step(
         &mut self,
         member: &MemberExpression<'a>,
         mut reversed: Path,
         usage: Usage,
         is_write: bool,
-    ) -> (Path, Usage) {
+    ) -> Option<Path> {
         let Some(text) = property_text(member) else {
             if let MemberExpression::ComputedMemberExpression(computed) = member {
+                // First, so that the modules which the object loads are known.
+                self.use_value(&computed.object, Usage::empty());
                 self.visit_expression(&computed.expression);
                 let is_any = !self.note_method_pattern(self.alloc(&computed.expression));
                 if is_any && is_write {
@@ -55,7 +58,7 @@ impl<'a> Scanner<'_, 'a> {
                     );
                 }
             }
-            return (Path::new(), Usage::empty());
+            return None;
         };
         let name = self.outline.property_name(&text, self.class);
         self.names.push(name);
@@ -66,18 +69,18 @@ impl<'a> Scanner<'_, 'a> {
             self.expose(Place::INDEXED, member.object());
         }
         reversed.push(name);
-        (reversed, usage)
+        Some(reversed)
     }
 
-    fn use_path(&mut self, mut value: &Expression<'a>, mut path: Path, mut usage: Usage) {
+    fn use_path(&mut self, mut value: &Expression<'a>, mut path: Path, usage: Usage) {
         let whole = value.span();
         while let Some(member) = as_member(value) {
             if self.outline.is_module_exports(value) {
                 path.reverse();
                 return self.add_ref(Ref::new(self.outline.exports_referent(), &path, usage));
             }
-            (path, usage) = self.step(member, path, usage, false);
-            value = member.object();
+            let Some(longer) = self.step(member, path, usage, false) else { return };
+            (path, value) = (longer, member.object());
         }
         path.reverse();
         match value.get_inner_expression() {

@@ -166,7 +166,12 @@ impl<'a> Scanner<'_, 'a> {
                 // Where the object's class is known, its member takes no guess.
                 let of_class = self.class_made(object).map(|class| FlowSource::new(Place::VALUE, class, name));
                 found.extend(of_class.map(|source| nested(portion, source)));
-                let source = match self.known(object) {
+                let known = self.known(object);
+                if let Some((import @ Referent::Import(_), [first, ..])) = known.as_ref().map(|it| (it.0, &it.1[..])) {
+                    let namespace = FlowSource::new(Place::NAMESPACE, import, *first);
+                    found.push(nested(portion, FlowSource { portion: Portion::CONTENTS, ..namespace }));
+                }
+                let source = match known {
                     Some((referent, path)) if path.is_empty() && referent != Referent::Global => {
                         self.declared_source(referent, &[name])
                     }

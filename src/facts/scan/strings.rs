@@ -30,7 +30,8 @@ pub(in crate::facts) fn names_in(text: &str, names: &mut Vec<Name>) {
     if is_short {
         names.push(Name::of(text));
     }
-    if is_short && text.contains(['.', '[', '@', '#']) && !text.contains([' ', '/']) || is_template(text) {
+    let is_dotted = || text.bytes().any(|byte| matches!(byte, b'.' | b'[' | b'@' | b'#'));
+    if is_short && memchr::memchr2(b' ', b'/', text.as_bytes()).is_none() && is_dotted() || is_template(text) {
         words_in(text, names);
     }
 }

@@ -108,7 +108,6 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
     fn enter_node(&mut self, kind: AstKind<'a>) {
         self.uncertain += u32::from(is_uncertain(kind));
         match kind {
-            AstKind::SpreadElement(spread) => self.expose(Place::ENUMERATED, &spread.argument),
             AstKind::ForInStatement(it) => {
                 self.expose(Place::ENUMERATED, &it.right);
                 if let ForStatementLeft::VariableDeclaration(left) = &it.left {
@@ -118,7 +117,6 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
             }
             AstKind::ForOfStatement(it) => self.note_loop(it),
             AstKind::CatchParameter(it) => self.flow_to_pattern(&it.pattern, &[property(Name::THROWN)]),
-            AstKind::JSXSpreadAttribute(it) => self.expose(Place::ENUMERATED, &it.argument),
             AstKind::BindingProperty(it) => self.names.extend(key_text(&it.key).map(|key| Name::of(&key))),
             AstKind::AssignmentTargetPropertyProperty(it) => {
                 self.names.extend(key_text(&it.name).map(|key| Name::of(&key)))
@@ -139,6 +137,8 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
             AstKind::ReturnStatement(ReturnStatement { argument: Some(value), .. })
             | AstKind::YieldExpression(YieldExpression { argument: Some(value), .. }) => self.note_returned(value),
             AstKind::ThrowStatement(it) => self.note_thrown(&it.argument),
+            AstKind::SpreadElement(it) => self.expose(Place::ENUMERATED, &it.argument),
+            AstKind::JSXSpreadAttribute(it) => self.expose(Place::ENUMERATED, &it.argument),
             AstKind::JSXElement(it) => self.note_props(it),
             _ => {}
         }

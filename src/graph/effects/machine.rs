@@ -497,7 +497,7 @@ impl<'p, 'm> Machine<'p, 'm> {
             let value = match entity {
                 Entity::Node(site) => self.read_node(site),
                 Entity::Module(module) => Value::Module(module),
-                Entity::Foreign | Entity::Missing => Value::Unknown,
+                Entity::Foreign | Entity::Global | Entity::Missing => Value::Unknown,
             };
             let value = rest.into_iter().fold(value, |value, name| self.get(value, name));
             joined = self.heap.join(joined, value);

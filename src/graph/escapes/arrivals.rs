@@ -73,9 +73,8 @@ impl Arrivals {
     fn add_unplaced(&mut self, program: &Program<'_>, id: FlowId, flow: &Flow) {
         let name = flow.target.name;
         self.add_by_name(id, flow, id.0);
-        // What is stored mostly goes into a list or a record.
-        let is_stored = name == Name::STORED || builtins::method(name).is_some();
-        let may_be_foreign = match is_stored {
+        // What is assigned to a property mostly goes into a record.
+        let may_be_foreign = match name == Name::STORED {
             true => is_handed_straight(flow),
             false => name == Name::NONE || !imports_method(program, id.0, name),
         };
@@ -101,7 +100,9 @@ impl Arrivals {
                 Entity::Node(site) => site,
                 Entity::Module(module) => return self.add_by_name(id, flow, module),
                 // `export const cache = new Map()` is as foreign here as `new WebSocket()`.
-                _ if builtins::method(target.name).is_some() => return self.add_unplaced(program, id, flow),
+                Entity::Global if builtins::method(target.name).is_some() => {
+                    return self.add_unplaced(program, id, flow);
+                }
                 _ => return self.outside.push((id, Query::HANDED_OVER)),
             };
             let is_called = is_direct && at.rest.is_empty();

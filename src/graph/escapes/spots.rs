@@ -129,6 +129,11 @@ pub(super) fn spots_of(program: &Program<'_>, module: ModuleId, source: &FlowSou
         (Place::PROPERTY | Place::FIELD, _) => visit(Spot::Property(source.name, Some(module))),
         (Place::LOCAL, _) => visit(Spot::Local(module, source.local())),
         (Place::METHOD_ARGUMENT, _) => visit(argument_of(source.name)),
+        (Place::NAMESPACE, _) => program.follow_ref(module, &source.reference(), &mut |found: Found<'_>| {
+            if let Entity::Module(module) = found.entity {
+                visit(Spot::Exports(module));
+            }
+        }),
         (Place::THIS, Referent::Node(node)) => visit(Spot::Subclasses(Site { module, node })),
         (Place::ARGUMENT, Referent::Node(node)) => {
             visit(Spot::Argument(Site { module, node }, source.position));
@@ -143,6 +148,6 @@ pub(super) fn declared_spots(program: &Program<'_>, module: ModuleId, reference:
         (Entity::Node(site), Some(&name)) => visit(Spot::Property(name, Some(site.module))),
         (Entity::Node(site), None) => visit(Spot::Value(site)),
         (Entity::Module(module), _) => visit(Spot::Exports(module)),
-        (Entity::Foreign | Entity::Missing, _) => {}
+        (Entity::Foreign | Entity::Global | Entity::Missing, _) => {}
     });
 }
