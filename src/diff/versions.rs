@@ -130,9 +130,15 @@ impl<'m> Versions<'m> {
     }
 
     pub(crate) fn changes_under<'v>(&'v self, folder: &str) -> impl Iterator<Item = &'v Change> + use<'v> {
-        let start = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-        let from = &self.changes[self.changes.partition_point(|change| change.path < start)..];
-        from.iter().take_while(move |change| change.path.starts_with(&start))
+        self.changes_starting_with(&path::child(folder, ""))
+    }
+
+    fn changes_starting_with<'v>(&'v self, start: &str) -> std::slice::Iter<'v, Change> {
+        if start.is_empty() {
+            return self.changes.iter();
+        }
+        let from = &self.changes[self.changes.partition_point(|change| *change.path < *start)..];
+        from[..from.partition_point(|change| change.path.starts_with(start))].iter()
     }
 
     /// Whether only one snapshot has a file or a folder at `path`.
@@ -186,7 +192,7 @@ impl<'m> Versions<'m> {
                 };
                 under(folder).filter(|it| it.file(side).is_some_and(|file| may_stand_in(&it.path, file))).collect()
             }
-            Input::Read(read) => all
+            Input::Read(read) => (self.changes_starting_with(read.start()))
                 .filter(|it| !read.is_of_build() || !is_for_tests(&it.path))
                 .filter(|it| !read.stands_for_code() || !is_of_packages(&it.path))
                 .filter(|it| it.file(side).is_some_and(|file| read.covers(project, &it.path, project.is_module(file))))

@@ -49,6 +49,8 @@ byte_enum! {
         METHOD = 12,
         /// The exports of a module, if the member `name` of an import is one: the `shapes` of `all.shapes.Circle`.
         NAMESPACE = 13,
+        /// A declaration or an import, or its member `name`, if that is a class.
+        CLASS = 14,
     }
 }
 

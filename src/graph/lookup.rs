@@ -130,7 +130,7 @@ impl State {
     }
 }
 
-type Pending = Vec<State>;
+type Pending = SmallVec<[State; 2]>;
 
 impl Program<'_> {
     pub(super) fn follow_ref(&self, module: ModuleId, target: &Ref, visitor: &mut impl Visitor) {

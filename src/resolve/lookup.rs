@@ -106,7 +106,7 @@ pub(crate) struct Scope {
 impl Scope {
     pub(crate) fn new(mut own: Vec<Arc<Lookup>>, mut others: Vec<Arc<Lookup>>) -> Self {
         // The projects of one runner mostly resolve alike, and each would be asked about each import.
-        for lookups in [&mut own, &mut others] {
+        for lookups in [&mut own, &mut others].into_iter().filter(|lookups| lookups.len() > 1) {
             let mut seen = FxHashSet::default();
             lookups.retain(|lookup| seen.insert(lookup.digest()));
         }

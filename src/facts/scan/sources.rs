@@ -170,6 +170,9 @@ impl<'a> Scanner<'_, 'a> {
                 if let Some((import @ Referent::Import(_), [first, ..])) = known.as_ref().map(|it| (it.0, &it.1[..])) {
                     let namespace = FlowSource::new(Place::NAMESPACE, import, *first);
                     found.push(nested(portion, FlowSource { portion: Portion::CONTENTS, ..namespace }));
+                    // The `default` of a CommonJS module's namespace has the members of that namespace.
+                    let export = FlowSource::new(Place::VALUE, import, name);
+                    found.extend((*first == Name::DEFAULT).then(|| nested(portion, export)));
                 }
                 let source = match known {
                     Some((referent, path)) if path.is_empty() && referent != Referent::Global => {
@@ -257,6 +260,14 @@ impl<'a> Scanner<'_, 'a> {
         let given = found.len();
         call.arguments.iter().for_each(|it| self.add_sources(argument_value(it), contents, found, depth + 1));
         found[given..].iter_mut().filter(|_| !is_known).for_each(|source| source.guesses = 1);
+        // That `build(Service)` may give an instance is no guess. It leads no further than the class.
+        for argument in call.arguments.iter().filter(|_| !is_known && member.is_none()) {
+            let Some((referent, path)) = self.known(argument_value(argument)).filter(|it| it.1.len() < 2) else {
+                continue;
+            };
+            let class = self.declared_source(referent, &path).map(|it| FlowSource { place: Place::CLASS, ..it });
+            found.extend(class.map(|class| nested(contents, class)));
+        }
     }
 }
 

@@ -134,6 +134,13 @@ pub(super) fn spots_of(program: &Program<'_>, module: ModuleId, source: &FlowSou
                 visit(Spot::Exports(module));
             }
         }),
+        (Place::CLASS, _) => program.follow_ref(module, &source.reference(), &mut |found: Found<'_>| {
+            if let Entity::Node(site) = found.entity
+                && program.class_at(site).is_some()
+            {
+                visit(Spot::Value(site));
+            }
+        }),
         (Place::THIS, Referent::Node(node)) => visit(Spot::Subclasses(Site { module, node })),
         (Place::ARGUMENT, Referent::Node(node)) => {
             visit(Spot::Argument(Site { module, node }, source.position));

@@ -53,15 +53,21 @@ impl<'a> Reader<'a> {
     /// The files, and the folders that hold files, that globs take.
     pub(in crate::suites) fn glob_entries(&self, globs: &[String]) -> Vec<&'a str> {
         let takes = glob_filter(globs);
-        let files = starts(globs).into_iter().flat_map(|start| self.files.snapshot.starting_with(&start));
-        let paths = files.map(|file| self.path(file)).filter(|path| !path::is_installed(path));
-        let mut seen = FxHashSet::default();
         let is_taken = |entry: &&str| takes(entry) && (!entry.is_empty() || globs.iter().any(String::is_empty));
-        let mut entries = Vec::new();
-        for at in paths {
-            let folders = path::ancestors(at).take_while(|&folder| seen.insert(folder));
-            entries.extend([at].into_iter().chain(folders).filter(is_taken));
-        }
+        let taken_at = |file: FileId, seen: &mut FxHashSet<&'a str>| {
+            let folders = path::ancestors(self.path(file)).take_while(|&folder| seen.insert(folder));
+            Vec::from_iter([self.path(file)].into_iter().chain(folders).filter(is_taken))
+        };
+        // The files that are taken, or are the first in a folder that is.
+        let witnesses = self.files.listing(("entries", globs), || {
+            let files = starts(globs).into_iter().flat_map(|start| self.files.snapshot.starting_with(&start));
+            let mut seen = FxHashSet::default();
+            files
+                .filter(|&file| !path::is_installed(self.path(file)) && !taken_at(file, &mut seen).is_empty())
+                .collect()
+        });
+        let mut seen = FxHashSet::default();
+        let mut entries: Vec<_> = witnesses.into_iter().flat_map(|file| taken_at(file, &mut seen)).collect();
         entries.sort_unstable();
         entries
     }
