@@ -10,7 +10,8 @@ use walkdir::WalkDir;
 use super::script::Due;
 use super::variables::on_disk;
 use crate::basics::path;
-use crate::modules::{Follow, Modules, Timing, files_of};
+use crate::inputs::runner_files;
+use crate::modules::{Follow, Modules, Timing};
 use crate::project::Project;
 use crate::resolve::Untracked;
 use crate::settings::roles;
@@ -28,14 +29,14 @@ pub(crate) struct Stale {
 
 pub(super) fn loaded_by(modules: &Modules, due: &[Due<'_>]) -> Result<Outputs> {
     let (project, files) = (&modules.project, modules.project.files());
-    let (mut starts, mut found) = (Vec::new(), Vec::new());
+    let (mut starts, mut tools, mut found) = (Vec::new(), Vec::new(), Vec::new());
     for Due { id, suite, files: selected, checks_types, .. } in due {
         let mut tests: Vec<_> = selected.iter().filter_map(|file| project.find_test(file)).collect();
         if *checks_types || suite.whole_start.is_some() {
             tests.extend(project.tests_where(|test| test.suites.contains(id)).iter());
         }
         starts.extend(tests.iter().flat_map(|&test| modules.start_files(&project[test])));
-        starts.extend(files_of(&suite.tooling).filter(|&file| project.is_module(file)));
+        tools.extend(runner_files(modules, suite)?.into_iter().filter(|&file| project.is_module(file)));
         let built =
             suite.built_tests.iter().filter(|(source, _)| selected.iter().any(|it| it == modules.path(*source)));
         found.extend(built.map(|(_, path)| Untracked { path: path.clone(), is_surely_built: true }));
@@ -54,7 +55,9 @@ pub(super) fn loaded_by(modules: &Modules, due: &[Due<'_>]) -> Result<Outputs> {
         }
     }
     let needs_types = due.iter().any(|it| it.suite.type_checker.is_some());
-    for module in modules.each(&modules.explore(starts, Follow::Runtime)?) {
+    let mut loaded = modules.explore(starts, Follow::Runtime)?;
+    loaded.union_with(&modules.explore(tools, Follow::Imports)?);
+    for module in modules.each(&loaded) {
         let facts = module.facts();
         for (request, resolved) in facts.requests.iter().zip(&module.requests) {
             if needs_types || matches!(resolved.timing, Timing::Static | Timing::Lazy) {

@@ -20,6 +20,7 @@ use anyhow::Result;
 use fixedbitset::FixedBitSet;
 
 pub(crate) use self::audience::{Audience, tests_leading_to};
+pub(crate) use self::tooling::runner_files;
 use crate::basics::globs::Globs;
 use crate::facts::LocalId;
 use crate::graph::walk::reached_together;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::tool_scripts::{Role, used_by};
+use super::tool_scripts::{Role, Used, used_by};
 use super::{Audience, Dependencies, Input, InputKind};
 use crate::basics::globs::Globs;
 use crate::basics::path;
@@ -55,9 +55,18 @@ fn group_inputs<'m>(modules: &'m Modules, patterns: &[String]) -> Result<Vec<Inp
     Ok(inputs)
 }
 
-fn suite_inputs<'m>(modules: &'m Modules, suite: &'m Suite) -> Result<Vec<Input<'m>>> {
+fn used_by_runner<'m>(modules: &'m Modules, suite: &Suite) -> Result<Used<'m>> {
     let scripts = files_of(&suite.tooling).filter(|file| !suite.data_files.contains(file));
-    let used = used_by(modules, scripts.map(|file| (file, role_of(modules, suite, file))))?;
+    used_by(modules, scripts.map(|file| (file, role_of(modules, suite, file))))
+}
+
+/// The scripts that a suite's runner loads or starts, without those that its configuration only names.
+pub(crate) fn runner_files(modules: &Modules, suite: &Suite) -> Result<Vec<FileId>> {
+    Ok(used_by_runner(modules, suite)?.files)
+}
+
+fn suite_inputs<'m>(modules: &'m Modules, suite: &'m Suite) -> Result<Vec<Input<'m>>> {
+    let used = used_by_runner(modules, suite)?;
     // Where the configuration is seen to take certain keys of a file, those stand for it.
     let is_read_by_key = |file: FileId| {
         let reads = used.inputs.iter().filter_map(|it| if let Input::Read(read) = it { Some(read) } else { None });

@@ -88,6 +88,27 @@ fn without_a_task_runner_the_scripts_build_in_order_and_no_build_warns() {
 }
 
 #[test]
+fn a_folder_that_the_configuration_only_names_asks_for_no_build() {
+    let scripts = json!({ "test": "vitest run", "build": "node build.js" });
+    let manifest = json!({ "type": "module", "main": "dist/index.js", "scripts": scripts });
+    let config = "export default { resolve: { alias: { '~': join(import.meta.dirname, 'lib') } }, test: {} };\n";
+    let team = Team::new(
+        &manifest,
+        &[
+            ("vitest.config.js", &format!("import {{ join }} from 'node:path';\n{config}")),
+            ("src/index.js", "export const rate = 1;\n"),
+            ("lib/speed.bench.js", "import '../dist/index.js';\n"),
+            ("rate.test.js", "import { rate } from './src/index.js';\ntest('rate', () => rate);\n"),
+        ],
+    );
+    let builds = || team.shell("ripple run --dry-run --base HEAD --edit rate.test.js").0.stdout.contains("run build");
+    assert!(!builds());
+    team.edit("vitest.config.js", "test: {}", "test: { globalSetup: './lib/speed.bench.js' }");
+    team.commit("load the output");
+    assert!(builds());
+}
+
+#[test]
 fn the_roots_script_prepares_and_wraps_those_of_the_workspaces() {
     let team = monorepo("npm run build -w core -w lib && dotenv -- npm test --workspaces", &[(".env", "BREAK=1\n")]);
     team.edit("docs/pages.test.js", "wrong", "broken");
