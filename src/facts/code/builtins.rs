@@ -1,5 +1,7 @@
 //! What is known of the language's own functions. Anything not listed here may do anything.
 
+use std::ops::Range;
+
 use crate::facts::{Name, name_is};
 
 /// What a built-in function does with its arguments.
@@ -125,7 +127,24 @@ pub(crate) fn method(name: Name) -> Option<Method> {
     }
 }
 
-/// Whether a method of a list or a promise calls its first argument with what the receiver holds.
-pub(crate) fn takes_callback(name: Name) -> bool {
-    name_is!(name, "map" | "flatMap" | "filter" | "forEach" | "some" | "every" | "find" | "findLast" | "sort" | "then")
+/// How many of the values that it holds a list or a promise gives to the first argument of this method, in one call.
+pub(crate) fn values_given_to_callback(method: Name) -> u8 {
+    match method {
+        _ if name_is!(method, "sort" | "toSorted" | "reduce" | "reduceRight") => 2,
+        _ if name_is!(method, "map" | "flatMap" | "filter" | "forEach" | "some" | "every" | "then" | "catch") => 1,
+        _ => name_is!(method, "find" | "findLast" | "findIndex" | "findLastIndex").into(),
+    }
+}
+
+/// Which argument `global(...)` or `global.member(...)` calls, and the others that it gives to that one.
+pub(crate) fn called_argument(global: Name, member: Name) -> Option<(usize, Range<usize>)> {
+    match member {
+        Name::NONE if name_is!(global, "setTimeout" | "setInterval") => Some((0, 2..usize::MAX)),
+        Name::NONE if name_is!(global, "setImmediate") => Some((0, 1..usize::MAX)),
+        _ if name_is!(global, "Reflect") && name_is!(member, "apply" | "construct") => Some((0, 1..3)),
+        _ if name_is!(global, "Proxy") || name_is!(member, "from" | "fromAsync" | "groupBy" | "stringify") => {
+            Some((1, 0..1))
+        }
+        _ => None,
+    }
 }

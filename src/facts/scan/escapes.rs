@@ -1,6 +1,7 @@
 //! Notes where values go to code that may call any of their methods: a call, a global, or a computed key.
 
 use oxc_ast::ast::*;
+use oxc_ast_visit::VisitJs;
 use oxc_semantic::SymbolId;
 
 use super::Scanner;
@@ -71,6 +72,11 @@ impl<'a> Scanner<'_, 'a> {
             other => last_name(other)
                 .is_some_and(|name| matches!(name, "i" | "j" | "idx" | "index" | "length") || name.ends_with("Index")),
         }
+    }
+
+    /// Whether a key may name any method. Otherwise the names that it can be are noted.
+    pub(super) fn may_be_any_name(&mut self, key: &Expression<'a>) -> bool {
+        !self.note_method_pattern(self.alloc(key)) && !self.names_no_method(key)
     }
 
     /// `let at = 0`
@@ -211,7 +217,7 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
-    fn pass(&mut self, callee: &Expression<'a>, position: u8, sources: &Sources) {
+    pub(super) fn pass(&mut self, callee: &Expression<'a>, position: u8, sources: &Sources) {
         for target in self.targets(callee, position).into_iter().flatten() {
             self.ledger.add(self.node, target, sources);
         }
@@ -224,9 +230,8 @@ impl<'a> Scanner<'_, 'a> {
         }
         let first = argument_value(&arguments[0]);
         let rest = || arguments[1..].iter().map(argument_value);
-        if name_is!(name, "getPrototypeOf" | "get" | "getOwnPropertyDescriptors") {
-            let is_named = arguments.get(1).is_some_and(|key| self.names_no_method(argument_value(key)));
-            if !is_named {
+        if name_is!(name, "getPrototypeOf" | "get" | "has" | "getOwnPropertyDescriptor" | "getOwnPropertyDescriptors") {
+            if arguments.get(1).is_none_or(|key| self.may_be_any_name(argument_value(key))) {
                 self.expose(Place::INDEXED, first);
             }
         } else if name_is!(name, "keys" | "values" | "entries" | "assign") {
@@ -245,31 +250,7 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
-    /// A callback gets what the call could give back.
-    pub(super) fn note_callbacks(&mut self, call: &'a CallExpression<'a>) {
-        // `rows.map(serialize)`
-        if let Some((list, callback)) = as_member(&call.callee).zip(argument(&call.arguments, 0))
-            && list.static_property_name().is_some_and(|name| builtins::takes_callback(Name::of(name)))
-            && parameters_of(callback).is_none()
-            && self.global_called(callback).is_none_or(|(global, _)| !builtins::only_reads_data(global))
-        {
-            let elements = portions(Portion::CONTENTS, &self.sources(list.object()));
-            self.pass(callback, 0, &elements);
-        }
-        let mut results = None;
-        for parameters in call.arguments.iter().filter_map(|it| parameters_of(it.as_expression()?)) {
-            if parameters.has_parameter() {
-                let sources = results.get_or_insert_with(|| {
-                    let mut found = Sources::new();
-                    self.add_results(call, Portion::ITSELF, &mut found, 0);
-                    found
-                });
-                self.flow_to_parameters(parameters, |_, _| sources.clone());
-            }
-        }
-    }
-
-    /// `expect(value).toBeOk()` gives the value to a matcher that may be a package's.
+    /// `expect(value).toBeOk()` gives the value to a matcher that may be a package's, and `toHaveProperty(key)` indexes it.
     pub(super) fn note_matcher(&mut self, call: &CallExpression<'a>) {
         let is_added = |name: &str| {
             name.strip_prefix("to").is_some_and(|rest| rest.starts_with(char::is_uppercase))
@@ -277,9 +258,11 @@ impl<'a> Scanner<'_, 'a> {
                     .split(' ')
                     .any(|own| own.strip_suffix('*').map_or(name == own, |start| name.starts_with(start)))
         };
-        let Some(mut subject) = as_member(&call.callee).filter(|it| it.static_property_name().is_some_and(is_added))
-        else {
-            return;
+        let Some(mut subject) = as_member(&call.callee) else { return };
+        let place = match (subject.static_property_name(), argument(&call.arguments, 0)) {
+            (Some("toHaveProperty"), Some(key)) if self.may_be_any_name(key) => Place::INDEXED,
+            (Some(name), _) if is_added(name) => Place::METHOD_ARGUMENT,
+            _ => return,
         };
         while let Some(inner) = as_member(subject.object()) {
             subject = inner;
@@ -287,7 +270,7 @@ impl<'a> Scanner<'_, 'a> {
         if let Expression::CallExpression(expect) = subject.object()
             && let Some(value) = argument(&expect.arguments, 0).filter(|_| expect.callee.is_specific_id("expect"))
         {
-            self.expose(Place::METHOD_ARGUMENT, value);
+            self.expose(place, value);
         }
     }
 

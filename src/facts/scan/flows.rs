@@ -67,11 +67,19 @@ impl<'a> Scanner<'_, 'a> {
             }
             BindingPattern::ObjectPattern(it) => {
                 for taken in &it.properties {
+                    self.note_pattern_key(&taken.key, sources);
                     let parts = self.taken_from(sources, key_text(&taken.key).map(|key| Name::of(&key)));
                     self.flow_to_pattern(&taken.value, &parts);
                 }
                 it.rest.iter().for_each(|rest| self.flow_to_pattern(&rest.argument, sources));
             }
+        }
+    }
+
+    /// `{ [key]: method } = value` indexes the value as `value[key]` does.
+    fn note_pattern_key(&mut self, key: &PropertyKey<'a>, sources: &[FlowSource]) {
+        if key.as_expression().is_some_and(|key| self.may_be_any_name(key)) {
+            self.ledger.add(self.node, FlowTarget::anywhere(Place::INDEXED, Name::NONE), sources);
         }
     }
 
@@ -207,6 +215,13 @@ impl<'a> Scanner<'_, 'a> {
             // `({ a, b: [c] } = value)`
             (pattern, None) => {
                 let sources = portions(Portion::CONTENTS, &self.sources(value));
+                if let AssignmentTarget::ObjectAssignmentTarget(object) = pattern {
+                    for taken in &object.properties {
+                        if let AssignmentTargetProperty::AssignmentTargetPropertyProperty(it) = taken {
+                            self.note_pattern_key(&it.name, &sources);
+                        }
+                    }
+                }
                 for name in crate::facts::ast::assigned_names(pattern) {
                     let target = self.named_variable(name);
                     self.ledger.add(self.node, target, &sources);

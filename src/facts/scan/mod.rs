@@ -2,9 +2,11 @@
 //!
 //! It records what the source says, and never asks whether a file exists.
 
+mod callbacks;
 mod commands;
 mod escapes;
 mod flows;
+mod implied;
 mod json_keys;
 mod ledger;
 mod loads;

@@ -64,7 +64,7 @@ impl<'a> Scanner<'_, 'a> {
         self.use_value(&call.callee, usage);
         self.note_iteration(call);
         self.arguments(&call.callee, &call.arguments);
-        self.note_callbacks(call);
+        self.note_written_callbacks(call);
         self.note_matcher(call);
         if self.outline.options.records_calls {
             self.note_call_arguments(call);
@@ -86,6 +86,8 @@ impl<'a> Scanner<'_, 'a> {
         }
         self.paths.context = outer;
         self.note_arguments(callee, arguments);
+        self.note_named_callback(callee, arguments);
+        self.note_implied_members(callee, arguments);
     }
 
     fn jsx(&mut self) {
