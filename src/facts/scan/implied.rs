@@ -1,46 +1,61 @@
 //! Members that a function of the platform, or a matcher, uses of its arguments, though the caller names none of them.
 //!
-//! These functions open no class, since they call so little of what they are given. This is the little that they do.
+//! These functions open no class, since they use so little of what they are given. This is the little that they do.
 
 use oxc_ast::ast::{Argument, Expression};
 
 use super::Scanner;
 use super::sources::argument_value;
-use crate::facts::ast::last_name;
+use crate::facts::ast::{as_member, last_name};
 use crate::facts::{Name, Place, name_is};
 
 /// The members that a function of this name uses.
-fn members_used_by(function: &str) -> &'static [&'static str] {
+fn members_used_by(function: &str) -> &'static str {
     match function {
-        "union" | "intersection" | "difference" | "symmetricDifference" => &["size", "has", "keys"],
-        "isSubsetOf" | "isSupersetOf" | "isDisjointFrom" => &["size", "has", "keys"],
-        "toHaveLength" | "lengthOf" => &["size"],
-        "throw" | "throws" | "rejects" | "rejectedWith" => &["name", "message"],
-        _ if function.starts_with("toThrow") => &["name", "message", "cause"],
-        _ => &[],
+        "union" | "intersection" | "difference" | "symmetricDifference" => "size has keys",
+        "isSubsetOf" | "isSupersetOf" | "isDisjointFrom" => "size has keys",
+        "toHaveLength" | "lengthOf" => "size",
+        "throw" | "throws" | "rejects" | "rejectedWith" => "name message",
+        _ if function.starts_with("toThrow") => "name message cause",
+        _ => "",
+    }
+}
+
+/// The options that a constructor of this name reads. Each may be a getter.
+fn options_read_by(constructor: &str) -> &'static str {
+    match constructor {
+        "Response" => "status statusText headers",
+        "Request" => {
+            "method headers body signal cache credentials duplex integrity keepalive mode priority redirect referrer \
+             referrerPolicy"
+        }
+        "Blob" => "type endings",
+        "TextDecoder" => "fatal ignoreBOM",
+        _ if constructor.ends_with("Error") => "cause",
+        _ => "",
     }
 }
 
 impl<'a> Scanner<'_, 'a> {
     pub(super) fn note_implied_members(&mut self, callee: &Expression<'a>, arguments: &[Argument<'a>]) {
         let Some(function) = last_name(callee) else { return };
-        self.names.extend(members_used_by(function).iter().map(|member| Name::of(member)));
-        // The options are too many to list, and any of them may be a getter.
-        if let [_, .., options] = arguments
-            && self.takes_options(callee, function)
-        {
-            self.expose(Place::INDEXED, argument_value(options));
+        self.names.extend(members_used_by(function).split_whitespace().map(Name::of));
+        let [_, .., options] = arguments else { return };
+        // An object literal has no getters but its own, which come with it.
+        if matches!(options, Argument::ObjectExpression(_)) {
+            return;
         }
-    }
-
-    /// `new Response(body, options)`, `total.toLocaleString('en', options)`.
-    fn takes_options(&self, callee: &Expression<'a>, function: &str) -> bool {
-        let is_of_platform = |(global, member): (Name, Name)| {
-            name_is!(global, "Intl" | "Request" | "Response" | "Blob" | "TextDecoder")
-                || member == Name::NONE && function.ends_with("Error")
-        };
-        function.starts_with("toLocale")
+        let global = self.global_called(callee).map(|(global, _)| global);
+        if function.starts_with("toLocale")
             || function == "localeCompare"
-            || self.global_called(callee).is_some_and(is_of_platform)
+            || global.is_some_and(|it| name_is!(it, "Intl"))
+        {
+            // These have too many options to list, and gain more with each edition of the language.
+            self.expose(Place::INDEXED, argument_value(options));
+        } else if global.is_some() {
+            // `Response.json(data, options)` takes those of its class.
+            let owner = as_member(callee).and_then(|member| last_name(member.object())).unwrap_or(function);
+            self.names.extend(options_read_by(owner).split_whitespace().map(|key| Name::of(key).as_key()));
+        }
     }
 }
