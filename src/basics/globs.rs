@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use anyhow::Result;
 use globset::{Glob, GlobBuilder, GlobMatcher};
+use serde::{Deserialize, Serialize};
 
 use super::extglob;
 use super::js_regex::JsRegex;
@@ -12,28 +13,28 @@ use crate::basics::error::problem;
 pub(crate) const SYNTAX: &str = "`*` stays within a folder, `**` crosses folders, `{a,b}` is either, and `!` excludes";
 
 /// A path matches when some glob takes it and no `!` glob does, whatever their order.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Globs {
     included: Vec<Pattern>,
     excluded: Vec<Pattern>,
 }
 
 /// Literal ends turn most paths away before a matcher is compiled or run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Pattern {
     prefix: String,
     suffix: String,
     matcher: Matcher,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 enum Matcher {
     /// The prefix is the whole path.
     Literal,
     /// The literal ends decide: `src/**/*.ts`.
     Ends,
     /// Any of these matches the whole path.
-    Globs(Vec<Glob>, OnceLock<Vec<GlobMatcher>>),
+    Globs(Vec<String>, #[serde(skip)] OnceLock<Vec<GlobMatcher>>),
     /// Matches what follows the prefix.
     Rest(JsRegex),
 }
@@ -94,9 +95,8 @@ impl Pattern {
             // Brackets are a class, and also themselves, as in the route folder `[id]`.
             let mut readings = vec![glob.clone(), glob.replace('[', r"\[").replace(']', r"\]")];
             readings.truncate(if glob.contains('[') && !glob.contains('\\') { 2 } else { 1 });
-            let parse = |text: &String| GlobBuilder::new(text).literal_separator(true).empty_alternates(true).build();
-            let parsed = readings.iter().map(parse).collect::<Result<_, _>>();
-            Matcher::Globs(parsed.map_err(|error| error.kind().to_string())?, OnceLock::new())
+            readings.iter().try_for_each(|text| parse(text).map(drop)).map_err(|error| error.kind().to_string())?;
+            Matcher::Globs(readings, OnceLock::new())
         };
         Ok(Self { prefix: prefix.into(), suffix: suffix.trim_start_matches('/').into(), matcher })
     }
@@ -125,12 +125,16 @@ impl Pattern {
             Matcher::Literal => rest.is_empty(),
             Matcher::Ends => true,
             Matcher::Globs(globs, compiled) => compiled
-                .get_or_init(|| globs.iter().map(Glob::compile_matcher).collect())
+                .get_or_init(|| globs.iter().flat_map(|text| parse(text)).map(|it| it.compile_matcher()).collect())
                 .iter()
                 .any(|matcher| matcher.is_match(path)),
             Matcher::Rest(regex) => regex.is_match(rest),
         }
     }
+}
+
+fn parse(glob: &str) -> Result<Glob, globset::Error> {
+    GlobBuilder::new(glob).literal_separator(true).empty_alternates(true).build()
 }
 
 fn ends_decide(prefix: &str, middle: &str, suffix: &str) -> bool {

@@ -1,57 +1,70 @@
 //! Regular expressions written for JavaScript.
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use fancy_regex::Regex;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 /// Compiling costs far more than matching, and the packages of a monorepo repeat the same patterns.
-static COMPILED: LazyLock<Mutex<FxHashMap<String, Option<JsRegex>>>> = LazyLock::new(Mutex::default);
+static COMPILED: LazyLock<Mutex<FxHashMap<String, Option<Arc<Regex>>>>> = LazyLock::new(Mutex::default);
 
-#[derive(Clone, Debug)]
-pub(crate) struct JsRegex(Arc<Compiled>);
-
-#[derive(Debug)]
-struct Compiled {
-    regex: Regex,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct JsRegex {
+    /// It is known to compile.
+    pattern: String,
     prefix: String,
+    /// One that comes from the cache is compiled when it is first matched.
+    #[serde(skip)]
+    regex: OnceLock<Option<Arc<Regex>>>,
+}
+
+fn compile(pattern: &str) -> Option<Arc<Regex>> {
+    let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+    compiled.entry(pattern.into()).or_insert_with(|| Regex::new(pattern).ok().map(Arc::new)).clone()
 }
 
 impl std::hash::Hash for JsRegex {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.0.regex.as_str().hash(state);
+        self.pattern.hash(state);
     }
 }
 
 impl JsRegex {
     pub(crate) fn new(source: &str, flags: &str) -> Option<Self> {
         let modes: String = flags.chars().filter(|flag| "ims".contains(*flag)).map(|f| format!("(?{f})")).collect();
-        let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
-        let compile = |pattern: &String| {
-            Some(Self(Arc::new(Compiled { regex: Regex::new(pattern).ok()?, prefix: literal_prefix(pattern) })))
-        };
-        compiled.entry(modes + &translate(source)).or_insert_with_key(compile).clone()
+        let pattern = modes + &translate(source);
+        Some(Self { regex: OnceLock::from(Some(compile(&pattern)?)), prefix: literal_prefix(&pattern), pattern })
+    }
+
+    fn regex(&self) -> Option<&Regex> {
+        self.regex.get_or_init(|| compile(&self.pattern)).as_deref()
+    }
+
+    /// `None` when matching gives up.
+    fn matches(&self, text: &str) -> Option<bool> {
+        self.regex()?.is_match(text).ok()
     }
 
     /// What each text that matches starts with.
     pub(crate) fn prefix(&self) -> &str {
-        &self.0.prefix
+        &self.prefix
     }
 
     /// True also when matching gives up, since a match is what widens.
     pub(crate) fn is_match(&self, text: &str) -> bool {
-        self.0.regex.is_match(text).unwrap_or(true)
+        self.matches(text).unwrap_or(true)
     }
 
     /// True only for a proven match: for patterns that exclude.
     pub(crate) fn surely_matches(&self, text: &str) -> bool {
-        self.0.regex.is_match(text).unwrap_or(false)
+        self.matches(text).unwrap_or(false)
     }
 
     /// The text before the first match, `template` with `$1` and its kin filled in, and the text after.
     pub(crate) fn substitute<'t>(&self, text: &'t str, template: &str) -> Option<(&'t str, String, &'t str)> {
         // Looking for groups costs several times as much, and most texts do not match.
-        let groups = self.surely_matches(text).then(|| self.0.regex.captures(text).ok())???;
+        let groups = self.surely_matches(text).then(|| self.regex()?.captures(text).ok())???;
         let whole = groups.get(0)?;
         let mut filled = String::new();
         let mut rest = template;

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Prefixes {
     items: FxHashMap<Box<[u8]>, SmallVec<[usize; 1]>>,
     /// Sorted. There are few, however many prefixes there are.

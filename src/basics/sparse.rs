@@ -1,9 +1,11 @@
 //! A set of numbers whose size follows what it holds, and not the largest of them.
 
+use serde::{Deserialize, Serialize};
+
 const BITS: usize = u64::BITS as usize;
 
 /// The words of a bit set that are not zero, each after its place, sorted.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct SparseSet(Vec<(usize, u64)>);
 
 impl SparseSet {

@@ -1,7 +1,6 @@
 //! Turns a piece of work into the steps that do it, in the order in which they may start.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -197,7 +196,7 @@ fn by_start<'d, 'p>(due: &'d [Due<'p>]) -> Vec<Vec<&'d Due<'p>>> {
         script.map(WholeStart::Script).or_else(|| suite.whole_start.clone().filter(|_| suite.place.is_none()))
     };
     let is_shared = |a: &Suite, b: &Suite| match (start(a), start(b), &a.place, &b.place) {
-        (None, None, Some(a), Some(b)) => Arc::ptr_eq(&a.legs, &b.legs),
+        (None, None, Some(a), Some(b)) => a.legs == b.legs,
         (None, None, None, None) => (a.runner, &a.launch) == (b.runner, &b.launch),
         (one, other, ..) => one.is_some() && one == other,
     };

@@ -243,5 +243,5 @@ fn as_written(project: &Project, leg: &Leg) -> Step {
 }
 
 fn holds(outer: &Arc<Leg>, leg: &Leg) -> bool {
-    leg.within.iter().any(|it| Arc::ptr_eq(it, outer))
+    leg.within.contains(outer)
 }

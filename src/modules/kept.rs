@@ -6,7 +6,6 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::{Module, Modules};
 use crate::cache::{Key, Record};
@@ -17,18 +16,14 @@ use crate::snapshot::{FileId, Snapshot};
 pub(super) enum Kept {
     /// With the place of each file's module in the record. That is empty for a file without one.
     Found(Record, Vec<Range<usize>>),
-    /// With the key to keep them under.
-    Missing(Key),
+    Missing,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Stored<'r> {
-    /// The settings that had been read, and a digest of their blobs.
-    settings: Vec<FileId>,
-    blobs: [u64; 2],
-    /// Each is decoded only when it is asked for.
-    #[serde(borrow)]
-    modules: Vec<(FileId, &'r [u8])>,
+/// Each module is decoded only when it is asked for.
+type Stored<'r> = Vec<(FileId, &'r [u8])>;
+
+fn subject(project: &Project) -> Key {
+    Key::of(("modules", project.digest()))
 }
 
 fn blobs_of(snapshot: &Snapshot, files: &[FileId]) -> Key {
@@ -45,23 +40,15 @@ fn sources_of(snapshot: &Snapshot, module: &Module) -> [u64; 2] {
 
 impl Kept {
     pub(super) fn find(project: &Project) -> Self {
-        let (files, mut key) = (project.files(), Key::of(("modules", project.digest())));
-        // Which settings are read shows only in resolving, so a record for other bytes of them leads on to the next.
-        while let Some(record) = files.cache.get(key) {
-            let Ok(stored) = postcard::from_bytes::<Stored<'_>>(&record) else { break };
-            let blobs = blobs_of(&files.snapshot, &stored.settings);
-            if blobs.0 == stored.blobs {
-                files.note_read(&stored.settings);
-                let mut places = vec![0..0; files.snapshot.len()];
-                for (file, bytes) in stored.modules {
-                    let start = bytes.as_ptr().addr() - record.as_ptr().addr();
-                    places[file.index()] = start..start + bytes.len();
-                }
-                return Self::Found(record, places);
+        let found = project.files().recall(subject(project), &[]).and_then(|record| {
+            let mut places = vec![0..0; project.snapshot().len()];
+            for (file, bytes) in postcard::from_bytes::<Stored<'_>>(&record).ok()? {
+                let start = bytes.as_ptr().addr() - record.as_ptr().addr();
+                places[file.index()] = start..start + bytes.len();
             }
-            key = Key::of((key, blobs));
-        }
-        Self::Missing(key)
+            Some(Self::Found(record, places))
+        });
+        found.unwrap_or(Self::Missing)
     }
 
     /// The module of `file`, whose facts these are.
@@ -74,18 +61,19 @@ impl Kept {
 }
 
 impl Modules {
-    /// Gives the cache the modules that were made, unless it has some for these paths and settings.
+    /// Gives the cache the suites and the modules that were made, unless it has some for these paths and settings.
     pub(crate) fn keep(&self) {
-        let (files, &Kept::Missing(key)) = (self.project.files(), &*self.kept) else { return };
-        if !files.cache.is_on_disk() || files.check().is_err() {
+        let files = self.project.files();
+        if !files.cache.is_on_disk() {
             return;
         }
+        self.project.keep();
+        let Kept::Missing = *self.kept else { return };
         let made = self.by_file.par_iter().filter_map(|slot| slot.get());
         let lasting = made.filter(|module| !module.facts().has(ModuleFlags::TRANSIENT));
         let encode = |module: &Module| postcard::to_allocvec(&(sources_of(self.snapshot(), module), module)).ok();
         let encoded: Vec<_> = lasting.filter_map(|module| Some((module.file, encode(module)?))).collect();
-        let settings = files.read_so_far();
-        let modules = encoded.iter().map(|(file, bytes)| (*file, &bytes[..])).collect();
-        files.cache.put(key, &Stored { blobs: blobs_of(&files.snapshot, &settings).0, settings, modules });
+        let modules: Stored<'_> = encoded.iter().map(|(file, bytes)| (*file, &bytes[..])).collect();
+        files.keep(subject(&self.project), &files.consulted_so_far().without_marks(), &modules);
     }
 }

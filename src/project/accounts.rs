@@ -42,7 +42,7 @@ impl Project {
                 (None, Some(Evidence::Folder)) if evidence::is_fixture(files, at) => return None,
                 (None, Some(_)) if evidence::is_fixture(files, at) => State::Fixture,
                 // Beside tests that show what they are, it is one of their helpers.
-                (None, Some(Evidence::Folder)) if !self.shared.inventory.found.decides(at) => return None,
+                (None, Some(Evidence::Folder)) if !self.shared.inventory.closed.decides(at) => return None,
                 (None, Some(_)) => State::LeftOut,
             };
             Some(Account { file, evidence, state, suites: test.map(|test| test.suites.to_vec()).unwrap_or_default() })

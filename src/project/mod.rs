@@ -24,6 +24,7 @@ use crate::cache::{Cache, Key};
 use crate::resolve::tsconfig;
 use crate::resolve::{Emit, Target, Untracked, Workspaces};
 use crate::resolve::{Request, Resolver};
+use crate::settings::consulted::Consulted;
 use crate::settings::files::{Files, lock};
 use crate::settings::roles;
 use crate::settings::{BlindSpot, Config};
@@ -44,6 +45,8 @@ struct Shared {
     digest: Key,
     resolver: Resolver,
     inventory: Inventory,
+    /// What the inventory is to be kept by, unless it came from the cache.
+    unkept: Option<(Key, Consulted)>,
     modules: FixedBitSet,
     runner_scripts: Vec<FileId>,
     inert: Globs,
@@ -69,7 +72,7 @@ impl Project {
         let known = base.tests().iter().filter(|test| base.suites_of(test).any(|it| it.standing == Standing::Known));
         let paths = known.map(|test| base.snapshot.path(test.file));
         let in_doubt =
-            paths.filter(|at| !self.shared.inventory.found.decides(at)).filter_map(|at| self.snapshot.find(at));
+            paths.filter(|at| !self.shared.inventory.closed.decides(at)).filter_map(|at| self.snapshot.find(at));
         let lost: Vec<_> = in_doubt.filter(|&file| self.test_at(file).is_none()).collect();
         let load = || Self::load_keeping(self.snapshot.clone(), self.config.clone(), self.files().cache.clone(), &lost);
         (!lost.is_empty()).then(load).transpose()
@@ -83,7 +86,11 @@ impl Project {
     ) -> Result<Self> {
         let resolver =
             Resolver::new(Arc::new(Files::new(snapshot.clone(), cache)), &config, crate::suites::provided_packages());
-        let inventory = Inventory::take(&resolver, &config, former)?;
+        let subject = Key::of(("suites", resolver.files.layout(), serde_json::to_string(&*config)?, former));
+        let (inventory, unkept) = match Inventory::recall(&resolver, subject) {
+            Some(inventory) => (inventory, None),
+            None => (Inventory::take(&resolver, &config, former)?, Some((subject, resolver.files.consulted_so_far()))),
+        };
         let listed = match &config.modules {
             Some(globs) => inventory::scripts_matching(&snapshot, globs)?,
             None => roles::scripts_under(&snapshot, "").collect(),
@@ -91,9 +98,10 @@ impl Project {
         let mut modules = FixedBitSet::with_capacity(snapshot.len());
         modules.extend(listed.into_iter().chain(inventory.tests.iter().map(|test| test.file)).map(FileId::index));
         let shared = Shared {
-            digest: Key::of((resolver.files.digest(), serde_json::to_string(&*config)?, former)),
+            digest: Key::of((subject, resolver.files.marked())),
             resolver,
             inventory,
+            unkept,
             modules,
             runner_scripts: inventory::scripts_matching(&snapshot, &config.tests.runners)?,
             inert: Globs::new(&config.inert)?,
@@ -109,6 +117,13 @@ impl Project {
     /// Fails if a file that was needed could not be read. Settings are read as they are needed, so ask after resolving.
     pub(crate) fn check(&self) -> Result<()> {
         self.shared.resolver.files.check()
+    }
+
+    /// Gives the cache the suites, unless they came from there.
+    pub(crate) fn keep(&self) {
+        if let Some((subject, consulted)) = &self.shared.unkept {
+            self.shared.inventory.keep(self.files(), *subject, consulted);
+        }
     }
 
     /// The same project for another snapshot, if that has the same paths, links and settings.

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::tsconfig::Tsconfig;
 use super::{Targets, WorkspaceId};
@@ -11,7 +12,7 @@ use crate::basics::prefixes::Prefixes;
 use crate::cache::Key;
 use crate::snapshot::FileId;
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub(crate) enum Pattern {
     /// The whole specifier, or its leading segments.
     Prefix(String),
@@ -21,7 +22,7 @@ pub(crate) enum Pattern {
     Whole(JsRegex),
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub(crate) struct Alias {
     pub pattern: Pattern,
     /// The pattern as written, for reports.
@@ -53,7 +54,7 @@ pub(super) fn strip_alias<'s>(specifier: &'s str, alias: &str) -> Option<&'s str
 }
 
 /// The settings of one suite.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Lookup {
     pub root: String,
     /// The file that they come from.
@@ -68,6 +69,7 @@ pub(crate) struct Lookup {
     /// The workspaces whose files its tests can load by name, sorted.
     pub reach: Vec<WorkspaceId>,
     /// Those that a setting names, whose `paths` apply to every file.
+    #[serde(skip)]
     pub tsconfigs: Vec<Arc<Tsconfig>>,
     /// The runner surely follows a tsconfig's `paths`, and so does not look for a package of that name.
     pub follows_paths: bool,
@@ -87,7 +89,7 @@ pub(crate) struct Lookup {
     pub decorator_metadata: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Index {
     alias_prefixes: Prefixes,
     digest: Key,

@@ -23,7 +23,7 @@ const MAX_CHAIN: usize = 64;
 #[derive(Debug, Default)]
 pub(crate) struct Tsconfig {
     pub path: String,
-    pub(super) file: Option<FileId>,
+    pub file: Option<FileId>,
     /// All but `paths`.
     pub options: Map<String, Value>,
     pub paths: Arc<PathMap>,

@@ -10,6 +10,8 @@ mod wrapper;
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use self::programs::{ORCHESTRATORS, is_among, is_chore};
 pub(crate) use self::programs::{TEST_WORDS, names_check, words_of_name};
 use self::reader::Reader;
@@ -21,7 +23,7 @@ use crate::settings::files::Files;
 use crate::settings::manifest::Manifest;
 
 /// One program, with wrappers and package managers taken off.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Leg {
     pub folder: String,
     /// For an unreadable leg, the text that could not be read.
@@ -44,19 +46,21 @@ pub(crate) struct Leg {
     pub is_unreadable: bool,
     /// The lines that hold it and the commands that call those, outermost first. Their legs share each.
     pub within: Vec<Arc<Leg>>,
+    /// For one of those, the place of the first leg that it holds. It tells two calls of one script apart.
+    pub first_held: usize,
     /// Only a shell can run it as it is meant, so nothing in it can be left out or narrowed: `jest || retry`.
     pub is_tangled: bool,
 }
 
 /// A script of the `package.json` in `folder`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Script {
     pub folder: String,
     pub name: String,
 }
 
 /// When a leg starts, given the one before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Join {
     /// `a; b`, and the first leg.
     #[default]

@@ -89,7 +89,7 @@ impl<'a> Reader<'a> {
 
     /// Notes that the legs from `first` on lie within `outer`.
     fn enclose(&mut self, first: usize, outer: Leg) {
-        let outer = Arc::new(outer);
+        let outer = Arc::new(Leg { first_held: first, ..outer });
         self.legs[first..].iter_mut().for_each(|leg| leg.within.insert(0, outer.clone()));
     }
 

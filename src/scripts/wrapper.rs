@@ -1,5 +1,7 @@
 //! The programs around a leg, and what of each a narrowed run repeats.
 
+use serde::{Deserialize, Serialize};
+
 use super::programs::{COVERAGE_TOOLS, MANAGERS, is_among};
 use super::{is_verb, substitutes};
 use crate::basics::path;
@@ -11,7 +13,7 @@ const IDLE_OPTIONS: &str = "-- -y --yes --no --no-install -s --silent -q --quiet
 const GREEDY: &str = "dotenv dotenv-cli";
 
 /// A program that was taken off a leg.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Wrapper {
     /// Where it starts.
     pub folder: String,

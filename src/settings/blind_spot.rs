@@ -1,6 +1,8 @@
 //! What cannot be seen of a repository, whatever the change. `report/detection.rs` words it.
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct BlindSpot {
     pub path: String,
     pub line: Option<u32>,
@@ -13,7 +15,7 @@ impl BlindSpot {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Gap {
     Workspace(WorkspaceProblem),
     /// A file of settings does not parse, with the parser's message.
@@ -54,7 +56,7 @@ impl Gap {
 }
 
 /// What a runner's setting decides.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Governed {
     Aliases,
     /// Files whose change runs the whole suite.
@@ -64,7 +66,7 @@ pub(crate) enum Governed {
 }
 
 /// Why a workspace's place in the graph is in doubt.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum WorkspaceProblem {
     /// Its manifest does not parse, with the parser's message.
     Syntax(String),

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::consulted::Consulted;
 use super::manifest::{self, Manifest};
 use crate::basics::error::{Problem, problem};
 use crate::basics::path;
@@ -133,29 +134,37 @@ impl Files {
         lock(&self.read).contains(&file)
     }
 
-    /// The files whose text was asked for, sorted.
-    pub(crate) fn read_so_far(&self) -> Vec<FileId> {
-        let mut read = Vec::from_iter(lock(&self.read).iter().copied());
+    pub(crate) fn consulted_so_far(&self) -> Consulted {
+        let (mut read, mut asked) = (Vec::from_iter(lock(&self.read).iter().copied()), Vec::new());
+        for (&file, marks) in lock(&self.marks).iter() {
+            asked.extend(marks.iter().map(|(Mark(name, _), _)| (file, (*name).to_owned())));
+        }
         read.sort_unstable();
-        read
+        asked.sort_unstable();
+        asked.dedup();
+        Consulted { read, asked }
     }
 
     /// For what an earlier run learnt from them.
-    pub(crate) fn note_read(&self, files: &[FileId]) {
+    pub(super) fn note_read(&self, files: &[FileId]) {
         lock(&self.read).extend(files);
     }
 
-    /// A digest of all that was asked so far but for texts: the paths, where the links lead, and the marks.
-    pub(crate) fn digest(&self) -> Key {
-        let snapshot = &self.snapshot;
-        let links: Vec<_> = self.links.iter().map(|&link| snapshot.blob(link)).collect();
+    /// A digest of the paths, and of where the links lead. It covers each file that is looked for and absent.
+    pub(crate) fn layout(&self) -> Key {
+        let links: Vec<_> = self.links.iter().map(|&link| self.snapshot.blob(link)).collect();
+        Key::of((self.snapshot.layout_digest(), links))
+    }
+
+    /// The marks that were found to hold so far, sorted.
+    pub(crate) fn marked(&self) -> Vec<(FileId, &'static str)> {
         let mut marked = Vec::new();
         for (&file, marks) in lock(&self.marks).iter() {
             marked.extend(marks.iter().filter(|(_, holds)| *holds).map(|(Mark(name, _), _)| (file, *name)));
         }
         marked.sort_unstable();
         marked.dedup();
-        Key::of((snapshot.layout_digest(), links, marked))
+        marked
     }
 
     /// The files that `find` gives, which depend on the paths and on `question` alone. Many suites ask the same.
@@ -172,11 +181,19 @@ impl Files {
     /// Asks one thing of a file that changes often, such as a test. An edit that keeps the answer keeps the project.
     pub(crate) fn has_mark(&self, file: FileId, mark: Mark) -> bool {
         let is_marked = self.keep_failure(self.is_marked(&self.snapshot, file, mark));
-        lock(&self.marks).entry(file).or_default().push((mark, is_marked));
+        self.note_mark(file, mark, is_marked);
         is_marked
     }
 
-    fn is_marked(&self, snapshot: &Snapshot, file: FileId, Mark(name, holds): Mark) -> Result<bool> {
+    pub(super) fn note_mark(&self, file: FileId, mark: Mark, is_marked: bool) {
+        lock(&self.marks).entry(file).or_default().push((mark, is_marked));
+    }
+
+    pub(super) fn was_marked(&self, file: FileId, name: &str) -> bool {
+        lock(&self.marks).get(&file).is_some_and(|marks| marks.iter().any(|&(mark, holds)| holds && mark.0 == name))
+    }
+
+    pub(super) fn is_marked(&self, snapshot: &Snapshot, file: FileId, Mark(name, holds): Mark) -> Result<bool> {
         let ask = || Ok(snapshot.size(file)? <= MAX_SETTINGS_MEBIBYTES << 20 && holds(&snapshot.read(file)?));
         self.cache.value(Key::of(("mark", name, snapshot.blob(file))), ask)
     }

@@ -5,6 +5,7 @@
 
 mod blind_spot;
 mod config;
+pub(crate) mod consulted;
 pub(crate) mod files;
 pub(crate) mod manifest;
 pub(crate) mod package_kinds;

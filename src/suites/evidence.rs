@@ -8,6 +8,8 @@ use crate::settings::roles;
 use crate::snapshot::FileId;
 use crate::syntax::{self, Dialect};
 
+pub(super) const DECLARES_TESTS: Mark = Mark("declares tests", declares_tests);
+
 const TEST_FOLDERS: [&str; 9] =
     ["test", "tests", "__test__", "__tests__", "spec", "specs", "e2e", "integration-tests", "cypress"];
 /// Folders and files that tests use, and that hold none.
@@ -49,7 +51,7 @@ pub(crate) fn of(files: &Files, file: FileId) -> Option<Evidence> {
     } else if path::has_stand_ins(at) {
         // No runner can be given such a path, and a mere hint must not stop every command.
         None
-    } else if files.has_mark(file, Mark("declares tests", declares_tests)) {
+    } else if files.has_mark(file, DECLARES_TESTS) {
         Some(Evidence::Calls)
     } else {
         test_folder(at).filter(|folder| !is_helper(&at[folder.len()..])).map(|_| Evidence::Folder)

@@ -1,15 +1,15 @@
 //! Settles the list of tests and suites from what the runners collect and what the configuration says.
 
 use std::collections::BTreeMap;
-use std::mem::take;
 use std::sync::Arc;
 
 use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use serde::{Deserialize, Serialize};
 
-use super::runners::{self, Draft, Found};
+use super::runners::{self, Closed, Draft, Found};
 use super::{Standing, Suite, SuiteId, Test, TestId, TestKind, TestSet, declared, titles};
 use crate::basics::error::problem;
 use crate::basics::globs::Globs;
@@ -20,17 +20,20 @@ use crate::snapshot::{FileId, Snapshot};
 
 type Suites = SmallVec<[SuiteId; 2]>;
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Inventory {
     pub tests: Vec<Test>,
     pub suites: Vec<Suite>,
     /// One for each suite.
     pub lookups: Vec<Arc<Lookup>>,
     pub members: Vec<TestSet>,
+    #[serde(skip)]
     pub scopes: Vec<Scope>,
     /// For each file, an index into `scopes`.
+    #[serde(skip)]
     pub scope_of: Vec<u32>,
     pub blind_spots: Vec<BlindSpot>,
-    pub found: Found,
+    pub closed: Closed,
 }
 
 /// The scripts that `globs` take.
@@ -54,8 +57,8 @@ impl Inventory {
         listed.sort_unstable();
         listed.dedup();
 
-        let mut found = runners::detect(resolver, config, unit.is_some().then_some(&listed[..]), former);
-        let (mut drafts, mut blind_spots) = (take(&mut found.drafts), take(&mut found.blind_spots));
+        let Found { mut drafts, mut blind_spots, closed } =
+            runners::detect(resolver, config, unit.is_some().then_some(&listed[..]), former);
         let declared = declared::suites(resolver, config)?;
         let is_declared = |file: &FileId| declared.iter().any(|it| it.tests.binary_search(file).is_ok());
         if unit.is_some() {
@@ -128,13 +131,13 @@ impl Inventory {
         drafts.iter_mut().for_each(|draft| draft.lookup.make_index());
         let (suites, lookups) = drafts.into_iter().map(|draft| (draft.suite, Arc::new(draft.lookup))).unzip();
         let mut inventory =
-            Self { tests, suites, lookups, members, scopes: Vec::new(), scope_of: Vec::new(), blind_spots, found };
+            Self { tests, suites, lookups, members, scopes: Vec::new(), scope_of: Vec::new(), blind_spots, closed };
         inventory.assign_scopes(snapshot);
         Ok(inventory)
     }
 
     /// Gives each test its suites' settings, and any other file those of the suites with the nearest root.
-    fn assign_scopes(&mut self, snapshot: &Snapshot) {
+    pub(super) fn assign_scopes(&mut self, snapshot: &Snapshot) {
         let (lookups, suites) = (&self.lookups, &self.suites);
         let around = |root: Option<&str>| {
             let is_here = |index: &usize| Some(&*lookups[*index].root) == root;

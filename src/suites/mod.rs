@@ -7,6 +7,7 @@ mod declared;
 mod eval;
 pub(crate) mod evidence;
 pub(crate) mod inventory;
+mod kept;
 mod runners;
 mod suite;
 mod test_set;

@@ -1,6 +1,7 @@
 //! Tests, and the runner projects that they belong to.
 
 use smallvec::SmallVec;
+use serde::{Deserialize, Serialize};
 
 use super::Place;
 use crate::basics::globs::Globs;
@@ -24,8 +25,8 @@ index_type! {
     PartialOrd,
     Ord,
     Hash,
-    serde::Serialize,
-    serde::Deserialize,
+    Serialize,
+    Deserialize,
     schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
@@ -35,7 +36,7 @@ pub(crate) enum TestKind {
     Integration,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Test {
     pub file: FileId,
     pub kind: TestKind,
@@ -53,7 +54,7 @@ pub(crate) struct Test {
     pub suites: SmallVec<[SuiteId; 2]>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum RunnerKind {
     Vitest,
     Jest,
@@ -61,11 +62,14 @@ pub(crate) enum RunnerKind {
     NodeTest,
     Playwright,
     /// One of the table in `runners/simple.rs`, by its name.
-    Simple(&'static str),
+    Simple(#[serde(deserialize_with = "super::runners::known_name")] RunnerName),
 }
 
+/// Written out, the type would tell serde to borrow it from the bytes that it reads.
+type RunnerName = &'static str;
+
 /// Tests that share a runner and a configuration, or that one command may run.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Suite {
     /// What `--suite` takes. It is unique, and stays the same while the script and the project's name do.
     pub title: String,
@@ -119,7 +123,7 @@ pub(crate) struct Suite {
     pub mock_folders: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum TypeChecker {
     TsJest,
     /// With the repository's scripts that register it, where the runner does not.
@@ -139,7 +143,7 @@ impl TypeChecker {
 }
 
 /// How much is known of which files a suite runs.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Standing {
     /// A runner's settings, or ripple's own, name its files.
     #[default]
@@ -150,7 +154,7 @@ pub(crate) enum Standing {
     Command(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum WholeStart {
     /// As this script does.
     Script(Script),
@@ -200,7 +204,7 @@ impl Suite {
 }
 
 /// How the repository starts a runner. Suites with equal launches run in one process.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Launch {
     pub folder: String,
     /// A repository path. The option that names it is not among `args`.
@@ -217,10 +221,10 @@ pub(crate) struct Launch {
 }
 
 /// How files are put after `Launch::args`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Listing {
-    /// The option that takes them with commas between. Without one, each is an argument.
-    pub option: Option<&'static str>,
+    /// They go into `--spec`, with commas between. Otherwise each is an argument.
+    pub is_spec_option: bool,
     /// It takes no path for a pattern.
     pub is_literal: bool,
     /// It would not run a TypeScript file, however that is named.
@@ -229,6 +233,6 @@ pub(crate) struct Listing {
 
 impl Listing {
     pub(crate) fn words(self, paths: &[String]) -> Vec<String> {
-        self.option.map_or_else(|| paths.to_vec(), |option| vec![option.into(), paths.join(",")])
+        if self.is_spec_option { vec!["--spec".into(), paths.join(",")] } else { paths.to_vec() }
     }
 }

@@ -1,5 +1,7 @@
 //! Tests by number, alone and in sets.
 
+use serde::{Deserialize, Serialize};
+
 use crate::basics::ids::index_type;
 use crate::basics::sparse::SparseSet;
 
@@ -8,7 +10,7 @@ index_type! {
     TestId
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct TestSet(SparseSet);
 
 impl TestSet {

@@ -15,6 +15,8 @@ use crate::snapshot::FileId;
 use crate::suites::RunnerKind;
 use crate::suites::eval::Value;
 
+pub(super) const HAS_ROOT_HOOK: Mark = Mark("has a root hook", has_root_hook);
+
 pub(super) const RUNNER: Runner = Runner {
     kind: RunnerKind::Mocha,
     name: "Mocha",
@@ -109,7 +111,7 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
     if !layers.0.iter().any(|layer| layer.get("parallel").truth() == Some(true)) {
         let files = reader.files;
         let with_hooks =
-            draft.tests.par_iter().filter(|&&file| files.has_mark(file, Mark("has a root hook", has_root_hook)));
+            draft.tests.par_iter().filter(|&&file| files.has_mark(file, HAS_ROOT_HOOK));
         draft.suite.setup.extend(with_hooks.map(|&file| Target::File(file)).collect::<Vec<_>>());
     }
     vec![draft]

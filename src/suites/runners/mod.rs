@@ -19,15 +19,17 @@ mod vitest;
 
 use std::sync::LazyLock;
 
+use serde::de::{Deserialize, Deserializer, Error};
+
 use self::arguments::Invocation;
-pub(crate) use self::discovery::{Found, detect};
+pub(crate) use self::discovery::{Closed, Found, detect};
 pub(crate) use self::draft::{Draft, finish};
 pub(crate) use self::place::Place;
 use self::reader::Reader;
-use super::RunnerKind;
+use super::{RunnerKind, evidence};
 use crate::basics::path::child;
 use crate::scripts::{self, Leg};
-use crate::settings::files::Files;
+use crate::settings::files::{Files, Mark};
 use crate::settings::manifest::Manifest;
 use crate::snapshot::FileId;
 
@@ -36,6 +38,9 @@ const NARROWED: [Runner; 5] = [vitest::RUNNER, jest::RUNNER, mocha::RUNNER, node
 static RUNNERS: LazyLock<Vec<Runner>> =
     LazyLock::new(|| NARROWED.into_iter().chain([karma::RUNNER]).chain(simple::runners()).collect());
 const CONFIG_EXTENSIONS: [&str; 10] = ["ts", "mts", "cts", "js", "mjs", "cjs", "json", "jsonc", "yaml", "yml"];
+/// Each question that detection asks of a file which it does not read as settings.
+pub(super) const MARKS: [Mark; 4] =
+    [evidence::DECLARES_TESTS, mocha::HAS_ROOT_HOOK, type_checkers::NAMES_TS_NODE, vitest::HAS_TESTS_IN_SOURCE];
 /// It checks `*.test-d.ts` files, and is no runner: it runs no code.
 const TSD: &str = "tsd";
 
@@ -65,6 +70,12 @@ impl RunnerKind {
     pub(crate) fn name(self) -> &'static str {
         RUNNERS.iter().find(|runner| runner.kind == self).map_or("", |runner| runner.name)
     }
+}
+
+/// Reads back the name of a runner.
+pub(super) fn known_name<'de, D: Deserializer<'de>>(stored: D) -> Result<&'static str, D::Error> {
+    let name = <&str>::deserialize(stored)?;
+    RUNNERS.iter().map(|runner| runner.name).find(|&known| known == name).ok_or_else(|| D::Error::custom(name))
 }
 
 /// Whether a word of a package's name is a runner's, as `jest` is in `jest-extended`.

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::recognize;
 use crate::scripts::{Leg, Script};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Place {
     pub legs: Arc<[Leg]>,
     /// Indexes into `legs`. A script may start a suite again after it has set something up in another way.

@@ -55,7 +55,7 @@ struct Narrowing {
 }
 
 const PATTERNS: Narrowing = Narrowing {
-    listing: Listing { option: None, is_literal: false, skips_typescript: false },
+    listing: Listing { is_spec_option: false, is_literal: false, skips_typescript: false },
     dropped: "",
     env: &[],
     unless: "",
@@ -213,7 +213,7 @@ static TABLE: [Simple; 9] = [
         triggers: "cypress/{fixtures,plugins}/** cypress.env.json",
         visits: true,
         narrowing: Some(Narrowing {
-            listing: Listing { option: Some("--spec"), ..PATTERNS.listing },
+            listing: Listing { is_spec_option: true, ..PATTERNS.listing },
             unless: "component --spec --s",
             ..PATTERNS
         }),

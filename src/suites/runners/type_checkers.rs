@@ -10,6 +10,8 @@ use crate::settings::files::Mark;
 use crate::suites::eval::Value;
 use crate::suites::{RunnerKind, TypeChecker};
 
+pub(super) const NAMES_TS_NODE: Mark = Mark("names ts-node", |text| memchr::memmem::find(text, b"ts-node").is_some());
+
 const TS_JEST: [&str; 2] = ["ts-jest", "jest-preset-angular"];
 const TRANSPILE_ONLY: [&str; 4] = ["transpile-only", "TRANSPILE_ONLY=1", "TRANSPILE_ONLY=true", "TRANSPILE_ONLY=yes"];
 
@@ -41,7 +43,7 @@ pub(super) fn add_ts_node(reader: &Reader, draft: &mut Draft) {
         matches!(path::extension(reader.path(file)), "js" | "cjs")
             && reader
                 .files
-                .has_mark(file, Mark("names ts-node", |text| memchr::memmem::find(text, b"ts-node").is_some()))
+                .has_mark(file, NAMES_TS_NODE)
     };
     let registrars: Vec<_> =
         setup.filter(|_| may_register).filter(registers).map(|it| reader.path(it).into()).collect();

@@ -29,14 +29,17 @@ const SAMPLES: [&str; 9] =
 pub(crate) struct Found {
     pub drafts: Vec<Draft>,
     pub blind_spots: Vec<BlindSpot>,
-    /// The folders whose tests are all known, but for those under a nearer folder that says otherwise.
-    closed: FxHashMap<String, bool>,
+    pub closed: Closed,
 }
 
-impl Found {
+/// The folders whose tests are all known, but for those under a nearer folder that says otherwise.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Closed(FxHashMap<String, bool>);
+
+impl Closed {
     /// Whether patterns that were wholly read decide if a file is a test.
     pub(crate) fn decides(&self, at: &str) -> bool {
-        path::ancestors(at).find_map(|folder| self.closed.get(folder)) == Some(&true)
+        path::ancestors(at).find_map(|folder| self.0.get(folder)) == Some(&true)
     }
 }
 
@@ -69,7 +72,7 @@ pub(crate) fn detect(resolver: &Resolver, config: &Config, listed: Option<&[File
         manifests().for_each(|manifest| search.by_idle_test_scripts(manifest));
         search.set_examples_aside();
     }
-    Found { drafts: search.drafts, blind_spots: search.blind_spots, closed }
+    Found { drafts: search.drafts, blind_spots: search.blind_spots, closed: Closed(closed) }
 }
 
 struct Search<'a> {

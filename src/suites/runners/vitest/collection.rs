@@ -9,6 +9,8 @@ use crate::suites::eval::Value;
 use crate::suites::runners::Draft;
 use crate::suites::runners::reader::{Reader, anchored, included, without_position};
 
+pub(crate) const HAS_TESTS_IN_SOURCE: Mark = Mark("has tests in its source", has_tests_in_source);
+
 const INCLUDE: &str = "**/*.{test,spec}.?(c|m)[jt]s?(x)";
 const TYPE_INCLUDE: &str = "**/*.{test,spec}-d.?(c|m)[jt]s?(x)";
 /// Besides `node_modules`, before version 4.
@@ -50,7 +52,7 @@ pub(super) fn collect(reader: &mut Reader, draft: &mut Draft, test: &Value, orig
         draft.tests.extend(
             sources
                 .into_iter()
-                .filter(|&file| reader.files.has_mark(file, Mark("has tests in its source", has_tests_in_source))),
+                .filter(|&file| reader.files.has_mark(file, HAS_TESTS_IN_SOURCE)),
         );
         if checks_types {
             draft.type_tests.extend(find(&typed_globs, &test.at("typecheck.exclude"), &[]));

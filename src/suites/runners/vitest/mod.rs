@@ -7,6 +7,7 @@ mod storybook;
 pub(super) mod vite;
 
 pub(super) use self::plugins::is_known as is_known_plugin;
+pub(super) use self::collection::HAS_TESTS_IN_SOURCE;
 use self::projects::{Member, Origin};
 use super::arguments::{Grammar, Invocation, Operands, is_computed};
 use super::reader::{Reader, anchored, glob_filter, words_in};
