@@ -152,12 +152,21 @@ pub(super) fn property_text<'a>(member: &MemberExpression<'a>) -> Option<Cow<'a,
     }
 }
 
+/// As oxc's `static_property_name`, whose commonest case is too short to be worth a call.
+#[inline]
+pub(super) fn static_name<'a>(member: &MemberExpression<'a>) -> Option<&'a str> {
+    match member {
+        MemberExpression::StaticMemberExpression(it) => Some(it.property.name.as_str()),
+        other => other.static_property_name(),
+    }
+}
+
 /// The last name in `a.b.c`.
 #[inline]
 pub(super) fn last_name<'a>(expression: &Expression<'a>) -> Option<&'a str> {
     match expression.get_inner_expression() {
         Expression::Identifier(it) => Some(it.name.as_str()),
-        other => as_member(other)?.static_property_name(),
+        other => static_name(as_member(other)?),
     }
 }
 
@@ -227,4 +236,19 @@ pub(super) fn assigned_names<'a>(pattern: &AssignmentTarget<'a>) -> Vec<&'a Iden
     let mut names = Names(Vec::new());
     names.visit_assignment_target(pattern);
     names.0
+}
+
+/// The keys in `[{ a: b, [c]: d }] = …`, at any depth.
+pub(super) fn assigned_keys<'a>(pattern: &AssignmentTarget<'a>) -> Vec<&'a PropertyKey<'a>> {
+    struct Keys<'a>(Vec<&'a PropertyKey<'a>>);
+    impl<'a> VisitJs<'a> for Keys<'a> {
+        fn visit_property_key(&mut self, it: &PropertyKey<'a>) {
+            self.0.push(self.alloc(it));
+        }
+
+        fn visit_expression(&mut self, _: &Expression<'a>) {}
+    }
+    let mut keys = Keys(Vec::new());
+    keys.visit_assignment_target(pattern);
+    keys.0
 }

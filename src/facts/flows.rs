@@ -8,13 +8,13 @@ use super::{LocalId, Name, Ref, Referent, Usage};
 /// How many arguments of a call are told apart. Later ones share the last position.
 pub(crate) const POSITIONS: u8 = 4;
 
-/// Running `node` may move a value from `source` to `target`.
+/// Running `node` may move a value from any of the flow's sources to `target`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Flow {
     pub node: LocalId,
     pub target: FlowTarget,
-    pub source: FlowSource,
+    pub(super) sources_end: u32,
 }
 
 byte_enum! {

@@ -2,7 +2,7 @@
 
 use super::code::{Body, Op};
 use super::model::*;
-use super::{CallArgument, Evidence, Flow, Name, PathUse, PathValue, Piece, StoredPiece, name_is};
+use super::{CallArgument, Evidence, Flow, FlowSource, Name, PathUse, PathValue, Piece, StoredPiece, name_is};
 
 macro_rules! tables {
     ($($(#[$doc:meta])* $table:ident: $row:ty,)+) => {
@@ -71,6 +71,8 @@ tables! {
     /// Property names and strings, by node.
     names: Name,
     flows: Flow,
+    /// By flow.
+    sources: FlowSource,
     heritage: Heritage,
     name_patterns: NamePattern,
     paths: PathValue,
@@ -139,6 +141,11 @@ impl<'a> Facts<'a> {
     pub(crate) fn names_of(&self, id: LocalId) -> &'a [Name] {
         let start = id.index().checked_sub(1).map_or(0, |before| self.nodes[before].names_end);
         &self.names[start as usize..self.node(id).names_end as usize]
+    }
+
+    pub(crate) fn sources_of(&self, flow: usize) -> &'a [FlowSource] {
+        let start = flow.checked_sub(1).map_or(0, |before| self.flows[before].sources_end);
+        &self.sources[start as usize..self.flows[flow].sources_end as usize]
     }
 
     pub(crate) fn patterns_of(&self, request: RequestId) -> &'a [Pattern] {
@@ -213,10 +220,9 @@ impl<'a> Facts<'a> {
 
     /// With [`Self::has_same_shape`], the two link to the very same graph.
     pub(crate) fn has_same_names_and_flows(&self, other: &Facts<'_>) -> bool {
-        let bytes = bytemuck::cast_slice::<Flow, u8>;
         self.names == other.names
             && self.nodes.iter().map(|node| node.names_end).eq(other.nodes.iter().map(|node| node.names_end))
-            && bytes(self.flows) == bytes(other.flows)
+            && (self.flows, self.sources) == (other.flows, other.sources)
             && self.metadata.iter().map(|it| it.node).eq(other.metadata.iter().map(|it| it.node))
     }
 

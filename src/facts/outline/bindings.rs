@@ -1,7 +1,9 @@
 //! What a name in the module's code refers to.
 
-use oxc_ast::ast::{BindingIdentifier, BindingPattern, Expression, IdentifierReference, TSTypeAnnotation};
-use oxc_semantic::{SymbolFlags, SymbolId};
+use oxc_ast::ast::{
+    BindingIdentifier, BindingPattern, Expression, IdentifierReference, MemberExpression, TSTypeAnnotation,
+};
+use oxc_semantic::{Scoping, SymbolFlags, SymbolId};
 use smallvec::SmallVec;
 
 use super::{Outline, Part};
@@ -15,6 +17,16 @@ pub(in crate::facts) enum Binding {
     Local(SymbolId),
 }
 
+impl Binding {
+    const GLOBAL: Self = Self::Referent(Referent::Global);
+
+    pub(super) fn undeclared(scoping: &Scoping, symbol: SymbolId) -> Self {
+        let is_local = !scoping.symbol_flags(symbol).intersects(SymbolFlags::Ambient | SymbolFlags::EnumMember)
+            && scoping.symbol_scope_id(symbol) != scoping.root_scope_id();
+        if is_local { Self::Local(symbol) } else { Self::GLOBAL }
+    }
+}
+
 impl<'a> Outline<'a> {
     pub(in crate::facts) fn bind(&mut self, identifier: &BindingIdentifier<'a>, referent: Referent) {
         if let Some(symbol) = identifier.symbol_id.get() {
@@ -23,7 +35,7 @@ impl<'a> Outline<'a> {
     }
 
     pub(in crate::facts) fn bind_symbol(&mut self, symbol: SymbolId, referent: Referent) {
-        self.referents[symbol.index()] = Some(referent);
+        self.bindings[symbol.index()] = Binding::Referent(referent);
     }
 
     pub(in crate::facts) fn bind_type(
@@ -40,7 +52,10 @@ impl<'a> Outline<'a> {
 
     #[inline]
     pub(in crate::facts) fn referent_of(&self, symbol: SymbolId) -> Option<Referent> {
-        self.referents[symbol.index()]
+        match self.bindings[symbol.index()] {
+            Binding::Local(_) | Binding::GLOBAL => None,
+            Binding::Referent(referent) => Some(referent),
+        }
     }
 
     #[inline]
@@ -55,26 +70,35 @@ impl<'a> Outline<'a> {
     }
 
     /// Resolves a name that is written inside the node `within`.
+    #[inline]
     pub(in crate::facts) fn resolve(&self, identifier: &IdentifierReference<'a>, within: LocalId) -> Binding {
-        let symbol = self.symbol_of(identifier);
-        let referent = match symbol.map(|symbol| (symbol, self.referent_of(symbol))) {
-            Some((_, Some(referent))) => referent,
-            Some((symbol, None)) if self.is_local(symbol) => return Binding::Local(symbol),
-            _ => Referent::Global,
-        };
+        match self.binding_of(identifier) {
+            Binding::Referent(referent) if self.has_merged_names || referent == Referent::Global => {
+                self.resolve_beyond_scope(identifier, referent, within)
+            }
+            plain => plain,
+        }
+    }
+
+    #[inline]
+    fn binding_of(&self, identifier: &IdentifierReference<'a>) -> Binding {
+        self.symbol_of(identifier).map_or(Binding::GLOBAL, |symbol| self.bindings[symbol.index()])
+    }
+
+    /// A name may also be that of a member in another block of its namespace, or CommonJS's `exports`.
+    #[inline(never)]
+    fn resolve_beyond_scope(
+        &self,
+        identifier: &IdentifierReference<'a>,
+        referent: Referent,
+        within: LocalId,
+    ) -> Binding {
         let merged = self.has_merged_names.then(|| self.merged_member(Name::of(&identifier.name), referent, within));
         Binding::Referent(match (merged.flatten(), referent) {
             (Some(member), _) => Referent::Node(member),
             (None, Referent::Global) if identifier.name == "exports" => self.exports_referent(),
             (None, referent) => referent,
         })
-    }
-
-    #[inline]
-    fn is_local(&self, symbol: SymbolId) -> bool {
-        let flags = self.scoping.symbol_flags(symbol);
-        !flags.intersects(SymbolFlags::Ambient | SymbolFlags::EnumMember)
-            && self.scoping.symbol_scope_id(symbol) != self.scoping.root_scope_id()
     }
 
     #[inline]
@@ -102,8 +126,14 @@ impl<'a> Outline<'a> {
     }
 
     /// A property's name. A private one is told apart by the class around `class` that declares it.
-    pub(in crate::facts) fn property_name(&self, text: &str, mut class: Option<ClassId>) -> Name {
-        while let Some(draft) = class.filter(|_| text.starts_with('#')).map(|class| &self.classes[class.index()]) {
+    #[inline]
+    pub(in crate::facts) fn property_name(&self, text: &str, class: Option<ClassId>) -> Name {
+        if text.starts_with('#') { self.private_name(text, class) } else { Name::of(text) }
+    }
+
+    #[inline(never)]
+    fn private_name(&self, text: &str, mut class: Option<ClassId>) -> Name {
+        while let Some(draft) = class.map(|class| &self.classes[class.index()]) {
             let mut keys = draft.syntax.body.body.iter().filter_map(|element| element.property_key());
             if draft.outer.is_none() || keys.any(|key| key_text(key).as_deref() == Some(text)) {
                 return Name::of(text).within(draft.scope);
@@ -111,6 +141,15 @@ impl<'a> Outline<'a> {
             class = draft.outer;
         }
         Name::of(text)
+    }
+
+    /// The property that a member expression names, unless it is computed.
+    #[inline]
+    pub(in crate::facts) fn member_name(&self, member: &MemberExpression<'a>, class: Option<ClassId>) -> Option<Name> {
+        match member {
+            MemberExpression::StaticMemberExpression(it) => Some(Name::of(&it.property.name)),
+            other => Some(self.property_name(&property_text(other)?, class)),
+        }
     }
 
     /// Splits `a.b.c` into what `a` is at module level, and `b.c`. `a` may be `module.exports` or `require('a')`.
@@ -126,7 +165,7 @@ impl<'a> Outline<'a> {
             }
             match (as_member(object), object.get_inner_expression()) {
                 (Some(member), _) => {
-                    path.push(self.property_name(&property_text(member)?, self.drafts[within.index()].class));
+                    path.push(self.member_name(member, self.drafts[within.index()].class)?);
                     object = member.object();
                 }
                 (None, Expression::Identifier(identifier)) => match self.resolve(identifier, within) {
@@ -166,11 +205,10 @@ impl<'a> Outline<'a> {
 
     pub(in crate::facts) fn is_global(&self, expression: &Expression<'a>, name: &str) -> bool {
         matches!(expression.get_inner_expression(), Expression::Identifier(identifier)
-        if identifier.name == name && self.symbol_of(identifier).is_none_or(|symbol| {
-            self.referent_of(symbol).is_none() && !self.is_local(symbol)
-        }))
+            if identifier.name == name && self.binding_of(identifier) == Binding::GLOBAL)
     }
 
+    #[inline]
     pub(in crate::facts) fn is_module_exports(&self, expression: &Expression<'a>) -> bool {
         self.tables.header.exports_object != 0
             && as_member(expression).is_some_and(|member| {

@@ -107,7 +107,8 @@ pub(super) struct Outline<'a> {
     /// The methods of each of the module's interfaces that has nothing else.
     pub contracts: FxHashMap<SymbolId, Vec<Name>>,
     members: FxHashMap<(LocalId, Name), LocalId>,
-    referents: Vec<Option<Referent>>,
+    /// By symbol. One that is neither a function's variable nor declared yet counts as a global.
+    bindings: Vec<Binding>,
     line_starts: Vec<u32>,
     has_merged_names: bool,
 }
@@ -137,7 +138,7 @@ impl<'a> Outline<'a> {
             members: FxHashMap::with_capacity_and_hasher(source.len() / 512, FxBuildHasher),
             types: vec![None; scoping.symbols_len()],
             contracts: program.body.iter().filter_map(|statement| contract(statement, scoping)).collect(),
-            referents: vec![None; scoping.symbols_len()],
+            bindings: scoping.symbol_ids().map(|symbol| Binding::undeclared(scoping, symbol)).collect(),
             line_starts: memchr::memchr_iter(b'\n', source.as_bytes()).map(|at| at as u32 + 1).collect(),
             has_merged_names: false,
         };

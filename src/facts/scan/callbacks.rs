@@ -7,10 +7,10 @@ use oxc_ast::ast::{Argument, CallExpression, Expression};
 use super::Scanner;
 use super::flows::portions;
 use super::ledger::Sources;
-use super::sources::argument_value;
+use super::sources::{argument_value, method_name};
 use crate::facts::ast::{argument, as_member, last_name, parameters_of};
 use crate::facts::code::builtins;
-use crate::facts::{Name, POSITIONS, Portion};
+use crate::facts::{POSITIONS, Portion};
 
 impl<'a> Scanner<'_, 'a> {
     /// A callback that is written in place gets what the call could give back.
@@ -36,7 +36,7 @@ impl<'a> Scanner<'_, 'a> {
             let values = arguments.iter().take(given.end).skip(given.start).map(argument_value);
             self.give(values, argument(arguments, callback), 0..POSITIONS);
         } else if let Some(list) = as_member(callee) {
-            let count = list.static_property_name().map_or(0, |it| builtins::values_given_to_callback(Name::of(it)));
+            let count = builtins::values_given_to_callback(method_name(list));
             self.give([list.object()], argument(arguments, 0), 0..count);
         } else if let Expression::CallExpression(table) = callee
             && matches!(last_name(&table.callee), Some("each" | "for"))

@@ -8,8 +8,8 @@ use super::Scanner;
 use super::flows::{portions, position_of, value_of};
 use super::ledger::{Holder, Sources};
 use super::locals::{Local, Provider, plain_symbol};
-use super::sources::argument_value;
-use crate::facts::ast::{argument, as_member, first_identifier, is_member_of, last_name, parameters_of};
+use super::sources::{argument_value, method_name};
+use crate::facts::ast::{argument, as_member, first_identifier, is_member_of, last_name, parameters_of, static_name};
 use crate::facts::code::builtins::{self, Method};
 use crate::facts::outline::{Binding, This};
 use crate::facts::{ClassId, FlowTarget, Name, NodeKind, POSITIONS, Place, Portion, Ref, Referent, Usage, name_is};
@@ -168,7 +168,7 @@ impl<'a> Scanner<'_, 'a> {
     pub(super) fn note_arguments(&mut self, callee: &Expression<'a>, arguments: &[Argument<'a>]) {
         let Some(first) = arguments.first().map(argument_value) else { return };
         let member = as_member(callee);
-        let method = member.and_then(|member| member.static_property_name()).map_or(Name::NONE, Name::of);
+        let method = member.map_or(Name::NONE, method_name);
         let extends_runner = name_is!(method, "extend" | "addSnapshotSerializer" | "addEqualityTesters" | "use");
         if first_identifier(callee).is_some_and(|it| is_test_function(&it.name) && !self.is_declared_here(it)) {
             return arguments
@@ -259,7 +259,7 @@ impl<'a> Scanner<'_, 'a> {
                     .any(|own| own.strip_suffix('*').map_or(name == own, |start| name.starts_with(start)))
         };
         let Some(mut subject) = as_member(&call.callee) else { return };
-        let place = match (subject.static_property_name(), argument(&call.arguments, 0)) {
+        let place = match (static_name(subject), argument(&call.arguments, 0)) {
             (Some("toHaveProperty"), Some(key)) if self.may_be_any_name(key) => Place::INDEXED,
             (Some(name), _) if is_added(name) => Place::METHOD_ARGUMENT,
             _ => return,
@@ -277,7 +277,7 @@ impl<'a> Scanner<'_, 'a> {
     /// `['a', 'b'].forEach(name => …)`, before the callback is scanned.
     pub(super) fn note_iteration(&mut self, call: &'a CallExpression<'a>) {
         if let Some(list) = as_member(&call.callee)
-            && matches!(list.static_property_name(), Some("forEach" | "map" | "flatMap"))
+            && matches!(static_name(list), Some("forEach" | "map" | "flatMap"))
             && let Some(parameters) = call.arguments.first().and_then(|it| parameters_of(it.as_expression()?))
             && let Some(element) = parameters.items.first()
         {

@@ -8,7 +8,7 @@ use super::Scanner;
 use super::ledger::{Holder, Sources, nested};
 use super::locals::{Local, plain_symbol};
 use super::sources::property;
-use crate::facts::ast::{key_text, parameters_of};
+use crate::facts::ast::{assigned_keys, assigned_names, key_text, parameters_of};
 use crate::facts::outline::{Binding, This};
 use crate::facts::{FlowSource, FlowTarget, LocalId, Name, POSITIONS, Place, Portion, Referent};
 
@@ -215,14 +215,8 @@ impl<'a> Scanner<'_, 'a> {
             // `({ a, b: [c] } = value)`
             (pattern, None) => {
                 let sources = portions(Portion::CONTENTS, &self.sources(value));
-                if let AssignmentTarget::ObjectAssignmentTarget(object) = pattern {
-                    for taken in &object.properties {
-                        if let AssignmentTargetProperty::AssignmentTargetPropertyProperty(it) = taken {
-                            self.note_pattern_key(&it.name, &sources);
-                        }
-                    }
-                }
-                for name in crate::facts::ast::assigned_names(pattern) {
+                assigned_keys(pattern).into_iter().for_each(|key| self.note_pattern_key(key, &sources));
+                for name in assigned_names(pattern) {
                     let target = self.named_variable(name);
                     self.ledger.add(self.node, target, &sources);
                     self.ledger.add(self.node, target, &[property(Name::of(&name.name))]);

@@ -3,21 +3,22 @@
 //! These functions open no class, since they use so little of what they are given. This is the little that they do.
 
 use oxc_ast::ast::{Argument, Expression};
+use oxc_ast_visit::VisitJs;
 
 use super::Scanner;
 use super::sources::argument_value;
-use crate::facts::ast::{as_member, last_name};
+use crate::facts::ast::{as_member, is_function, is_primitive, last_name};
 use crate::facts::{Name, Place, name_is};
 
 /// The members that a function of this name uses.
-fn members_used_by(function: &str) -> &'static str {
+fn members_used_by(function: &str) -> &'static [&'static str] {
     match function {
-        "union" | "intersection" | "difference" | "symmetricDifference" => "size has keys",
-        "isSubsetOf" | "isSupersetOf" | "isDisjointFrom" => "size has keys",
-        "toHaveLength" | "lengthOf" => "size",
-        "throw" | "throws" | "rejects" | "rejectedWith" => "name message",
-        _ if function.starts_with("toThrow") => "name message cause",
-        _ => "",
+        "union" | "intersection" | "difference" | "symmetricDifference" => &["size", "has", "keys"],
+        "isSubsetOf" | "isSupersetOf" | "isDisjointFrom" => &["size", "has", "keys"],
+        "toHaveLength" | "lengthOf" => &["size"],
+        "throw" | "throws" | "rejects" | "rejectedWith" => &["name", "message"],
+        _ if function.starts_with("toThrow") => &["name", "message", "cause"],
+        _ => &[],
     }
 }
 
@@ -39,7 +40,14 @@ fn options_read_by(constructor: &str) -> &'static str {
 impl<'a> Scanner<'_, 'a> {
     pub(super) fn note_implied_members(&mut self, callee: &Expression<'a>, arguments: &[Argument<'a>]) {
         let Some(function) = last_name(callee) else { return };
-        self.names.extend(members_used_by(function).split_whitespace().map(Name::of));
+        self.names.extend(members_used_by(function).iter().copied().map(Name::of));
+        // `JSON.stringify(value, keys)` reads each of the keys, be it a getter.
+        if let [value, keys, ..] = arguments
+            && function == "stringify"
+            && !keys.as_expression().is_some_and(|it| is_primitive(it) || is_function(self.written_out(self.alloc(it))))
+        {
+            self.expose(Place::INDEXED, argument_value(value));
+        }
         let [_, .., options] = arguments else { return };
         // An object literal has no getters but its own, which come with it.
         if matches!(options, Argument::ObjectExpression(_)) {

@@ -4,6 +4,7 @@ use oxc_ast::ast::*;
 use oxc_semantic::SymbolId;
 
 use super::Scanner;
+use super::sources::method_name;
 use crate::facts::ast::{argument, as_member, is_function, key_text, last_name, string_value};
 use crate::facts::outline::{Binding, Part};
 use crate::facts::{ImportId, LocalId, Name, NodeKind, Referent, name_is};
@@ -38,8 +39,8 @@ pub(super) enum Provider {
 }
 
 impl Provider {
-    fn of(specifier: &str) -> Self {
-        match specifier.trim_start_matches("node:") {
+    pub(super) fn of(specifier: &str) -> Self {
+        match specifier.strip_prefix("node:").unwrap_or(specifier) {
             "child_process" | "execa" | "cross-spawn" | "tinyexec" | "nano-spawn" | "zx" | "shelljs" | "node-pty"
             | "@actions/exec" | "bun" => Self::Processes,
             "worker_threads" => Self::Threads,
@@ -124,7 +125,7 @@ impl<'a> Scanner<'_, 'a> {
             },
             other => as_member(other).map_or(unknown, |member| Origin {
                 provider: self.origin_within(member.object(), steps).provider,
-                name: member.static_property_name().map_or(Name::NONE, Name::of),
+                name: method_name(member),
             }),
         }
     }
@@ -157,8 +158,9 @@ impl<'a> Scanner<'_, 'a> {
         let tables = &self.outline.tables;
         let import = tables.imports[import.index()];
         let name = path.last().copied().unwrap_or(import.name);
+        let of_load = || Provider::of(tables.read(tables.requests[import.request.index()].specifier));
         Origin {
-            provider: Provider::of(tables.read(tables.requests[import.request.index()].specifier)),
+            provider: self.providers.get(import.request.index()).copied().unwrap_or_else(of_load),
             name: if name_is!(name, "default") { Name::NONE } else { name },
         }
     }

@@ -29,7 +29,7 @@ use oxc_syntax::scope::ScopeFlags;
 use rustc_hash::FxHashMap;
 
 use self::ledger::Ledger;
-use self::locals::Local;
+use self::locals::{Local, Provider};
 use self::paths::Paths;
 use self::receivers::{Fields, fields_of};
 use self::sketch::Guard;
@@ -46,6 +46,7 @@ pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
     let mut scanner = Scanner {
         paths: Paths::new(symbols, outline.drafts.len()),
         fields: fields_of(outline),
+        providers: outline.tables.requests.iter().map(|it| Provider::of(outline.tables.read(it.specifier))).collect(),
         outline,
         node: LocalId::INIT,
         class: None,
@@ -56,7 +57,7 @@ pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
         locals: vec![Local::Unknown; symbols],
         guards: Vec::new(),
         loaded: FxHashMap::default(),
-        ledger: Ledger::new(symbols),
+        ledger: Ledger::new(symbols, references),
         parameter_owners: vec![None; symbols],
         harmless_keys: FixedBitSet::with_capacity(symbols),
         own_keys: FixedBitSet::with_capacity(symbols),
@@ -67,7 +68,7 @@ pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
         plugin_hooks: 0,
         computed_receivers: 0,
         refs: Vec::with_capacity(references),
-        names: Vec::new(),
+        names: Vec::with_capacity(256),
     };
     scanner.note_module_constants();
     for index in 0..scanner.outline.drafts.len() {
@@ -90,6 +91,8 @@ struct Scanner<'o, 'a> {
     /// By symbol.
     locals: Vec<Local<'a>>,
     fields: Fields<'a>,
+    /// By request, for those that declarations make.
+    providers: Vec<Provider>,
     guards: Vec<Guard<'a>>,
     /// The calls that load one module, by where they end.
     loaded: FxHashMap<u32, ImportId>,
@@ -285,7 +288,9 @@ impl<'a> Scanner<'_, 'a> {
         self.narrow_parsed_reads();
         // They were added node by node. A node's identity comes first among its references.
         for own in self.refs.chunk_by_mut(|a, b| a.0 == b.0) {
-            own.sort_unstable_by_key(|(_, target)| (!target.usage.contains(Usage::IDENTITY), *target));
+            own.sort_unstable_by_key(|(_, target)| {
+                (!target.usage.contains(Usage::IDENTITY), bytemuck::cast::<_, u128>(*target))
+            });
         }
         self.refs.dedup();
         let mut end = 0;
@@ -295,7 +300,7 @@ impl<'a> Scanner<'_, 'a> {
         }
         let tables = &mut self.outline.tables;
         tables.refs = self.refs.iter().map(|(_, target)| *target).collect();
-        tables.flows = self.ledger.finish();
+        (tables.flows, tables.sources) = self.ledger.finish();
         tables.segments.sort_unstable();
         tables.segments.dedup();
     }

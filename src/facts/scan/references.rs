@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::Scanner;
 use super::escapes::Access;
-use crate::facts::ast::{as_member, key_text, property_text};
+use crate::facts::ast::{as_member, key_text, static_name};
 use crate::facts::outline::{Binding, This};
 use crate::facts::{ClassFlags, LocalId, Name, NodeFlags, Place, Ref, Referent, Usage, name_is};
 
@@ -18,27 +18,27 @@ type Path = SmallVec<[Name; 4]>;
 
 impl<'a> Scanner<'_, 'a> {
     pub(super) fn use_value(&mut self, value: &Expression<'a>, usage: Usage) {
-        self.use_path(value, Path::new(), usage);
+        match value {
+            Expression::Identifier(identifier) => self.use_identifier(identifier, &[], usage),
+            Expression::StringLiteral(text) => self.visit_string_literal(text),
+            Expression::NumericLiteral(_) | Expression::BooleanLiteral(_) | Expression::NullLiteral(_) => {}
+            _ => self.use_path(value, Path::new(), usage),
+        }
     }
 
     pub(super) fn use_member(&mut self, member: &MemberExpression<'a>, usage: Usage, is_write: bool) {
-        if member.static_property_name() == Some("exports") && self.outline.is_global(member.object(), "module") {
+        if static_name(member) == Some("exports") && self.outline.is_global(member.object(), "module") {
             return self.add_ref(Ref::new(self.outline.exports_referent(), &[], usage));
         }
-        if let Some(path) = self.step(member, Path::new(), usage, is_write) {
+        let mut path = Path::new();
+        if self.step(member, &mut path, usage, is_write) {
             self.use_path(member.object(), path, usage);
         }
     }
 
-    /// Adds a member's name to `reversed`. A computed key ends the path, and its object is used whole.
-    fn step(
-        &mut self,
-        member: &MemberExpression<'a>,
-        mut reversed: Path,
-        usage: Usage,
-        is_write: bool,
-    ) -> Option<Path> {
-        let Some(text) = property_text(member) else {
+    /// Adds a member's name to `reversed`. A computed key ends the path, with false, and its object is used whole.
+    fn step(&mut self, member: &MemberExpression<'a>, reversed: &mut Path, usage: Usage, is_write: bool) -> bool {
+        let Some(name) = self.member_name(member) else {
             if let MemberExpression::ComputedMemberExpression(computed) = member {
                 // First, so that the modules which the object loads are known.
                 self.use_value(&computed.object, Usage::empty());
@@ -58,9 +58,8 @@ impl<'a> Scanner<'_, 'a> {
                     );
                 }
             }
-            return None;
+            return false;
         };
-        let name = self.outline.property_name(&text, self.class);
         self.names.push(name);
         if self.is_constructor(member.object()) {
             self.names.push(name.as_static());
@@ -69,18 +68,20 @@ impl<'a> Scanner<'_, 'a> {
             self.expose(Place::INDEXED, member.object());
         }
         reversed.push(name);
-        Some(reversed)
+        true
     }
 
     fn use_path(&mut self, mut value: &Expression<'a>, mut path: Path, usage: Usage) {
-        let whole = value.span();
+        let whole = value;
         while let Some(member) = as_member(value) {
             if self.outline.is_module_exports(value) {
                 path.reverse();
                 return self.add_ref(Ref::new(self.outline.exports_referent(), &path, usage));
             }
-            let Some(longer) = self.step(member, path, usage, false) else { return };
-            (path, value) = (longer, member.object());
+            if !self.step(member, &mut path, usage, false) {
+                return;
+            }
+            value = member.object();
         }
         path.reverse();
         match value.get_inner_expression() {
@@ -92,8 +93,8 @@ impl<'a> Scanner<'_, 'a> {
                 self.use_this(&[Name::CONSTRUCTOR], Usage::empty());
             }
             Expression::ImportMeta(_) => match path.first().copied().unwrap_or_default() {
-                name if name_is!(name, "dirname") => self.note_own_path("/..", whole),
-                name if name_is!(name, "url" | "filename") => self.note_own_path("", whole),
+                name if name_is!(name, "dirname") => self.note_own_path("/..", whole.span()),
+                name if name_is!(name, "url" | "filename") => self.note_own_path("", whole.span()),
                 _ => {}
             },
             other => match self.load_in(other) {
@@ -206,8 +207,7 @@ impl<'a> Scanner<'_, 'a> {
 
     /// `const step = steps[name]; step()` calls a computed member, as `steps[name]()` does.
     pub(super) fn note_held_callee(&mut self, callee: &Expression<'a>) {
-        let borrowed =
-            as_member(callee).filter(|it| matches!(it.static_property_name(), Some("call" | "apply" | "bind")));
+        let borrowed = as_member(callee).filter(|it| matches!(static_name(it), Some("call" | "apply" | "bind")));
         let name = borrowed.map_or(callee, |it| it.object()).get_identifier_reference();
         if let Some(MemberExpression::ComputedMemberExpression(it)) =
             name.and_then(|name| as_member(self.constant(name)?))
@@ -219,8 +219,8 @@ impl<'a> Scanner<'_, 'a> {
 
     /// Whether the value is `x.constructor`, or a constant that holds that.
     pub(super) fn is_constructor(&self, value: &Expression<'a>) -> bool {
-        let held = value.get_inner_expression().get_identifier_reference().and_then(|it| self.constant(it));
-        as_member(held.unwrap_or(value)).is_some_and(|member| member.static_property_name() == Some("constructor"))
+        let held = if let Expression::Identifier(it) = value.get_inner_expression() { self.constant(it) } else { None };
+        as_member(held.unwrap_or(value)).and_then(static_name) == Some("constructor")
     }
 
     /// `const { a, b } = value` uses `value.a` and `value.b`. False where the pattern may read more.

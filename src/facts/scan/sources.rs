@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::Scanner;
 use super::ledger::{Holder, Sources, nested};
 use super::locals::{LONGEST_TRAIL, Local};
-use crate::facts::ast::{as_member, property_text};
+use crate::facts::ast::{as_member, property_text, static_name};
 use crate::facts::code::builtins::{self, Builtin, Method};
 use crate::facts::outline::{Binding, This};
 use crate::facts::{FlowSource, Name, NodeFlags, NodeKind, Place, Portion, Referent, name_is};
@@ -20,6 +20,13 @@ pub(super) type Chain = (Referent, SmallVec<[Name; 4]>);
 
 pub(super) fn property(name: Name) -> FlowSource {
     FlowSource::new(Place::PROPERTY, Referent::Global, name)
+}
+
+#[inline]
+fn add_source(found: &mut Sources, portion: Portion, source: Option<FlowSource>) {
+    if let Some(source) = source {
+        found.push(nested(portion, source));
+    }
 }
 
 impl<'a> Scanner<'_, 'a> {
@@ -63,19 +70,24 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     pub(super) fn member_name(&self, member: &MemberExpression<'a>) -> Option<Name> {
-        Some(self.outline.property_name(&property_text(member)?, self.class))
+        self.outline.member_name(member, self.class)
     }
 
+    #[inline]
     pub(super) fn sources(&mut self, value: &Expression<'a>) -> Sources {
         let mut found = Sources::new();
         self.add_sources(value, Portion::ITSELF, &mut found, 0);
         found
     }
 
+    #[inline]
     pub(super) fn add_sources(&mut self, value: &Expression<'a>, portion: Portion, found: &mut Sources, depth: u32) {
-        if depth > DEEPEST_VALUE || self.stays_in_mock(value) {
-            return;
+        if !value.is_literal() && depth <= DEEPEST_VALUE && !self.stays_in_mock(value) {
+            self.add_sources_by_kind(value, portion, found, depth);
         }
+    }
+
+    fn add_sources_by_kind(&mut self, value: &Expression<'a>, portion: Portion, found: &mut Sources, depth: u32) {
         let mut add = |this: &mut Self, inner: &Expression<'a>, how: Portion| {
             this.add_sources(inner, if portion == Portion::ITSELF { how } else { portion }, found, depth + 1)
         };
@@ -133,7 +145,7 @@ impl<'a> Scanner<'_, 'a> {
                 return as_member(other).into_iter().for_each(|it| self.add_member_sources(it, portion, found, depth));
             }
         };
-        found.extend(source.map(|source| nested(portion, source)));
+        add_source(found, portion, source);
     }
 
     /// `cache ??= new Cache()` may give what was there.
@@ -152,7 +164,7 @@ impl<'a> Scanner<'_, 'a> {
     fn add_member_sources(&mut self, member: &MemberExpression<'a>, portion: Portion, found: &mut Sources, depth: u32) {
         let object = member.object();
         // A list's elements come in without their positions, so `list[0]` may be any of them.
-        if property_text(member).is_none_or(|key| key.parse::<u32>().is_ok()) {
+        if member.is_computed() && property_text(member).is_none_or(|key| key.parse::<u32>().is_ok()) {
             let portion = if portion == Portion::ITSELF { Portion::CONTENTS } else { portion };
             self.add_sources(object, portion, found, depth + 1);
         }
@@ -165,14 +177,14 @@ impl<'a> Scanner<'_, 'a> {
             Some(name) => {
                 // Where the object's class is known, its member takes no guess.
                 let of_class = self.class_made(object).map(|class| FlowSource::new(Place::VALUE, class, name));
-                found.extend(of_class.map(|source| nested(portion, source)));
+                add_source(found, portion, of_class);
                 let known = self.known(object);
                 if let Some((import @ Referent::Import(_), [first, ..])) = known.as_ref().map(|it| (it.0, &it.1[..])) {
                     let namespace = FlowSource::new(Place::NAMESPACE, import, *first);
                     found.push(nested(portion, FlowSource { portion: Portion::CONTENTS, ..namespace }));
                     // The `default` of a CommonJS module's namespace has the members of that namespace.
                     let export = FlowSource::new(Place::VALUE, import, name);
-                    found.extend((*first == Name::DEFAULT).then(|| nested(portion, export)));
+                    add_source(found, portion, (*first == Name::DEFAULT).then_some(export));
                 }
                 let source = match known {
                     Some((referent, path)) if path.is_empty() && referent != Referent::Global => {
@@ -183,7 +195,7 @@ impl<'a> Scanner<'_, 'a> {
                     }
                     _ => Some(property(name)),
                 };
-                found.extend(source.map(|source| nested(portion, source)));
+                add_source(found, portion, source);
             }
         }
     }
@@ -218,11 +230,11 @@ impl<'a> Scanner<'_, 'a> {
     /// The names in `Global(…)` or `Global.member(…)`.
     pub(super) fn global_called(&self, callee: &Expression<'a>) -> Option<(Name, Name)> {
         let member = as_member(callee);
-        let global =
-            member.map_or(callee, |member| member.object()).get_inner_expression().get_identifier_reference()?;
-        let name = member.and_then(|member| member.static_property_name()).map_or(Name::NONE, Name::of);
-        (self.outline.resolve(global, self.node) == Binding::Referent(Referent::Global))
-            .then(|| (Name::of(&global.name), name))
+        let Expression::Identifier(global) = member.map_or(callee, |it| it.object()).get_inner_expression() else {
+            return None;
+        };
+        let is_global = self.outline.resolve(global, self.node) == Binding::Referent(Referent::Global);
+        is_global.then(|| (Name::of(&global.name), member.map_or(Name::NONE, method_name)))
     }
 
     /// What a call may give back, or give to its callbacks: what the callee returns, and all that it was given.
@@ -231,7 +243,7 @@ impl<'a> Scanner<'_, 'a> {
             return found.push(nested(portion, FlowSource::new(Place::VALUE, Referent::Import(import), Name::NONE)));
         }
         let member = as_member(&call.callee);
-        let name = member.and_then(|member| member.static_property_name()).map_or(Name::NONE, Name::of);
+        let name = member.map_or(Name::NONE, method_name);
         let (method, global) = (builtins::method(name), self.global_called(&call.callee));
         if method == Some(Method::Tests) && !name_is!(name, "exec" | "match" | "search" | "normalize")
             || global.is_some_and(|(global, member)| builtins::function(global, member) == Some(Builtin::Computes))
@@ -266,9 +278,15 @@ impl<'a> Scanner<'_, 'a> {
                 continue;
             };
             let class = self.declared_source(referent, &path).map(|it| FlowSource { place: Place::CLASS, ..it });
-            found.extend(class.map(|class| nested(contents, class)));
+            add_source(found, contents, class);
         }
     }
+}
+
+/// The `b` of `a.b` or `a['b']`, or else none.
+#[inline]
+pub(super) fn method_name(member: &MemberExpression<'_>) -> Name {
+    static_name(member).map_or(Name::NONE, Name::of)
 }
 
 pub(super) fn argument_value<'s, 'a>(argument: &'s Argument<'a>) -> &'s Expression<'a> {

@@ -50,8 +50,13 @@ impl<'a> Scanner<'_, 'a> {
 
     fn note_segments(&mut self, text: &str) {
         if text.len() <= LONGEST_PATH {
-            let is_plausible = |it: &&str| !it.is_empty() && it.bytes().filter(u8::is_ascii_whitespace).count() < 2;
-            self.outline.tables.segments.extend(text.split(['/', '\\']).filter(is_plausible).map(Name::of));
+            let mut start = 0;
+            for end in memchr::memchr2_iter(b'/', b'\\', text.as_bytes()).chain([text.len()]) {
+                let segment = &text[std::mem::replace(&mut start, end + 1)..end];
+                if !segment.is_empty() && segment.bytes().filter(u8::is_ascii_whitespace).nth(1).is_none() {
+                    self.outline.tables.segments.push(Name::of(segment));
+                }
+            }
         }
     }
 

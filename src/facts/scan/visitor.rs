@@ -14,6 +14,7 @@ use super::paths::Context;
 use super::sources::property;
 use crate::facts::ast::{
     as_member, decorators_of, first_identifier, is_erased, is_primitive, key_text, last_name, parameters_of,
+    static_name,
 };
 use crate::facts::outline::{This, stays_with_owner};
 use crate::facts::{FlowSource, LocalId, ModuleFlags, Name, NodeFlags, Place, Ref, Referent, Usage};
@@ -55,8 +56,8 @@ impl<'a> Scanner<'_, 'a> {
         if self.other_load(call) {
             return;
         }
-        let is_test = first_identifier(&call.callee).is_some_and(|it| matches!(&*it.name, "it" | "test"));
-        if is_test && call.arguments.len() >= 2 && !matches!(last_name(&call.callee), Some("describe" | "step")) {
+        let is_test = || first_identifier(&call.callee).is_some_and(|it| matches!(&*it.name, "it" | "test"));
+        if call.arguments.len() >= 2 && is_test() && !matches!(last_name(&call.callee), Some("describe" | "step")) {
             self.outline.tables.header.test_count += 1;
         }
         self.note_held_callee(&call.callee);
@@ -72,6 +73,7 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     fn arguments(&mut self, callee: &'a Expression<'a>, arguments: &'a [Argument<'a>]) {
+        self.note_implied_members(callee, arguments);
         if arguments.is_empty() {
             return;
         }
@@ -80,14 +82,14 @@ impl<'a> Scanner<'_, 'a> {
             self.paths.context = if index == 0 { first } else { others };
             self.visit_argument(argument);
             // `names.map(require)`
-            if argument.as_expression().is_some_and(|it| it.is_specific_id("require")) {
+            if matches!(argument.as_expression().map(Expression::get_inner_expression), Some(Expression::Identifier(it)) if it.name == "require")
+            {
                 self.unknown_load(argument.span());
             }
         }
         self.paths.context = outer;
         self.note_arguments(callee, arguments);
         self.note_named_callback(callee, arguments);
-        self.note_implied_members(callee, arguments);
     }
 
     fn jsx(&mut self) {
@@ -227,10 +229,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
     fn visit_expression_statement(&mut self, it: &ExpressionStatement<'a>) {
         match &it.expression {
             Expression::CallExpression(call)
-                if matches!(
-                    as_member(&call.callee).and_then(|it| it.static_property_name()),
-                    Some("push" | "set" | "add")
-                ) =>
+                if matches!(as_member(&call.callee).and_then(static_name), Some("push" | "set" | "add")) =>
             {
                 self.call(call, Usage::CALL | Usage::SINK);
             }

@@ -30,6 +30,14 @@ pub(super) struct Links {
     pub facets: Vec<(ModuleId, Facet)>,
 }
 
+impl Links {
+    /// Those of all modules are held at once.
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.edges.shrink_to_fit();
+        self.gates.shrink_to_fit();
+    }
+}
+
 pub(super) struct Linker<'p, 'm> {
     pub program: &'p Program<'m>,
     pub names: &'p Names<'m>,

@@ -2,7 +2,7 @@
 
 use super::spots::{Query, Spot, SpotKey, member_name};
 use crate::facts::code::builtins;
-use crate::facts::{Flow, Name, NodeFlags, Place, Referent, Usage};
+use crate::facts::{Flow, FlowSource, Name, NodeFlags, Place, Referent, Usage};
 use crate::graph::lookup::{Entity, Found};
 use crate::graph::program::{ModuleId, Program};
 use crate::modules::Follow;
@@ -18,7 +18,21 @@ pub(super) struct Arrivals {
     pub at_spots: Vec<(SpotKey, FlowId)>,
     pub outside: Vec<(FlowId, Query)>,
     /// To a receiver or a function that cannot be placed, and so may be a package's.
-    pub unplaced: Vec<FlowId>,
+    pub unplaced: Vec<(FlowId, Which)>,
+}
+
+/// Which of a flow's sources count.
+#[derive(Clone, Copy)]
+pub(super) enum Which {
+    All,
+    /// `x.use(new Plugin())`, as against passing on what came from elsewhere.
+    HandedStraight,
+}
+
+impl Which {
+    pub(super) fn has(self, source: &FlowSource) -> bool {
+        matches!(self, Self::All) || source.place == Place::VALUE
+    }
 }
 
 pub(super) fn arrivals(program: &Program<'_>, module: ModuleId) -> Arrivals {
@@ -32,7 +46,7 @@ pub(super) fn arrivals(program: &Program<'_>, module: ModuleId) -> Arrivals {
             Place::OWN_ARGUMENT => found.add_by_name(id, flow, module),
             Place::PORT_ARGUMENT => {
                 found.add_by_name(id, flow, module);
-                found.unplaced.extend(is_handed_straight(flow).then_some(id));
+                found.unplaced.push((id, Which::HandedStraight));
             }
             Place::ENUMERATED => found.outside.push((id, Query::ENUMERATED)),
             Place::INDEXED => found.outside.push((id, Query::INDEXED)),
@@ -49,11 +63,6 @@ pub(super) fn arrivals(program: &Program<'_>, module: ModuleId) -> Arrivals {
         }
     }
     found
-}
-
-/// `x.use(new Plugin())`, as against passing on what came from elsewhere.
-fn is_handed_straight(flow: &Flow) -> bool {
-    flow.source.place == Place::VALUE
 }
 
 /// Whether a module that this one imports has a class with a method of this name.
@@ -73,12 +82,12 @@ impl Arrivals {
     fn add_unplaced(&mut self, program: &Program<'_>, id: FlowId, flow: &Flow) {
         let name = flow.target.name;
         self.add_by_name(id, flow, id.0);
-        // What is assigned to a property mostly goes into a record.
-        let may_be_foreign = match name == Name::STORED {
-            true => is_handed_straight(flow),
-            false => name == Name::NONE || !imports_method(program, id.0, name),
-        };
-        self.unplaced.extend(may_be_foreign.then_some(id));
+        if name == Name::STORED {
+            // What is assigned to a property mostly goes into a record.
+            self.unplaced.push((id, Which::HandedStraight));
+        } else if name == Name::NONE || !imports_method(program, id.0, name) {
+            self.unplaced.push((id, Which::All));
+        }
     }
 
     fn add_argument(&mut self, program: &Program<'_>, id: FlowId, flow: &Flow) {
@@ -125,8 +134,9 @@ impl Arrivals {
                 }
             }
             // What it inherits from a package may be what is called.
-            self.unplaced
-                .extend((program.extends_package(class) && !program.has_method(class, target.name)).then_some(id));
+            if program.extends_package(class) && !program.has_method(class, target.name) {
+                self.unplaced.push((id, Which::All));
+            }
         });
     }
 }

@@ -13,14 +13,14 @@ use std::ops::Range;
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
-use self::arrivals::{FlowId, arrivals};
+use self::arrivals::{FlowId, Which, arrivals};
 use self::inflows::Inflows;
 use self::spots::{Demand, Query, Spot, declared_spots, spots_of};
 use super::edges::Links;
 use super::names::Names;
 use super::program::{ClassSite, ModuleId, NodeId, Opening, Program, Site};
 use super::{Adjacency, Edge, EdgeKind};
-use crate::facts::{Flow, LocalId, Place, Ref, Referent, Usage};
+use crate::facts::{FlowSource, LocalId, Place, Ref, Referent, Usage};
 use crate::modules::files_of;
 
 struct Search<'p, 'm> {
@@ -45,13 +45,21 @@ struct Question {
 
 /// It adds nodes after those of the names, and says how many.
 pub(super) fn link<'m>(program: &Program<'m>, names: &Names<'m>) -> (Links, usize) {
+    let (links, places) = search(program, names);
+    without_dead_ends(links, places)
+}
+
+/// Gives the nodes of the places that were asked about, too.
+fn search<'m>(program: &Program<'m>, names: &Names<'m>) -> (Links, Range<usize>) {
     let mut by_module: Vec<_> = program.par_ids().map(|module| arrivals(program, module)).collect();
     let inflows = Inflows::new(by_module.iter_mut().map(|it| std::mem::take(&mut it.at_spots)).collect());
     let first = program.len() + names.len();
     let mut search = Search { program, names, inflows, first, questions: Vec::new(), links: Links::default() };
-    for (module, arrivals) in program.ids().zip(&by_module) {
-        arrivals.outside.iter().for_each(|&(flow, query)| search.follow(flow, query, None));
-        arrivals.unplaced.iter().for_each(|&flow| search.follow(flow, Query::UNPLACED, Some(names.any_package())));
+    for (module, arrivals) in program.ids().zip(by_module) {
+        arrivals.outside.iter().for_each(|&(flow, query)| search.follow(flow, Which::All, query, None));
+        for (flow, which) in arrivals.unplaced {
+            search.follow(flow, which, Query::UNPLACED, Some(names.any_package()));
+        }
         for entry in &program[module].module.named.entries {
             if let Some(run) = program.module_of(entry.file) {
                 search.ask(program.id(Site { module, node: entry.node }), Spot::Exports(run), Query::HANDED_OVER);
@@ -66,13 +74,12 @@ pub(super) fn link<'m>(program: &Program<'m>, names: &Names<'m>) -> (Links, usiz
     while let Some(&Question { spot, query, mut flows, .. }) = search.questions.get(next) {
         let node = NodeId::new(first + next);
         while let Some(flow) = search.inflows.next(&mut flows) {
-            search.follow(flow, query, Some(node));
+            search.follow(flow, Which::All, query, Some(node));
         }
         search.open(node, spot, query);
         next += 1;
     }
-    let Search { links, .. } = search;
-    without_dead_ends(links, first..first + next)
+    (search.links, first..first + next)
 }
 
 /// Most places hold no class. This drops those of `places` that lead to none, and numbers the rest anew.
@@ -99,6 +106,7 @@ fn without_dead_ends(mut links: Links, places: Range<usize>) -> (Links, usize) {
     };
     links.edges.retain_mut(|(from, edge)| renumber(from, edge));
     links.gates.retain_mut(|(from, _, edge)| renumber(from, edge));
+    links.shrink_to_fit();
     (links, is_live.count_ones(..))
 }
 
@@ -130,11 +138,16 @@ impl Search<'_, '_> {
     }
 
     /// Once the flow's code is reached, and `condition` too, `query` holds for what the flow brings.
-    fn follow(&mut self, (module, index): FlowId, query: Query, condition: Option<NodeId>) {
-        let program = self.program;
-        let Flow { node, source, .. } = program[module].facts.flows[index as usize];
-        let Some(query) = query.through(&source) else { return };
-        let code = program.id(Site { module, node });
+    fn follow(&mut self, (module, index): FlowId, which: Which, query: Query, condition: Option<NodeId>) {
+        let facts = &self.program[module].facts;
+        let site = Site { module, node: facts.flows[index as usize].node };
+        for source in facts.sources_of(index as usize).iter().filter(|source| which.has(source)) {
+            query.through(source).into_iter().for_each(|query| self.follow_source(site, source, query, condition));
+        }
+    }
+
+    fn follow_source(&mut self, site: Site, source: &FlowSource, query: Query, condition: Option<NodeId>) {
+        let (program, code) = (self.program, self.program.id(site));
         let link = |links: &mut Links, target: Option<NodeId>| match (condition, target) {
             (Some(condition), Some(target)) => links.gates.push((condition, code, EdgeKind::Escape.to(target))),
             (None, Some(target)) => links.edges.push((code, EdgeKind::Escape.to(target))),
@@ -143,7 +156,7 @@ impl Search<'_, '_> {
         if source.place == Place::METHOD {
             return link(&mut self.links, self.names.get(source.name));
         }
-        spots_of(program, module, &source, &mut |spot| {
+        spots_of(program, site.module, source, &mut |spot| {
             let target = self.node(spot, query);
             link(&mut self.links, target);
         });
