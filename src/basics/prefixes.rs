@@ -1,8 +1,8 @@
 //! Finds, among many prefixes, those that a text starts with.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Prefixes {

@@ -26,8 +26,20 @@ use segment::Segment;
 pub(crate) const MAX_DISK_BYTES: u64 = 128 << 20;
 
 /// A digest of all that a record was computed from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::Pod, bytemuck::Zeroable)]
-#[derive(Serialize, serde::Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    bytemuck::Pod,
+    bytemuck::Zeroable,
+    Serialize,
+    serde::Deserialize,
+)]
 #[repr(transparent)]
 pub(crate) struct Key(pub [u64; 2]);
 

@@ -1,6 +1,6 @@
 //! Hashes each node's syntax tree, leaving out layout and all that TypeScript erases.
 //!
-//! This walk also finds the classes nested in a node, and has them split off.
+//! As the only walk that passes over nothing, it also finds `import.meta`, and has nested classes split off.
 
 use std::ops::Range;
 
@@ -13,7 +13,7 @@ use oxc_syntax::scope::ScopeFlags;
 use super::ast::{decorators_of, is_erased, is_erased_element, key_text};
 use super::functions::{Layers, Signature};
 use super::outline::{Outline, Part, stays_with_owner};
-use super::{ClassId, LocalId, NodeKind};
+use super::{ClassId, LocalId, ModuleFlags, NodeKind};
 
 const LEAVE: u8 = 0xff;
 
@@ -180,6 +180,7 @@ impl<'a> Hasher<'_, 'a> {
                 self.bytes.extend(it.elements.iter().map(|element| u8::from(element.is_some())));
             }
             AstKind::TSEnumDeclaration(it) => self.flags([it.r#const]),
+            AstKind::ImportMeta(_) => self.outline.tables.header.flags |= ModuleFlags::HAS_IMPORT_META,
             _ => {}
         }
     }

@@ -407,6 +407,7 @@ flags! {
         const LISTS_IMPORTABLE = 1 << 12;
         /// Its `@jsxImportSource` stands where every compiler heeds it, so the configured source does not apply.
         const REPLACES_JSX_SOURCE = 1 << 13;
+        const HAS_IMPORT_META = 1 << 14;
     }
 }
 

@@ -7,6 +7,7 @@ use super::program::{ClassSite, ModuleId, NodeId, Program, Site};
 use crate::facts::{Import, ImportId, LocalId, ModuleFlags, Name, NodeKind, Ref, Referent, Usage};
 use crate::modules::{Timing, files_of};
 use crate::resolve::Target;
+use crate::suites::Suite;
 
 /// Only aliases that go round in a circle lengthen a path past this.
 const LONGEST_PATH: usize = 8;
@@ -384,6 +385,8 @@ impl Program<'_> {
     pub(crate) fn doubtful_imports(&self, module: ModuleId) -> Vec<(Name, u16, bool)> {
         let linked = &self[module];
         let mut doubtful = Vec::new();
+        // A compiler of single files keeps `export { Type } from`. Vitest and Jest let it pass, but Node.js does not.
+        let is_checked_on_load = || self.modules.project.suites().iter().any(Suite::loads_natively);
         for (index, import) in linked.facts.imports.iter().enumerate().filter(|(_, import)| import.name != Name::NONE) {
             if linked.module.requests[import.request.index()].timing != Timing::Static {
                 continue;
@@ -412,7 +415,9 @@ impl Program<'_> {
                     _ => is_unchecked = true,
                 },
             );
-            is_missing = is_missing && !self.names_a_type(module, ImportId::new(index));
+            is_missing = is_missing
+                && (import.local == Name::NONE && is_checked_on_load()
+                    || !self.names_a_type(module, ImportId::new(index)));
             if is_missing || is_unchecked || sites.len() > 1 {
                 doubtful.push((import.name, linked.facts.requests[import.request.index()].attributes, is_missing));
             }

@@ -4,6 +4,7 @@ use std::hash::Hasher;
 
 use rayon::prelude::*;
 
+use super::demands::demands;
 use super::{loads, order};
 use crate::basics::sides::{Side, Sides};
 use crate::diff::{CauseKind, Diff, Mark, Pair, hash_target};
@@ -52,6 +53,7 @@ impl Diff {
         self.mark_heritage(graphs, &pairs);
         self.mark_stars(graphs, reshaped().map(|(_, module)| module));
         self.find_doubtful_loads(graphs, &pairs);
+        self.mark_unmocked(graphs, reshaped().map(|(_, module)| module));
         reshaped().for_each(|(pair, module)| order::mark(graphs, pair, module, self));
         let rewired = loads::mark(graphs, reshaped().map(|(_, module)| module), self);
         self.pairs = pairs;
@@ -120,6 +122,26 @@ impl Diff {
         }
     }
 
+    /// To some runners `os` and `node:os` are two modules, so a mock of one lets go of a module that now names the other.
+    fn mark_unmocked(&mut self, graphs: Sides<&Graph<'_>>, modules: impl Iterator<Item = Sides<ModuleId>>) {
+        let (base, head) = (&graphs.base.program, &graphs.head.program);
+        for module in modules {
+            let before: Vec<_> = builtins_named(base, module.base).map(|(_, name)| name).collect();
+            let bare = |name| str::trim_start_matches(name, "node:");
+            let is_respelled = |name| !before.contains(&name) && before.iter().any(|&old| bare(old) == bare(name));
+            for (_, name) in builtins_named(head, module.head).filter(|&(_, name)| is_respelled(name)) {
+                let is_mock = |(kind, other)| {
+                    matches!(kind, RequestKind::MOCK | RequestKind::MOCK_FACTORY) && bare(other) == bare(name)
+                };
+                for mocker in head.ids().filter(|&it| builtins_named(head, it).any(is_mock)) {
+                    let cause = self.cause(head.path(module.head), CauseKind::Rebound, "(imports)");
+                    let (file, node) = (head[mocker].module.file, Some(LocalId::INIT));
+                    self.marks.push(Mark { side: Side::Head, file, node, cause, is_eager: false });
+                }
+            }
+        }
+    }
+
     /// An import of a name that is gone fails its importer's load, and a module that no test loaded may not load.
     fn find_doubtful_loads(&mut self, graphs: Sides<&Graph<'_>>, pairs: &[Pair]) {
         let (base, head) = (&graphs.base.program, &graphs.head.program);
@@ -143,14 +165,26 @@ impl Diff {
             let before = counterpart(head, module, base).map(|it| names_from(base, it, &replaced)).unwrap_or_default();
             names_from(head, module, &replaced).iter().any(|name| !before.contains(name))
         };
-        let has_new_doubt =
-            |module: &ModuleId| has_new_doubt(module) || !replaced.is_empty() && needs_more_of_a_mock(*module);
+        let demands_more = |module: ModuleId| {
+            let before = counterpart(head, module, base).filter(|_| touched.contains(&head[module].module.file));
+            before.is_some_and(|before| !demands(head, module).is_subset(&demands(base, before)))
+        };
+        let has_new_doubt = |module: &ModuleId| {
+            has_new_doubt(module) || demands_more(*module) || !replaced.is_empty() && needs_more_of_a_mock(*module)
+        };
         let checked = head.par_ids().filter(|&module| has_other_exports || touched.contains(&head[module].module.file));
         for module in checked.filter(has_new_doubt).collect::<Vec<_>>() {
             let cause = self.cause(head.path(module), CauseKind::Rebound, "(imports)");
             self.doubtful_loads.push((head[module].module.file, cause));
         }
     }
+}
+
+/// A module's requests for modules of the platform, as they are written.
+fn builtins_named<'m>(program: &Program<'m>, module: ModuleId) -> impl Iterator<Item = (RequestKind, &'m str)> {
+    let (facts, resolved) = (program[module].facts, &program[module].module.requests);
+    let requests = facts.requests.iter().zip(resolved).filter(|(_, it)| it.targets.contains(&Target::Builtin));
+    requests.map(move |(request, _)| (request.kind, facts.text(request.specifier)))
 }
 
 /// What `mock.module` replaces. Unlike a mock of Vitest's or Jest's, it fails the load of whoever imports a name that it lacks.

@@ -3,6 +3,7 @@
 //! Invariant: no later stage links a graph for the selection, or adds a mark.
 
 mod bindings;
+mod demands;
 mod loads;
 mod order;
 mod tools;

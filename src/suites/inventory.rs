@@ -6,8 +6,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::runners::{self, Closed, Draft, Found};
 use super::{Standing, Suite, SuiteId, Test, TestId, TestKind, TestSet, declared, titles};

@@ -1,7 +1,7 @@
 //! Tests, and the runner projects that they belong to.
 
-use smallvec::SmallVec;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::Place;
 use crate::basics::globs::Globs;
@@ -16,18 +16,7 @@ index_type! {
 }
 
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    schemars::JsonSchema,
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum TestKind {
@@ -191,6 +180,11 @@ impl Suite {
     /// Whether it also gets a shard and a run then.
     pub(crate) fn runs_under(&self, asked: &[String]) -> bool {
         self.is_among(asked) && !waits(self.is_on_request, asked)
+    }
+
+    /// Whether the runtime links its modules, and not the runner.
+    pub(crate) fn loads_natively(&self) -> bool {
+        !matches!(self.runner, Some(RunnerKind::Vitest | RunnerKind::Jest))
     }
 
     /// Where its script is, or else where its runner starts.

@@ -110,8 +110,7 @@ fn suites(reader: &mut Reader) -> Vec<Draft> {
     add_modules(reader, &mut draft, &layers);
     if !layers.0.iter().any(|layer| layer.get("parallel").truth() == Some(true)) {
         let files = reader.files;
-        let with_hooks =
-            draft.tests.par_iter().filter(|&&file| files.has_mark(file, HAS_ROOT_HOOK));
+        let with_hooks = draft.tests.par_iter().filter(|&&file| files.has_mark(file, HAS_ROOT_HOOK));
         draft.suite.setup.extend(with_hooks.map(|&file| Target::File(file)).collect::<Vec<_>>());
     }
     vec![draft]

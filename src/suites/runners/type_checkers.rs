@@ -40,10 +40,7 @@ pub(super) fn add_ts_node(reader: &Reader, draft: &mut Draft) {
     let may_register = !is_preloaded && reader.files.declared(&suite.root, "ts-node").is_some();
     let setup = suite.setup.iter().filter_map(|it| if let Target::File(file) = it { Some(*file) } else { None });
     let registers = |&file: &_| {
-        matches!(path::extension(reader.path(file)), "js" | "cjs")
-            && reader
-                .files
-                .has_mark(file, NAMES_TS_NODE)
+        matches!(path::extension(reader.path(file)), "js" | "cjs") && reader.files.has_mark(file, NAMES_TS_NODE)
     };
     let registrars: Vec<_> =
         setup.filter(|_| may_register).filter(registers).map(|it| reader.path(it).into()).collect();

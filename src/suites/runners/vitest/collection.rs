@@ -49,11 +49,7 @@ pub(super) fn collect(reader: &mut Reader, draft: &mut Draft, test: &Value, orig
         };
         draft.tests.extend(find(&include, &test.get("exclude"), &by_option));
         let sources = find(&in_source.texts(), &test.get("exclude"), &by_option);
-        draft.tests.extend(
-            sources
-                .into_iter()
-                .filter(|&file| reader.files.has_mark(file, HAS_TESTS_IN_SOURCE)),
-        );
+        draft.tests.extend(sources.into_iter().filter(|&file| reader.files.has_mark(file, HAS_TESTS_IN_SOURCE)));
         if checks_types {
             draft.type_tests.extend(find(&typed_globs, &test.at("typecheck.exclude"), &[]));
         }

@@ -6,8 +6,8 @@ mod projects;
 mod storybook;
 pub(super) mod vite;
 
-pub(super) use self::plugins::is_known as is_known_plugin;
 pub(super) use self::collection::HAS_TESTS_IN_SOURCE;
+pub(super) use self::plugins::is_known as is_known_plugin;
 use self::projects::{Member, Origin};
 use super::arguments::{Grammar, Invocation, Operands, is_computed};
 use super::reader::{Reader, anchored, glob_filter, words_in};
