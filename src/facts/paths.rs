@@ -36,6 +36,8 @@ byte_enum! {
         GIVEN_TO_PACKAGE = 1,
         /// `join(base, 'routes')`, `{ directory: 'routes' }`.
         MADE_AS_PATH = 2,
+        /// `process.chdir(path)`.
+        ENTERED = 3,
     }
 }
 

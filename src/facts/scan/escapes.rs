@@ -293,7 +293,7 @@ impl<'a> Scanner<'_, 'a> {
         held.iter_mut().for_each(|source| source.guesses += 1);
         self.ledger.add(self.node, value_of(self.outline.tables.classes[class.index()].instance), &held);
         if let Some((referent, path)) = self.known(value)
-            && self.origin(value).provider == Provider::OtherPackage
+            && matches!(self.origin(value).provider, Provider::OtherPackage | Provider::Colours)
             && let Some(own) = self.own_source()
             && path.len() < 2
         {

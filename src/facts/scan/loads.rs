@@ -76,7 +76,7 @@ impl<'a> Scanner<'_, 'a> {
 
     /// A load whose path may be computed, in part or wholly. `end` is where the call ends.
     pub(super) fn dynamic_load(&mut self, source: &'a Expression<'a>, end: u32) {
-        let (mut sketch, at) = (self.sketch(source), source.span());
+        let (mut sketch, at) = (self.sketch_specifier(source), source.span());
         self.set_understood(&sketch);
         if string_value(source).is_none() {
             self.visit_expression(source);

@@ -33,6 +33,7 @@ pub(super) enum Provider {
     Paths,
     Processes,
     Threads,
+    Colours,
     OtherPackage,
     Global,
     Unknown,
@@ -44,6 +45,7 @@ impl Provider {
             "child_process" | "execa" | "cross-spawn" | "tinyexec" | "nano-spawn" | "zx" | "shelljs" | "node-pty"
             | "@actions/exec" | "bun" => Self::Processes,
             "worker_threads" => Self::Threads,
+            "chalk" | "picocolors" | "piccolore" | "kleur" | "kleur/colors" | "ansis" | "colorette" => Self::Colours,
             "path" | "path/posix" | "pathe" | "upath" => Self::Paths,
             own if own.ends_with("/path") || own.ends_with("/path.js") => Self::Paths,
             own if own.starts_with(['.', '#', '~']) || own.starts_with("@/") => Self::Unknown,

@@ -2,6 +2,7 @@
 //!
 //! It records what the source says, and never asks whether a file exists.
 
+mod bases;
 mod callbacks;
 mod commands;
 mod escapes;

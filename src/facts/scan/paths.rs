@@ -12,7 +12,7 @@ use super::Scanner;
 use super::commands::starts_process;
 use super::locals::{Origin, Provider};
 use super::sketch::{Pieces, Sketch, makes_path, spelled};
-use crate::facts::ast::{argument, first_identifier, last_name, returned_by, returned_in, string_value};
+use crate::facts::ast::{argument, first_identifier, is_function, last_name, returned_by, returned_in, string_value};
 use crate::facts::outline::Part;
 use crate::facts::paths::has_file_extension;
 use crate::facts::{
@@ -30,7 +30,7 @@ pub(super) struct Context<'a> {
     pub usage: Option<PathUse>,
     pub evidence: Evidence,
     /// The `cwd` option of the call that it is given to.
-    folder: Option<&'a Expression<'a>>,
+    pub folder: Option<&'a Expression<'a>>,
 }
 
 impl Context<'_> {
@@ -86,7 +86,7 @@ fn is_named_for_paths(name: &str) -> bool {
 /// `findUp`, `getPackageJson`, `findProjectRoot`: the folder that they are given is where a search for one file starts.
 fn looks_upwards(name: &str) -> bool {
     let name = name.strip_suffix("Sync").unwrap_or(name);
-    ["Up", "PackageJson", "Root", "pkgDir", "packageDirectory"].iter().any(|end| name.ends_with(end))
+    ["Up", "PackageJson", "PackageConfig", "Root", "pkgDir", "packageDirectory"].iter().any(|end| name.ends_with(end))
         && ["find", "get", "read", "search", "pkg", "package"].iter().any(|start| name.starts_with(start))
 }
 
@@ -119,7 +119,7 @@ fn may_name_files(pieces: &[Piece<'_>], context: Context<'_>) -> bool {
 impl<'a> Scanner<'_, 'a> {
     /// Gives the sketch a row for each text that may name files. False if none may.
     pub(super) fn record(&mut self, sketch: &Sketch<'a>, at: Span, mut context: Context<'a>) -> bool {
-        if sketch.is_path {
+        if sketch.is_path && context.evidence != Evidence::ENTERED {
             context.evidence = Evidence::MADE_AS_PATH;
         }
         let mut is_recorded = false;
@@ -162,7 +162,7 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
-    fn is_composed_path(&self, value: &Expression<'a>) -> bool {
+    pub(super) fn is_composed_path(&self, value: &Expression<'a>) -> bool {
         match value {
             Expression::TemplateLiteral(it) => it.quasis.iter().any(|quasi| looks_like_path(&quasi.value.raw)),
             Expression::BinaryExpression(sum) if sum.operator == BinaryOperator::Addition => {
@@ -324,12 +324,13 @@ impl<'a> Scanner<'_, 'a> {
             _ if writes_file(name) => [Context { usage: None, ..named }, Context::HELD],
             _ if only_names_file(origin) => [named; 2],
             _ if name_is!(name, "replace" | "replaceAll") => [named, Context::HELD],
-            _ if last_name(callee).is_some_and(looks_upwards) => {
+            _ if last_name(callee).is_some_and(looks_upwards) && self.may_search_folders(callee, arguments) => {
                 let mut manifest = Sketch::new();
                 [Piece::Unknown, Piece::Text("/package.json")].into_iter().for_each(|piece| manifest.push(piece));
                 self.record(&manifest, callee.span(), Context::of(PathUse::READ));
                 [Context::HELD; 2]
             }
+            "process" if name_is!(name, "chdir") => [Context { evidence: Evidence::ENTERED, ..passed }; 2],
             "Object" | "Array" | "Map" | "Set" | "Promise" if origin.provider == Provider::Global => [Context::HELD; 2],
             "expect" | "assert" | "console" | "Error" | "TypeError" => [named; 2],
             "it" | "test" | "describe" | "suite" if !name_is!(name, "each" | "for" | "use") => [named, passed],
@@ -339,10 +340,25 @@ impl<'a> Scanner<'_, 'a> {
                     _ if origin.provider == Provider::OtherPackage => Evidence::GIVEN_TO_PACKAGE,
                     _ => Evidence::NONE,
                 };
+                self.note_bases(callee, arguments);
                 let folder = self.option(arguments, "cwd");
                 [Context { evidence, folder, ..passed }, Context { folder, ..passed }]
             }
         }
+    }
+
+    /// What the module's own `findRoot(node)` reads is seen in its body. It needs no guess unless it is given a path.
+    fn may_search_folders(&self, callee: &'a Expression<'a>, arguments: &'a [Argument<'a>]) -> bool {
+        let is_own = callee.get_identifier_reference().is_some_and(|name| {
+            let symbol = self.outline.symbol_of(name);
+            symbol.is_some_and(|it| self.outline.scoping.symbol_flags(it).is_function())
+                || self.constant(name).is_some_and(is_function)
+        });
+        let is_path = |given: &'a Argument<'a>| {
+            let options = given.as_expression().map(|it| self.sketch(it).options).unwrap_or_default();
+            options.iter().any(|pieces| may_name_files(pieces, Context::HELD))
+        };
+        !is_own || arguments.iter().any(is_path)
     }
 
     /// A read of a path whose start is unknown also gets a row that says just that.
@@ -375,6 +391,7 @@ fn reads_file(name: Name) -> bool {
 
 fn writes_file(name: Name) -> bool {
     name_is!(name, "mkdir" | "mkdirSync" | "mkdtemp" | "mkdtempSync" | "rm" | "rmSync" | "rmdirSync" | "rimraf")
+        || name_is!(name, "mkdirp" | "mkdirpSync" | "ensureDir" | "ensureDirSync" | "ensureDirectory")
         || name_is!(
             name,
             "writeFile" | "writeFileSync" | "createWriteStream" | "unlink" | "unlinkSync" | "createRequire"
@@ -382,8 +399,9 @@ fn writes_file(name: Name) -> bool {
 }
 
 fn only_names_file(Origin { provider, name }: Origin) -> bool {
-    provider == Provider::Paths && name_is!(name, "relative" | "basename" | "extname" | "isAbsolute")
+    provider == Provider::Colours
+        || provider == Provider::Paths && name_is!(name, "relative" | "basename" | "extname" | "isAbsolute")
         || name_is!(name, "existsSync" | "stat" | "statSync" | "lstat" | "lstatSync" | "access" | "accessSync")
         || name_is!(name, "exists" | "pathExists" | "pathExistsSync" | "isDirectory" | "isFile")
-        || name_is!(name, "startsWith" | "endsWith" | "includes" | "indexOf" | "split")
+        || name_is!(name, "startsWith" | "endsWith" | "includes" | "has" | "indexOf" | "split")
 }

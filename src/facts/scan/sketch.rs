@@ -29,11 +29,18 @@ pub(super) struct Sketch<'a> {
     steps: u32,
 }
 
-/// `if (!list.includes(name)) throw …`: within `span`, the variable is one of the list.
+/// `if (!list.includes(name)) throw …`: what is known of a variable within `span`.
 pub(super) struct Guard<'a> {
     symbol: SymbolId,
     span: Span,
-    list: &'a Expression<'a>,
+    bound: Bound<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Bound<'a> {
+    ElementOf(&'a Expression<'a>),
+    /// `name.startsWith('karma-')`: it names a package of that family.
+    Family(&'a str),
 }
 
 /// How far the evaluation has strayed from the expression that it was asked about.
@@ -151,10 +158,8 @@ impl<'a> Scanner<'_, 'a> {
 
     fn append_name(&self, name: &'a IdentifierReference<'a>, sketch: &mut Sketch<'a>, trail: Trail) -> bool {
         let inner = Trail { is_in_constant: true, ..trail };
-        let guards = |guard: &&Guard<'a>| {
-            guard.span.contains_inclusive(name.span) && self.outline.symbol_of(name) == Some(guard.symbol)
-        };
-        if self.guards.iter().rfind(guards).is_some_and(|guard| self.append_element(guard.list, sketch, inner)) {
+        let list = self.bounds_of(name).find_map(|it| if let Bound::ElementOf(list) = it { Some(list) } else { None });
+        if list.is_some_and(|list| self.append_element(list, sketch, inner)) {
             return true;
         }
         match (name.name.as_str(), self.local(name)) {
@@ -173,6 +178,25 @@ impl<'a> Scanner<'_, 'a> {
             },
         }
         true
+    }
+
+    /// The innermost first.
+    fn bounds_of(&self, name: &IdentifierReference<'a>) -> impl Iterator<Item = Bound<'a>> {
+        let holds =
+            |it: &&Guard<'a>| it.span.contains_inclusive(name.span) && self.outline.symbol_of(name) == Some(it.symbol);
+        self.guards.iter().rev().filter(holds).map(|guard| guard.bound)
+    }
+
+    /// The sketch of what a load is given. A guard may show which packages an unknown name can be.
+    pub(super) fn sketch_specifier(&self, value: &'a Expression<'a>) -> Sketch<'a> {
+        let mut sketch = self.sketch(value);
+        let mut bounds = value.get_identifier_reference().into_iter().flat_map(|name| self.bounds_of(name));
+        if let Some(start) = bounds.find_map(|it| if let Bound::Family(start) = it { Some(start) } else { None }) {
+            let unknown =
+                sketch.options.iter_mut().filter(|it| matches!(it[..], [Piece::Unknown | Piece::Parameter(..)]));
+            unknown.for_each(|pieces| *pieces = smallvec![Piece::Text(start), Piece::Unknown]);
+        }
+        sketch
     }
 
     /// Any of the values of a variable, once all its assignments have been seen.
@@ -370,7 +394,7 @@ impl<'a> Scanner<'_, 'a> {
         returned.map(|value| self.append(value, sketch, trail)).is_some()
     }
 
-    /// Notes the lists that `if`s among the statements hold variables to.
+    /// Notes what the `if`s among the statements hold variables to.
     pub(super) fn note_guards(&mut self, statements: &'a [Statement<'a>]) {
         let end = statements.last().map_or(0, |last| last.span().end);
         for statement in statements {
@@ -381,15 +405,28 @@ impl<'a> Scanner<'_, 'a> {
                 }
                 test => (test, it.consequent.span()),
             };
-            if let Expression::CallExpression(call) = test
-                && let Some(member) = as_member(&call.callee)
-                && matches!(member.static_property_name(), Some("includes" | "has"))
-                && let Some(Expression::Identifier(name)) = argument(&call.arguments, 0)
+            if let Some((name, bound)) = bound_by(test)
                 && let Some(symbol) = self.outline.symbol_of(name).filter(|&it| !self.outline.is_reassigned(it))
             {
-                self.guards.push(Guard { symbol, span, list: member.object() });
+                self.guards.push(Guard { symbol, span, bound });
             }
         }
+    }
+}
+
+/// The variable of which a test that holds tells something.
+fn bound_by<'a>(test: &'a Expression<'a>) -> Option<(&'a IdentifierReference<'a>, Bound<'a>)> {
+    let Expression::CallExpression(call) = test else { return None };
+    let (member, given) = (as_member(&call.callee)?, argument(&call.arguments, 0)?);
+    match member.static_property_name()? {
+        "includes" | "has" => Some((given.get_identifier_reference()?, Bound::ElementOf(member.object()))),
+        "startsWith" if call.arguments.len() == 1 => {
+            let is_family = |start: &&str| {
+                start.ends_with('-') && start.starts_with(char::is_alphabetic) && !start.contains(['/', ':'])
+            };
+            Some((member.object().get_identifier_reference()?, Bound::Family(string_value(given).filter(is_family)?)))
+        }
+        _ => None,
     }
 }
 
@@ -421,7 +458,7 @@ fn keeps_path(name: Name) -> bool {
         || name_is!(name, "stringify" | "String")
 }
 
-fn joins_paths(callee: &Expression<'_>, origin: Origin) -> bool {
+pub(super) fn joins_paths(callee: &Expression<'_>, origin: Origin) -> bool {
     let is_named_for_paths = || match as_member(callee) {
         Some(member) => last_name(member.object()).is_some_and(|name| matches!(name, "path" | "posix" | "Path")),
         // A bare `resolve` is most often a promise's.
@@ -432,5 +469,6 @@ fn joins_paths(callee: &Expression<'_>, origin: Origin) -> bool {
 
 /// Whether the call's value is a path that is made of its arguments.
 pub(super) fn makes_path(callee: &Expression<'_>, origin: Origin) -> bool {
-    name_is!(origin.name, "URL" | "dirname" | "fileURLToPath" | "pathToFileURL") || joins_paths(callee, origin)
+    name_is!(origin.name, "URL" | "dirname" | "fileURLToPath" | "pathToFileURL" | "realpathSync")
+        || joins_paths(callee, origin)
 }

@@ -82,6 +82,8 @@ struct Resolver<'m> {
     named: Named,
     /// The nodes that read a path of which next to nothing is known.
     unknown_reads: Vec<LocalId>,
+    /// The module goes to its own folder for the commands that it starts. Those are followed from there.
+    runs_beside: bool,
 }
 
 pub(super) fn resolve(modules: &Modules, file: FileId, facts: &Facts<'_>) -> Named {
@@ -89,6 +91,7 @@ pub(super) fn resolve(modules: &Modules, file: FileId, facts: &Facts<'_>) -> Nam
         return Named::default();
     }
     let mut resolver = Resolver::new(&modules.project, file);
+    resolver.runs_beside = facts.paths.iter().any(|row| enters_own_folder(facts, row)) && only_starts_commands(facts);
     let mut speller = Speller::new(modules);
     for (index, row) in facts.paths.iter().enumerate() {
         if row.usage == PathUse::READ && facts.pieces_of(row).eq([Piece::Unknown]) {
@@ -97,6 +100,8 @@ pub(super) fn resolve(modules: &Modules, file: FileId, facts: &Facts<'_>) -> Nam
         }
         let may_run = row.usage == PathUse::READ && facts.has(ModuleFlags::EVALUATES);
         let row = &if may_run { row.used_as(PathUse::PASSED) } else { *row };
+        let row =
+            &if resolver.runs_beside && enters_own_folder(facts, row) { row.used_as(PathUse::READ) } else { *row };
         for line in speller.spell(file, facts, row) {
             resolver.value(index, row, &line);
         }
@@ -120,15 +125,37 @@ fn is_manifest(at: &str) -> bool {
     Project::is_named_as_setting(at) || at.contains("lock.") && Dialect::of_path(at).is_none()
 }
 
+/// `process.chdir(__dirname)`
+fn enters_own_folder(facts: &Facts<'_>, row: &PathValue) -> bool {
+    row.evidence == Evidence::ENTERED && facts.pieces_of(row).eq([Piece::OwnFile, Piece::Text("/..")])
+}
+
+/// Whether a script starts commands, and has no other code beside it in its process to use the working folder.
+fn only_starts_commands(facts: &Facts<'_>) -> bool {
+    let is_plain = |specifier: &str| {
+        matches!(
+            specifier.trim_start_matches("node:"),
+            "fs" | "fs/promises" | "path" | "url" | "util" | "os" | "child_process" | "execa"
+        )
+    };
+    facts.paths.iter().any(|row| row.usage == PathUse::STARTED)
+        && facts.paths.iter().all(|row| row.usage != PathUse::LOADED)
+        && facts.requests.iter().all(|request| is_plain(facts.text(request.specifier)))
+        && facts.exports_object().is_none()
+        && facts.members_of(LocalId::INIT).is_empty()
+}
+
 impl<'m> Resolver<'m> {
     fn new(project: &'m Project, file: FileId) -> Self {
-        Self { project, file, named: Named::default(), unknown_reads: Vec::new() }
+        Self { project, file, named: Named::default(), unknown_reads: Vec::new(), runs_beside: false }
     }
 
     fn value(&mut self, index: usize, row: &PathValue, line: &spelling::Line) {
         let PathValue { node, usage, evidence, key, .. } = *row;
+        let evidence = if evidence == Evidence::ENTERED { Evidence::MADE_AS_PATH } else { evidence };
         let site = Site { node, line: row.line, row: index, usage, evidence, key };
-        let folders = self.working_folders();
+        let mut folders = self.working_folders();
+        folders.extend(self.runs_beside.then(|| path::parent(self.own_path())));
         if row.usage == PathUse::STARTED {
             return self.command_line(site, &line.words(self.project), &folders, 0);
         }
