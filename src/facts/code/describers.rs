@@ -1,11 +1,11 @@
 //! Functions of well-known packages that only wrap or describe what they are given, so that calling one on load is no effect.
 
-use crate::facts::Name;
+use crate::facts::{Name, name_is};
 
 /// What a call of such a function gives.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Gives {
-    /// A string or a number.
+    /// A primitive.
     Text,
     /// An object of its own. Calling that, or a method of it, may do anything.
     Wrapper,
@@ -28,7 +28,7 @@ const fn row(packages: &'static str, functions: &'static str, gives: Gives) -> D
 /// The row that a JSX element counts under.
 pub(crate) const ELEMENTS: u32 = 0;
 
-pub(crate) const DESCRIBERS: [Describer; 19] = [
+pub(crate) const DESCRIBERS: [Describer; 20] = [
     row("react preact", "memo forwardRef createContext lazy createElement createRef cache h", Gives::Wrapper),
     row("vue", "defineComponent defineAsyncComponent", Gives::Wrapper),
     row("pinia", "defineStore", Gives::Wrapper),
@@ -42,9 +42,10 @@ pub(crate) const DESCRIBERS: [Describer; 19] = [
     row("memoize-one debug", "default", Gives::Wrapper),
     row("util", "promisify deprecate", Gives::Wrapper),
     row("path", "join resolve dirname basename extname relative normalize", Gives::Text),
+    row("fs", "existsSync", Gives::Text),
     row("url", "fileURLToPath", Gives::Text),
     row("os", "platform arch homedir tmpdir", Gives::Text),
-    row("clsx classnames", "default clsx", Gives::Text),
+    row("clsx classnames ms", "default clsx", Gives::Text),
     row("zod valibot yup joi superstruct @sinclair/typebox", "*", Gives::Builder),
     row("styled-components @emotion/styled @emotion/react", "default styled css keyframes", Gives::Builder),
     row("@mui/material @mui/system", "styled", Gives::Builder),
@@ -89,7 +90,8 @@ pub(super) fn find(specifier: &str, path: &[Name]) -> Option<u32> {
         (functions, _) => match *path {
             [] => has(functions, Name::DEFAULT),
             [name] | [Name::DEFAULT, name] => has(functions, name),
-            _ => false,
+            // `path.posix.join`
+            [.., flavour, name] => path.len() <= 3 && name_is!(flavour, "posix" | "win32") && has(functions, name),
         },
     };
     DESCRIBERS.iter().position(|row| row.is_of(specifier) && describes(row)).map(|row| row as u32)

@@ -255,8 +255,10 @@ impl Machine<'_, '_> {
                     if let Value::Global(global, member) = target {
                         let owner = if name_is!(global, "globalThis" | "global" | "window") { name } else { global };
                         let changed = if member == Name::PROTOTYPE { member } else { owner };
+                        // These shape the text of a stack, and give `new Error()` no effect.
+                        let is_setting = name_is!(name, "stackTraceLimit" | "prepareStackTrace");
                         machine.now.trace.built_ins_changed |=
-                            if builtins::is_standard(owner) { global_bit(changed) } else { 0 };
+                            if builtins::is_standard(owner) && !is_setting { global_bit(changed) } else { 0 };
                     }
                     return machine.effect();
                 }
