@@ -7,6 +7,7 @@ use crate::basics::sides::Side;
 use crate::facts::LocalId;
 use crate::inputs::code::{NamedFile, for_each_input};
 use crate::modules::Module;
+use crate::settings::package_kinds::loads_without_effects;
 use crate::snapshot::FileId;
 
 /// Each node of `modules` that uses something that differs.
@@ -36,7 +37,17 @@ pub(super) fn mark(versions: &Versions<'_>, diff: &mut Diff) {
         for (file, node, difference) in readers_of(versions, side, &explored) {
             let cause = match difference {
                 Difference::File(path) => diff.cause(&path, CauseKind::File, ""),
-                Difference::Package(name) => diff.cause(&name, CauseKind::Package, &name),
+                Difference::Package(name) => {
+                    let cause = diff.cause(&name, CauseKind::Package, &name);
+                    // Only its users are marked, but the new version may not load, or may lack a name.
+                    if side == Side::Head
+                        && loads_without_effects(&name)
+                        && diff.doubtful_loads.last() != Some(&(file, cause))
+                    {
+                        diff.doubtful_loads.push((file, cause));
+                    }
+                    cause
+                }
                 _ => continue,
             };
             diff.mark(side, file, node, cause);

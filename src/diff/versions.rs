@@ -252,6 +252,9 @@ impl<'m> Versions<'m> {
             Input::Package { folder, ref name } if packages.affects(folder, name, Aspect::Code) => {
                 vec![Difference::Package(name.to_string())]
             }
+            Input::RunnerPackage { folder, ref name } if packages.affects(folder, name, Aspect::Runner) => {
+                vec![Difference::Package(name.to_string())]
+            }
             Input::PackageTypes { folder, ref name } if packages.affects(folder, name, Aspect::Types) => {
                 vec![Difference::Package(name.to_string())]
             }

@@ -3,10 +3,13 @@
 use super::Input;
 use super::tooling::outside;
 use crate::basics::path;
-use crate::facts::{Format, LocalId, Name, NodeFlags, Ref, Referent, RequestId};
+use crate::facts::{
+    Facts, Format, LocalId, ModuleFlags, Name, NodeFlags, Ref, Referent, RequestFlags, RequestId, RequestKind,
+};
 use crate::modules::{Module, Modules, Timing, files_of};
 use crate::project::Project;
 use crate::resolve::Target;
+use crate::settings::package_kinds::loads_without_effects;
 use crate::snapshot::FileId;
 
 /// A file that code can name in one word. Facts hold only the hashes of such words, so each is tried.
@@ -49,6 +52,8 @@ pub(crate) enum User {
     Node(LocalId),
     /// The nodes that refer to what a request gives.
     Importers(RequestId),
+    /// The same, or the initializer where they are not all that uses it, as after `export *` or a bare `import 'a'`.
+    Takers(RequestId),
     /// The nodes that spell a word.
     Spellers(Name),
     /// The initializer, and the nodes that hold JSX.
@@ -61,12 +66,23 @@ impl User {
         let is_from = |it: &Ref, request| matches!(it.referent(), Referent::Import(import) if facts.imports[import.index()].request == request);
         let uses = |&id: &LocalId| match self {
             Self::Node(node) => id == node,
-            Self::Importers(request) => facts.refs_of(id).iter().any(|it| is_from(it, request)),
+            Self::Importers(request) | Self::Takers(request) => facts.refs_of(id).iter().any(|it| is_from(it, request)),
             Self::Spellers(name) => facts.names_of(id).contains(&name),
             Self::Jsx => id == LocalId::INIT || facts.node(id).flags.contains(NodeFlags::USES_JSX),
         };
-        facts.ids().filter(uses).collect()
+        let nodes: Vec<_> = facts.ids().filter(uses).collect();
+        match self {
+            Self::Takers(request) if nodes.is_empty() || !shows_all_uses(&facts, request) => vec![LocalId::INIT],
+            _ => nodes,
+        }
     }
+}
+
+fn shows_all_uses(facts: &Facts<'_>, request: RequestId) -> bool {
+    let request = &facts.requests[request.index()];
+    matches!(request.kind, RequestKind::DECLARED | RequestKind::REQUIRED)
+        && !request.flags.contains(RequestFlags::STAR)
+        && !facts.has(ModuleFlags::OPAQUE | ModuleFlags::COMPONENT | ModuleFlags::EVALUATES)
 }
 
 pub(crate) fn for_each_input<'m>(
@@ -75,7 +91,7 @@ pub(crate) fn for_each_input<'m>(
     named: &[NamedFile<'m>],
     mut visit: impl FnMut(User, Input<'m>),
 ) {
-    let folder = path::parent(modules.path(module.file));
+    let (facts, folder) = (module.facts(), path::parent(modules.path(module.file)));
     module.named.reads.iter().for_each(|read| visit(User::Node(read.node), Input::Read(read)));
     for (node, name) in &module.named.packages {
         // A program that is started may be a type checker.
@@ -84,8 +100,7 @@ pub(crate) fn for_each_input<'m>(
     if modules.project.emit(module.file).imports_helpers && modules.project.is_module(module.file) {
         visit(User::Node(LocalId::INIT), Input::Package { folder, name: "tslib".into() });
     }
-    let is_spelled =
-        |it: &&NamedFile<'_>| path::is_within(folder, it.within) && module.facts().names.contains(&it.name);
+    let is_spelled = |it: &&NamedFile<'_>| path::is_within(folder, it.within) && facts.names.contains(&it.name);
     // A manifest lists the files that are published, and reads none.
     for file in named.iter().filter(is_spelled).filter(|_| !Project::is_named_as_setting(modules.path(module.file))) {
         visit(User::Spellers(file.name), file.input.clone());
@@ -101,13 +116,33 @@ pub(crate) fn for_each_input<'m>(
         if let Some(manifest) = second.and_then(|file| modules.project.manifest_at(path::parent(modules.path(file)))) {
             visit(loader, Input::Conditions(&manifest.folder));
         }
+        // `import 'theme/dark.less'` may be all the work that the runner has for a preprocessor.
+        if let [Target::Package(_)] = resolved.targets[..] {
+            for &name in preprocessors(facts.text(facts.requests[index].specifier)) {
+                visit(loader, Input::Package { folder, name: name.into() });
+            }
+        }
         for target in &resolved.targets {
             match target {
                 Target::Raw(file) => visit(importers, Input::File(modules.path(*file))),
                 Target::Package(name) if is_unbuilt => visit(loader, Input::AnyCopy(name)),
+                Target::Package(name) if resolved.timing == Timing::Static && loads_without_effects(name) => {
+                    visit(User::Takers(RequestId::new(index)), Input::Package { folder, name: (&**name).into() })
+                }
+                Target::Package(name) if matches!(&**name, "vitest" | "@jest/globals") => {
+                    visit(loader, Input::RunnerPackage { folder, name: (&**name).into() })
+                }
                 _ => outside(folder, target).into_iter().for_each(|input| visit(loader, input)),
             }
         }
     }
     module.jsx_runtimes.iter().filter_map(|target| outside(folder, target)).for_each(|input| visit(User::Jsx, input));
+}
+
+fn preprocessors(specifier: &str) -> &'static [&'static str] {
+    match path::extension(specifier.split('?').next().unwrap_or_default()) {
+        "less" => &["less"],
+        "scss" | "sass" => &["sass", "sass-embedded"],
+        _ => &[],
+    }
 }

@@ -82,6 +82,11 @@ pub(crate) enum Input<'m> {
         folder: &'m str,
         name: std::borrow::Cow<'m, str>,
     },
+    /// The same, as a part of a runner or of its configuration.
+    RunnerPackage {
+        folder: &'m str,
+        name: std::borrow::Cow<'m, str>,
+    },
     /// The same, as the type checker sees it.
     PackageTypes {
         folder: &'m str,

@@ -84,7 +84,11 @@ fn suite_inputs<'m>(modules: &'m Modules, suite: &'m Suite) -> Result<Vec<Input<
     inputs.extend(suite.tooling.iter().chain(&suite.setup).filter_map(|target| outside(&suite.root, target)));
     inputs.extend(used.inputs);
     inputs.extend(suite.has_own_resolver.then_some(Input::Substitutes(&suite.root)));
-    Ok(inputs)
+    let of_runner = |input| match input {
+        Input::Package { folder, name } => Input::RunnerPackage { folder, name },
+        other => other,
+    };
+    Ok(inputs.into_iter().map(of_runner).collect())
 }
 
 fn role_of(modules: &Modules, suite: &Suite, file: FileId) -> Role {

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::idle::is_fallback;
 use super::lock::{Lock, Package, PackageId};
 use crate::basics::path::{self, upwards};
 use crate::basics::sides::Sides;
@@ -10,6 +11,8 @@ use crate::settings::package_kinds::holds_code;
 /// What of a package counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Aspect {
+    /// The code that it needs to run the repository's files. A test may give it others, made as it runs.
+    Runner,
     Code,
     /// Its declarations too, and so the packages that hold nothing else.
     Types,
@@ -122,7 +125,11 @@ impl Pairs {
 }
 
 fn needs(package: &Package, aspect: Aspect) -> impl Iterator<Item = &(String, PackageId)> {
-    package.dependencies.iter().filter(move |(name, _)| aspect == Aspect::Types || holds_code(name))
+    package.dependencies.iter().filter(move |(name, _)| match aspect {
+        Aspect::Types => true,
+        Aspect::Runner if package.idle_peers.contains(&name.as_str()) => false,
+        Aspect::Runner | Aspect::Code => holds_code(name) && !is_fallback(package, name),
+    })
 }
 
 fn look_alike(old: &Package, new: &Package, aspect: Aspect) -> bool {

@@ -22,6 +22,8 @@ pub(super) struct Package {
     pub identity: u128,
     /// By the name that it requires them under, sorted once the lock is finished.
     pub dependencies: Vec<(String, PackageId)>,
+    /// Those of them for which a runner has no use in this repository.
+    pub idle_peers: Vec<&'static str>,
     pub has_install_script: bool,
     /// Changed by something outside the lockfile, such as a patch.
     pub edited: bool,

@@ -7,6 +7,7 @@ mod compare;
 mod documents;
 mod edits;
 mod formats;
+mod idle;
 mod installation;
 mod lock;
 mod manifest;
@@ -116,8 +117,11 @@ impl PackageChanges {
                 self.unlocked.insert((edit.folder.clone(), edit.subject.direct_dependency().map(str::to_owned)));
             }
         }
-        let judge = |it: &Installation| [Aspect::Code, Aspect::Types].map(|aspect| Verdicts::of(&it.locks, aspect));
-        self.locked = installations.iter().flat_map(judge).filter(Verdicts::has_changes).collect();
+        for Installation { locks, .. } in &mut installations {
+            idle::note_idle_peers(locks, snapshots);
+            let aspects = [Aspect::Runner, Aspect::Code, Aspect::Types].into_par_iter();
+            self.locked.par_extend(aspects.map(|aspect| Verdicts::of(locks, aspect)).filter(Verdicts::has_changes));
+        }
         Ok(())
     }
 
