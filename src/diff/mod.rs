@@ -9,6 +9,7 @@ mod declarations;
 mod nodes;
 mod readers;
 mod releases;
+mod rewording;
 mod supposed;
 #[cfg(test)]
 mod tests;

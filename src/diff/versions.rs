@@ -1,12 +1,14 @@
 //! The two snapshots side by side, and how an input differs between them.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::Result;
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Supposed;
+use super::declarations::has_other_constants;
+use super::rewording::is_reworded;
 use crate::basics::path;
 use crate::basics::sides::{Side, Sides};
 use crate::facts::{ModuleFlags, Name, name_is};
@@ -17,6 +19,7 @@ use crate::settings::manifest::Manifest;
 use crate::settings::package_kinds::only_checks;
 use crate::snapshot::{Change, FileId};
 use crate::suites::{TestId, TestSet, snapshot_owner};
+use crate::syntax::Dialect;
 
 pub(crate) struct Versions<'m> {
     pub modules: Sides<&'m Modules>,
@@ -31,6 +34,8 @@ pub(crate) struct Versions<'m> {
     supposed: &'m [Supposed],
     /// The manifests that changed only in their versions and ranges.
     released: FxHashSet<String>,
+    /// For each change, once it is asked.
+    reworded: Vec<OnceLock<bool>>,
     /// The changed snapshots of each test, by its path.
     snapshots: FxHashMap<String, Vec<String>>,
 }
@@ -100,7 +105,18 @@ impl<'m> Versions<'m> {
         }
         let released = super::releases::released_manifests(modules, &changes)?;
         let changed_for_tools = Mutex::default();
-        Ok(Self { modules, explored, changes, packages, changed_for_tools, supposed: &[], released, snapshots })
+        let reworded = vec![OnceLock::new(); changes.len()];
+        Ok(Self {
+            modules,
+            explored,
+            changes,
+            packages,
+            changed_for_tools,
+            supposed: &[],
+            released,
+            reworded,
+            snapshots,
+        })
     }
 
     /// The test of one snapshot that has the path of the head's `test`.
@@ -169,6 +185,7 @@ impl<'m> Versions<'m> {
             Input::File(at) | Input::Script { at, .. } | Input::Global(at) | Input::Declarations(at) => {
                 self.change_at(at).into_iter().collect()
             }
+            Input::Constants(at) => self.change_at(at).filter(|it| has_other_constants(self, it)).into_iter().collect(),
             Input::Matching(ref globs) => all.filter(|it| globs.matches(&it.path)).collect(),
             Input::Read(read) if read.is_of_mode() => {
                 let kind = |change: &Change, side| change.file(side).map(|it| self.modules[side].snapshot().kind(it));
@@ -193,14 +210,21 @@ impl<'m> Versions<'m> {
                 under(folder).filter(|it| it.file(side).is_some_and(|file| may_stand_in(&it.path, file))).collect()
             }
             Input::Read(read) => (self.changes_starting_with(read.start()))
-                .filter(|it| !read.is_of_build() || !is_for_tests(&it.path))
+                .filter(|it| !read.is_of_build() || !is_for_tests(&it.path) && !is_data_of_tests(&it.path))
+                .filter(|it| !read.is_loaded_folder() || !is_for_tests(&it.path))
+                .filter(|it| !read.takes_only_code() || !self.is_reworded(it))
                 .filter(|it| !read.stands_for_code() || !is_of_packages(&it.path))
                 .filter(|it| it.file(side).is_some_and(|file| read.covers(project, &it.path, project.is_module(file))))
                 .filter(|it| read.key == Name::NONE || self.differs_at(it, read.key))
                 .collect(),
             Input::Folder(folder) => under(folder).collect(),
             Input::Sources(folder) => under(folder).filter(|it| !project.is_inert(&it.path)).collect(),
-            Input::Built(folder) => under(folder)
+            Input::Built(folder) => {
+                let mut changes = self.changes_in(side, &Input::Shared(folder));
+                changes.retain(|it| !is_data_of_tests(&it.path) && !self.is_reworded(it));
+                changes
+            }
+            Input::Shared(folder) => under(folder)
                 .filter(|it| !project.is_inert(&it.path) && !is_for_tests(&it.path) && !is_of_packages(&it.path))
                 .collect(),
             Input::Data(folder) => {
@@ -231,6 +255,17 @@ impl<'m> Versions<'m> {
             Input::AnyFile => all.collect(),
             _ => Vec::new(),
         }
+    }
+
+    /// Whether a script differs only in its layout and in comments that no tool acts on.
+    pub(super) fn is_reworded(&self, change: &Change) -> bool {
+        let Ok(index) = self.changes.binary_search_by_key(&&change.path, |it| &it.path) else { return false };
+        // Not `get_or_init`: loading a module may run other tasks of the pool, which may ask the same.
+        let known = &self.reworded[index];
+        known.get().copied().unwrap_or_else(|| {
+            let found = !self.is_supposed(&change.path) && is_reworded(self.modules, change);
+            *known.get_or_init(|| found)
+        })
     }
 
     /// Whether a changed file, taken as JSON, may have another value under `key`.
@@ -311,4 +346,9 @@ impl<'m> Versions<'m> {
         !self.modules.head.resolves_like(self.modules.base)
             && self.modules.map(settings).transpose().is_some_and(|settings| settings.differ())
     }
+}
+
+/// A build may take a helper from among the tests, but none of their fixtures.
+fn is_data_of_tests(at: &str) -> bool {
+    Dialect::of_path(at).is_none() && path::ancestors(at).any(|folder| path::file_name(folder) == "__tests__")
 }

@@ -32,7 +32,7 @@ impl<'m> NamedFile<'m> {
                 named.extend(declarations.facts().names.iter().map(|&name| Self {
                     name,
                     within: "",
-                    input: Input::File(at),
+                    input: Input::Constants(at),
                 }));
             }
             let within = path::parent(at);

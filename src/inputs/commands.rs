@@ -11,7 +11,7 @@ impl<'m> Dependencies<'m> {
             for workspace in workspaces.with_dependencies(&[workspaces.of(&suite.root)]) {
                 let folder = &workspaces[workspace].folder;
                 // A changed test selects itself, and with that its command.
-                let files = if has_tests { Input::Built(folder) } else { Input::Sources(folder) };
+                let files = if has_tests { Input::Shared(folder) } else { Input::Sources(folder) };
                 self.add(InputKind::Command, files, Audience::Suite(id));
                 self.add(InputKind::Command, Input::Declared(folder), Audience::Suite(id));
             }

@@ -46,6 +46,8 @@ pub(crate) enum Input<'m> {
     },
     /// What a file shows to the type checker of another.
     Declarations(&'m str),
+    /// What a compiler may inline of a declaration file: its enums, and the constants that those are made of.
+    Constants(&'m str),
     /// A file as an injected global holds it. Of a `package.json`, only some fields count.
     Global(&'m str),
     Matching(Arc<Globs>),
@@ -54,7 +56,9 @@ pub(crate) enum Input<'m> {
     Folder(&'m str),
     /// The files in a folder that are not inert.
     Sources(&'m str),
-    /// Those of them that a build may take: all but the tests and their snapshots.
+    /// Those of them that tests share: all but the tests and their snapshots.
+    Shared(&'m str),
+    /// What of those a build may turn into code.
     Built(&'m str),
     /// The files in a folder that are no test's snapshots.
     Data(&'m str),

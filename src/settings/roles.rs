@@ -63,9 +63,10 @@ pub(crate) fn is_type_test(path: &str) -> bool {
 
 /// Files that affect no test unless code reads them.
 pub(crate) fn is_inert(path: &str) -> bool {
-    const FOLDERS: [&str; 10] = [
+    const FOLDERS: [&str; 11] = [
         ".github",
         ".changeset",
+        ".changes",
         ".vscode",
         ".idea",
         ".zed",

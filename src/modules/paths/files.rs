@@ -294,7 +294,11 @@ impl Resolver<'_> {
                 site,
                 origin,
                 folder,
-                if is_around && is_run(site.usage) { Extent::Sources } else { Extent::Folder },
+                if is_around && is_run(site.usage) || site.usage == PathUse::LOADED {
+                    Extent::Sources
+                } else {
+                    Extent::Folder
+                },
             );
         }
         is_meant

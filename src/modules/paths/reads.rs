@@ -86,6 +86,15 @@ impl Read {
         self.extent == Extent::Built
     }
 
+    /// Whether nobody is after the very text of the scripts: they are loaded, or a build turns them into what is run.
+    pub(crate) fn takes_only_code(&self) -> bool {
+        self.is_of_build() && self.usage >= PathUse::HELD || self.is_loaded_folder()
+    }
+
+    pub(crate) fn is_loaded_folder(&self) -> bool {
+        self.extent == Extent::Sources && self.usage == PathUse::LOADED
+    }
+
     /// Whether it is a guess at code that runs, and not files whose bytes are read.
     pub(crate) fn stands_for_code(&self) -> bool {
         matches!(self.extent, Extent::Sources | Extent::Built)
