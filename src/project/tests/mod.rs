@@ -1,3 +1,4 @@
 mod detection;
+mod kept;
 mod readers;
 mod resolution;
