@@ -29,6 +29,11 @@ impl Memo {
         Self { keeps_linkage: true, ..Self::default() }
     }
 
+    /// Lets the next link free the traces as soon as it has them.
+    pub(crate) fn expect_last_link(&mut self) {
+        self.traces.is_last_use = true;
+    }
+
     /// Drops the traces of the files that `snapshot` does not have.
     pub(crate) fn keep_within(&mut self, snapshot: &Snapshot) {
         self.traces.keep_within(snapshot);

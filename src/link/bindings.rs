@@ -43,7 +43,17 @@ impl Diff {
             let digest = |side: Side| Some(star_digest(modules[side], modules[side].get(pair.files[side]?)?));
             digest(Side::Base).is_some_and(|before| Some(before) != digest(Side::Head))
         };
-        self.marks.iter().any(|mark| mark.side == Side::Base) || self.pairs.iter().any(has_other_stars)
+        // Unchanged code that reads a changed file is marked on both sides, and the head then reaches all that the base did.
+        let (of_pairs, of_readers) = self.marks.split_at(self.marks_of_pairs);
+        let identity = |mark: &Mark| {
+            let snapshot = modules[mark.side].snapshot();
+            (snapshot.path(mark.file), snapshot.blob(mark.file), mark.node, mark.cause)
+        };
+        let in_head: rustc_hash::FxHashSet<_> =
+            of_readers.iter().filter(|it| it.side == Side::Head).map(identity).collect();
+        of_pairs.iter().any(|mark| mark.side == Side::Base)
+            || of_readers.iter().any(|mark| !in_head.contains(&identity(mark)))
+            || self.pairs.iter().any(has_other_stars)
     }
 
     pub(super) fn add_linked(&mut self, graphs: Sides<&Graph<'_>>) -> Vec<loads::Rewired> {

@@ -81,13 +81,16 @@ fn link_sides<'m>(
     if is_same {
         return Sides { base: None, head: Some(Graph::link_after(memo, head, &files, &starts.head)) };
     }
-    let mut own = Memo::default();
+    let (mut own, is_own) = (Memo::default(), memo.is_none());
     let memo = memo.unwrap_or(&mut own);
     let base_files = Graph::files_for(base, &starts.base);
     let base = match walks_base {
         true => Graph::link_after(Some(memo), base, &base_files, &starts.base),
         false => Graph::of_loads(memo, base, &base_files),
     };
+    if is_own {
+        memo.expect_last_link();
+    }
     Sides { base: Some(base), head: Some(Graph::link_after(Some(memo), head, &files, &starts.head)) }
 }
 

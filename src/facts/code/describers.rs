@@ -74,9 +74,10 @@ pub(crate) fn loads_quietly(specifier: &str) -> bool {
 
 impl Describer {
     pub(crate) fn is_of(&self, specifier: &str) -> bool {
-        let specifier = specifier.trim_start_matches("node:");
-        let rests = self.packages.split(' ').filter_map(|package| specifier.strip_prefix(package));
-        { rests }.any(|rest| rest.is_empty() || rest.starts_with('/'))
+        let specifier = specifier.strip_prefix("node:").unwrap_or(specifier).as_bytes();
+        let packages = self.packages.as_bytes().split(|&byte| byte == b' ');
+        let rests = packages.filter_map(|package| specifier.strip_prefix(package));
+        { rests }.any(|rest| rest.is_empty() || rest.starts_with(b"/"))
     }
 }
 

@@ -56,6 +56,7 @@ pub(super) fn link_module<'m>(program: &Program<'m>, names: &Names<'m>, module: 
     linker.link_package_uses();
     linker.link_strings();
     linker.link_styles();
+    linker.links.shrink_to_fit();
     linker.links
 }
 

@@ -22,6 +22,8 @@ pub(crate) struct KeptTraces {
     numbers: FxHashMap<Box<str>, ModuleId>,
     /// By number, the latest traces with their digest.
     kept: Vec<Option<(u128, Traces)>>,
+    /// No link comes after the next, which therefore leaves nothing here.
+    pub is_last_use: bool,
 }
 
 impl KeptTraces {
@@ -38,13 +40,16 @@ impl KeptTraces {
             Some((digest, traces)) if *digest == digests[module.index()] => (renumber(traces, &modules), None),
             _ => {
                 let traces = run(module);
-                let new = (digests[module.index()], renumber(&traces, &numbers));
-                (traces, Some(new))
+                let new = (!self.is_last_use).then(|| (digests[module.index()], renumber(&traces, &numbers)));
+                (traces, new)
             }
         };
         let (traces, new): (Vec<_>, Vec<_>) = program.par_ids().map(recall).unzip();
         for (number, new) in numbers.iter().zip(new).filter(|(_, new)| new.is_some()) {
             self.kept[number.index()] = new;
+        }
+        if self.is_last_use {
+            *self = Self::default();
         }
         traces
     }

@@ -147,6 +147,7 @@ impl<'p, 'm> Machine<'p, 'm> {
             .filter(|&node| is_piece(facts.node(node)))
             .for_each(|node| _ = self.evaluate(Site { module, node }));
         self.traces.sort_unstable_by_key(|(node, _)| *node);
+        self.traces.shrink_to_fit();
         self.traces
     }
 

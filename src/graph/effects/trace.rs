@@ -109,6 +109,8 @@ impl Trace {
         fn tidy<T: Ord>(items: &mut Vec<T>) {
             items.sort_unstable();
             items.dedup();
+            // The traces of all modules are held at once, and most items were repeats.
+            items.shrink_to_fit();
         }
         tidy(&mut self.writes);
         tidy(&mut self.reliances);

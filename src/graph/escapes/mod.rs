@@ -54,7 +54,10 @@ fn search<'m>(program: &Program<'m>, names: &Names<'m>) -> (Links, Range<usize>)
     let mut by_module: Vec<_> = program.par_ids().map(|module| arrivals(program, module)).collect();
     let inflows = Inflows::new(by_module.iter_mut().map(|it| std::mem::take(&mut it.at_spots)).collect());
     let first = program.len() + names.len();
-    let mut search = Search { program, names, inflows, first, questions: Vec::new(), links: Links::default() };
+    // Room that is not used costs nothing, while a list that grows leaves its old copies behind.
+    let room: usize = program.ids().map(|module| program[module].facts.sources.len()).sum();
+    let links = Links { edges: Vec::with_capacity(room / 4), gates: Vec::with_capacity(room), ..Links::default() };
+    let mut search = Search { program, names, inflows, first, questions: Vec::with_capacity(room / 4), links };
     for (module, arrivals) in program.ids().zip(by_module) {
         arrivals.outside.iter().for_each(|&(flow, query)| search.follow(flow, Which::All, query, None));
         for (flow, which) in arrivals.unplaced {
