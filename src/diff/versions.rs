@@ -11,7 +11,7 @@ use super::declarations::has_other_constants;
 use super::rewording::is_reworded;
 use crate::basics::path;
 use crate::basics::sides::{Side, Sides};
-use crate::facts::{ModuleFlags, Name, name_is};
+use crate::facts::{ModuleFlags, Name, PathUse, name_is};
 use crate::inputs::{self, Input, tested_files};
 use crate::modules::{Follow, Modules, files_of};
 use crate::packages::{Aspect, PackageChanges, is_lockfile};
@@ -188,16 +188,20 @@ impl<'m> Versions<'m> {
             Input::Constants(at) => self.change_at(at).filter(|it| has_other_constants(self, it)).into_iter().collect(),
             Input::Matching(ref globs) => all.filter(|it| globs.matches(&it.path)).collect(),
             Input::Read(read) if read.is_of_mode() => {
-                let kind = |change: &Change, side| change.file(side).map(|it| self.modules[side].snapshot().kind(it));
-                self.change_at(read.start())
-                    .filter(|it| kind(it, Side::Base) != kind(it, Side::Head))
-                    .into_iter()
-                    .collect()
+                self.change_at(read.start()).filter(|it| self.starts_otherwise(it)).into_iter().collect()
+            }
+            Input::Read(read) if read.is_of_presence() => {
+                under(read.start()).take(1).filter(|_| self.comes_or_goes(read.start())).collect()
             }
             Input::Conditions(folder) => {
                 let conditions = |modules: &&'m Modules| modules.project.manifest_at(folder).map(Manifest::conditions);
                 let manifest = self.change_at(&path::child(folder, "package.json"));
                 manifest.filter(|_| self.modules.map(conditions).differ()).into_iter().collect()
+            }
+            Input::Entry { folder, subpath } => {
+                let entry = |modules: &&'m Modules| modules.project.manifest_at(folder).map(|it| it.entries(subpath));
+                let manifest = self.change_at(&path::child(folder, "package.json"));
+                manifest.filter(|_| self.modules.map(entry).differ()).into_iter().collect()
             }
             Input::Substitutes(folder) => {
                 let is_variant = |at: &str| {
@@ -215,6 +219,8 @@ impl<'m> Versions<'m> {
                 .filter(|it| !read.takes_only_code() || !self.is_reworded(it))
                 .filter(|it| !read.stands_for_code() || !is_of_packages(&it.path))
                 .filter(|it| it.file(side).is_some_and(|file| read.covers(project, &it.path, project.is_module(file))))
+                .filter(|it| read.usage != PathUse::PROBED || self.comes_or_goes(&it.path))
+                .filter(|it| !read.is_of_loss() || it.head.is_none())
                 .filter(|it| read.key == Name::NONE || self.differs_at(it, read.key))
                 .collect(),
             Input::Folder(folder) => under(folder).collect(),
@@ -266,6 +272,17 @@ impl<'m> Versions<'m> {
             let found = !self.is_supposed(&change.path) && is_reworded(self.modules, change);
             *known.get_or_init(|| found)
         })
+    }
+
+    /// Whether a script has another mode, or another `#!` line. The system takes a carriage return for part of that.
+    fn starts_otherwise(&self, change: &Change) -> bool {
+        let start = |side: Side| {
+            let (snapshot, file) = (self.modules[side].snapshot(), change.file(side)?);
+            let mut line = snapshot.read(file).ok()?;
+            line.truncate(if line.starts_with(b"#!") { memchr::memchr(b'\n', &line).unwrap_or(line.len()) } else { 0 });
+            Some((snapshot.kind(file), line))
+        };
+        start(Side::Base).zip(start(Side::Head)).is_none_or(|(old, new)| old != new)
     }
 
     /// Whether a changed file, taken as JSON, may have another value under `key`.

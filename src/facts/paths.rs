@@ -11,20 +11,24 @@ pub(crate) const HOLE: char = '\0';
 byte_enum! {
     /// From the least that is done with a file to the most.
     PathUse {
-        /// `expect(file).toBe('a/b.json')`, `existsSync('a/b.json')`: at most one file matters.
-        NAMED = 0,
+        /// `writeFileSync(path, text)`, `mkdirSync(path)`: it matters only which folders there are.
+        WRITTEN = 0,
+        /// `expect(file).toBe('a/b.json')`: at most one file matters.
+        NAMED = 1,
+        /// `existsSync(path)`: the same, or if a part is unknown, which files there are.
+        PROBED = 2,
         /// `readdirSync(path)`.
-        LISTED = 1,
+        LISTED = 3,
         /// `readFileSync(path)`: only bytes matter.
-        READ = 2,
+        READ = 4,
         /// `return path`, `export const CLI = path`: whoever gets it may run it.
-        HELD = 3,
+        HELD = 5,
         /// `build({ entry: path })`: the callee may run it.
-        PASSED = 4,
+        PASSED = 6,
         /// `require(path)`, `new Worker(path)`.
-        LOADED = 5,
+        LOADED = 7,
         /// `spawn('node', [path])`. The value is a command line.
-        STARTED = 6,
+        STARTED = 8,
     }
 }
 

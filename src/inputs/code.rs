@@ -8,7 +8,7 @@ use crate::facts::{
 };
 use crate::modules::{Module, Modules, Timing, files_of};
 use crate::project::Project;
-use crate::resolve::Target;
+use crate::resolve::{Target, split_package};
 use crate::settings::package_kinds::loads_without_effects;
 use crate::snapshot::FileId;
 
@@ -39,6 +39,10 @@ impl<'m> NamedFile<'m> {
             if project.workspaces()[project.workspaces().of(at)].folder == within {
                 named.push(Self { name: Name::of(path::file_name(at)), within, input: Input::File(at) });
             }
+            // npm puts the fields of a manifest into the environment of its scripts.
+            let variables = ["npm_package_name", "npm_package_version"].into_iter();
+            let variables = variables.filter(|_| path::file_name(at) == "package.json").map(Name::of);
+            named.extend(variables.map(|name| Self { name, within, input: Input::File(at) }));
             let globals = project.config().globals_from(at);
             named.extend(globals.map(|name| Self { name: Name::of(name), within: "", input: Input::Global(at) }));
         }
@@ -122,6 +126,7 @@ pub(crate) fn for_each_input<'m>(
                 visit(loader, Input::Package { folder, name: name.into() });
             }
         }
+        entry_of(modules, module, index).into_iter().for_each(|entry| visit(loader, entry));
         for target in &resolved.targets {
             match target {
                 Target::Raw(file) => visit(importers, Input::File(modules.path(*file))),
@@ -145,4 +150,14 @@ fn preprocessors(specifier: &str) -> &'static [&'static str] {
         "scss" | "sass" => &["sass", "sass-embedded"],
         _ => &[],
     }
+}
+
+/// The entry through which a request goes, if it names a package of the repository.
+fn entry_of<'m>(modules: &'m Modules, module: &'m Module, request: usize) -> Option<Input<'m>> {
+    let file = files_of(&module.requests[request].targets).next()?;
+    let facts = module.facts();
+    let (name, subpath) = split_package(facts.text(facts.requests[request].specifier))?;
+    let workspaces = modules.project.workspaces();
+    let folder = &workspaces[workspaces.of(modules.path(file))].folder;
+    (modules.project.manifest_at(folder)?.name() == Some(name)).then_some(Input::Entry { folder, subpath })
 }

@@ -75,6 +75,11 @@ pub(crate) enum Input<'m> {
     Substitutes(&'m str),
     /// The conditions in the `exports` and `imports` of the manifest in this folder.
     Conditions(&'m str),
+    /// What the manifest in `folder` gives for a subpath. ripple finds a source where a runner would find nothing.
+    Entry {
+        folder: &'m str,
+        subpath: &'m str,
+    },
     /// The names of the files and folders directly in a folder.
     Listing(&'m str),
     /// The manifests, the workspace list and the tsconfigs.

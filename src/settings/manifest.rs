@@ -31,6 +31,34 @@ impl Manifest {
         orders
     }
 
+    /// The paths that it gives for a subpath (`""`, `/a`), under any condition but `types`. None if it hides that.
+    pub(crate) fn entries<'m>(&'m self, subpath: &'m str) -> BTreeSet<&'m str> {
+        let (exports, wanted) = (&self.json["exports"], format!(".{subpath}"));
+        let fits = |key: &str| match key.split_once('*') {
+            Some((start, end)) => path::between(&wanted, start, end).is_some(),
+            None => key == wanted || key.ends_with('/') && wanted.starts_with(key),
+        };
+        let mut pending: Vec<_> = match exports.as_object() {
+            Some(map) if map.keys().any(|key| key.starts_with('.')) => {
+                map.iter().filter(|(key, _)| fits(key)).map(|(_, value)| value).collect()
+            }
+            _ if exports.is_null() && !subpath.is_empty() => return [subpath].into(),
+            _ if exports.is_null() => vec![&self.json["main"], &self.json["module"]],
+            _ => subpath.is_empty().then_some(exports).into_iter().collect(),
+        };
+        let mut found = BTreeSet::new();
+        while let Some(value) = pending.pop() {
+            match value {
+                Value::Object(map) => pending.extend(map.iter().filter(|(key, _)| *key != "types").map(|(_, it)| it)),
+                Value::Array(choices) => pending.extend(choices),
+                Value::String(entry) => _ = found.insert(entry.trim_start_matches("./")),
+                // In `exports` it hides the subpath.
+                _ => found.extend((!exports.is_null()).then_some("")),
+            }
+        }
+        found
+    }
+
     pub(crate) fn parse(folder: &str, text: &str) -> Self {
         let (fields, error) = match serde_json::from_str::<serde_json::Map<_, _>>(text) {
             Ok(fields) => (fields, None),

@@ -33,7 +33,7 @@ use self::ledger::Ledger;
 use self::locals::{Local, Provider};
 use self::paths::Paths;
 use self::receivers::{Fields, fields_of};
-use self::sketch::Guard;
+use self::sketch::{Assigned, Guard};
 pub(super) use self::strings::{names_in, words_in};
 use super::ast::is_function;
 use super::outline::{Outline, Part, This};
@@ -107,8 +107,7 @@ struct Scanner<'o, 'a> {
     own_keys: FixedBitSet,
     /// The default values of parameters.
     defaults: FxHashMap<SymbolId, &'a Expression<'a>>,
-    /// The values that each reassigned variable of a function has been given so far, and how many of them by `=`.
-    assigned: FxHashMap<SymbolId, (Vec<&'a Expression<'a>>, usize)>,
+    assigned: FxHashMap<SymbolId, Assigned<'a>>,
     parsed: Vec<json_keys::Parsed>,
     originals: mocks::Originals,
     /// How many properties around the code are named as the hooks of a bundler's plugin.

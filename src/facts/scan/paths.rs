@@ -12,7 +12,9 @@ use super::Scanner;
 use super::commands::starts_process;
 use super::locals::{Origin, Provider};
 use super::sketch::{Pieces, Sketch, makes_path, spelled};
-use crate::facts::ast::{argument, first_identifier, is_function, last_name, returned_by, returned_in, string_value};
+use crate::facts::ast::{
+    argument, as_member, first_identifier, is_function, is_member_of, last_name, returned_by, returned_in, string_value,
+};
 use crate::facts::outline::Part;
 use crate::facts::paths::has_file_extension;
 use crate::facts::{
@@ -26,18 +28,19 @@ pub(super) const LONGEST_PATH: usize = 256;
 /// What the code around a value does with it.
 #[derive(Clone, Copy)]
 pub(super) struct Context<'a> {
-    /// `None` where it is only written to, as in `mkdirSync(path)`.
-    pub usage: Option<PathUse>,
+    pub usage: PathUse,
     pub evidence: Evidence,
     /// The `cwd` option of the call that it is given to.
     pub folder: Option<&'a Expression<'a>>,
+    /// It is, or is within, an argument of a package's function.
+    pub is_for_package: bool,
 }
 
 impl Context<'_> {
     pub(super) const HELD: Self = Self::of(PathUse::HELD);
 
     pub(super) const fn of(usage: PathUse) -> Self {
-        Self { usage: Some(usage), evidence: Evidence::NONE, folder: None }
+        Self { usage, evidence: Evidence::NONE, folder: None, is_for_package: false }
     }
 }
 
@@ -74,13 +77,22 @@ fn looks_like_path(text: &str) -> bool {
     text.contains('/') || has_file_extension(text)
 }
 
-/// `migrationsDir`, `loadPlugins`, `cwd`.
+/// `migrationsDir`, `loadPlugins`, `cwd`, `express.static`.
 fn is_named_for_paths(name: &str) -> bool {
-    const ENDS: [&str; 9] = ["dir", "dirs", "directory", "directories", "folder", "root", "cwd", "entry", "views"];
-    const STARTS: [&str; 6] = ["load", "autoload", "require", "glob", "cpSync", "copySync"];
-    let is = |part: Option<&str>, word: &str| part.is_some_and(|part| part.eq_ignore_ascii_case(word));
-    ENDS.iter().any(|end| is(name.get(name.len().wrapping_sub(end.len())..), end))
-        || STARTS.iter().any(|start| is(name.get(..start.len()), start) && !name.starts_with("global"))
+    // As bytes, and word by word, each test compiles to a few comparisons. It is asked of every key and call.
+    let bytes = name.as_bytes();
+    let ends = |word: &str| bytes.len() >= word.len() && is_word(&bytes[bytes.len() - word.len()..], word);
+    let starts = |word: &str| bytes.len() >= word.len() && is_word(&bytes[..word.len()], word);
+    let is_folder = ends("dir") || ends("dirs") || ends("directory") || ends("directories") || ends("folder");
+    let is_place = ends("root") || ends("cwd") || ends("entry") || ends("views") || ends("static");
+    let is_loader = starts("load") || starts("autoload") || starts("require") || starts("glob") && !starts("global");
+    is_folder || is_place || is_loader || starts("cpsync") || starts("copysync")
+}
+
+/// Whether the letters are those of a word in lower case, whatever their own case.
+#[inline(always)]
+fn is_word(letters: &[u8], word: &str) -> bool {
+    letters.iter().zip(word.bytes()).all(|(letter, wanted)| letter | 0x20 == wanted)
 }
 
 /// `findUp`, `getPackageJson`, `findProjectRoot`: the folder that they are given is where a search for one file starts.
@@ -100,7 +112,7 @@ fn is_command(text: &str) -> bool {
 }
 
 fn may_name_files(pieces: &[Piece<'_>], context: Context<'_>) -> bool {
-    if matches!(context.usage, Some(PathUse::LOADED | PathUse::STARTED)) {
+    if matches!(context.usage, PathUse::LOADED | PathUse::STARTED) {
         return true;
     }
     let text = spelled(pieces);
@@ -125,7 +137,9 @@ impl<'a> Scanner<'_, 'a> {
         let mut is_recorded = false;
         for pieces in sketch.options.iter().filter(|pieces| may_name_files(pieces, context)) {
             is_recorded = true;
-            let Some(usage) = context.usage else { continue };
+            // A pool of workers is given the module's own path, to run it.
+            let is_run = context.is_for_package && context.usage == PathUse::PASSED && pieces[..] == [Piece::OwnFile];
+            let usage = if is_run { PathUse::LOADED } else { context.usage };
             let line = self.outline.line(at.start);
             // A glob starts at its `cwd` alone. Another path may be of the program that runs there.
             if context.folder.is_none() || !spelled(pieces).contains('*') {
@@ -174,7 +188,9 @@ impl<'a> Scanner<'_, 'a> {
                     lefts.take(8).map(|it| if let Expression::BinaryExpression(sum) = it { &sum.right } else { it });
                 terms.filter_map(string_value).any(looks_like_path)
             }
-            Expression::CallExpression(call) => makes_path(&call.callee, self.origin(&call.callee)),
+            Expression::CallExpression(call) => {
+                makes_path(&call.callee, self.origin(&call.callee)) || is_member_of(&call.callee, "process", "cwd")
+            }
             Expression::NewExpression(new) => last_name(&new.callee) == Some("URL"),
             _ => false,
         }
@@ -194,7 +210,8 @@ impl<'a> Scanner<'_, 'a> {
         let value = value.get_inner_expression();
         let is_candidate = self.is_composed_path(value)
             || string_value(value).is_some()
-            || matches!(last_name(value), Some("__dirname" | "dirname" | "href" | "pathname"));
+            || matches!(last_name(value), Some("__dirname" | "__filename" | "dirname" | "href" | "pathname"))
+            || as_member(value).is_some_and(|it| matches!(it.object(), Expression::ImportMeta(_)));
         let sketch = is_candidate.then(|| self.sketch(value))?;
         let context = Context { evidence: Evidence::MADE_AS_PATH, ..Context::HELD };
         sketch.options.iter().any(|pieces| may_name_files(pieces, context)).then_some(sketch)
@@ -282,10 +299,8 @@ impl<'a> Scanner<'_, 'a> {
         let outer = self.paths.context;
         match key {
             // `{ cwd: __dirname }` says where other paths start, and not that all there is used.
-            "cwd" if outer.usage == Some(PathUse::PASSED) => {
-                Context { evidence: Evidence::MADE_AS_PATH, ..Context::HELD }
-            }
-            "outDir" | "outdir" | "outfile" | "cacheDir" => Context { usage: None, ..outer },
+            "cwd" if outer.usage == PathUse::PASSED => Context { evidence: Evidence::MADE_AS_PATH, ..Context::HELD },
+            "outDir" | "outdir" | "outfile" | "cacheDir" => Context { usage: PathUse::WRITTEN, ..outer },
             _ if is_named_for_paths(key) => Context { evidence: Evidence::MADE_AS_PATH, ..outer },
             _ => Context { evidence: Evidence::NONE, ..outer },
         }
@@ -321,7 +336,14 @@ impl<'a> Scanner<'_, 'a> {
                 argument(arguments, 0).into_iter().for_each(|path| self.note_read(path, context));
                 [context, passed]
             }
-            _ if writes_file(name) => [Context { usage: None, ..named }, Context::HELD],
+            _ if writes_file(name) => {
+                [Context { evidence: Evidence::MADE_AS_PATH, ..Context::of(PathUse::WRITTEN) }, Context::HELD]
+            }
+            _ if looks_for_file(name) => {
+                let context = Context { evidence: Evidence::MADE_AS_PATH, ..Context::of(PathUse::PROBED) };
+                argument(arguments, 0).into_iter().for_each(|path| self.note_read(path, context));
+                [context, named]
+            }
             _ if only_names_file(origin) => [named; 2],
             _ if name_is!(name, "replace" | "replaceAll") => [named, Context::HELD],
             _ if last_name(callee).is_some_and(looks_upwards) && self.may_search_folders(callee, arguments) => {
@@ -342,6 +364,7 @@ impl<'a> Scanner<'_, 'a> {
                 };
                 self.note_bases(callee, arguments);
                 let folder = self.option(arguments, "cwd");
+                let passed = Context { is_for_package: origin.provider == Provider::OtherPackage, ..passed };
                 [Context { evidence, folder, ..passed }, Context { folder, ..passed }]
             }
         }
@@ -371,7 +394,9 @@ impl<'a> Scanner<'_, 'a> {
         };
         if sketch.options.iter().any(is_unknown) {
             let line = self.outline.line(path.span().start);
-            self.outline.tables.add_path(self.node, line, &[Piece::Unknown], PathUse::READ, Evidence::NONE);
+            // What is listed is mostly read next.
+            let usage = if context.usage == PathUse::LISTED { PathUse::READ } else { context.usage };
+            self.outline.tables.add_path(self.node, line, &[Piece::Unknown], usage, Evidence::NONE);
         }
     }
 
@@ -398,10 +423,13 @@ fn writes_file(name: Name) -> bool {
         )
 }
 
+fn looks_for_file(name: Name) -> bool {
+    name_is!(name, "existsSync" | "stat" | "statSync" | "lstat" | "lstatSync" | "access" | "accessSync")
+        || name_is!(name, "exists" | "pathExists" | "pathExistsSync" | "isDirectory" | "isFile")
+}
+
 fn only_names_file(Origin { provider, name }: Origin) -> bool {
     provider == Provider::Colours
         || provider == Provider::Paths && name_is!(name, "relative" | "basename" | "extname" | "isAbsolute")
-        || name_is!(name, "existsSync" | "stat" | "statSync" | "lstat" | "lstatSync" | "access" | "accessSync")
-        || name_is!(name, "exists" | "pathExists" | "pathExistsSync" | "isDirectory" | "isFile")
         || name_is!(name, "startsWith" | "endsWith" | "includes" | "has" | "indexOf" | "split")
 }

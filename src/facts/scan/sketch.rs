@@ -43,6 +43,27 @@ enum Bound<'a> {
     Family(&'a str),
 }
 
+/// What a reassigned variable of a function has been given so far.
+#[derive(Default)]
+pub(super) struct Assigned<'a> {
+    pub values: Vec<&'a Expression<'a>>,
+    /// By `+=`, in order.
+    appended: Vec<&'a Expression<'a>>,
+    /// How many of the values came by `=`.
+    writes: usize,
+}
+
+impl<'a> Assigned<'a> {
+    pub(super) fn note(&mut self, operator: AssignmentOperator, value: &'a Expression<'a>) {
+        if operator.is_assign() {
+            self.values.push(value);
+            self.writes += 1;
+        } else if operator == AssignmentOperator::Addition {
+            self.appended.push(value);
+        }
+    }
+}
+
 /// How far the evaluation has strayed from the expression that it was asked about.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Trail {
@@ -201,13 +222,22 @@ impl<'a> Scanner<'_, 'a> {
 
     /// Any of the values of a variable, once all its assignments have been seen.
     fn append_assigned(&self, symbol: SymbolId, sketch: &mut Sketch<'a>, trail: Trail) -> bool {
-        let Some((values, writes)) =
+        let Some(Assigned { values, appended, writes }) =
             self.assigned.get(&symbol).filter(|_| self.paths.is_sketching && !trail.is_in_variable)
         else {
             return false;
         };
         let all_writes = self.outline.scoping.get_resolved_references(symbol).filter(|it| it.is_write()).count();
-        *writes == all_writes && self.append_any(values, sketch, Trail { is_in_variable: true, ..trail })
+        let (trail, before) = (Trail { is_in_variable: true, ..trail }, sketch.options.clone());
+        if writes + appended.len() != all_writes || !self.append_any(values, sketch, trail) {
+            return false;
+        }
+        appended.iter().for_each(|part| self.append(part, sketch, trail));
+        // Each `+=` may run any number of times, so that is only the likeliest text.
+        if !appended.is_empty() {
+            sketch.options.extend(before.into_iter().map(|start| start.into_iter().chain([Piece::Unknown]).collect()));
+        }
+        true
     }
 
     /// A constant or a function of the module or of another, or a member of one.

@@ -214,12 +214,9 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         }
         if let AssignmentTarget::AssignmentTargetIdentifier(name) = &it.left
             && let value = self.alloc(&it.right)
-            && let Some((values, writes)) =
-                self.outline.symbol_of(name).and_then(|symbol| self.assigned.get_mut(&symbol))
-            && it.operator.is_assign()
+            && let Some(assigned) = self.outline.symbol_of(name).and_then(|symbol| self.assigned.get_mut(&symbol))
         {
-            values.push(value);
-            *writes += 1;
+            assigned.note(it.operator, value);
         }
         if it.operator.is_assign() || it.operator.is_logical() {
             self.note_assignment(it);
@@ -315,7 +312,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         self.outline.bind_type(&it.id, it.type_annotation.as_deref());
         let symbol = plain_symbol(&it.id);
         if let Some(symbol) = symbol.filter(|&symbol| self.outline.scoping.symbol_is_mutated(symbol)) {
-            self.assigned.entry(symbol).or_default().0.extend(&it.init);
+            self.assigned.entry(symbol).or_default().values.extend(&it.init);
         }
         let Some(value) = &it.init else { return };
         if let Some(symbol) = symbol.filter(|&symbol| !self.outline.is_reassigned(symbol)) {

@@ -61,7 +61,8 @@ impl Resolver<'_> {
             (Base::Root, _) => self.under(site, [""], text, Origin::Stated),
             // `process.cwd()` as it stands is passed about by much code that reads nothing there.
             (Base::WorkingFolder, _)
-                if path::join("", text).as_deref() == Some("") && site.usage != PathUse::LISTED =>
+                if path::join("", text).as_deref() == Some("")
+                    && !matches!(site.usage, PathUse::LISTED | PathUse::READ) =>
             {
                 false
             }
@@ -356,7 +357,12 @@ impl Resolver<'_> {
             && name.is_empty()
             && parts.iter().all(String::is_empty)
             && path::is_within(self.own_path(), &folder);
-        if is_completed_elsewhere && folder != path::parent(self.own_path()) {
+        if site.usage == PathUse::PROBED {
+            let is_bounded = !folder.is_empty() || !is_completed_elsewhere;
+            if is_bounded && (is_sure || is_plausible) {
+                self.read(site, start, Extent::Pattern(parts));
+            }
+        } else if is_completed_elsewhere && folder != path::parent(self.own_path()) {
             self.unknown_reads.extend(is_sure.then_some(site.node));
         } else if is_sure && !(is_completed_elsewhere && is_run(site.usage)) {
             self.read_and_run(site, origin, start, Extent::Pattern(parts));

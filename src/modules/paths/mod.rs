@@ -6,6 +6,7 @@
 mod callers;
 mod commands;
 mod files;
+mod presence;
 mod reads;
 mod spelling;
 mod vouched;
@@ -20,7 +21,7 @@ use self::spelling::{Speller, Word};
 pub(super) use self::vouched::listed_loads;
 use super::Modules;
 use crate::basics::path;
-use crate::facts::{Evidence, Facts, LocalId, ModuleFlags, Name, PathUse, PathValue, Piece};
+use crate::facts::{Evidence, Facts, HOLE, LocalId, ModuleFlags, Name, PathUse, PathValue, Piece};
 use crate::project::Project;
 use crate::snapshot::FileId;
 use crate::syntax::Dialect;
@@ -92,12 +93,25 @@ pub(super) fn resolve(modules: &Modules, file: FileId, facts: &Facts<'_>) -> Nam
     }
     let mut resolver = Resolver::new(&modules.project, file);
     resolver.runs_beside = facts.paths.iter().any(|row| enters_own_folder(facts, row)) && only_starts_commands(facts);
+    // A test that lists whatever folder it is given, and gives on `process.cwd()`, looks through the repository.
+    let lists_any = |row: &PathValue| {
+        row.usage == PathUse::LISTED
+            && facts.pieces_of(row).all(|it| matches!(it, Piece::Unknown | Piece::Parameter(..)))
+    };
+    let walks_folders = modules.project.test_at(file).is_some() && facts.paths.iter().any(lists_any);
     let mut speller = Speller::new(modules);
     for (index, row) in facts.paths.iter().enumerate() {
         if row.usage == PathUse::READ && facts.pieces_of(row).eq([Piece::Unknown]) {
             resolver.unknown_reads.push(row.node);
             continue;
         }
+        if row.usage == PathUse::PROBED && facts.pieces_of(row).eq([Piece::Unknown]) {
+            resolver.note_unknown_probe(row.node);
+            continue;
+        }
+        let is_walked =
+            walks_folders && row.usage == PathUse::PASSED && facts.pieces_of(row).eq([Piece::WorkingFolder]);
+        let row = &if is_walked { row.used_as(PathUse::READ) } else { *row };
         let may_run = row.usage == PathUse::READ && facts.has(ModuleFlags::EVALUATES);
         let row = &if may_run { row.used_as(PathUse::PASSED) } else { *row };
         let row =
@@ -159,9 +173,23 @@ impl<'m> Resolver<'m> {
         if row.usage == PathUse::STARTED {
             return self.command_line(site, &line.words(self.project), &folders, 0);
         }
-        self.word(site, &line.as_word(self.project), &folders);
-        // `'node cli.js --help'`, on its way to whatever starts it.
-        if line.has_spaces() {
+        let word = line.as_word(self.project);
+        let site = match usage {
+            PathUse::PROBED if !word.text.contains(HOLE) => Site { usage: PathUse::NAMED, ..site },
+            // `export const filename = __filename` is there for a pool of workers to run.
+            PathUse::HELD if row.defines(node) && word.text == self.own_path() => {
+                Site { usage: PathUse::LOADED, ..site }
+            }
+            _ => site,
+        };
+        if usage == PathUse::WRITTEN {
+            return self.note_folders(site, &word, &folders);
+        }
+        if !self.word(site, &word, &folders) && matches!(usage, PathUse::HELD | PathUse::PASSED) {
+            self.note_folders(site, &word, &folders);
+        }
+        // `'node cli.js --help'`, or the text of a script, on its way to whatever starts it.
+        if line.has_words() {
             let site = Site { evidence: Evidence::NONE, ..site };
             line.words(self.project)
                 .iter()

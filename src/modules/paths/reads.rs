@@ -20,8 +20,12 @@ pub(crate) struct Read {
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Extent {
     File,
-    /// Only whether the file can be started.
+    /// Only how the file is started: its mode and its first line.
     Mode,
+    /// Only whether the folder is there.
+    Presence,
+    /// The inert files in a folder, such as pages and declarations, which nothing else is known to need.
+    Inert,
     Folder,
     /// A folder that is named for the code in it, and not for its README.
     Sources,
@@ -53,7 +57,8 @@ impl Read {
         };
         match &self.extent {
             Extent::File | Extent::Mode => file == self.start,
-            Extent::Folder => path::is_within(file, &self.start),
+            Extent::Folder | Extent::Presence => path::is_within(file, &self.start),
+            Extent::Inert => path::is_within(file, &self.start) && project.is_inert(file),
             Extent::Sources | Extent::Built => path::is_within(file, &self.start) && !project.is_inert(file),
             Extent::Pattern(parts) => fits(parts).is_some(),
             Extent::DataPattern(parts) => !is_module && fits(parts).is_some(),
@@ -102,6 +107,15 @@ impl Read {
 
     pub(super) fn is_whole_folder(&self) -> bool {
         self.extent == Extent::Folder || self.stands_for_code()
+    }
+
+    pub(crate) fn is_of_presence(&self) -> bool {
+        self.extent == Extent::Presence
+    }
+
+    /// Whether only the loss of a file counts. A path that comes from data is of one that was there.
+    pub(crate) fn is_of_loss(&self) -> bool {
+        self.extent == Extent::Inert
     }
 
     pub(crate) fn is_of_mode(&self) -> bool {

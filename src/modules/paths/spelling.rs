@@ -63,8 +63,8 @@ impl Line {
         })
     }
 
-    pub(super) fn has_spaces(&self) -> bool {
-        self.0.iter().any(|token| matches!(token, Token::Text(text) if text.contains(' ')))
+    pub(super) fn has_words(&self) -> bool {
+        self.0.iter().any(|token| matches!(token, Token::Text(text) if text.contains([' ', '"', '\''])))
     }
 
     pub(super) fn as_word(&self, project: &Project) -> Word {
