@@ -16,8 +16,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use memmap2::Mmap;
 use rustc_hash::FxHashMap;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use folder::Folder;
 use segment::Segment;
@@ -27,18 +27,7 @@ pub(crate) const MAX_DISK_BYTES: u64 = 128 << 20;
 
 /// A digest of all that a record was computed from.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    bytemuck::Pod,
-    bytemuck::Zeroable,
-    Serialize,
-    serde::Deserialize,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::Pod, bytemuck::Zeroable, Serialize, Deserialize,
 )]
 #[repr(transparent)]
 pub(crate) struct Key(pub [u64; 2]);

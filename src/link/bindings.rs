@@ -3,6 +3,7 @@
 use std::hash::Hasher;
 
 use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::demands::demands;
 use super::{loads, order};
@@ -45,12 +46,13 @@ impl Diff {
         };
         // Unchanged code that reads a changed file is marked on both sides, and the head then reaches all that the base did.
         let (of_pairs, of_readers) = self.marks.split_at(self.marks_of_pairs);
+        let pairs: FxHashMap<_, _> = self.pairs.iter().filter_map(|pair| Some((pair.files.head?, pair))).collect();
         let identity = |mark: &Mark| {
-            let snapshot = modules[mark.side].snapshot();
-            (snapshot.path(mark.file), snapshot.blob(mark.file), mark.node, mark.cause)
+            let pair = pairs.get(&mark.file).filter(|_| mark.side == Side::Head);
+            let in_base = |node: LocalId| pair.map_or(Some(node), |it| *it.counterparts.get(node.index())?);
+            (modules[mark.side].path(mark.file), mark.node.and_then(in_base), mark.cause)
         };
-        let in_head: rustc_hash::FxHashSet<_> =
-            of_readers.iter().filter(|it| it.side == Side::Head).map(identity).collect();
+        let in_head: FxHashSet<_> = of_readers.iter().filter(|it| it.side == Side::Head).map(identity).collect();
         of_pairs.iter().any(|mark| mark.side == Side::Base)
             || of_readers.iter().any(|mark| !in_head.contains(&identity(mark)))
             || self.pairs.iter().any(has_other_stars)
@@ -73,8 +75,7 @@ impl Diff {
     /// A class that starts or ceases to descend from something foreign has changed.
     fn mark_heritage(&mut self, graphs: Sides<&Graph<'_>>, pairs: &[Pair]) {
         let (base, head) = (&graphs.base.program, &graphs.head.program);
-        let by_file: rustc_hash::FxHashMap<_, _> =
-            pairs.iter().filter_map(|pair| Some((pair.files.head?, pair))).collect();
+        let by_file: FxHashMap<_, _> = pairs.iter().filter_map(|pair| Some((pair.files.head?, pair))).collect();
         for module in head.ids().filter(|&module| !head[module].facts.classes.is_empty()) {
             let Some(before) = counterpart(head, module, base) else { continue };
             let file = head[module].module.file;
@@ -163,7 +164,7 @@ impl Diff {
             })
         };
         let has_other_exports = self.marks.iter().any(is_export);
-        let touched: rustc_hash::FxHashSet<_> = pairs.iter().filter_map(|pair| pair.files.head).collect();
+        let touched: FxHashSet<_> = pairs.iter().filter_map(|pair| pair.files.head).collect();
         let has_new_doubt = |&module: &ModuleId| {
             let missing = head.doubtful_imports(module);
             let before =

@@ -113,8 +113,10 @@ impl Reference<'_, '_, '_> {
             Entity::Node(site) if found.rest.is_empty() => {
                 let node = program.node(site);
                 uses_this |= node.flags.contains(NodeFlags::USES_THIS);
-                let is_other_holder = matches!(holder, Entity::Node(it) if program.class_at(it).is_none() && it != Site { node: node.parent, ..site });
-let is_borrowed = (site != callee || is_other_holder) && node.parent != LocalId::NONE;
+                let home = Site { node: node.parent, ..site };
+                let is_other_holder =
+                    matches!(holder, Entity::Node(it) if program.class_at(it).is_none() && it != home);
+                let is_borrowed = (site != callee || is_other_holder) && node.parent != LocalId::NONE;
                 is_unsure |= is_borrowed
                     || node.flags.contains(NodeFlags::REASSIGNED)
                     || !node.flags.contains(NodeFlags::CALLABLE);
