@@ -394,9 +394,7 @@ impl<'a> Scanner<'_, 'a> {
         };
         if sketch.options.iter().any(is_unknown) {
             let line = self.outline.line(path.span().start);
-            // What is listed is mostly read next.
-            let usage = if context.usage == PathUse::LISTED { PathUse::READ } else { context.usage };
-            self.outline.tables.add_path(self.node, line, &[Piece::Unknown], usage, Evidence::NONE);
+            self.outline.tables.add_path(self.node, line, &[Piece::Unknown], context.usage, Evidence::NONE);
         }
     }
 

@@ -94,14 +94,11 @@ pub(super) fn resolve(modules: &Modules, file: FileId, facts: &Facts<'_>) -> Nam
     let mut resolver = Resolver::new(&modules.project, file);
     resolver.runs_beside = facts.paths.iter().any(|row| enters_own_folder(facts, row)) && only_starts_commands(facts);
     // A test that lists whatever folder it is given, and gives on `process.cwd()`, looks through the repository.
-    let lists_any = |row: &PathValue| {
-        row.usage == PathUse::LISTED
-            && facts.pieces_of(row).all(|it| matches!(it, Piece::Unknown | Piece::Parameter(..)))
-    };
+    let lists_any = |row: &PathValue| row.usage == PathUse::LISTED && facts.pieces_of(row).eq([Piece::Unknown]);
     let walks_folders = modules.project.test_at(file).is_some() && facts.paths.iter().any(lists_any);
     let mut speller = Speller::new(modules);
     for (index, row) in facts.paths.iter().enumerate() {
-        if row.usage == PathUse::READ && facts.pieces_of(row).eq([Piece::Unknown]) {
+        if matches!(row.usage, PathUse::LISTED | PathUse::READ) && facts.pieces_of(row).eq([Piece::Unknown]) {
             resolver.unknown_reads.push(row.node);
             continue;
         }
