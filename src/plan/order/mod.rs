@@ -8,6 +8,7 @@ mod mentions;
 use rustc_hash::FxHashMap;
 
 use self::kinship::{Kinship, subject};
+use crate::basics::path;
 use crate::explain::Distances;
 use crate::pipeline::Analysis;
 use crate::snapshot::Change;
@@ -50,8 +51,12 @@ pub(super) fn likeliest_first(analysis: &Analysis<'_>) -> Vec<TestId> {
         return selected.iter().collect();
     }
     let (versions, project) = (&analysis.versions, &analysis.head().project);
+    // A note of the change affects no test, but its author has named it for the subject.
+    let is_note = |at: &str| path::file_name(path::parent(at)) == ".changes";
     let is_source = |it: &&Change| {
-        !project.is_inert(&it.path) && !versions.packages.claims(&it.path) && !versions.modules.has_test(&it.path)
+        (!project.is_inert(&it.path) || is_note(&it.path))
+            && !versions.packages.claims(&it.path)
+            && !versions.modules.has_test(&it.path)
     };
     let sources: Vec<_> = versions.changes.iter().filter(is_source).take(MOST_CHANGES).collect();
     let (standing, score) = (standings(analysis, &sources), scores(analysis, &sources));
