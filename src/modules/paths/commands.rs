@@ -204,6 +204,11 @@ impl<'m> Resolver<'m> {
                 } else {
                     self.package_folder(site, folder);
                 }
+                // The modules of a subfolder may import the rest of their workspace.
+                if workspaces[workspaces.of(folder)].folder != *folder {
+                    let whole = Word { base: Base::Root, text: (*folder).to_owned() };
+                    self.word(Site { usage: PathUse::PASSED, ..site }, &whole, folders);
+                }
                 let used = workspaces.with_dependencies(&[workspaces.of(folder)]);
                 used.into_iter()
                     .filter(|&it| it != workspaces.of(folder))

@@ -101,11 +101,12 @@ impl Resolver<'_> {
         let Some((name, subpath)) = split_package(text).filter(|_| site.usage != PathUse::LOADED) else {
             return is_found || site.usage == PathUse::LOADED && self.package(site, text);
         };
+        let is_test = self.project.test_at(self.file).is_some();
         let is_meant = |folder: &&String| match *folder == own {
             // `name: '@scope/adapter'` in that very package is its name, and no path.
             true => !subpath.is_empty(),
             // A compiler holds the names of packages that only its output imports.
-            false => site.usage == PathUse::PASSED || !subpath.is_empty() && self.declares(own, name),
+            false => site.usage == PathUse::PASSED || (is_test || !subpath.is_empty()) && self.declares(own, name),
         };
         let may_be_export = !is_found && is_run(site.usage) && text.contains('/') && !text.contains(HOLE);
         let Some(folder) = workspaces.named(name, own).iter().find(is_meant).filter(|_| may_be_export).cloned() else {
