@@ -27,7 +27,8 @@ impl Inflows {
     pub(super) fn new(by_module: Vec<Vec<(SpotKey, FlowId)>>) -> Self {
         let count: usize = by_module.iter().map(Vec::len).sum();
         let mut inflows = Self { by_spot: FxHashMap::default(), flows: Vec::with_capacity(count * 2) };
-        inflows.by_spot.reserve(count);
+        // Most spots have several flows, and a smaller table is a faster one.
+        inflows.by_spot.reserve(count / 2);
         for (key, flow) in by_module.into_iter().flatten() {
             for key in [Some(key), key.anywhere()].into_iter().flatten() {
                 let known = inflows.by_spot.entry(key).or_default();
