@@ -60,15 +60,7 @@ impl<'m> Resolver<'m> {
     }
 
     fn command(&mut self, site: Site, words: &[Word], folders: &[&str], depth: u32) {
-        // A test that has git go through the files is about the repository. Other code is about its user's.
-        if let [git, verb, ..] = words
-            && git.plain() == "git"
-            && matches!(verb.plain(), "ls-files" | "ls-tree" | "grep")
-            && self.project.test_at(self.file).is_some()
-        {
-            let site = Site { usage: PathUse::READ, ..site };
-            folders.iter().take(1).for_each(|&folder| self.read(site, folder.to_owned(), Extent::Folder));
-        }
+        self.by_convention(site, words, folders);
         let unknown_loads = self.named.unknown_loads.len();
         let fans_out = words.iter().any(|word| {
             let flag = word.plain().split('=').next().unwrap_or_default();

@@ -5,6 +5,7 @@
 
 mod callers;
 mod commands;
+mod conventions;
 mod files;
 mod presence;
 mod reads;

@@ -64,7 +64,7 @@ impl Read {
             Extent::DataPattern(parts) => !is_module && fits(parts).is_some(),
             Extent::Spelled { .. } if !path::is_within(file, &self.start) => false,
             Extent::Spelled { words, beside, by_test } => {
-                let is_data = !is_module && !project.is_setting(file) && !project.is_inert(file);
+                let is_data = !is_module && !project.is_setting(file);
                 let is_spelled = |at: &str| words.binary_search(&Name::of(path::file_name(at))).is_ok();
                 // The data in a folder beside tests is theirs alone.
                 let is_of_tests = |folder: &str| {
@@ -75,7 +75,7 @@ impl Read {
                     })
                 };
                 let mut folders = path::ancestors(file).take(2).filter(|folder| folder.len() > self.start.len());
-                is_data && path::parent(file) == beside
+                is_data && path::parent(file) == beside && !project.is_inert(file)
                     || (is_data || *by_test)
                         && (is_spelled(file) || folders.any(|it| is_spelled(it) && !is_of_tests(it)))
             }
