@@ -136,19 +136,21 @@ impl Diff {
     /// To some runners `os` and `node:os` are two modules, so a mock of one lets go of a module that now names the other.
     fn mark_unmocked(&mut self, graphs: Sides<&Graph<'_>>, modules: impl Iterator<Item = Sides<ModuleId>>) {
         let (base, head) = (&graphs.base.program, &graphs.head.program);
+        let bare = |name| str::trim_start_matches(name, "node:");
+        let mut respellers = FxHashMap::default();
         for module in modules {
             let before: Vec<_> = builtins_named(base, module.base).map(|(_, name)| name).collect();
-            let bare = |name| str::trim_start_matches(name, "node:");
             let is_respelled = |name| !before.contains(&name) && before.iter().any(|&old| bare(old) == bare(name));
-            for (_, name) in builtins_named(head, module.head).filter(|&(_, name)| is_respelled(name)) {
-                let is_mock = |(kind, other)| {
-                    matches!(kind, RequestKind::MOCK | RequestKind::MOCK_FACTORY) && bare(other) == bare(name)
-                };
-                for mocker in head.ids().filter(|&it| builtins_named(head, it).any(is_mock)) {
-                    let cause = self.cause(head.path(module.head), CauseKind::Rebound, "(imports)");
-                    let (file, node) = (head[mocker].module.file, Some(LocalId::INIT));
-                    self.marks.push(Mark { side: Side::Head, file, node, cause, is_eager: false });
-                }
+            let names = builtins_named(head, module.head).filter(|&(_, name)| is_respelled(name));
+            respellers.extend(names.map(|(_, name)| (bare(name), module.head)));
+        }
+        for mocker in head.ids().filter(|_| !respellers.is_empty()) {
+            let mocks = builtins_named(head, mocker)
+                .filter(|(kind, _)| matches!(*kind, RequestKind::MOCK | RequestKind::MOCK_FACTORY));
+            for &respeller in mocks.filter_map(|(_, name)| respellers.get(bare(name))) {
+                let cause = self.cause(head.path(respeller), CauseKind::Rebound, "(imports)");
+                let (file, node) = (head[mocker].module.file, Some(LocalId::INIT));
+                self.marks.push(Mark { side: Side::Head, file, node, cause, is_eager: false });
             }
         }
     }

@@ -99,21 +99,22 @@ pub(super) fn resolve(modules: &Modules, file: FileId, facts: &Facts<'_>) -> Nam
     let walks_folders = modules.project.test_at(file).is_some() && facts.paths.iter().any(lists_any);
     let mut speller = Speller::new(modules);
     for (index, row) in facts.paths.iter().enumerate() {
-        if matches!(row.usage, PathUse::LISTED | PathUse::READ) && facts.pieces_of(row).eq([Piece::Unknown]) {
-            resolver.unknown_reads.push(row.node);
-            continue;
-        }
-        if row.usage == PathUse::PROBED && facts.pieces_of(row).eq([Piece::Unknown]) {
-            resolver.note_unknown_probe(row.node);
-            continue;
-        }
-        let is_walked =
-            walks_folders && row.usage == PathUse::PASSED && facts.pieces_of(row).eq([Piece::WorkingFolder]);
-        let row = &if is_walked { row.used_as(PathUse::READ) } else { *row };
-        let may_run = row.usage == PathUse::READ && facts.has(ModuleFlags::EVALUATES);
-        let row = &if may_run { row.used_as(PathUse::PASSED) } else { *row };
-        let row =
-            &if resolver.runs_beside && enters_own_folder(facts, row) { row.used_as(PathUse::READ) } else { *row };
+        let is_only = |piece| facts.pieces_of(row).eq([piece]);
+        let usage = match row.usage {
+            PathUse::LISTED | PathUse::READ if is_only(Piece::Unknown) => {
+                resolver.unknown_reads.push(row.node);
+                continue;
+            }
+            PathUse::PROBED if is_only(Piece::Unknown) => {
+                resolver.note_unknown_probe(row.node);
+                continue;
+            }
+            PathUse::READ if facts.has(ModuleFlags::EVALUATES) => PathUse::PASSED,
+            PathUse::PASSED if walks_folders && is_only(Piece::WorkingFolder) => PathUse::READ,
+            _ if resolver.runs_beside && enters_own_folder(facts, row) => PathUse::READ,
+            usage => usage,
+        };
+        let row = &row.used_as(usage);
         for line in speller.spell(file, facts, row) {
             resolver.value(index, row, &line);
         }
