@@ -134,7 +134,11 @@ impl Case {
         for Section { kind, path, body } in &self.sections {
             match kind.as_str() {
                 "head" => repo.write(path, body),
-                "delete" => repo.remove(path),
+                "delete" => {
+                    repo.remove(path);
+                    // A checkout leaves no empty folder.
+                    _ = repo.path(path).parent().map(std::fs::remove_dir);
+                }
                 _ => {}
             }
         }
