@@ -17,7 +17,8 @@ pub(crate) fn readers_of(
     modules: &[&Module],
 ) -> Vec<(FileId, LocalId, Difference)> {
     let own = versions.modules[side];
-    let named = NamedFile::among(own, versions.changes.iter().filter_map(|change| change.file(side)));
+    let named =
+        NamedFile::among(own, versions.explored[side], versions.changes.iter().filter_map(|change| change.file(side)));
     let in_module = |module: &&Module| {
         let mut found = Vec::new();
         for_each_input(own, module, &named, |user, input| {

@@ -67,6 +67,7 @@ pub(crate) enum Note {
 pub(crate) enum Shortfall {
     Unnamed { holder: String, name: String },
     NoInstance { holder: String },
+    Overridden { holder: String, name: String },
     Unused { holder: String, member: String },
 }
 
@@ -207,7 +208,13 @@ impl<'g, 'm> Walked<'g, 'm> {
             facts.class_of(parent.node).map(|class| Site { node: facts.classes[class.index()].definition, ..site });
         match node.kind {
             NodeKind::METHOD if self.reaches(program.id(parent)) => {
-                Some(Shortfall::Unnamed { holder: self.label(class?), name: facts.text(node.label).to_owned() })
+                let (holder, name) = (self.label(class?), facts.text(node.label).to_owned());
+                let is_hidden = program.inheritors(site).is_some_and(|all| !all.into_iter().any(|it| self.reaches(it)));
+                Some(if is_hidden {
+                    Shortfall::Overridden { holder, name }
+                } else {
+                    Shortfall::Unnamed { holder, name }
+                })
             }
             NodeKind::METHOD | NodeKind::INSTANCE if self.reaches(program.id(class?)) => {
                 Some(Shortfall::NoInstance { holder: self.label(class?) })

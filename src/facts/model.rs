@@ -211,6 +211,8 @@ flags! {
         const DIRECT = 1 << 9;
         /// One of its functions may be swapped for a spy or a fake.
         const REPLACE = 1 << 10;
+        /// `super.name`, in the class whose instance is referred to.
+        const INHERITED = 1 << 11;
     }
 }
 
@@ -408,6 +410,8 @@ flags! {
         /// Its `@jsxImportSource` stands where every compiler heeds it, so the configured source does not apply.
         const REPLACES_JSX_SOURCE = 1 << 13;
         const HAS_IMPORT_META = 1 << 14;
+        /// It uses `require.cache`, and so can see which modules are loaded.
+        const SEES_LOADS = 1 << 15;
     }
 }
 

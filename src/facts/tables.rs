@@ -173,6 +173,12 @@ impl<'a> Facts<'a> {
         &rest[..rest.partition_point(|member| member.parent == parent)]
     }
 
+    /// Whether the node refers to what a request gives.
+    pub(crate) fn uses_request(&self, id: LocalId, request: RequestId) -> bool {
+        let mut referents = self.refs_of(id).iter().map(Ref::referent);
+        referents.any(|it| matches!(it, Referent::Import(import) if self.imports[import.index()].request == request))
+    }
+
     pub(crate) fn exports_object(&self) -> Option<LocalId> {
         let node = LocalId::new(self.header.exports_object as usize);
         (node != LocalId::INIT || self.has(ModuleFlags::OPAQUE)).then_some(node)

@@ -57,26 +57,28 @@ impl Program<'_> {
         self[class.module].classes.get(class.class.index())
     }
 
-    /// The class, then its superclasses for as long as each is certain.
-    pub(super) fn lineage(&self, class: ClassSite) -> impl Iterator<Item = ClassSite> {
-        let parent = |class: &ClassSite| match self.info(*class)?.superclasses[..] {
+    /// `None` also where it is uncertain.
+    pub(super) fn superclass(&self, class: ClassSite) -> Option<ClassSite> {
+        match self.info(class)?.superclasses[..] {
             [only] => Some(only),
             _ => None,
-        };
-        std::iter::successors(Some(class), parent).take(DEEPEST_HIERARCHY)
+        }
+    }
+
+    /// The class, then its superclasses for as long as each is certain.
+    pub(super) fn lineage(&self, class: ClassSite) -> impl Iterator<Item = ClassSite> {
+        std::iter::successors(Some(class), |&class| self.superclass(class)).take(DEEPEST_HIERARCHY)
     }
 
     pub(super) fn has_method(&self, class: ClassSite, name: Name) -> bool {
-        self.lineage(class).any(|class| self[class.module].facts.member(self.class(class).instance, name).is_some())
+        self.lineage(class).any(|class| self.own_method(class, name).is_some())
     }
 
     /// The methods that the module's classes have or inherit, sorted.
     pub(super) fn methods_in(&self, module: ModuleId) -> &[Name] {
         self[module].methods.get_or_init(|| {
             let own = (0..self[module].facts.classes.len()).map(|it| ClassSite { module, class: ClassId::new(it) });
-            let methods = own
-                .flat_map(|class| self.lineage(class))
-                .flat_map(|it| self[it.module].facts.members_of(self.class(it).instance));
+            let methods = own.flat_map(|class| self.lineage(class)).flat_map(|class| self.methods(class));
             let mut names: Vec<_> = methods.map(|method| method.name).collect();
             names.sort_unstable();
             names.dedup();

@@ -14,6 +14,7 @@ mod escapes;
 mod lookup;
 mod memo;
 mod names;
+mod overrides;
 mod program;
 mod starts;
 pub(crate) mod walk;

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::classes::{self, ClassInfo};
 use super::cycles;
 use super::lookup::{Binding, Stars};
+use super::overrides::Overrides;
 use crate::basics::ids::index_type;
 use crate::facts::{self, ClassId, Facts, LocalId, Node};
 use crate::modules::{Follow, Module, Modules};
@@ -62,6 +63,9 @@ impl Opening {
     pub(super) const ALL: [Self; 3] = [Self::Methods, Self::Fields, Self::Itself];
 }
 
+/// The linker adds each opening in both directions, and one node for an object of that very class.
+const NODES_OF_CLASS: usize = 2 * Opening::ALL.len() + 1;
+
 pub(crate) struct Linked<'m> {
     pub module: &'m Module,
     pub facts: Facts<'m>,
@@ -78,6 +82,7 @@ pub(crate) struct Program<'m> {
     pub modules: &'m Modules,
     linked: Vec<Linked<'m>>,
     by_file: Vec<Option<ModuleId>>,
+    pub(super) overrides: Overrides,
     len: usize,
 }
 
@@ -87,7 +92,13 @@ impl<'m> Program<'m> {
             let module = modules.get(FileId::new(file));
             module.into_iter().flat_map(|module| module.dependencies(Follow::Static)).map(FileId::index)
         };
-        let mut program = Self { modules, linked: Vec::new(), by_file: vec![None; files.len()], len: 0 };
+        let mut program = Self {
+            modules,
+            linked: Vec::new(),
+            by_file: vec![None; files.len()],
+            overrides: Overrides::default(),
+            len: 0,
+        };
         for component in cycles::components(files.len(), files.ones(), imports).into_iter().rev() {
             let members: Vec<_> = component.into_iter().filter_map(|file| modules.get(FileId::new(file))).collect();
             let cycle = program.linked.len()..program.linked.len() + members.len();
@@ -98,6 +109,7 @@ impl<'m> Program<'m> {
         program.linked.iter_mut().zip(bindings).for_each(|(linked, bindings)| linked.bindings = bindings);
         let classes = classes::resolve(&program);
         program.linked.iter_mut().zip(classes).for_each(|(linked, classes)| linked.classes = classes);
+        program.overrides = Overrides::of(&program);
         program
     }
 
@@ -114,7 +126,7 @@ impl<'m> Program<'m> {
             stars: OnceLock::new(),
             methods: OnceLock::new(),
         });
-        self.len += facts.nodes.len() + FACETS + facts.classes.len() * 2 * Opening::ALL.len();
+        self.len += facts.nodes.len() + FACETS + facts.classes.len() * NODES_OF_CLASS;
     }
 
     /// How many nodes the modules have, the linker's included.
@@ -175,9 +187,13 @@ impl<'m> Program<'m> {
 
     /// With `downward`, the opening also holds for each subclass that is reached.
     pub(super) fn opening(&self, site: ClassSite, opening: Opening, downward: bool) -> NodeId {
+        NodeId::new(self.made(site).index() + 1 + opening as usize * 2 + usize::from(downward))
+    }
+
+    /// Reached where there may be an object of this very class. Its instance node is reached for a subclass's too.
+    pub(super) fn made(&self, site: ClassSite) -> NodeId {
         let linked = &self[site.module];
-        let index = (site.class.index() * Opening::ALL.len() + opening as usize) * 2 + usize::from(downward);
-        NodeId::new(linked.first_node + linked.facts.nodes.len() + FACETS + index)
+        NodeId::new(linked.first_node + linked.facts.nodes.len() + FACETS + site.class.index() * NODES_OF_CLASS)
     }
 
     /// The module that a node belongs to, and its place there unless the linker added it.

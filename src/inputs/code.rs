@@ -1,12 +1,13 @@
 //! What a module's code uses besides other modules: files that it reads, and packages.
 
+use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
+
 use super::Input;
 use super::tooling::outside;
 use crate::basics::path;
-use crate::facts::{
-    Facts, Format, LocalId, ModuleFlags, Name, NodeFlags, Ref, Referent, RequestFlags, RequestId, RequestKind,
-};
-use crate::modules::{Module, Modules, Timing, files_of};
+use crate::facts::{Facts, Format, LocalId, ModuleFlags, Name, NodeFlags, RequestFlags, RequestId, RequestKind};
+use crate::modules::{Follow, Module, Modules, Read, Timing, files_of};
 use crate::project::Project;
 use crate::resolve::{Target, split_package};
 use crate::settings::package_kinds::loads_without_effects;
@@ -18,33 +19,44 @@ pub(crate) struct NamedFile<'m> {
     /// Where code must lie to mean this file.
     within: &'m str,
     input: Input<'m>,
+    /// The word is that of its folder, so it counts only near code that reads paths which it is given.
+    is_by_folder: bool,
 }
 
 impl<'m> NamedFile<'m> {
     /// `readFileSync('data.json')` for a file in a folder where tests run, the members of an ambient `const enum`,
-    /// and the injected globals.
-    pub(crate) fn among(modules: &'m Modules, files: impl Iterator<Item = FileId>) -> Vec<Self> {
+    /// the injected globals, and `new Store('migrations')` for a script in a folder that no test imports from.
+    pub(crate) fn among(modules: &'m Modules, tested: &FixedBitSet, files: impl Iterator<Item = FileId>) -> Vec<Self> {
         let (project, mut named) = (&modules.project, Vec::new());
+        let by = |name, within, input| Self { name, within, input, is_by_folder: false };
+        let mut unimported = FxHashMap::default();
         for (file, at) in files.map(|file| (file, modules.path(file))) {
             if Format::of_file_name(path::file_name(at)) == Format::Declarations
                 && let Ok(declarations) = modules.load(file)
             {
-                named.extend(declarations.facts().names.iter().map(|&name| Self {
-                    name,
-                    within: "",
-                    input: Input::Constants(at),
-                }));
+                named.extend(declarations.facts().names.iter().map(|&name| by(name, "", Input::Constants(at))));
             }
             let within = path::parent(at);
-            if project.workspaces()[project.workspaces().of(at)].folder == within {
-                named.push(Self { name: Name::of(path::file_name(at)), within, input: Input::File(at) });
+            let workspace = &*project.workspaces()[project.workspaces().of(at)].folder;
+            if workspace == within {
+                named.push(by(Name::of(path::file_name(at)), within, Input::File(at)));
+            }
+            let top = path::ancestors(at).find(|folder| path::parent(folder) == workspace && *folder != workspace);
+            let is_unimported = |top: &str| !modules.snapshot().under(top).any(|it| tested.contains(it.index()));
+            if let Some(top) = top.filter(|_| project.is_module(file))
+                && *unimported.entry(top).or_insert_with(|| is_unimported(top))
+            {
+                named.push(Self {
+                    is_by_folder: true,
+                    ..by(Name::of(path::file_name(top)), workspace, Input::File(at))
+                });
             }
             // npm puts the fields of a manifest into the environment of its scripts.
             let variables = ["npm_package_name", "npm_package_version"].into_iter();
             let variables = variables.filter(|_| path::file_name(at) == "package.json").map(Name::of);
-            named.extend(variables.map(|name| Self { name, within, input: Input::File(at) }));
+            named.extend(variables.map(|name| by(name, within, Input::File(at))));
             let globals = project.config().globals_from(at);
-            named.extend(globals.map(|name| Self { name: Name::of(name), within: "", input: Input::Global(at) }));
+            named.extend(globals.map(|name| by(Name::of(name), "", Input::Global(at))));
         }
         named
     }
@@ -67,10 +79,9 @@ pub(crate) enum User {
 impl User {
     pub(crate) fn nodes(self, module: &Module) -> Vec<LocalId> {
         let facts = module.facts();
-        let is_from = |it: &Ref, request| matches!(it.referent(), Referent::Import(import) if facts.imports[import.index()].request == request);
         let uses = |&id: &LocalId| match self {
             Self::Node(node) => id == node,
-            Self::Importers(request) | Self::Takers(request) => facts.refs_of(id).iter().any(|it| is_from(it, request)),
+            Self::Importers(request) | Self::Takers(request) => facts.uses_request(id, request),
             Self::Spellers(name) => facts.names_of(id).contains(&name),
             Self::Jsx => id == LocalId::INIT || facts.node(id).flags.contains(NodeFlags::USES_JSX),
         };
@@ -104,7 +115,15 @@ pub(crate) fn for_each_input<'m>(
     if modules.project.emit(module.file).imports_helpers && modules.project.is_module(module.file) {
         visit(User::Node(LocalId::INIT), Input::Package { folder, name: "tslib".into() });
     }
-    let is_spelled = |it: &&NamedFile<'_>| path::is_within(folder, it.within) && facts.names.contains(&it.name);
+    let reads_given_paths = || {
+        let mut near = module.dependencies(Follow::Static).filter_map(|file| modules.get(file)).chain([module]);
+        near.any(|it| it.named.reads.iter().any(Read::is_of_unknown_path))
+    };
+    let is_spelled = |it: &&NamedFile<'_>| match it.is_by_folder {
+        _ if !path::is_within(folder, it.within) => false,
+        true => facts.segments.binary_search(&it.name).is_ok() && reads_given_paths(),
+        false => facts.names.contains(&it.name),
+    };
     // A manifest lists the files that are published, and reads none.
     for file in named.iter().filter(is_spelled).filter(|_| !Project::is_named_as_setting(modules.path(module.file))) {
         visit(User::Spellers(file.name), file.input.clone());

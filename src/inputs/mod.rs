@@ -208,7 +208,7 @@ pub(crate) fn of_test<'m>(
     let walks: Vec<_> = (0..starts.len()).map(|start| reached_together(&graph, start..start + 1)).collect();
     let is_reached = |node| walks.iter().any(|reaches| reaches(node));
 
-    let named = code::NamedFile::among(modules, modules.snapshot().files());
+    let named = code::NamedFile::among(modules, tested_files(modules)?, modules.snapshot().files());
     let mut inputs = Vec::new();
     for module in graph.program.ids() {
         let (linked, file) = (&graph.program[module], graph.program[module].module.file);

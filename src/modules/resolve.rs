@@ -15,7 +15,7 @@ const INERT_JSX_RUNTIMES: [&str; 3] = ["react", "preact", "@emotion/react"];
 pub(super) fn resolve_module(modules: &Modules, file: FileId, record: Record) -> Module {
     let mut module = resolve_imports(&modules.project, file, record);
     let facts = Facts::decode(&module.record);
-    module.named = paths::resolve(modules, file, &facts);
+    module.named = paths::resolve(modules, file, &facts, &module.requests);
     compiled_types::add(modules, file, &facts, &mut module.named);
     module.edges.extend(module.named.entries.iter().map(|entry| (entry.file, Follow::Runtime)));
     module

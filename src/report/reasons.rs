@@ -40,6 +40,7 @@ pub(super) fn rule(analysis: &Analysis<'_>, rule: &Rule<'_>) -> String {
                 LoaderRole::Cycle => "; the module reads from its own import cycle",
                 LoaderRole::Late => "; it does so as it runs, and may expect the outcome",
                 LoaderRole::Listens => "; the load logs, and code that runs before it may be listening",
+                LoaderRole::Inspects => "; the test looks into `require.cache`",
             };
             format!("it loads {module}, whose load may now fail because of {because}{role}")
         }

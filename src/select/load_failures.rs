@@ -1,5 +1,8 @@
 //! Finds the modules whose load a change puts at risk: load-time code can throw or log, though no test uses its result.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,7 +23,12 @@ pub(super) struct Risk {
     pub logs: bool,
     /// The mocked modules that hide effects which it now imports, or no longer imports, itself.
     pub shields: Vec<ModuleId>,
+    pub has_other_imports: bool,
+    pub only_after: Writers,
 }
+
+/// Where only changed state puts a module at risk, the modules at which that change of state begins.
+type Writers = Option<Arc<BTreeSet<ModuleId>>>;
 
 /// What may have become of a load. Each concerns more of its loaders than the one before.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,8 +48,20 @@ struct Risks(FxHashMap<ModuleId, Risk>);
 impl Risks {
     /// The module's risk, which is now at least `hazard`.
     fn raise(&mut self, module: ModuleId, cause: CauseId, hazard: Hazard) -> &mut Risk {
-        let new = Risk { module, cause, hazard, pieces: Vec::new(), logs: false, shields: Vec::new() };
+        self.raise_after(None, module, cause, hazard)
+    }
+
+    /// The same for a risk that may hold `only_after` one of some modules has loaded.
+    fn raise_after(&mut self, only_after: Writers, module: ModuleId, cause: CauseId, hazard: Hazard) -> &mut Risk {
+        let (pieces, shields, is_new) = (Vec::new(), Vec::new(), !self.0.contains_key(&module));
+        let new =
+            Risk { module, cause, hazard, pieces, logs: false, shields, has_other_imports: false, only_after: None };
         let risk = self.0.entry(module).or_insert(new);
+        risk.only_after = match (risk.only_after.take(), only_after) {
+            (_, writers) if is_new => writers,
+            (Some(known), Some(more)) if known == more => Some(known),
+            (known, more) => known.zip(more).map(|(known, more)| Arc::new(&*known | &*more)),
+        };
         if hazard > risk.hazard {
             (risk.cause, risk.hazard) = (cause, hazard);
         }
@@ -58,6 +78,10 @@ struct Spread<'g, 'm> {
     /// In the base, the nodes that the head does not have as they are.
     removed: FxHashSet<Site>,
     risks: Risks,
+    /// The state that pieces write, each with the module of its piece. It is followed once all else has been.
+    writes: Vec<(Site, CauseId, ModuleId)>,
+    /// Set from then on: the modules of the first writes.
+    first_writers: Writers,
 }
 
 impl Spread<'_, '_> {
@@ -67,6 +91,16 @@ impl Spread<'_, '_> {
         }
     }
 
+    fn next(&mut self) -> Option<(Site, CauseId)> {
+        if self.pending.is_empty() {
+            let writes = std::mem::take(&mut self.writes);
+            let writers = || Arc::new(writes.iter().map(|&(.., module)| module).collect());
+            self.first_writers.get_or_insert_with(writers);
+            writes.into_iter().for_each(|(state, cause, _)| self.change_value(state, cause));
+        }
+        self.pending.pop()
+    }
+
     fn follow(&mut self, site: Site, cause: CauseId) {
         let (program, pieces) = (&self.graph.program, &self.graph.pieces[site.module.index()]);
         if let Ok(index) = pieces.binary_search_by_key(&site.node, |piece| piece.node) {
@@ -74,11 +108,11 @@ impl Spread<'_, '_> {
             if !piece.is_pinned {
                 let present = if piece.reads_cycle { Hazard::ReadsCycle } else { Hazard::Throws };
                 let hazard = if self.removed.contains(&site) { Hazard::Lessened } else { present };
-                let risk = self.risks.raise(site.module, cause, hazard);
+                let risk = self.risks.raise_after(self.first_writers.clone(), site.module, cause, hazard);
                 risk.pieces.push(site.node);
                 risk.logs |= piece.logs;
             }
-            piece.state.iter().for_each(|&state| self.change_value(state, cause));
+            self.writes.extend(piece.written.iter().map(|&state| (state, cause, site.module)));
         } else if site.node != LocalId::INIT && may_not_compile(&program[site.module].facts) {
             // Data or markup that no longer parses fails whoever imports it.
             self.risks.raise(site.module, cause, Hazard::Throws);
@@ -105,9 +139,11 @@ pub(super) fn find(graphs: &Graphs<'_>, head: &Graph<'_>, diff: &Diff, marks: &[
     let (mut risks, in_base) = rayon::join(|| find_in(head, marks, Side::Head), in_base);
     let program = &head.program;
     for (base, old) in in_base.into_iter().flat_map(|(base, risks)| risks.0.into_values().map(move |it| (base, it))) {
-        let file = program.modules.snapshot().find(base.program.path(old.module));
-        if let Some(module) = file.and_then(|file| program.module_of(file)) {
-            let risk = risks.raise(module, old.cause, old.hazard);
+        let in_head = |module| program.module_of(program.modules.snapshot().find(base.program.path(module))?);
+        if let Some(module) = in_head(old.module) {
+            let only_after =
+                old.only_after.and_then(|writers| writers.iter().copied().map(in_head).collect::<Option<_>>());
+            let risk = risks.raise_after(only_after.map(Arc::new), module, old.cause, old.hazard);
             risk.logs |= old.logs;
             if old.hazard >= Hazard::Throws {
                 risk.pieces.clear();
@@ -121,7 +157,8 @@ pub(super) fn find(graphs: &Graphs<'_>, head: &Graph<'_>, diff: &Diff, marks: &[
     }
     for rewired in &graphs.rewired {
         let hazard = if rewired.imports_more { Hazard::ThrowsUnderMocks } else { Hazard::Lessened };
-        risks.raise(rewired.module, rewired.cause, hazard).shields.clone_from(&rewired.shields);
+        let risk = risks.raise(rewired.module, rewired.cause, hazard);
+        (risk.shields, risk.has_other_imports) = (rewired.shields.clone(), true);
     }
     let mut risks: Vec<_> = risks.0.into_values().collect();
     risks.sort_unstable_by_key(|risk| program[risk.module].module.file);
@@ -136,6 +173,8 @@ fn find_in(graph: &Graph<'_>, marks: &[Mark], side: Side) -> Risks {
         changed_values: FxHashSet::default(),
         removed: FxHashSet::default(),
         risks: Risks::default(),
+        writes: Vec::new(),
+        first_writers: None,
     };
     let mut changed_code = FxHashMap::default();
     for mark in marks.iter().filter(|mark| mark.side == side) {
@@ -163,7 +202,7 @@ fn find_in(graph: &Graph<'_>, marks: &[Mark], side: Side) -> Risks {
         let readers = crate::graph::Adjacency::new(program.len(), || {
             pieces().flat_map(|(site, piece)| piece.reads.iter().map(move |&read| (program.id(read), program.id(site))))
         });
-        while let Some((site, cause)) = spread.pending.pop() {
+        while let Some((site, cause)) = spread.next() {
             spread.follow(site, cause);
             readers
                 .of(program.id(site))

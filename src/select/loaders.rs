@@ -38,6 +38,8 @@ pub(crate) enum LoaderRole {
     Late,
     /// The load logs, and code that ran before it may have replaced the console.
     Listens,
+    /// The module's imports changed, and the test can see which modules are loaded.
+    Inspects,
 }
 
 /// Each risk comes with the tests that may load its module.
@@ -56,7 +58,8 @@ pub(super) fn choose(graph: &Graph<'_>, mut risks: Vec<(Risk, TestSet)>, selecte
     tests.sort_by_cached_key(|&test| modules.get(modules.project[test].file).map(|it| it.facts().header.test_count));
     let judge = |&test: &TestId| {
         let load = loads.of_test(test);
-        risks_of[&test].iter().map(|&index| (index, test, circumstances[index].standing(&load))).collect::<Vec<_>>()
+        let concerning = risks_of[&test].iter().filter(|&&index| !circumstances[index].is_spared(&load));
+        concerning.map(|&index| (index, test, circumstances[index].standing(&load))).collect::<Vec<_>>()
     };
     let mut standings = vec![Vec::new(); risks.len()];
     for (index, test, standing) in tests.par_iter().flat_map_iter(judge).collect::<Vec<_>>() {

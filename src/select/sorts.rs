@@ -59,6 +59,8 @@ pub(super) struct TestLoad<'m> {
     mocks: Vec<Mock<'m>>,
     /// What its own file may load or start later.
     later: FixedBitSet,
+    /// The files that any of its code may load, at any time.
+    ever: FixedBitSet,
 }
 
 /// By module, when its load began and when it ended, if it was loaded.
@@ -123,7 +125,9 @@ impl<'g, 'm> Loads<'g, 'm> {
             later.extend(lazy.filter(|it| !is_mocked(it)).flat_map(|it| files_of(std::slice::from_ref(it))));
             later.extend(own.named.entries.iter().map(|entry| entry.file));
         }
-        TestLoad { test, order, unmocked, mocks, later: modules.closure(later, Follow::Runtime, &[]) }
+        let [later, ever] =
+            [later, modules.start_files(test).collect()].map(|it| modules.closure(it, Follow::Runtime, &[]));
+        TestLoad { test, order, unmocked, mocks, later, ever }
     }
 
     fn module_at(&self, target: &Target) -> Option<ModuleId> {
@@ -207,6 +211,11 @@ impl<'l, 'g, 'm> Circumstances<'l, 'g, 'm> {
         Self { loads, risk, below, outside, influences: influences.ones().map(ModuleId::new).collect(), cycles }
     }
 
+    /// Whether the test loads the module before any of the state that puts it at risk has changed.
+    pub(super) fn is_spared(&self, load: &TestLoad<'_>) -> bool {
+        self.risk.only_after.as_ref().is_some_and(|writers| !writers.iter().any(|&it| self.may_precede(load, it)))
+    }
+
     pub(super) fn standing(&self, load: &TestLoad<'_>) -> Standing {
         let (program, risk) = (&self.loads.graph.program, self.risk);
         if risk.hazard == Hazard::ReadsCycle {
@@ -215,6 +224,10 @@ impl<'l, 'g, 'm> Circumstances<'l, 'g, 'm> {
         if !load.unmocked.contains(risk.module.index()) || load.later.contains(program[risk.module].module.file.index())
         {
             return Standing::Alone(LoaderRole::Late);
+        }
+        let own = program.modules.get(load.test.file);
+        if risk.has_other_imports && own.is_some_and(|it| it.facts().has(ModuleFlags::SEES_LOADS)) {
+            return Standing::Alone(LoaderRole::Inspects);
         }
         let mocks: Vec<_> = load.mocks.iter().filter(|mock| self.is_below(mock.target)).collect();
         if mocks.iter().filter_map(|mock| self.loads.module_at(mock.target)).any(|it| risk.shields.contains(&it)) {
@@ -260,6 +273,17 @@ impl<'l, 'g, 'm> Circumstances<'l, 'g, 'm> {
         times.is_some_and(|((began, ended), (_, risk_ended))| {
             ended < risk_ended || began < risk_ended && self.loads.early.contains(module.index())
         })
+    }
+
+    /// The same, where either may also load at a time that is not known.
+    fn may_precede(&self, load: &TestLoad<'_>, writer: ModuleId) -> bool {
+        let (own, file) = (self.risk.module, |module| self.loads.graph.program[module].module.file.index());
+        let is_untimed = |module: ModuleId| match load.order.0[module.index()] {
+            Some(_) => !load.mocks.is_empty(),
+            None => load.ever.contains(file(module)),
+        };
+        let may_load_again = load.later.contains(file(own));
+        writer == own || may_load_again || is_untimed(own) || is_untimed(writer) || self.runs_first(load, writer)
     }
 
     /// Whether code of the test's choosing may have put a spy on the console. What the module loads itself is not such.

@@ -31,6 +31,18 @@ impl Manifest {
         orders
     }
 
+    /// The paths that it gives for its commands, modules and types.
+    pub(crate) fn offered_files(&self) -> Vec<&str> {
+        let mut pending = Vec::from(["bin", "main", "module", "types", "exports"].map(|field| &self.json[field]));
+        let mut found = Vec::new();
+        while let Some(value) = pending.pop() {
+            pending.extend(value.as_object().into_iter().flat_map(|it| it.values()));
+            pending.extend(value.as_array().into_iter().flatten());
+            found.extend(value.as_str());
+        }
+        found
+    }
+
     /// The paths that it gives for a subpath (`""`, `/a`), under any condition but `types`. None if it hides that.
     pub(crate) fn entries<'m>(&'m self, subpath: &'m str) -> BTreeSet<&'m str> {
         let (exports, wanted) = (&self.json["exports"], format!(".{subpath}"));

@@ -1,6 +1,6 @@
 //! Nodes for a class: its definition, its statics, its instance and its methods.
 
-use oxc_ast::ast::{Class, ClassElement, MethodDefinitionKind};
+use oxc_ast::ast::{Class, ClassElement, IdentifierReference, MethodDefinitionKind};
 use oxc_span::GetSpan;
 
 use super::{ClassDraft, Decorated, Outline, Part, This};
@@ -130,7 +130,7 @@ impl<'a> Outline<'a> {
             || is_protocol(name)
             || flags.contains(NodeFlags::GETTER) && is_protocol_accessor(name)
             || self.options.implicit_methods.contains(&name)
-            || !decorators_of(element).is_empty();
+            || self.may_be_called_by_decorator(element);
         flags.set(NodeFlags::IMPLICIT, is_implicit);
         if flags.contains(NodeFlags::FIELD) {
             self.push(instance, Part::Mark(name));
@@ -138,6 +138,12 @@ impl<'a> Outline<'a> {
         self.flag(method, flags);
         self.drafts[method.index()].this = This::Instance(class);
         self.push(method, Part::Element(element));
+    }
+
+    /// A decorator that the configuration calls pure can only wrap its method, which then runs when it is named.
+    fn may_be_called_by_decorator(&self, element: &ClassElement<'a>) -> bool {
+        let is_pure = |name: &IdentifierReference<'_>| self.options.pure.contains(&Name::of(&name.name));
+        !decorators_of(element).iter().all(|it| first_identifier(&it.expression).is_some_and(is_pure))
     }
 
     fn declare_static(&mut self, id: LocalId, class: ClassId, element: &'a ClassElement<'a>) {

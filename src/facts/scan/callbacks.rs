@@ -10,7 +10,7 @@ use super::ledger::Sources;
 use super::sources::{argument_value, method_name};
 use crate::facts::ast::{argument, as_member, last_name, parameters_of};
 use crate::facts::code::builtins;
-use crate::facts::{POSITIONS, Portion};
+use crate::facts::{POSITIONS, Portion, Usage, name_is};
 
 impl<'a> Scanner<'_, 'a> {
     /// A callback that is written in place gets what the call could give back.
@@ -34,14 +34,20 @@ impl<'a> Scanner<'_, 'a> {
         if let Some((callback, given)) = of_platform.and_then(|(global, name)| builtins::called_argument(global, name))
         {
             let values = arguments.iter().take(given.end).skip(given.start).map(argument_value);
-            self.give(values, argument(arguments, callback), 0..POSITIONS);
+            let is_new = of_platform.is_some_and(|(_, name)| name_is!(name, "construct"));
+            self.give(
+                values,
+                argument(arguments, callback),
+                if is_new { Usage::NEW } else { Usage::CALL },
+                0..POSITIONS,
+            );
         } else if let Some(list) = as_member(callee) {
             let count = builtins::values_given_to_callback(method_name(list));
-            self.give([list.object()], argument(arguments, 0), 0..count);
+            self.give([list.object()], argument(arguments, 0), Usage::CALL, 0..count);
         } else if let Expression::CallExpression(table) = callee
             && matches!(last_name(&table.callee), Some("each" | "for"))
         {
-            self.give(argument(&table.arguments, 0), argument(arguments, 1), 0..POSITIONS);
+            self.give(argument(&table.arguments, 0), argument(arguments, 1), Usage::CALL, 0..POSITIONS);
         }
     }
 
@@ -50,6 +56,7 @@ impl<'a> Scanner<'_, 'a> {
         &mut self,
         values: impl IntoIterator<Item = &'e Expression<'a>>,
         callback: Option<&Expression<'a>>,
+        usage: Usage,
         positions: Range<u8>,
     ) where
         'a: 'e,
@@ -59,7 +66,7 @@ impl<'a> Scanner<'_, 'a> {
         };
         for value in values {
             let sources = portions(Portion::CONTENTS, &self.sources(value));
-            positions.clone().for_each(|position| self.pass(callback, position, &sources));
+            positions.clone().for_each(|position| self.pass(callback, usage, position, &sources));
         }
     }
 

@@ -148,24 +148,7 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
-    /// All the places that the arguments of a call go to, one position apart.
-    fn targets(&mut self, callee: &Expression<'a>, position: u8) -> [Option<FlowTarget>; 3] {
-        let outside = |this: &Self| Some(FlowTarget { position, ..this.callee(callee) });
-        let name = callee.get_inner_expression().get_identifier_reference();
-        let Some(Binding::Local(symbol)) = name.map(|name| self.outline.resolve(name, self.node)) else {
-            return [outside(self), None, None];
-        };
-        let is_function = self.outline.scoping.symbol_flags(symbol).is_function()
-            || matches!(self.locals[symbol.index()], Local::Constant(value) if parameters_of(value).is_some());
-        [
-            if is_function { None } else { outside(self) },
-            Some(self.ledger.target(Holder::Argument(symbol, position))),
-            // `function withDb(use) { use(db) }` gives `db` to its caller's callback, as if it returned it.
-            self.parameter_owners[symbol.index()].map(|owner| self.ledger.target(Holder::Result(owner))),
-        ]
-    }
-
-    pub(super) fn note_arguments(&mut self, callee: &Expression<'a>, arguments: &[Argument<'a>]) {
+    pub(super) fn note_arguments(&mut self, callee: &Expression<'a>, usage: Usage, arguments: &[Argument<'a>]) {
         let Some(first) = arguments.first().map(argument_value) else { return };
         let member = as_member(callee);
         let method = member.map_or(Name::NONE, method_name);
@@ -206,7 +189,7 @@ impl<'a> Scanner<'_, 'a> {
                 Argument::SpreadElement(_) => (portions(Portion::CONTENTS, &sources), position_of(index)..POSITIONS),
                 _ => (sources, position_of(index)..position_of(index) + 1),
             };
-            positions.for_each(|position| self.pass(borrowed.unwrap_or(callee), position, &sources));
+            positions.for_each(|position| self.pass(borrowed.unwrap_or(callee), usage, position, &sources));
         }
     }
 
@@ -217,10 +200,26 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
-    pub(super) fn pass(&mut self, callee: &Expression<'a>, position: u8, sources: &Sources) {
-        for target in self.targets(callee, position).into_iter().flatten() {
-            self.ledger.add(self.node, target, sources);
+    /// Notes all the places that one argument of a call, or of `new`, goes to.
+    pub(super) fn pass(&mut self, callee: &Expression<'a>, usage: Usage, position: u8, sources: &Sources) {
+        let name = callee.get_inner_expression().get_identifier_reference();
+        if let Some(Binding::Local(symbol)) = name.map(|name| self.outline.resolve(name, self.node)) {
+            let argument = self.ledger.target(Holder::Argument(symbol, position));
+            self.ledger.add(self.node, argument, sources);
+            // `function withDb(use) { use(db) }` gives `db` to its caller's callback, as if it returned it.
+            // `function make(Class) { return new Class(db) }` gives back only what holds it.
+            if let Some(owner) = self.parameter_owners[symbol.index()] {
+                let portion = if usage == Usage::NEW { Portion::WRAPPED } else { Portion::ITSELF };
+                let result = self.ledger.target(Holder::Result(owner));
+                self.ledger.add(self.node, result, &portions(portion, sources));
+            }
+            if self.outline.scoping.symbol_flags(symbol).is_function()
+                || matches!(self.locals[symbol.index()], Local::Constant(value) if parameters_of(value).is_some())
+            {
+                return;
+            }
         }
+        self.ledger.add(self.node, FlowTarget { position, ..self.callee(callee) }, sources);
     }
 
     /// The language's own functions call only the methods that come with a class, but for these.
@@ -307,7 +306,7 @@ impl<'a> Scanner<'_, 'a> {
     pub(super) fn note_tagged(&mut self, tagged: &TaggedTemplateExpression<'a>) {
         for (index, value) in tagged.quasi.expressions.iter().enumerate() {
             let sources = self.sources(value);
-            self.pass(&tagged.tag, position_of(index + 1), &sources);
+            self.pass(&tagged.tag, Usage::CALL, position_of(index + 1), &sources);
         }
     }
 

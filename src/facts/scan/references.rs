@@ -12,7 +12,7 @@ use super::Scanner;
 use super::escapes::Access;
 use crate::facts::ast::{as_member, key_text, static_name};
 use crate::facts::outline::{Binding, This};
-use crate::facts::{ClassFlags, LocalId, Name, NodeFlags, Place, Ref, Referent, Usage, name_is};
+use crate::facts::{ClassFlags, LocalId, ModuleFlags, Name, NodeFlags, Place, Ref, Referent, Usage, name_is};
 
 type Path = SmallVec<[Name; 4]>;
 
@@ -61,6 +61,9 @@ impl<'a> Scanner<'_, 'a> {
             return false;
         };
         self.names.push(name);
+        if name_is!(name, "cache") && self.outline.is_require(member.object()) {
+            self.outline.tables.header.flags |= ModuleFlags::SEES_LOADS;
+        }
         if self.is_constructor(member.object()) {
             self.names.push(name.as_static());
         }
@@ -180,6 +183,10 @@ impl<'a> Scanner<'_, 'a> {
                 self.outline.tables.classes[class.index()].flags |= ClassFlags::STATIC_SUPER;
                 let superclass = self.outline.tables.classes[class.index()].superclass;
                 self.add_ref(Ref::new(superclass.referent(), &[superclass.path(), path].concat(), usage));
+            }
+            This::Instance(class) if !path.is_empty() || !usage.contains(Usage::CALL) => {
+                let instance = Referent::Node(self.outline.tables.classes[class.index()].instance);
+                self.add_ref(Ref::new(instance, &path[..path.len().min(1)], Usage::INHERITED));
             }
             _ => {}
         }

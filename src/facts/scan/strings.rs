@@ -22,6 +22,19 @@ pub(in crate::facts) fn words_in(text: &str, names: &mut Vec<Name>) {
 fn is_template(text: &str) -> bool {
     let mut marks = memchr::memchr3_iter(b'{', b'%', b'=', text.as_bytes());
     marks.any(|at| matches!(text.as_bytes()[at..], [b'{', b'{' | b'%', ..] | [b'%', b'>', ..] | [b'=', b'"', ..]))
+        || is_graphql(text)
+}
+
+/// `{ user { name } }`, `type User { name: String }`. A field is a method or a getter of what a resolver gives.
+fn is_graphql(text: &str) -> bool {
+    let text = text.trim_ascii_start();
+    match text.split_once([' ', '\n', '{', '(']).map(|(word, _)| word) {
+        Some("") => text.starts_with('{') && text[1..].trim_ascii_start().starts_with(char::is_alphabetic),
+        Some("query" | "mutation" | "subscription" | "fragment" | "type" | "extend" | "schema" | "#graphql") => {
+            text.contains('{')
+        }
+        _ => false,
+    }
 }
 
 /// The names that a string may stand for: itself, each part of a dotted path, and each word of a template.

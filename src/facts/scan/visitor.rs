@@ -17,7 +17,7 @@ use crate::facts::ast::{
     static_name,
 };
 use crate::facts::outline::{This, stays_with_owner};
-use crate::facts::{FlowSource, LocalId, ModuleFlags, Name, NodeFlags, Place, Ref, Referent, Usage};
+use crate::facts::{FlowSource, LocalId, ModuleFlags, Name, NodeFlags, PathUse, Place, Ref, Referent, Usage};
 
 /// Whether what is inside may run later, or not at all.
 #[inline(always)]
@@ -64,7 +64,7 @@ impl<'a> Scanner<'_, 'a> {
         self.note_evaluated(&call.callee, &call.arguments);
         self.use_value(&call.callee, usage);
         self.note_iteration(call);
-        self.arguments(&call.callee, &call.arguments);
+        self.arguments(&call.callee, Usage::CALL, &call.arguments);
         self.note_written_callbacks(call);
         self.note_matcher(call);
         if self.outline.options.records_calls {
@@ -72,7 +72,7 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
-    fn arguments(&mut self, callee: &'a Expression<'a>, arguments: &'a [Argument<'a>]) {
+    fn arguments(&mut self, callee: &'a Expression<'a>, usage: Usage, arguments: &'a [Argument<'a>]) {
         self.note_implied_members(callee, arguments);
         if arguments.is_empty() {
             return;
@@ -81,14 +81,21 @@ impl<'a> Scanner<'_, 'a> {
         for (index, argument) in arguments.iter().enumerate() {
             self.paths.context = if index == 0 { first } else { others };
             self.visit_argument(argument);
-            // `names.map(require)`
-            if matches!(argument.as_expression().map(Expression::get_inner_expression), Some(Expression::Identifier(it)) if it.name == "require")
-            {
-                self.unknown_load(argument.span());
+            let Some(Expression::Identifier(name)) = argument.as_expression().map(Expression::get_inner_expression)
+            else {
+                continue;
+            };
+            if name.name == "require" {
+                // `names.map(require)`
+                self.unknown_load(name.span);
+            } else if first.is_for_package && name.name == "module" && self.outline.symbol_of(name).is_none() {
+                // `requireDirectory(module)` loads what is beside the module.
+                self.paths.context = Context::of(PathUse::LOADED);
+                self.note_own_path("/..", name.span);
             }
         }
         self.paths.context = outer;
-        self.note_arguments(callee, arguments);
+        self.note_arguments(callee, usage, arguments);
         self.note_named_callback(callee, arguments);
     }
 
@@ -243,7 +250,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         self.note_evaluated(&it.callee, &it.arguments);
         self.note_proxy(it);
         self.use_value(&it.callee, Usage::NEW);
-        self.arguments(&it.callee, &it.arguments);
+        self.arguments(&it.callee, Usage::NEW, &it.arguments);
     }
 
     fn visit_tagged_template_expression(&mut self, it: &TaggedTemplateExpression<'a>) {

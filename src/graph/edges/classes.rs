@@ -1,9 +1,10 @@
 //! The edges and gates of classes: what comes with an instance, and what an escape opens.
 
 use super::Linker;
-use crate::facts::{ClassFlags, ClassId, Name, NodeFlags};
+use crate::facts::{ClassFlags, ClassId, LocalId, Name, NodeFlags};
 use crate::graph::EdgeKind;
-use crate::graph::program::{ClassSite, ModuleId, NodeId, Opening};
+use crate::graph::names::keys;
+use crate::graph::program::{ClassSite, ModuleId, NodeId, Opening, Site};
 
 impl Linker<'_, '_> {
     pub(super) fn link_classes(&mut self) {
@@ -22,13 +23,14 @@ impl Linker<'_, '_> {
         self.edge(whole, instance, EdgeKind::Structure);
         self.edge(methods, instance, EdgeKind::Structure);
         self.edge(itself, whole, EdgeKind::Structure);
+        self.edge(itself, program.made(site), EdgeKind::Structure);
         for member in facts.members_of(class.instance) {
             let (flags, method) = (facts.node(member.node).flags, self.id(member.node));
-            if flags.contains(NodeFlags::IMPLICIT) {
-                self.edge(instance, method, EdgeKind::Implicit);
-            } else {
-                self.edge(methods, method, EdgeKind::Escape);
+            match program.inheritors(site.site(member.node)) {
+                Some(holders) => holders.into_iter().for_each(|holder| self.link_method(holder, member.node)),
+                None => self.link_method(instance, member.node),
             }
+            self.edge(methods, method, EdgeKind::Escape);
             if flags.intersects(NodeFlags::FIELD | NodeFlags::SETTER) {
                 self.edge(fields, method, EdgeKind::Escape);
             }
@@ -58,24 +60,72 @@ impl Linker<'_, '_> {
         }
     }
 
+    /// `holder` stands for an object that has the method.
+    fn link_method(&mut self, holder: NodeId, method: LocalId) {
+        let (facts, target) = (&self.program[self.module].facts, self.id(method));
+        if facts.node(method).flags.contains(NodeFlags::IMPLICIT) {
+            return self.edge(holder, target, EdgeKind::Implicit);
+        }
+        let names = keys(facts, method).into_iter().flatten().filter_map(|key| self.names.get(key));
+        self.links.gates.extend(names.map(|name| (holder, name, EdgeKind::Named.to(target))));
+    }
+
+    /// `x.constructor.name` may be a static member of any class that is reached.
+    pub(super) fn link_static(&mut self, id: LocalId) {
+        let (program, site) = (self.program, Site { module: self.module, node: id });
+        for key in keys(&program[self.module].facts, id).into_iter().flatten().filter_map(|key| self.names.get(key)) {
+            let class = self.id(program.node(site).parent);
+            let targets = [program.whole(site)].into_iter().chain(program.class_at(site).map(|it| program.made(it)));
+            self.links.gates.extend(targets.map(|target| (class, key, EdgeKind::Named.to(target))));
+        }
+    }
+
+    /// `from` has what is at `site`, which may be a class.
+    pub(super) fn may_construct(&mut self, from: NodeId, site: Site) {
+        if let Some(class) = self.program.class_at(site) {
+            self.edge(from, self.program.made(class), EdgeKind::Reference);
+        }
+    }
+
+    /// `super.name` calls a method that may be hidden from all other code. So may `super[key]`, which has no path.
+    pub(super) fn link_super(&mut self, from: NodeId, instance: LocalId, path: &[Name]) {
+        let program = self.program;
+        let Some(class) = program.class_at(Site { module: self.module, node: instance }) else { return };
+        match path.first().and_then(|&name| program.inherited_method(class, name)) {
+            Some(method) => self.edge(from, program.id(method), EdgeKind::Reference),
+            None => {
+                program.lineage(class).skip(1).for_each(|it| self.edge(from, program.made(it), EdgeKind::Reference))
+            }
+        }
+    }
+
     fn link_superclasses(&mut self, site: ClassSite) {
         let program = self.program;
         let (class, instance) = (program.class(site), program.instance(site));
         if !class.flags.contains(ClassFlags::EXTENDS) {
             return;
         }
-        self.link_ref(program.whole(site.site(class.definition)), &class.superclass);
+        let whole = program.whole(site.site(class.definition));
+        match program.superclass(site) {
+            // A subclass has the static members of its superclass, but makes no object of that class.
+            Some(parent) => {
+                self.edge(whole, program.whole(parent.site(program.class(parent).definition)), EdgeKind::Reference)
+            }
+            None => self.link_ref(whole, &class.superclass),
+        }
         for &parent in program.info(site).iter().flat_map(|info| &info.superclasses) {
             self.edge(instance, program.instance(parent), EdgeKind::Structure);
+            if program.superclass(site).is_none() {
+                self.edge(instance, program.made(parent), EdgeKind::Structure);
+            }
             for opening in Opening::ALL {
                 let subclass = if opening == Opening::Itself { self.id(class.definition) } else { instance };
                 let downward = [parent, site].map(|class| program.opening(class, opening, true));
                 self.links.gates.push((subclass, downward[0], EdgeKind::Structure.to(downward[1])));
-                self.edge(
-                    program.opening(site, opening, false),
-                    program.opening(parent, opening, false),
-                    EdgeKind::Structure,
-                );
+                if opening != Opening::Itself {
+                    let [own, inherited] = [site, parent].map(|class| program.opening(class, opening, false));
+                    self.edge(own, inherited, EdgeKind::Structure);
+                }
             }
         }
     }

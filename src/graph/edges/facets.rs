@@ -8,7 +8,7 @@ use crate::graph::EdgeKind;
 use crate::graph::lookup::Entity;
 use crate::graph::names::Names;
 use crate::graph::program::{Facet, ModuleId, Program, Site};
-use crate::modules::files_of;
+use crate::modules::{Timing, files_of};
 
 /// Links the facets that `others` lead to, and those that these lead to. The result lists them all.
 pub(in crate::graph) fn link_facets<'m>(program: &Program<'m>, names: &Names<'m>, others: &[Links]) -> Links {
@@ -59,7 +59,9 @@ impl Linker<'_, '_> {
     fn link_mocked_sources(&mut self) {
         let (program, linked) = (self.program, &self.program[self.module]);
         let requests = linked.facts.requests.iter().zip(&linked.module.requests);
-        let passed_on = requests.filter(|(request, _)| request.flags.contains(RequestFlags::HERITAGE));
+        let passed_on = requests.filter(|(request, resolved)| {
+            request.flags.contains(RequestFlags::HERITAGE) && resolved.timing != Timing::Heritage
+        });
         for source in passed_on.flat_map(|(_, it)| files_of(&it.targets)).filter_map(|file| program.module_of(file)) {
             self.link_facet(program.facet(self.module, Facet::Mocked), source, Facet::Mocked, EdgeKind::Mock);
         }

@@ -7,7 +7,7 @@ mod references;
 pub(super) use self::facets::link_facets;
 
 use super::lookup::Entity;
-use super::names::{Names, keys};
+use super::names::Names;
 use super::program::{Facet, ModuleId, NodeId, Program, Site};
 use super::{Edge, EdgeKind, StarUse};
 use crate::facts::{
@@ -91,7 +91,7 @@ impl Linker<'_, '_> {
     }
 
     fn link_node(&mut self, id: LocalId) {
-        let (program, facts) = (self.program, &self.program[self.module].facts);
+        let facts = &self.program[self.module].facts;
         let (node, from) = (facts.node(id), self.id(id));
         match (node.kind, node.parent.get().map(|parent| (self.id(parent), facts.node(parent)))) {
             (NodeKind::SINK, Some((collection, holder))) => {
@@ -107,9 +107,8 @@ impl Linker<'_, '_> {
                 self.link_value(from, Entity::Node(Site { module: self.module, node: member.node }), &[]);
             }
         }
-        for key in keys(facts, id).into_iter().flatten().filter_map(|key| self.names.get(key)) {
-            let target = program.whole(Site { module: self.module, node: id });
-            self.links.gates.push((self.id(node.parent), key, EdgeKind::Named.to(target)));
+        if node.kind != NodeKind::METHOD {
+            self.link_static(id);
         }
         for target in facts.refs_of(id).iter().filter(|target| !target.usage.contains(Usage::IDENTITY)) {
             self.link_ref(from, target);

@@ -25,8 +25,12 @@ impl Linker<'_, '_> {
             return;
         }
         match target.referent() {
+            Referent::Node(node) if usage.contains(Usage::INHERITED) => self.link_super(from, node, target.path()),
             Referent::Node(node) if usage.contains(Usage::DIRECT) => {
-                self.edge(from, self.id(node), EdgeKind::Reference)
+                self.edge(from, self.id(node), EdgeKind::Reference);
+                if program[self.module].facts.node(node).kind == NodeKind::INSTANCE {
+                    self.may_construct(from, Site { module: self.module, node });
+                }
             }
             Referent::Node(LocalId::INIT) => self.link_facet(from, self.module, Facet::Everything, EdgeKind::Reference),
             _ if usage.contains(Usage::REPLACE) => program.origins(self.module, target, Usage::empty(), &mut |found| {
@@ -82,7 +86,11 @@ impl Visitor for Reference<'_, '_, '_> {
                 program.opening(class, Opening::Itself, true)
             }
             (Some(class), [Name::PROTOTYPE]) => program.opening(class, Opening::Methods, false),
-            (Some(class), [Name::PROTOTYPE, ..]) => program.instance(class),
+            // To delete a method lays bare the one that it hid.
+            (Some(class), [Name::PROTOTYPE, ..]) => {
+                program.lineage(class).for_each(|class| self.pass(program.made(class)));
+                program.instance(class)
+            }
             (Some(class), _)
                 if usage.contains(Usage::VIA_THIS) && found.holder.is_none() && !usage.contains(Usage::DEFINITION) =>
             {
@@ -97,6 +105,9 @@ impl Visitor for Reference<'_, '_, '_> {
             _ => program.whole(site),
         };
         self.pass(target);
+        if !usage.contains(Usage::DEFINITION) || usage.contains(Usage::NEW) {
+            self.linker.may_construct(self.from, site);
+        }
         if let Some(holder) = found.holder.filter(|_| usage.contains(Usage::CALL)) {
             self.link_receiver(site, holder);
         }

@@ -40,6 +40,8 @@ pub(crate) struct Piece {
     pub pinning_call: Option<(Site, bool)>,
     /// The state whose users depend on it.
     pub state: Vec<Site>,
+    /// The part of that which it writes. From the rest it only calls what others put there.
+    pub written: Vec<Site>,
     /// The nodes whose values it reads.
     pub reads: Vec<Site>,
     /// The nodes whose functions it runs.
@@ -159,6 +161,9 @@ fn state_of(program: &Program<'_>, place: Place) -> Site {
 fn settle(program: &Program<'_>, site: Site, trace: Trace, stores: &Stores) -> Piece {
     let surprise = stores.surprise(site, &trace);
     let mut state: Vec<_> = trace.writes.iter().map(|&(place, _)| state_of(program, place)).collect();
+    state.sort_unstable();
+    state.dedup();
+    let written = state.clone();
     // A statement that stores nothing is there for something else, such as to throw.
     let is_idle = state.is_empty()
         && (trace.calls_registrar && trace.runs.is_empty() || program.node(site).kind == NodeKind::STATEMENT);
@@ -183,6 +188,7 @@ fn settle(program: &Program<'_>, site: Site, trace: Trace, stores: &Stores) -> P
         pinned_by,
         pinning_call: trace.outermost_call,
         state,
+        written,
         is_partial: trace.is_partial || surprise.is_some(),
         reads_state: trace.reads_state || trace.reads_global,
         reads_global: trace.reads_global,
@@ -243,8 +249,8 @@ pub(super) fn link_pieces(program: &Program<'_>, pieces: &Pieces, facets: &[(Mod
     let mockers = described::mockers(program);
     for (module, pieces) in program.ids().zip(&pieces.by_module) {
         let init = program.init(module);
-        for piece in pieces {
-            let entry = entry_of(program, Site { module, node: piece.node });
+        let entries = |piece: &Piece| entries_of(program, Site { module, node: piece.node });
+        for (piece, entry) in pieces.iter().flat_map(|piece| entries(piece).map(move |entry| (piece, entry))) {
             if piece.is_pinned {
                 links.edges.push((init, EdgeKind::RunsOnLoad.to(entry)));
                 continue;
@@ -275,9 +281,9 @@ pub(super) fn link_pieces(program: &Program<'_>, pieces: &Pieces, facets: &[(Mod
 }
 
 /// What depending on a piece means. Decorators are handed their whole class.
-fn entry_of(program: &Program<'_>, site: Site) -> NodeId {
-    match program.node(site) {
-        node if node.kind == NodeKind::DECORATORS => program.whole(Site { node: node.parent, ..site }),
-        _ => program.id(site),
-    }
+fn entries_of(program: &Program<'_>, site: Site) -> impl Iterator<Item = NodeId> {
+    let node = program.node(site);
+    let class = (node.kind == NodeKind::DECORATORS).then_some(Site { node: node.parent, ..site });
+    let made = class.and_then(|it| program.class_at(it)).map(|it| program.made(it));
+    [class.map_or(program.id(site), |it| program.whole(it))].into_iter().chain(made)
 }

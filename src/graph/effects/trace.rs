@@ -1,7 +1,7 @@
 //! What the evaluation of one node was seen to do.
 
 use super::heap::{Content, Place};
-use crate::facts::{LocalId, Name};
+use crate::facts::{LocalId, Name, name_is};
 use crate::graph::program::{ModuleId, Site};
 
 /// Those of one module's pieces, in order.
@@ -52,9 +52,13 @@ pub(super) enum Action {
     Inherit,
 }
 
-/// A bit for a global. The lowest stands for the prototypes of all of them.
+/// A bit for a global. The lowest stands for the prototypes of all of them. Others may share a bit, but for `console`.
 pub(super) fn global_bit(global: Name) -> u64 {
-    if global == Name::PROTOTYPE { 1 } else { 2 << (global.bits() % 63) }
+    match global {
+        Name::PROTOTYPE => 1,
+        _ if name_is!(global, "console") => 2,
+        _ => 4 << (global.bits() % 62),
+    }
 }
 
 impl Trace {

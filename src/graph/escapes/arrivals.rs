@@ -2,7 +2,7 @@
 
 use super::spots::{Query, Spot, SpotKey, member_name};
 use crate::facts::code::builtins;
-use crate::facts::{Flow, FlowSource, Name, NodeFlags, Place, Referent, Usage};
+use crate::facts::{Flow, FlowSource, Name, NodeFlags, Place, Referent, Usage, name_is};
 use crate::graph::lookup::{Entity, Found};
 use crate::graph::program::{ModuleId, Program};
 use crate::modules::Follow;
@@ -98,7 +98,12 @@ impl Arrivals {
             Referent::Global => return self.add_unplaced(program, id, flow),
             Referent::Import(import) => {
                 let specifier = facts.text(facts.requests[facts.imports[import.index()].request.index()].specifier);
-                if ASSERTION_PACKAGES.contains(&specifier.trim_start_matches("node:")) {
+                let function = callee.path().last().copied().unwrap_or(facts.imports[import.index()].name);
+                // These replace the methods of what they are given.
+                let only_stubs = specifier == "sinon" && name_is!(function, "mock" | "createStubInstance");
+                if ASSERTION_PACKAGES.contains(&specifier.trim_start_matches("node:"))
+                    || only_stubs && is_direct && target.position == 0
+                {
                     return;
                 }
             }

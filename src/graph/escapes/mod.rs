@@ -212,7 +212,7 @@ impl Search<'_, '_> {
         self.edge(from, program.opening(class, Opening::Itself, is_downward));
         let Some(query) = query.after_guess() else { return };
         for class in program.lineage(class) {
-            for method in program[class.module].facts.members_of(program.class(class).instance) {
+            for method in program.methods(class) {
                 self.ask(from, Spot::Value(class.site(method.node)), query);
             }
         }

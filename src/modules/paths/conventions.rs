@@ -29,8 +29,12 @@ impl Resolver<'_> {
         } else if RECIPES.iter().any(|(name, files)| *name == program && files.iter().copied().any(has)) {
             self.package_folder(site, folder);
         } else if goes_through_files(program, verb) && self.project.test_at(self.file).is_some() {
-            // Other code does this to its user's repository.
+            // Other code mostly does this to its user's repository.
             self.read(Site { usage: PathUse::READ, ..site }, folder.to_owned(), Extent::Folder);
+        } else if goes_through_files(program, verb) {
+            [".gitignore", ".gitattributes"].into_iter().for_each(|name| {
+                self.add_plain_read(site.node, PathUse::READ, &path::child(folder, name), Extent::File)
+            });
         }
     }
 }

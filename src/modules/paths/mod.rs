@@ -7,6 +7,7 @@ mod callers;
 mod commands;
 mod conventions;
 mod files;
+mod libraries;
 mod presence;
 mod reads;
 mod spelling;
@@ -20,7 +21,7 @@ use self::reads::Extent;
 pub(crate) use self::reads::Read;
 use self::spelling::{Speller, Word};
 pub(super) use self::vouched::listed_loads;
-use super::Modules;
+use super::{Modules, Resolved, files_of};
 use crate::basics::path;
 use crate::facts::{Evidence, Facts, HOLE, LocalId, ModuleFlags, Name, PathUse, PathValue, Piece};
 use crate::project::Project;
@@ -88,8 +89,8 @@ struct Resolver<'m> {
     runs_beside: bool,
 }
 
-pub(super) fn resolve(modules: &Modules, file: FileId, facts: &Facts<'_>) -> Named {
-    if facts.paths.is_empty() || is_manifest(modules.path(file)) {
+pub(super) fn resolve(modules: &Modules, file: FileId, facts: &Facts<'_>, requests: &[Resolved]) -> Named {
+    if is_manifest(modules.path(file)) {
         return Named::default();
     }
     let mut resolver = Resolver::new(&modules.project, file);
@@ -122,7 +123,9 @@ pub(super) fn resolve(modules: &Modules, file: FileId, facts: &Facts<'_>) -> Nam
     resolver.unknown_reads.dedup();
     for node in std::mem::take(&mut resolver.unknown_reads) {
         resolver.read_by_words(node, speller.words_near(file, facts, node));
+        requests.iter().flat_map(|it| files_of(&it.targets)).for_each(|file| resolver.read_by_manifest(node, file));
     }
+    resolver.sought_by_packages(facts, requests);
     resolver.drop_vouched(facts);
     let mut named = resolver.named;
     named.consulted.extend(speller.consulted);
@@ -184,6 +187,9 @@ impl<'m> Resolver<'m> {
         if usage == PathUse::WRITTEN {
             return self.note_folders(site, &word, &folders);
         }
+        if evidence == Evidence::GIVEN_TO_PACKAGE {
+            self.configured_by(site, word.plain());
+        }
         if !self.word(site, &word, &folders) && matches!(usage, PathUse::HELD | PathUse::PASSED) {
             self.note_folders(site, &word, &folders);
         }
@@ -217,8 +223,22 @@ impl<'m> Resolver<'m> {
             beside: path::parent(self.own_path()).to_owned(),
             by_test: self.project.test_at(self.file).is_some(),
         };
-        let start = self.working_folders()[0].to_owned();
-        self.named.reads.push(Read { node, usage: PathUse::READ, key: Name::NONE, start, extent });
+        self.add_plain_read(node, PathUse::READ, self.working_folders()[0], extent);
+    }
+
+    /// `readFileSync(manifest.bin)`, where `imported` is a `package.json`.
+    fn read_by_manifest(&mut self, node: LocalId, imported: FileId) {
+        let at = self.project.snapshot().path(imported);
+        let manifest = self.project.manifest_at(path::parent(at)).filter(|it| it.path() == at);
+        for target in
+            manifest.iter().flat_map(|it| it.offered_files()).filter_map(|it| path::join(path::parent(at), it))
+        {
+            self.add_plain_read(node, PathUse::READ, &target, Extent::File);
+        }
+    }
+
+    fn add_plain_read(&mut self, node: LocalId, usage: PathUse, start: &str, extent: Extent) {
+        self.named.reads.push(Read { node, usage, key: Name::NONE, start: start.to_owned(), extent });
     }
 
     fn unknown(&mut self, site: Site) {

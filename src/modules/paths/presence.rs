@@ -2,9 +2,9 @@
 
 use super::reads::Extent;
 use super::spelling::{Base, Word};
-use super::{Read, Resolver, Site};
+use super::{Resolver, Site};
 use crate::basics::path;
-use crate::facts::{HOLE, LocalId, Name, PathUse};
+use crate::facts::{HOLE, LocalId, PathUse};
 use crate::resolve::is_relative;
 
 impl Resolver<'_> {
@@ -29,14 +29,10 @@ impl Resolver<'_> {
         }
     }
 
-    /// A test that looks for a path from data, such as a link in a README, may look for any page that is deleted.
+    /// A test that looks for a path from data, such as a link in a README, may look for any file that is deleted.
     pub(super) fn note_unknown_probe(&mut self, node: LocalId) {
         if self.project.test_at(self.file).is_some() {
-            self.add_plain_read(node, PathUse::PROBED, self.working_folders()[0], Extent::Inert);
+            self.add_plain_read(node, PathUse::PROBED, self.working_folders()[0], Extent::Loss);
         }
-    }
-
-    fn add_plain_read(&mut self, node: LocalId, usage: PathUse, start: &str, extent: Extent) {
-        self.named.reads.push(Read { node, usage, key: Name::NONE, start: start.to_owned(), extent });
     }
 }

@@ -6,6 +6,9 @@ use crate::basics::path;
 use crate::facts::{HOLE, LocalId, Name, PathUse};
 use crate::project::Project;
 
+/// A folder's name may come from a listing, as in `join(plugins, name, 'index.js')`.
+const MOST_UNSPELLED_FOLDERS: usize = 1;
+
 /// Files whose bytes a node may read.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Read {
@@ -24,8 +27,8 @@ pub(super) enum Extent {
     Mode,
     /// Only whether the folder is there.
     Presence,
-    /// The inert files in a folder, such as pages and declarations, which nothing else is known to need.
-    Inert,
+    /// Only whether a file in the folder goes.
+    Loss,
     Folder,
     /// A folder that is named for the code in it, and not for its README.
     Sources,
@@ -57,8 +60,7 @@ impl Read {
         };
         match &self.extent {
             Extent::File | Extent::Mode => file == self.start,
-            Extent::Folder | Extent::Presence => path::is_within(file, &self.start),
-            Extent::Inert => path::is_within(file, &self.start) && project.is_inert(file),
+            Extent::Folder | Extent::Presence | Extent::Loss => path::is_within(file, &self.start),
             Extent::Sources | Extent::Built => path::is_within(file, &self.start) && !project.is_inert(file),
             Extent::Pattern(parts) => fits(parts).is_some(),
             Extent::DataPattern(parts) => !is_module && fits(parts).is_some(),
@@ -75,9 +77,16 @@ impl Read {
                     })
                 };
                 let mut folders = path::ancestors(file).take(2).filter(|folder| folder.len() > self.start.len());
+                // Names such as `common` recur all over the sources, so the way from their workspace must be spelled too.
+                let is_in_reach = |at: &str| {
+                    let workspace = &project.workspaces()[project.workspaces().of(at)].folder;
+                    let way = path::ancestors(at).take_while(|it| it.len() > workspace.len());
+                    let unspelled = way.filter(|folder| !path::is_within(beside, folder) && !is_spelled(folder));
+                    is_data || *by_test && (!is_module || unspelled.count() <= MOST_UNSPELLED_FOLDERS)
+                };
                 is_data && path::parent(file) == beside && !project.is_inert(file)
-                    || (is_data || *by_test)
-                        && (is_spelled(file) || folders.any(|it| is_spelled(it) && !is_of_tests(it)))
+                    || is_spelled(file) && is_in_reach(file)
+                    || folders.any(|it| is_spelled(it) && is_in_reach(it) && !is_of_tests(it))
             }
         }
     }
@@ -115,7 +124,7 @@ impl Read {
 
     /// Whether only the loss of a file counts. A path that comes from data is of one that was there.
     pub(crate) fn is_of_loss(&self) -> bool {
-        self.extent == Extent::Inert
+        self.extent == Extent::Loss
     }
 
     pub(crate) fn is_of_mode(&self) -> bool {

@@ -161,6 +161,9 @@ fn miss(analysis: &Analysis<'_>, miss: &Miss<'_>) -> String {
                 Some(Shortfall::Unnamed { holder, name }) => {
                     format!("it uses `{holder}`, but never names `{name}` ({at})")
                 }
+                Some(Shortfall::Overridden { holder, name }) => {
+                    format!("it uses only subclasses of `{holder}` that have their own `{name}` ({at})")
+                }
                 Some(Shortfall::NoInstance { holder }) => {
                     format!("it uses `{holder}`, but never makes an instance of it ({at})")
                 }
