@@ -223,32 +223,29 @@ pub(super) fn returned_in<'s, 'a>(body: &'s FunctionBody<'a>) -> Option<&'s Expr
     if let [Statement::ReturnStatement(only)] = &body.statements[..] { only.argument.as_ref() } else { None }
 }
 
-/// The variables in `[a, { b }] = …`.
-pub(super) fn assigned_names<'a>(pattern: &AssignmentTarget<'a>) -> Vec<&'a IdentifierReference<'a>> {
-    struct Names<'a>(Vec<&'a IdentifierReference<'a>>);
-    impl<'a> VisitJs<'a> for Names<'a> {
-        fn visit_identifier_reference(&mut self, it: &IdentifierReference<'a>) {
-            self.0.push(self.alloc(it));
-        }
-
-        fn visit_expression(&mut self, _: &Expression<'a>) {}
-    }
-    let mut names = Names(Vec::new());
-    names.visit_assignment_target(pattern);
-    names.0
+/// What a pattern such as `[a, { b, [c]: d }] = …` holds, at any depth.
+#[derive(Default)]
+pub(super) struct Assignees<'a> {
+    pub names: Vec<&'a IdentifierReference<'a>>,
+    pub keys: Vec<&'a PropertyKey<'a>>,
 }
 
-/// The keys in `[{ a: b, [c]: d }] = …`, at any depth.
-pub(super) fn assigned_keys<'a>(pattern: &AssignmentTarget<'a>) -> Vec<&'a PropertyKey<'a>> {
-    struct Keys<'a>(Vec<&'a PropertyKey<'a>>);
-    impl<'a> VisitJs<'a> for Keys<'a> {
-        fn visit_property_key(&mut self, it: &PropertyKey<'a>) {
-            self.0.push(self.alloc(it));
-        }
-
-        fn visit_expression(&mut self, _: &Expression<'a>) {}
+impl<'a> Assignees<'a> {
+    pub(super) fn of(pattern: &AssignmentTarget<'a>) -> Self {
+        let mut found = Self::default();
+        found.visit_assignment_target(pattern);
+        found
     }
-    let mut keys = Keys(Vec::new());
-    keys.visit_assignment_target(pattern);
-    keys.0
+}
+
+impl<'a> VisitJs<'a> for Assignees<'a> {
+    fn visit_identifier_reference(&mut self, it: &IdentifierReference<'a>) {
+        self.names.push(self.alloc(it));
+    }
+
+    fn visit_property_key(&mut self, it: &PropertyKey<'a>) {
+        self.keys.push(self.alloc(it));
+    }
+
+    fn visit_expression(&mut self, _: &Expression<'a>) {}
 }

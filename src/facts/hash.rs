@@ -1,6 +1,6 @@
 //! Hashes each node's syntax tree, leaving out layout and all that TypeScript erases.
 //!
-//! As the only walk that passes over nothing, it also finds `import.meta`, and has nested classes split off.
+//! As the only walk that passes over nothing, it also finds `import.meta` and a top-level `await`, and has nested classes split off.
 
 use std::ops::Range;
 
@@ -96,6 +96,12 @@ impl<'a> Hasher<'_, 'a> {
         self.bytes.push(flags.iter().fold(0, |bits, &flag| bits << 1 | u8::from(flag)));
     }
 
+    fn note_waiting(&mut self, waits: bool) {
+        if waits && self.depth == 0 {
+            self.outline.tables.header.flags |= ModuleFlags::AWAITS;
+        }
+    }
+
     fn decorator(&mut self, decorator: &Decorator<'a>) {
         walk_js::walk_decorator(self, decorator);
     }
@@ -172,7 +178,11 @@ impl<'a> Hasher<'_, 'a> {
             AstKind::AccessorProperty(it) => self.flags([it.r#static, it.computed]),
             AstKind::VariableDeclaration(it) => self.bytes.push(it.kind as u8),
             AstKind::ForStatement(it) => self.flags([it.init.is_some(), it.test.is_some(), it.update.is_some()]),
-            AstKind::ForOfStatement(it) => self.flags([it.r#await]),
+            AstKind::ForOfStatement(it) => {
+                self.flags([it.r#await]);
+                self.note_waiting(it.r#await);
+            }
+            AstKind::AwaitExpression(_) => self.note_waiting(true),
             AstKind::ArrayPattern(it) => {
                 self.bytes.extend(it.elements.iter().map(|element| u8::from(element.is_some())))
             }

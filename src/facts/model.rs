@@ -412,6 +412,8 @@ flags! {
         const HAS_IMPORT_META = 1 << 14;
         /// It uses `require.cache`, and so can see which modules are loaded.
         const SEES_LOADS = 1 << 15;
+        /// It awaits on load, so modules that are imported after it may run before its importers.
+        const AWAITS = 1 << 16;
     }
 }
 

@@ -28,6 +28,8 @@ impl Name {
     pub(crate) const COMPUTED: Self = Self::of("[computed]");
     /// Used by `this[key] = value` and `Object.assign(this, values)`.
     pub(crate) const ANY_SETTER: Self = Self::of("[setter]");
+    /// Used where `Object.getPrototypeOf` is passed on, so that what it is called with cannot be seen.
+    pub(crate) const ANY_PROTOTYPE: Self = Self::of("[prototype]");
     /// Used by `x.constructor[key]`.
     pub(crate) const ANY_STATIC: Self = Self::of("[static]");
     /// Used by code that uses a package, and so may come by one of its objects.

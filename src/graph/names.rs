@@ -37,8 +37,9 @@ pub(super) fn keys(facts: &Facts<'_>, id: LocalId) -> [Option<Name>; 3] {
 
 impl<'m> Names<'m> {
     pub(super) fn collect(program: &Program<'m>) -> Self {
-        let fixed =
-            [Name::ANY_PACKAGE, Name::ANY_STATIC, Name::STYLES].into_iter().zip((program.len()..).map(NodeId::new));
+        let fixed = [Name::ANY_PACKAGE, Name::ANY_PROTOTYPE, Name::ANY_STATIC, Name::STYLES]
+            .into_iter()
+            .zip((program.len()..).map(NodeId::new));
         let mut names = Self { ids: fixed.collect(), patterns: FxHashMap::default() };
         let mut methods = Vec::new();
         for facts in program.ids().map(|module| &program[module].facts) {

@@ -36,7 +36,7 @@ pub(super) struct Loads<'g, 'm> {
     mocks: Vec<Mock<'m>>,
     /// The modules that may change a global.
     effectful: FixedBitSet,
-    /// Those that may do so before the last of their imports.
+    /// Those that may do so, or write state, before the last of their imports.
     early: FixedBitSet,
     /// By top-level declaration, the other modules whose loads store into it.
     writers: FxHashMap<Site, Vec<ModuleId>>,
@@ -59,8 +59,10 @@ pub(super) struct TestLoad<'m> {
     mocks: Vec<Mock<'m>>,
     /// What its own file may load or start later.
     later: FixedBitSet,
-    /// The files that any of its code may load, at any time.
-    ever: FixedBitSet,
+    /// What any code that it loads may load or start as it runs.
+    late: FixedBitSet,
+    /// No mock and no `await` can upset `order`.
+    is_in_order: bool,
 }
 
 /// By module, when its load began and when it ended, if it was loaded.
@@ -94,7 +96,11 @@ impl<'g, 'm> Loads<'g, 'm> {
                 mocks.extend(targets.iter().map(|target| Mock { declarer: module, target, has_factory }));
             }
             let is_early = acts_early(linked, pieces);
-            early.set(module.index(), is_early);
+            let last_require =
+                linked.facts.requests.iter().filter(|it| it.kind == RequestKind::REQUIRED).map(|it| it.line).max();
+            let writes_early =
+                |piece: &Piece| !piece.written.is_empty() && Some(linked.facts.node(piece.node).line) <= last_require;
+            early.set(module.index(), is_early || pieces.iter().any(writes_early));
             let is_pinned = linked.facts.has(ModuleFlags::EFFECTFUL) || pieces.iter().any(|piece| piece.is_pinned);
             effectful.set(module.index(), is_early || is_pinned);
             for &state in pieces.iter().flat_map(|piece| &piece.state).filter(|state| state.module != module) {
@@ -125,9 +131,11 @@ impl<'g, 'm> Loads<'g, 'm> {
             later.extend(lazy.filter(|it| !is_mocked(it)).flat_map(|it| files_of(std::slice::from_ref(it))));
             later.extend(own.named.entries.iter().map(|entry| entry.file));
         }
-        let [later, ever] =
-            [later, modules.start_files(test).collect()].map(|it| modules.closure(it, Follow::Runtime, &[]));
-        TestLoad { test, order, unmocked, mocks, later, ever }
+        let loaded = || unmocked.ones().map(|module| &program[ModuleId::new(module)]);
+        let late = loaded().flat_map(|it| it.module.late_dependencies()).collect();
+        let [later, late] = [later, late].map(|files| modules.closure(files, Follow::Runtime, &[]));
+        let is_in_order = mocks.is_empty() && !loaded().any(|it| it.facts.has(ModuleFlags::AWAITS));
+        TestLoad { test, order, unmocked, mocks, later, late, is_in_order }
     }
 
     fn module_at(&self, target: &Target) -> Option<ModuleId> {
@@ -278,12 +286,10 @@ impl<'l, 'g, 'm> Circumstances<'l, 'g, 'm> {
     /// The same, where either may also load at a time that is not known.
     fn may_precede(&self, load: &TestLoad<'_>, writer: ModuleId) -> bool {
         let (own, file) = (self.risk.module, |module| self.loads.graph.program[module].module.file.index());
-        let is_untimed = |module: ModuleId| match load.order.0[module.index()] {
-            Some(_) => !load.mocks.is_empty(),
-            None => load.ever.contains(file(module)),
-        };
-        let may_load_again = load.later.contains(file(own));
-        writer == own || may_load_again || is_untimed(own) || is_untimed(writer) || self.runs_first(load, writer)
+        let is_own_timed = load.order.0[own.index()].is_some() && !load.later.contains(file(own));
+        let is_timed = is_own_timed && load.is_in_order && writer != own;
+        load.late.contains(file(writer))
+            || load.unmocked.contains(writer.index()) && (!is_timed || self.runs_first(load, writer))
     }
 
     /// Whether code of the test's choosing may have put a spy on the console. What the module loads itself is not such.

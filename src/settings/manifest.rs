@@ -31,14 +31,14 @@ impl Manifest {
         orders
     }
 
-    /// The paths that it gives for its commands, modules and types.
-    pub(crate) fn offered_files(&self) -> Vec<&str> {
+    /// The paths of its commands, modules and types, from the repository's root.
+    pub(crate) fn offered_files(&self) -> Vec<String> {
         let mut pending = Vec::from(["bin", "main", "module", "types", "exports"].map(|field| &self.json[field]));
         let mut found = Vec::new();
         while let Some(value) = pending.pop() {
             pending.extend(value.as_object().into_iter().flat_map(|it| it.values()));
             pending.extend(value.as_array().into_iter().flatten());
-            found.extend(value.as_str());
+            found.extend(value.as_str().and_then(|at| path::join(&self.folder, at)));
         }
         found
     }

@@ -61,8 +61,12 @@ pub(crate) fn is_type_test(path: &str) -> bool {
     name.contains(".test-d.") || name.contains(".spec-d.")
 }
 
-/// Files that affect no test unless code reads them.
-pub(crate) fn is_inert(path: &str) -> bool {
+fn lies_in(path: &str, folders: &[&str]) -> bool {
+    path::ancestors(path).any(|folder| folders.contains(&path::file_name(folder)))
+}
+
+/// The files of CI, of releases, of editors and of coding agents.
+pub(crate) fn is_housekeeping(path: &str) -> bool {
     const FOLDERS: [&str; 11] = [
         ".github",
         ".changeset",
@@ -76,11 +80,15 @@ pub(crate) fn is_inert(path: &str) -> bool {
         ".claude",
         ".agents",
     ];
+    lies_in(path, &FOLDERS)
+}
+
+/// Files that affect no test unless code reads them.
+pub(crate) fn is_inert(path: &str) -> bool {
     const PROSE_FOLDERS: [&str; 4] = ["docs", "doc", "documentation", "wiki"];
-    let lies_in = |folders: &[&str]| path::ancestors(path).any(|folder| folders.contains(&path::file_name(folder)));
     path.starts_with("docs/")
-        || lies_in(&FOLDERS)
-        || (lies_in(&PROSE_FOLDERS) && is_prose(path))
+        || is_housekeeping(path)
+        || (lies_in(path, &PROSE_FOLDERS) && is_prose(path))
         || is_declaration(path)
         // The declarations of a package, as API Extractor lists them.
         || path.ends_with(".api.md")

@@ -207,11 +207,11 @@ impl<'a> Scanner<'_, 'a> {
             let argument = self.ledger.target(Holder::Argument(symbol, position));
             self.ledger.add(self.node, argument, sources);
             // `function withDb(use) { use(db) }` gives `db` to its caller's callback, as if it returned it.
-            // `function make(Class) { return new Class(db) }` gives back only what holds it.
             if let Some(owner) = self.parameter_owners[symbol.index()] {
-                let portion = if usage == Usage::NEW { Portion::WRAPPED } else { Portion::ITSELF };
-                let result = self.ledger.target(Holder::Result(owner));
-                self.ledger.add(self.node, result, &portions(portion, sources));
+                let (result, mut given) = (self.ledger.target(Holder::Result(owner)), sources.clone());
+                // That `new Class(db)` shows `db` to others is a guess, as it is for the field of a known class.
+                given.iter_mut().for_each(|source| source.guesses += u8::from(usage == Usage::NEW));
+                self.ledger.add(self.node, result, &given);
             }
             if self.outline.scoping.symbol_flags(symbol).is_function()
                 || matches!(self.locals[symbol.index()], Local::Constant(value) if parameters_of(value).is_some())

@@ -8,9 +8,9 @@ use super::Scanner;
 use super::ledger::{Holder, Sources, nested};
 use super::locals::{Local, plain_symbol};
 use super::sources::property;
-use crate::facts::ast::{assigned_keys, assigned_names, key_text, parameters_of};
+use crate::facts::ast::{Assignees, key_text, parameters_of};
 use crate::facts::outline::{Binding, This};
-use crate::facts::{FlowSource, FlowTarget, LocalId, Name, POSITIONS, Place, Portion, Referent};
+use crate::facts::{FlowSource, FlowTarget, LocalId, Name, POSITIONS, Place, Portion, Referent, name_is};
 
 pub(super) fn value_of(node: LocalId) -> FlowTarget {
     FlowTarget::new(Place::VALUE, Referent::Node(node), Name::NONE, Name::NONE)
@@ -87,7 +87,7 @@ impl<'a> Scanner<'_, 'a> {
     fn taken_from(&mut self, sources: &[FlowSource], key: Option<Name>) -> Sources {
         match key {
             None => portions(Portion::CONTENTS, sources),
-            Some(Name::PROTOTYPE) => {
+            Some(name) if name_is!(name, "prototype" | "__proto__") => {
                 self.ledger.add(self.node, FlowTarget::anywhere(Place::INDEXED, Name::NONE), sources);
                 sources.into()
             }
@@ -215,8 +215,9 @@ impl<'a> Scanner<'_, 'a> {
             // `({ a, b: [c] } = value)`
             (pattern, None) => {
                 let sources = portions(Portion::CONTENTS, &self.sources(value));
-                assigned_keys(pattern).into_iter().for_each(|key| self.note_pattern_key(key, &sources));
-                for name in assigned_names(pattern) {
+                let Assignees { names, keys } = Assignees::of(pattern);
+                keys.into_iter().for_each(|key| self.note_pattern_key(key, &sources));
+                for name in names {
                     let target = self.named_variable(name);
                     self.ledger.add(self.node, target, &sources);
                     self.ledger.add(self.node, target, &[property(Name::of(&name.name))]);

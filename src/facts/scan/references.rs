@@ -67,6 +67,9 @@ impl<'a> Scanner<'_, 'a> {
         if self.is_constructor(member.object()) {
             self.names.push(name.as_static());
         }
+        if name_is!(name, "getPrototypeOf") && !usage.contains(Usage::CALL) {
+            self.names.push(Name::ANY_PROTOTYPE);
+        }
         if name_is!(name, "__proto__") || name == Name::PROTOTYPE && reversed.is_empty() {
             self.expose(Place::INDEXED, member.object());
         }

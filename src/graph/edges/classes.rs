@@ -113,10 +113,15 @@ impl Linker<'_, '_> {
             }
             None => self.link_ref(whole, &class.superclass),
         }
+        let any_prototype = self.names.get(Name::ANY_PROTOTYPE);
         for &parent in program.info(site).iter().flat_map(|info| &info.superclasses) {
             self.edge(instance, program.instance(parent), EdgeKind::Structure);
-            if program.superclass(site).is_none() {
-                self.edge(instance, program.made(parent), EdgeKind::Structure);
+            self.links
+                .gates
+                .extend(any_prototype.map(|name| (instance, name, EdgeKind::Structure.to(program.made(parent)))));
+            // A member's decorator is handed the prototype, and can call what that hides.
+            if program.superclass(site).is_none() || class.flags.contains(ClassFlags::DECORATED_MEMBERS) {
+                program.lineage(parent).for_each(|it| self.edge(instance, program.made(it), EdgeKind::Structure));
             }
             for opening in Opening::ALL {
                 let subclass = if opening == Opening::Itself { self.id(class.definition) } else { instance };

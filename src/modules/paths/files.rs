@@ -131,7 +131,11 @@ impl Resolver<'_> {
                 }
                 return false;
             }
-            Some((start, _)) => patterns::in_package(self.project, self.file, start),
+            Some((start, _)) => {
+                let targets = patterns::in_package(self.project, self.file, start);
+                targets.iter().filter(|_| is_surely_run(site.usage)).for_each(|it| self.enter_offered(site, it));
+                targets
+            }
             None => self.project.resolve(self.file, specifier),
         };
         // That an unknown name may be an alias matters to an import, and not to a string that only looks like one.
@@ -139,6 +143,15 @@ impl Resolver<'_> {
         let is_meant = is_surely_run(site.usage) || !self.project.workspaces().named(name, self.own_path()).is_empty();
         let targets = targets.into_iter().filter(|target| is_meant || !matches!(target, Target::Folder(_)));
         self.targets(site, targets)
+    }
+
+    /// Some file of a workspace is most likely one that its manifest names, and may import what that does not declare.
+    fn enter_offered(&mut self, site: Site, workspace: &Target) {
+        let Target::Folder(folder) = workspace else { return };
+        let offered = self.project.manifest_at(folder).map(|it| it.offered_files()).unwrap_or_default();
+        for file in offered.iter().filter_map(|at| self.project.snapshot().find(at)) {
+            self.enter(Site { usage: PathUse::PASSED, ..site }, file);
+        }
     }
 
     pub(super) fn targets(&mut self, site: Site, targets: impl IntoIterator<Item = Target>) -> bool {

@@ -4,7 +4,7 @@ use super::reads::Extent;
 use super::spelling::{Base, Word};
 use super::{Resolver, Site};
 use crate::basics::path;
-use crate::facts::{Evidence, Facts, LocalId, Name, PathUse, RequestId};
+use crate::facts::{Evidence, Facts, LocalId, Name, PathUse, Ref, Referent, RequestId, Usage};
 use crate::modules::{Resolved, Timing};
 use crate::resolve::Target;
 use crate::syntax::Dialect;
@@ -24,12 +24,23 @@ const SOUGHT: [(&str, &[&str]); 8] = [
 /// They run `tool-list.js` for the subcommand `list` of `tool.js`.
 const START_SIBLINGS: [&str; 1] = ["commander"];
 
+/// They find the settings of whichever tool they are told of.
+const SETTINGS_FINDERS: [&str; 6] = ["c12", "cosmiconfig", "lilconfig", "pkg-conf", "rc", "unconfig"];
+
 /// Their output may keep types and comments.
 const COMPILERS: [&str; 9] =
     ["esbuild", "rolldown", "rollup", "ts-morph", "tsdown", "tsup", "typescript", "vite", "webpack"];
 
-/// Their configurations govern suites, and count there.
-const RUNNERS: [&str; 8] = ["ava", "cypress", "jest", "karma", "mocha", "playwright", "tap", "vitest"];
+/// Their configurations govern suites, and count there, or are read only by their commands.
+const WITHOUT_SETTINGS: &str =
+    "ava cypress jest karma mocha playwright tap vitest graphql postcss rollup svelte tailwindcss vue webpack";
+
+/// They look for something only through these exports.
+const SEEKING_EXPORTS: [(&str, &[&str]); 3] = [
+    ("eslint", &["ESLint", "loadESLint"]),
+    ("prettier", &["resolveConfig", "getFileInfo"]),
+    ("vite", &["build", "createBuilder", "createServer", "loadConfigFromFile", "preview", "resolveConfig"]),
+];
 
 impl Resolver<'_> {
     /// It must come after the module's own paths, which tell what a compiler is given.
@@ -43,18 +54,35 @@ impl Resolver<'_> {
             }
             let tool = specifier.strip_prefix('@').and_then(|it| it.strip_suffix("/core")).unwrap_or(specifier);
             let sought = [(PathUse::LOADED, self.configurations(tool)), (PathUse::PASSED, self.sought_by(specifier))];
+            let sites = |usage| {
+                let (line, evidence) = (request.line, Evidence::MADE_AS_PATH);
+                let nodes = users(facts, RequestId::new(index)).into_iter();
+                nodes.map(move |node| Site { node, line, row: 0, usage, evidence, key: Name::NONE })
+            };
             for (usage, paths) in sought.into_iter().filter(|(_, paths)| !paths.is_empty()) {
-                for node in users(facts, RequestId::new(index)) {
-                    let (line, evidence) = (request.line, Evidence::MADE_AS_PATH);
-                    self.use_all(Site { node, line, row: 0, usage, evidence, key: Name::NONE }, &paths);
-                }
+                sites(usage).for_each(|site| self.use_all(site, &paths));
+            }
+            if SETTINGS_FINDERS.contains(&specifier) {
+                sites(PathUse::PASSED).for_each(|site| self.search_settings(site, facts));
             }
         }
     }
 
-    /// `cosmiconfig('acme')` looks for `acme.config.js`.
+    /// A package that is given the word `'acme'` may look for `acme.config.js`.
     pub(super) fn configured_by(&mut self, site: Site, name: &str) {
         self.use_all(site, &self.configurations(name));
+    }
+
+    /// The settings of a tool whose name the module spells, or that is named as its workspace, also in a manifest.
+    fn search_settings(&mut self, site: Site, facts: &Facts<'_>) {
+        for manifest in self.working_folders().into_iter().filter_map(|folder| self.project.manifest_at(folder)) {
+            let own = manifest.name().map(path::file_name).unwrap_or_default();
+            self.configured_by(site, own);
+            let keys = manifest.json.as_object().into_iter().flat_map(|it| it.keys());
+            for key in keys.filter(|key| *key == own || facts.segments.binary_search(&Name::of(key)).is_ok()) {
+                self.read(Site { usage: PathUse::READ, key: Name::of(key), ..site }, manifest.path(), Extent::File);
+            }
+        }
     }
 
     fn use_all(&mut self, site: Site, paths: &[String]) {
@@ -76,7 +104,11 @@ impl Resolver<'_> {
 
     /// `tool.config.js`, `.toolrc.json`, `toolfile.ts`. A configuration that imports its tool does not start it.
     fn configurations(&self, tool: &str) -> Vec<String> {
-        if tool.contains(['/', '.']) || RUNNERS.contains(&tool) || self.own_path().contains(".config.") {
+        if tool.is_empty()
+            || tool.contains(['/', '.'])
+            || WITHOUT_SETTINGS.split(' ').any(|it| it == tool)
+            || self.own_path().contains(".config.")
+        {
             return Vec::new();
         }
         let (snapshot, mut found) = (self.project.snapshot(), Vec::new());
@@ -105,8 +137,22 @@ impl Resolver<'_> {
     }
 }
 
-/// The nodes that refer to what a request gives, or the initializer after a bare `import 'a'`.
+/// The nodes through which a package may look for files, or the initializer after a bare `import 'a'`.
 fn users(facts: &Facts<'_>, request: RequestId) -> Vec<LocalId> {
-    let nodes: Vec<_> = facts.ids().filter(|&id| facts.uses_request(id, request)).collect();
-    if nodes.is_empty() { vec![LocalId::INIT] } else { nodes }
+    let specifier = facts.text(facts.requests[request.index()].specifier);
+    let exports = SEEKING_EXPORTS.iter().find(|(package, _)| *package == specifier).map(|(_, exports)| *exports);
+    let seeks = |it: &Ref| {
+        let Referent::Import(import) = it.referent() else { return false };
+        let import = &facts.imports[import.index()];
+        let mut names = [import.name].into_iter().chain(it.path().iter().copied());
+        import.request == request
+            && match names.find(|name| !matches!(*name, Name::NONE | Name::DEFAULT)).zip(exports) {
+                Some((name, exports)) => exports.iter().any(|export| Name::of(export) == name),
+                None => exports.is_none() || !it.usage.contains(Usage::DEFINITION),
+            }
+    };
+    match facts.imports.iter().any(|import| import.request == request) {
+        true => facts.ids().filter(|&id| facts.refs_of(id).iter().any(seeks)).collect(),
+        false => vec![LocalId::INIT],
+    }
 }

@@ -230,9 +230,7 @@ impl<'m> Resolver<'m> {
     fn read_by_manifest(&mut self, node: LocalId, imported: FileId) {
         let at = self.project.snapshot().path(imported);
         let manifest = self.project.manifest_at(path::parent(at)).filter(|it| it.path() == at);
-        for target in
-            manifest.iter().flat_map(|it| it.offered_files()).filter_map(|it| path::join(path::parent(at), it))
-        {
+        for target in manifest.iter().flat_map(|it| it.offered_files()) {
             self.add_plain_read(node, PathUse::READ, &target, Extent::File);
         }
     }

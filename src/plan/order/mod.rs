@@ -51,7 +51,8 @@ pub(super) fn likeliest_first(analysis: &Analysis<'_>) -> Vec<TestId> {
         return selected.iter().collect();
     }
     let (versions, project) = (&analysis.versions, &analysis.head().project);
-    // A note of the change affects no test, but its author has named it for the subject.
+    // A note of the change affects no test, but its author has named it for the subject. Those in `.changeset` are
+    // named at random.
     let is_note = |at: &str| path::file_name(path::parent(at)) == ".changes";
     let is_source = |it: &&Change| {
         (!project.is_inert(&it.path) || is_note(&it.path))

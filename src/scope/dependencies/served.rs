@@ -8,6 +8,7 @@ use crate::diff::{Diff, Difference, Versions, readers_of};
 use crate::modules::{Follow, Modules, files_of};
 use crate::resolve::WorkspaceId;
 use crate::scope::caveats::every_module;
+use crate::settings::roles::is_housekeeping;
 use crate::snapshot::{Change, FileId};
 use crate::suites::{is_test_support, snapshot_owner};
 
@@ -20,7 +21,11 @@ pub(super) fn may_be_served(
 ) -> Result<bool> {
     let at = &change.path;
     // Prose is seldom served, so it is left to a caveat.
-    if path::extension(at) == "md" || versions.packages.claims(at) || snapshot_owner(at).is_some() {
+    if path::extension(at) == "md"
+        || is_housekeeping(at)
+        || versions.packages.claims(at)
+        || snapshot_owner(at).is_some()
+    {
         return Ok(false);
     }
     let mut sides = Side::BOTH.into_iter().filter(|&side| diff.is_meaningful(versions, side, change));
