@@ -72,3 +72,11 @@ fn affected_names_the_rule_that_brings_most_of_a_wide_selection() {
     let told = repo.ripple(&["affected", "--base", "HEAD"]).stderr;
     assert!(told.contains("\none rule selects 4 test files, 4 of them alone (computed load: plugins.ts)\n"), "{told}");
 }
+
+#[test]
+fn a_test_that_is_left_out_is_told_that_the_method_is_overridden() {
+    let repo = Case::parse(include_str!("../../fixtures/width/overridden-method.case")).repo();
+    let arguments = ["why", "src/own.test.ts", "--base", "HEAD~1", "--head", "HEAD"];
+    let told = repo.ripple(&arguments).stdout;
+    assert!(told.contains("it uses only subclasses of `Shape` that have their own `name`"), "{told}");
+}
