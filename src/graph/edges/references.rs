@@ -5,6 +5,7 @@ use crate::facts::{LocalId, Name, Node, NodeFlags, NodeKind, Ref, Referent, Usag
 use crate::graph::lookup::{Entity, Found, Visitor};
 use crate::graph::program::{Facet, ModuleId, NodeId, Opening, Site};
 use crate::graph::{EdgeKind, StarUse};
+use crate::modules::Follow;
 
 struct Reference<'l, 'p, 'm> {
     linker: &'l mut Linker<'p, 'm>,
@@ -36,6 +37,11 @@ impl Linker<'_, '_> {
             _ if usage.contains(Usage::REPLACE) => program.origins(self.module, target, Usage::empty(), &mut |found| {
                 if let Entity::Module(module) | Entity::Node(Site { module, .. }) = found.entity {
                     self.link_facet(from, module, Facet::Mocked, EdgeKind::Mock);
+                    // `holder.store` may have been handed in, from a module of which this one takes only a type.
+                    let linked = program[module].module.dependencies(Follow::Link).filter(|_| !found.rest.is_empty());
+                    for source in linked.filter_map(|file| program.module_of(file)) {
+                        self.link_facet(from, source, Facet::Mocked, EdgeKind::Mock);
+                    }
                 }
             }),
             // Most references are to a plain declaration of the same module.
