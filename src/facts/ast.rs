@@ -187,9 +187,10 @@ pub(super) fn first_identifier<'s, 'a>(mut expression: &'s Expression<'a>) -> Op
 }
 
 /// Whether the expression is `object.property`, by those very names.
+#[inline]
 pub(super) fn is_member_of(expression: &Expression<'_>, object: &str, property: &str) -> bool {
     as_member(expression).is_some_and(|member| {
-        member.static_property_name() == Some(property) && member.object().get_inner_expression().is_specific_id(object)
+        static_name(member) == Some(property) && member.object().get_inner_expression().is_specific_id(object)
     })
 }
 

@@ -142,7 +142,8 @@ impl StoredPiece {
 
 /// Whether a word without a slash looks like a file's name.
 pub(super) fn has_file_extension(text: &str) -> bool {
-    let Some((stem, extension)) = text.rsplit_once('.') else { return false };
+    let Some(dot) = text.bytes().rposition(|byte| byte == b'.') else { return false };
+    let (stem, extension) = (&text[..dot], &text[dot + 1..]);
     let is_data = matches!(extension, "txt" | "md" | "csv" | "xml" | "sql" | "env" | "svg" | "png" | "wasm" | "proto");
     is_data || !stem.is_empty() && super::Format::of_extension(extension) != super::Format::Other
 }

@@ -87,6 +87,19 @@ tables! {
 }
 
 impl Tables {
+    /// With room for the rows of ordinary code of that length.
+    pub(super) fn with_room_for(source_bytes: usize) -> Self {
+        Self {
+            requests: Vec::with_capacity(32),
+            imports: Vec::with_capacity(64),
+            segments: Vec::with_capacity(16 + source_bytes / 64),
+            bodies: Vec::with_capacity(8 + source_bytes / 256),
+            code: Vec::with_capacity(source_bytes / 16),
+            texts: Vec::with_capacity(512 + source_bytes / 8),
+            ..Self::default()
+        }
+    }
+
     pub(super) fn text(&mut self, text: &str) -> Text {
         let start = self.texts.len() as u32;
         self.texts.extend_from_slice(text.as_bytes());

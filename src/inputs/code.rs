@@ -7,7 +7,7 @@ use super::Input;
 use super::tooling::outside;
 use crate::basics::path;
 use crate::facts::{Facts, Format, LocalId, ModuleFlags, Name, NodeFlags, RequestFlags, RequestId, RequestKind};
-use crate::modules::{Follow, Module, Modules, Read, Timing, files_of};
+use crate::modules::{Follow, Module, Modules, Read, Resolved, Timing, files_of};
 use crate::project::Project;
 use crate::resolve::{Target, split_package};
 use crate::settings::package_kinds::loads_without_effects;
@@ -145,7 +145,9 @@ pub(crate) fn for_each_input<'m>(
                 visit(loader, Input::Package { folder, name: name.into() });
             }
         }
-        entry_of(modules, module, index).into_iter().for_each(|entry| visit(loader, entry));
+        entry_of(modules, resolved, facts.text(facts.requests[index].specifier))
+            .into_iter()
+            .for_each(|entry| visit(loader, entry));
         for target in &resolved.targets {
             match target {
                 Target::Raw(file) => visit(importers, Input::File(modules.path(*file))),
@@ -172,10 +174,8 @@ fn preprocessors(specifier: &str) -> &'static [&'static str] {
 }
 
 /// The entry through which a request goes, if it names a package of the repository.
-fn entry_of<'m>(modules: &'m Modules, module: &'m Module, request: usize) -> Option<Input<'m>> {
-    let file = files_of(&module.requests[request].targets).next()?;
-    let facts = module.facts();
-    let (name, subpath) = split_package(facts.text(facts.requests[request].specifier))?;
+fn entry_of<'m>(modules: &'m Modules, resolved: &Resolved, specifier: &'m str) -> Option<Input<'m>> {
+    let (file, (name, subpath)) = (files_of(&resolved.targets).next()?, split_package(specifier)?);
     let workspaces = modules.project.workspaces();
     let folder = &workspaces[workspaces.of(modules.path(file))].folder;
     (modules.project.manifest_at(folder)?.name() == Some(name)).then_some(Input::Entry { folder, subpath })

@@ -135,7 +135,8 @@ pub(crate) struct Resolver {
 /// A package's name and the subpath after it, with its slash. `None` if no package can have that name.
 pub(crate) fn split_package(specifier: &str) -> Option<(&str, &str)> {
     let scoped = specifier.strip_prefix('@');
-    let end = specifier.match_indices('/').nth(usize::from(scoped.is_some())).map_or(specifier.len(), |(at, _)| at);
+    let mut slashes = specifier.bytes().enumerate().filter(|&(_, byte)| byte == b'/');
+    let end = slashes.nth(usize::from(scoped.is_some())).map_or(specifier.len(), |(at, _)| at);
     let is_word = |word: &str| {
         !word.is_empty()
             && !word.starts_with('.')

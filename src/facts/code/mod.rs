@@ -169,7 +169,6 @@ struct Lowering<'o, 'a> {
 }
 
 pub(super) fn lower_nodes(outline: &mut Outline<'_>) {
-    outline.tables.code.reserve(outline.source.len() / 16);
     let mut lowering = Lowering { outline, node: LocalId::INIT, class: None, limit: 0, pending: Vec::new() };
     for index in 1..lowering.outline.drafts.len() {
         lowering.lower_node(LocalId::new(index));

@@ -18,7 +18,7 @@ pub(in crate::facts) enum Binding {
 }
 
 impl Binding {
-    const GLOBAL: Self = Self::Referent(Referent::Global);
+    pub(in crate::facts) const GLOBAL: Self = Self::Referent(Referent::Global);
 
     pub(super) fn undeclared(scoping: &Scoping, symbol: SymbolId) -> Self {
         let is_local = !scoping.symbol_flags(symbol).intersects(SymbolFlags::Ambient | SymbolFlags::EnumMember)
@@ -93,7 +93,7 @@ impl<'a> Outline<'a> {
         referent: Referent,
         within: LocalId,
     ) -> Binding {
-        let merged = self.has_merged_names.then(|| self.merged_member(Name::of(&identifier.name), referent, within));
+        let merged = self.has_merged_names.then(|| self.merged_member(&identifier.name, referent, within));
         Binding::Referent(match (merged.flatten(), referent) {
             (Some(member), _) => Referent::Node(member),
             (None, Referent::Global) if identifier.name == "exports" => self.exports_referent(),
@@ -110,7 +110,7 @@ impl<'a> Outline<'a> {
     }
 
     /// The parser binds names block by block, but a namespace or enum sees the exports of its other blocks.
-    fn merged_member(&self, name: Name, bound: Referent, mut within: LocalId) -> Option<LocalId> {
+    fn merged_member(&self, name: &str, bound: Referent, mut within: LocalId) -> Option<LocalId> {
         let merges = |id: LocalId| self.drafts[id.index()].node.flags.contains(NodeFlags::MERGES);
         let bound_in = match bound {
             Referent::Node(node) => self.drafts[node.index()].node.parent,
@@ -118,7 +118,9 @@ impl<'a> Outline<'a> {
         };
         loop {
             let parent = self.drafts[within.index()].node.parent.get().filter(|&parent| parent != bound_in)?;
-            if let Some(member) = self.member(parent, name).filter(|&member| merges(within) && merges(member)) {
+            if merges(within)
+                && let Some(member) = self.member(parent, Name::of(name)).filter(|&member| merges(member))
+            {
                 return Some(member);
             }
             within = parent;
@@ -158,26 +160,21 @@ impl<'a> Outline<'a> {
         expression: &Expression<'a>,
         within: LocalId,
     ) -> Option<(Referent, SmallVec<[Name; 4]>)> {
-        let (mut path, mut object) = (SmallVec::new(), expression);
-        let referent = loop {
-            if self.is_module_exports(object) {
-                break self.exports_referent();
-            }
-            match (as_member(object), object.get_inner_expression()) {
-                (Some(member), _) => {
-                    path.push(self.member_name(member, self.drafts[within.index()].class)?);
-                    object = member.object();
-                }
-                (None, Expression::Identifier(identifier)) => match self.resolve(identifier, within) {
-                    Binding::Referent(referent) => break referent,
-                    Binding::Local(_) => return None,
-                },
-                (None, Expression::CallExpression(call)) => break Referent::Import(*self.loads.get(&call.span.end)?),
-                _ => return None,
+        let referent = match expression.get_inner_expression() {
+            Expression::Identifier(identifier) => match self.resolve(identifier, within) {
+                Binding::Referent(referent) => referent,
+                Binding::Local(_) => return None,
+            },
+            Expression::CallExpression(call) => Referent::Import(*self.loads.get(&call.span.end)?),
+            other if self.is_module_exports(other) => self.exports_referent(),
+            other => {
+                let member = as_member(other)?;
+                let (referent, mut path) = self.chain(member.object(), within)?;
+                path.push(self.member_name(member, self.drafts[within.index()].class)?);
+                return Some((referent, path));
             }
         };
-        path.reverse();
-        Some((referent, path))
+        Some((referent, SmallVec::new()))
     }
 
     /// The specifier of the package that `a.b` is taken from, with all the names that are read from it.

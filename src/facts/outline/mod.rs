@@ -3,6 +3,7 @@
 mod bindings;
 mod classes;
 mod declarations;
+mod lines;
 mod objects;
 
 use oxc_ast::ast::{
@@ -17,6 +18,7 @@ use smallvec::SmallVec;
 pub(super) use self::bindings::Binding;
 pub(super) use self::classes::stays_with_owner;
 pub(super) use self::declarations::Scope;
+use self::lines::Lines;
 use super::{
     BodyId, ClassId, Import, ImportId, LocalId, Member, Name, Node, NodeFlags, NodeKind, Options, Position, Ref,
     Referent, Request, RequestFlags, RequestId, RequestKind, Tables, Usage,
@@ -109,7 +111,7 @@ pub(super) struct Outline<'a> {
     members: FxHashMap<(LocalId, Name), LocalId>,
     /// By symbol. One that is neither a function's variable nor declared yet counts as a global.
     bindings: Vec<Binding>,
-    line_starts: Vec<u32>,
+    lines: Lines<'a>,
     has_merged_names: bool,
 }
 
@@ -120,9 +122,9 @@ impl<'a> Outline<'a> {
             scoping,
             options,
             source,
-            drafts: Vec::with_capacity(source.len() / 256),
+            drafts: Vec::with_capacity(8 + source.len() / 256),
             classes: Vec::new(),
-            tables: Tables::default(),
+            tables: Tables::with_room_for(source.len()),
             nested_classes: FxHashMap::default(),
             loads: FxHashMap::default(),
             false_constants: FxHashSet::default(),
@@ -135,11 +137,11 @@ impl<'a> Outline<'a> {
                     _ => None,
                 })
                 .collect(),
-            members: FxHashMap::with_capacity_and_hasher(source.len() / 512, FxBuildHasher),
+            members: FxHashMap::with_capacity_and_hasher(8 + source.len() / 384, FxBuildHasher),
             types: vec![None; scoping.symbols_len()],
             contracts: program.body.iter().filter_map(|statement| contract(statement, scoping)).collect(),
             bindings: scoping.symbol_ids().map(|symbol| Binding::undeclared(scoping, symbol)).collect(),
-            line_starts: memchr::memchr_iter(b'\n', source.as_bytes()).map(|at| at as u32 + 1).collect(),
+            lines: Lines::of(source),
             has_merged_names: false,
         };
         outline.add(NodeKind::INIT, LocalId::NONE, "", Span::default());
@@ -147,14 +149,11 @@ impl<'a> Outline<'a> {
     }
 
     pub(super) fn line(&self, offset: u32) -> u32 {
-        self.line_starts.partition_point(|&start| start <= offset) as u32 + 1
+        self.lines.at(offset)
     }
 
     pub(super) fn position(&self, offset: u32) -> Position {
-        let line = self.line(offset);
-        let start = line.checked_sub(2).map_or(0, |before| self.line_starts[before as usize]);
-        let before = &self.source[start as usize..offset as usize];
-        Position { line, column: if before.is_ascii() { before.len() } else { before.encode_utf16().count() } as u32 }
+        self.lines.position(offset)
     }
 
     pub(super) fn node(&mut self, id: LocalId) -> &mut Node {

@@ -5,10 +5,11 @@ use std::ops::Range;
 use oxc_ast::ast::{Argument, CallExpression, Expression};
 
 use super::Scanner;
+use super::callee::Callee;
 use super::flows::portions;
 use super::ledger::Sources;
-use super::sources::{argument_value, method_name};
-use crate::facts::ast::{argument, as_member, last_name, parameters_of};
+use super::sources::argument_value;
+use crate::facts::ast::{argument, last_name, parameters_of};
 use crate::facts::code::builtins;
 use crate::facts::{POSITIONS, Portion, Usage, name_is};
 
@@ -23,28 +24,28 @@ impl<'a> Scanner<'_, 'a> {
                     self.add_results(call, Portion::ITSELF, &mut found, 0);
                     found
                 });
-                self.flow_to_parameters(parameters, |_, _| sources.clone());
+                self.flow_to_parameters(parameters, |_, _| Sources::from_slice(sources));
             }
         }
     }
 
     /// `rows.map(save)`, `setTimeout(save, 0, row)`, `test.each(rows)('saves', save)`: each is as good as `save(row)`.
-    pub(super) fn note_named_callback(&mut self, callee: &Expression<'a>, arguments: &[Argument<'a>]) {
-        let of_platform = self.global_called(callee).filter(|&(global, _)| builtins::only_reads_data(global));
-        if let Some((callback, given)) = of_platform.and_then(|(global, name)| builtins::called_argument(global, name))
+    pub(super) fn note_named_callback(&mut self, callee: &Callee<'a>, arguments: &[Argument<'a>]) {
+        let of_platform = callee.global.filter(|&global| builtins::only_reads_data(global));
+        if let Some((callback, given)) = of_platform.and_then(|global| builtins::called_argument(global, callee.method))
         {
             let values = arguments.iter().take(given.end).skip(given.start).map(argument_value);
-            let is_new = of_platform.is_some_and(|(_, name)| name_is!(name, "construct"));
+            let is_new = name_is!(callee.method, "construct");
             self.give(
                 values,
                 argument(arguments, callback),
                 if is_new { Usage::NEW } else { Usage::CALL },
                 0..POSITIONS,
             );
-        } else if let Some(list) = as_member(callee) {
-            let count = builtins::values_given_to_callback(method_name(list));
+        } else if let Some(list) = callee.member {
+            let count = builtins::values_given_to_callback(callee.method);
             self.give([list.object()], argument(arguments, 0), Usage::CALL, 0..count);
-        } else if let Expression::CallExpression(table) = callee
+        } else if let Expression::CallExpression(table) = callee.value
             && matches!(last_name(&table.callee), Some("each" | "for"))
         {
             self.give(argument(&table.arguments, 0), argument(arguments, 1), Usage::CALL, 0..POSITIONS);
@@ -64,9 +65,10 @@ impl<'a> Scanner<'_, 'a> {
         let Some(callback) = callback.filter(|it| !positions.is_empty() && self.may_be_named_function(it)) else {
             return;
         };
+        let recipient = self.recipient(callback);
         for value in values {
             let sources = portions(Portion::CONTENTS, &self.sources(value));
-            positions.clone().for_each(|position| self.pass(callback, usage, position, &sources));
+            positions.clone().for_each(|position| self.pass(recipient, usage, position, &sources));
         }
     }
 

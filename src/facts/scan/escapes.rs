@@ -5,11 +5,13 @@ use oxc_ast_visit::VisitJs;
 use oxc_semantic::SymbolId;
 
 use super::Scanner;
+use super::callee::Callee;
 use super::flows::{portions, position_of, value_of};
 use super::ledger::{Holder, Sources};
 use super::locals::{Local, Provider, plain_symbol};
-use super::sources::{argument_value, method_name};
-use crate::facts::ast::{argument, as_member, first_identifier, is_member_of, last_name, parameters_of, static_name};
+use super::receivers::Recipient;
+use super::sources::argument_value;
+use crate::facts::ast::{argument, as_member, first_identifier, is_member_of, last_name, parameters_of};
 use crate::facts::code::builtins::{self, Method};
 use crate::facts::outline::{Binding, This};
 use crate::facts::{ClassId, FlowTarget, Name, NodeKind, POSITIONS, Place, Portion, Ref, Referent, Usage, name_is};
@@ -148,12 +150,11 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
-    pub(super) fn note_arguments(&mut self, callee: &Expression<'a>, usage: Usage, arguments: &[Argument<'a>]) {
+    pub(super) fn note_arguments(&mut self, callee: &Callee<'a>, usage: Usage, arguments: &[Argument<'a>]) {
         let Some(first) = arguments.first().map(argument_value) else { return };
-        let member = as_member(callee);
-        let method = member.map_or(Name::NONE, method_name);
+        let Callee { member, method, .. } = *callee;
         let extends_runner = name_is!(method, "extend" | "addSnapshotSerializer" | "addEqualityTesters" | "use");
-        if first_identifier(callee).is_some_and(|it| is_test_function(&it.name) && !self.is_declared_here(it)) {
+        if callee.first.is_some_and(|it| is_test_function(&it.name) && !self.is_declared_here(it)) {
             return arguments
                 .iter()
                 .filter(|_| extends_runner)
@@ -167,12 +168,10 @@ impl<'a> Scanner<'_, 'a> {
         {
             return;
         }
-        if let Some((global, name)) = self.global_called(callee)
-            && builtins::only_reads_data(global)
-        {
-            return self.note_reflection(global, name, arguments);
+        if let Some(global) = callee.global.filter(|&global| builtins::only_reads_data(global)) {
+            return self.note_reflection(global, method, arguments);
         }
-        let borrowed = member.filter(|_| name_is!(method, "call" | "apply" | "bind")).map(|it| it.object());
+        let (borrowed, mut recipient) = (callee.borrowed(), None);
         for (index, argument) in arguments.iter().enumerate() {
             let sources = self.sources(argument_value(argument));
             if sources.is_empty() {
@@ -181,15 +180,17 @@ impl<'a> Scanner<'_, 'a> {
             if let Some(member) = member.filter(|_| builtins::method(method) == Some(Method::Stores)) {
                 self.store(member.object(), &sources);
             }
-            if member.is_some_and(|member| self.is_builtin(member.object())) {
-                continue;
-            }
-            let (sources, positions) = match argument {
-                _ if borrowed.is_some() => (portions(Portion::CONTENTS, &sources), 0..POSITIONS),
-                Argument::SpreadElement(_) => (portions(Portion::CONTENTS, &sources), position_of(index)..POSITIONS),
-                _ => (sources, position_of(index)..position_of(index) + 1),
+            let find = || {
+                let is_builtin = member.is_some_and(|member| self.is_builtin(member.object()));
+                (!is_builtin).then(|| self.recipient(borrowed.unwrap_or(callee.value)))
             };
-            positions.for_each(|position| self.pass(borrowed.unwrap_or(callee), usage, position, &sources));
+            let Some(recipient) = *recipient.get_or_insert_with(find) else { continue };
+            if borrowed.is_some() || argument.is_spread() {
+                let (contents, first) = (portions(Portion::CONTENTS, &sources), borrowed.map_or(index, |_| 0));
+                (position_of(first)..POSITIONS).for_each(|position| self.pass(recipient, usage, position, &contents));
+            } else {
+                self.pass(recipient, usage, position_of(index), &sources);
+            }
         }
     }
 
@@ -201,9 +202,8 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     /// Notes all the places that one argument of a call, or of `new`, goes to.
-    pub(super) fn pass(&mut self, callee: &Expression<'a>, usage: Usage, position: u8, sources: &Sources) {
-        let name = callee.get_inner_expression().get_identifier_reference();
-        if let Some(Binding::Local(symbol)) = name.map(|name| self.outline.resolve(name, self.node)) {
+    pub(super) fn pass(&mut self, recipient: Recipient, usage: Usage, position: u8, sources: &Sources) {
+        if let Some(symbol) = recipient.variable {
             let argument = self.ledger.target(Holder::Argument(symbol, position));
             self.ledger.add(self.node, argument, sources);
             // `function withDb(use) { use(db) }` gives `db` to its caller's callback, as if it returned it.
@@ -213,13 +213,10 @@ impl<'a> Scanner<'_, 'a> {
                 given.iter_mut().for_each(|source| source.guesses += u8::from(usage == Usage::NEW));
                 self.ledger.add(self.node, result, &given);
             }
-            if self.outline.scoping.symbol_flags(symbol).is_function()
-                || matches!(self.locals[symbol.index()], Local::Constant(value) if parameters_of(value).is_some())
-            {
-                return;
-            }
         }
-        self.ledger.add(self.node, FlowTarget { position, ..self.callee(callee) }, sources);
+        if let Some(target) = recipient.target {
+            self.ledger.add(self.node, FlowTarget { position, ..target }, sources);
+        }
     }
 
     /// The language's own functions call only the methods that come with a class, but for these.
@@ -250,34 +247,32 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     /// `expect(value).toBeOk()` gives the value to a matcher that may be a package's, and `toHaveProperty(key)` indexes it.
-    pub(super) fn note_matcher(&mut self, call: &CallExpression<'a>) {
-        let is_added = |name: &str| {
-            name.strip_prefix("to").is_some_and(|rest| rest.starts_with(char::is_uppercase))
-                && !OWN_MATCHERS
-                    .split(' ')
-                    .any(|own| own.strip_suffix('*').map_or(name == own, |start| name.starts_with(start)))
+    pub(super) fn note_matcher(&mut self, callee: &Callee<'a>, arguments: &[Argument<'a>]) {
+        let (name, is_matcher) = (callee.last, |rest: &str| rest.starts_with(char::is_uppercase));
+        let Some(mut subject) = callee.member.filter(|_| name.strip_prefix("to").is_some_and(is_matcher)) else {
+            return;
         };
-        let Some(mut subject) = as_member(&call.callee) else { return };
-        let place = match (static_name(subject), argument(&call.arguments, 0)) {
-            (Some("toHaveProperty"), Some(key)) if self.may_be_any_name(key) => Place::INDEXED,
-            (Some(name), _) if is_added(name) => Place::METHOD_ARGUMENT,
-            _ => return,
-        };
+        let is_indexed =
+            name == "toHaveProperty" && argument(arguments, 0).is_some_and(|key| self.may_be_any_name(key));
         while let Some(inner) = as_member(subject.object()) {
             subject = inner;
         }
-        if let Expression::CallExpression(expect) = subject.object()
-            && let Some(value) = argument(&expect.arguments, 0).filter(|_| expect.callee.is_specific_id("expect"))
-        {
-            self.expose(place, value);
+        let Expression::CallExpression(expect) = subject.object() else { return };
+        let Some(value) = argument(&expect.arguments, 0).filter(|_| expect.callee.is_specific_id("expect")) else {
+            return;
+        };
+        let is_own = |own: &str| own.strip_suffix('*').map_or(name == own, |start| name.starts_with(start));
+        if is_indexed {
+            self.expose(Place::INDEXED, value);
+        } else if !OWN_MATCHERS.split(' ').any(is_own) {
+            self.expose(Place::METHOD_ARGUMENT, value);
         }
     }
 
     /// `['a', 'b'].forEach(name => …)`, before the callback is scanned.
-    pub(super) fn note_iteration(&mut self, call: &'a CallExpression<'a>) {
-        if let Some(list) = as_member(&call.callee)
-            && matches!(static_name(list), Some("forEach" | "map" | "flatMap"))
-            && let Some(parameters) = call.arguments.first().and_then(|it| parameters_of(it.as_expression()?))
+    pub(super) fn note_iteration(&mut self, callee: &Callee<'a>, arguments: &'a [Argument<'a>]) {
+        if let Some(list) = callee.member.filter(|_| name_is!(callee.method, "forEach" | "map" | "flatMap"))
+            && let Some(parameters) = arguments.first().and_then(|it| parameters_of(it.as_expression()?))
             && let Some(element) = parameters.items.first()
         {
             self.bind_pattern(&element.pattern, Local::ElementOf(list.object()));
@@ -304,9 +299,10 @@ impl<'a> Scanner<'_, 'a> {
 
     /// ``tag`${value}` ``
     pub(super) fn note_tagged(&mut self, tagged: &TaggedTemplateExpression<'a>) {
+        let recipient = self.recipient(&tagged.tag);
         for (index, value) in tagged.quasi.expressions.iter().enumerate() {
             let sources = self.sources(value);
-            self.pass(&tagged.tag, Usage::CALL, position_of(index + 1), &sources);
+            self.pass(recipient, Usage::CALL, position_of(index + 1), &sources);
         }
     }
 

@@ -17,7 +17,9 @@ pub(super) fn value_of(node: LocalId) -> FlowTarget {
 }
 
 pub(super) fn portions(portion: Portion, sources: &[FlowSource]) -> Sources {
-    sources.iter().map(|&source| nested(portion, source)).collect()
+    let mut parts = Sources::from_slice(sources);
+    parts.iter_mut().for_each(|source| *source = nested(portion, *source));
+    parts
 }
 
 pub(super) fn position_of(index: usize) -> u8 {
@@ -127,7 +129,7 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     fn flow_from_callers(&mut self, parameters: &FormalParameters<'a>, callee: FlowSource) {
-        self.flow_to_parameters(parameters, |_, position| Sources::from_elem(FlowSource { position, ..callee }, 1));
+        self.flow_to_parameters(parameters, |_, position| Sources::from_slice(&[FlowSource { position, ..callee }]));
     }
 
     /// `<T extends Closable>`
@@ -171,7 +173,7 @@ impl<'a> Scanner<'_, 'a> {
     /// A function that a local variable holds gets what that variable is called with.
     pub(super) fn note_local_function(&mut self, symbol: SymbolId, parameters: &FormalParameters<'a>, start: u32) {
         self.flow_to_parameters(parameters, |this, position| {
-            Sources::from_elem(this.ledger.source(Holder::Argument(symbol, position)), 1)
+            Sources::from_slice(&[this.ledger.source(Holder::Argument(symbol, position))])
         });
         let (target, result) = (self.variable(symbol), self.ledger.source(Holder::Result(start)));
         self.ledger.add(self.node, target, &[result]);

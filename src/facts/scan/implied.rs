@@ -2,12 +2,13 @@
 //!
 //! These functions open no class, since they use so little of what they are given. This is the little that they do.
 
-use oxc_ast::ast::{Argument, Expression};
+use oxc_ast::ast::Argument;
 use oxc_ast_visit::VisitJs;
 
 use super::Scanner;
+use super::callee::Callee;
 use super::sources::argument_value;
-use crate::facts::ast::{as_member, is_function, is_primitive, last_name};
+use crate::facts::ast::{is_function, is_primitive, last_name};
 use crate::facts::{Name, Place, name_is};
 
 /// The members that a function of this name uses.
@@ -38,8 +39,8 @@ fn options_read_by(constructor: &str) -> &'static str {
 }
 
 impl<'a> Scanner<'_, 'a> {
-    pub(super) fn note_implied_members(&mut self, callee: &Expression<'a>, arguments: &[Argument<'a>]) {
-        let Some(function) = last_name(callee) else { return };
+    pub(super) fn note_implied_members(&mut self, callee: &Callee<'a>, arguments: &[Argument<'a>]) {
+        let (function, global) = (callee.last, callee.global);
         self.names.extend(members_used_by(function).iter().copied().map(Name::of));
         // `JSON.stringify(value, keys)` reads each of the keys, be it a getter.
         if let [value, keys, ..] = arguments
@@ -50,10 +51,9 @@ impl<'a> Scanner<'_, 'a> {
         }
         let [_, .., options] = arguments else { return };
         // An object literal has no getters but its own, which come with it.
-        if matches!(options, Argument::ObjectExpression(_)) {
+        if function.is_empty() || matches!(options, Argument::ObjectExpression(_)) {
             return;
         }
-        let global = self.global_called(callee).map(|(global, _)| global);
         if function.starts_with("toLocale")
             || function == "localeCompare"
             || global.is_some_and(|it| name_is!(it, "Intl"))
@@ -62,7 +62,7 @@ impl<'a> Scanner<'_, 'a> {
             self.expose(Place::INDEXED, argument_value(options));
         } else if global.is_some() {
             // `Response.json(data, options)` takes those of its class.
-            let owner = as_member(callee).and_then(|member| last_name(member.object())).unwrap_or(function);
+            let owner = callee.member.and_then(|member| last_name(member.object())).unwrap_or(function);
             self.names.extend(options_read_by(owner).split_whitespace().map(|key| Name::of(key).as_key()));
         }
     }

@@ -1,5 +1,7 @@
 //! Collects a module's flows, and writes them as rows that skip its local variables.
 
+use std::num::NonZero;
+
 use oxc_semantic::SymbolId;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
@@ -10,7 +12,9 @@ use crate::facts::{Flow, FlowSource, FlowTarget, LocalId, Name, Place, Portion, 
 const MOST_INLINED: usize = 6;
 const DEEPEST_INLINED: u32 = 24;
 
-pub(super) type Sources = SmallVec<[FlowSource; 4]>;
+pub(super) type Sources = SmallVec<[FlowSource; 6]>;
+/// The sources of one place, which may repeat.
+type Gathered = SmallVec<[FlowSource; 24]>;
 
 /// What holds values within one module, besides its variables.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,25 +26,36 @@ pub(super) enum Holder {
     Argument(SymbolId, u8),
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 enum State {
     Unvisited,
-    Inlined(Sources),
+    /// Its sources are this range of [`Inlined::sources`].
+    Inlined(u32, u32),
     /// It has rows of its own, or is being worked out and may need them.
     Kept,
+}
+
+/// What each holder stands for in a row.
+struct Inlined {
+    states: Vec<State>,
+    sources: Vec<FlowSource>,
 }
 
 pub(super) struct Ledger {
     numbers: FxHashMap<Holder, u32>,
     /// By holder, the last of its `entries`.
-    last: Vec<Option<u32>>,
+    last: Vec<Link>,
     entries: Vec<Entry>,
     moves: Vec<Move>,
-    move_numbers: FxHashMap<(LocalId, u128), u32>,
+    /// The latest of the `moves` to each target. One node's entries come together, so no earlier one is added to.
+    latest_moves: FxHashMap<[u64; 2], u32>,
 }
 
+/// An entry, counted from 1.
+type Link = Option<NonZero<u32>>;
+
 /// What a node puts somewhere, with the entry before it for the same place.
-type Entry = (LocalId, FlowSource, Option<u32>);
+type Entry = (LocalId, FlowSource, Link);
 
 /// All that one node puts in one place that is to have a row.
 #[derive(Clone, Copy)]
@@ -48,19 +63,21 @@ struct Move {
     node: LocalId,
     target: FlowTarget,
     /// The last of its `entries`.
-    last: Option<u32>,
+    last: Link,
 }
 
-fn prepend(entries: &mut Vec<Entry>, last: &mut Option<u32>, node: LocalId, sources: &[FlowSource]) {
+fn prepend(entries: &mut Vec<Entry>, last: &mut Link, node: LocalId, sources: &[FlowSource]) {
     for &source in sources {
-        let before = last.replace(entries.len() as u32);
-        entries.push((node, source, before));
+        entries.push((node, source, *last));
+        *last = NonZero::new(entries.len() as u32);
     }
 }
 
-fn tidy(sources: &mut Sources) {
+fn tidy(sources: &mut Gathered) {
     if sources.len() > 1 {
-        sources.sort_unstable_by_key(|&source| bytemuck::cast::<_, [u32; 3]>(source));
+        // One number compares faster than six fields.
+        let number = |[a, b, c]: [u32; 3]| u128::from(a) << 64 | u128::from(b) << 32 | u128::from(c);
+        sources.sort_unstable_by_key(|&source| number(bytemuck::cast(source)));
         sources.dedup();
     }
 }
@@ -78,9 +95,9 @@ impl Ledger {
         Self {
             numbers: FxHashMap::with_capacity_and_hasher(symbols / 2, FxBuildHasher),
             last,
-            entries: Vec::with_capacity(references),
-            moves: Vec::with_capacity(references / 3),
-            move_numbers: FxHashMap::with_capacity_and_hasher(references / 3, FxBuildHasher),
+            entries: Vec::with_capacity(16 + references * 3 / 2),
+            moves: Vec::with_capacity(8 + references / 2),
+            latest_moves: FxHashMap::with_capacity_and_hasher(references / 4, FxBuildHasher),
         }
     }
 
@@ -114,30 +131,31 @@ impl Ledger {
     }
 
     fn add_move(&mut self, node: LocalId, target: FlowTarget, sources: &[FlowSource]) {
-        // One number hashes and compares faster than six fields.
-        let number = *self.move_numbers.entry((node, bytemuck::cast(target))).or_insert_with(|| {
+        let latest = self.latest_moves.entry(bytemuck::cast(target)).or_insert(u32::MAX);
+        if self.moves.get(*latest as usize).is_none_or(|it| it.node != node) {
+            *latest = self.moves.len() as u32;
             self.moves.push(Move { node, target, last: None });
-            self.moves.len() as u32 - 1
-        });
-        prepend(&mut self.entries, &mut self.moves[number as usize].last, node, sources);
+        }
+        prepend(&mut self.entries, &mut self.moves[*latest as usize].last, node, sources);
     }
 
     /// The list that starts at `last`.
-    fn entries(&self, last: Option<u32>) -> impl Iterator<Item = (LocalId, FlowSource)> {
-        let entry = |index: Option<u32>| Some(self.entries[index? as usize]);
+    fn entries(&self, last: Link) -> impl Iterator<Item = (LocalId, FlowSource)> {
+        let entry = |link: Link| Some(self.entries[link?.get() as usize - 1]);
         std::iter::successors(entry(last), move |last| entry(last.2)).map(|it| (it.0, it.1))
     }
 
     /// A row for each target of each node, and the sources of those rows.
     pub(super) fn finish(mut self) -> (Vec<Flow>, Vec<FlowSource>) {
-        let mut states = vec![State::Unvisited; self.last.len()];
+        let states = vec![State::Unvisited; self.last.len()];
+        let mut inlined = Inlined { sources: Vec::with_capacity(states.len() * 2), states };
         let mut has_rows = vec![false; self.last.len()];
         let (mut rows, mut all) = (Vec::with_capacity(self.moves.len()), Vec::with_capacity(self.moves.len() * 2));
-        let (mut next, mut sources) = (0, Sources::new());
+        let (mut next, mut sources) = (0, Gathered::new());
         while let Some(&Move { node, target, last }) = self.moves.get(next) {
             next += 1;
             sources.clear();
-            self.entries(last).for_each(|(_, source)| self.inline(source, &mut states, &mut sources, 0));
+            self.entries(last).for_each(|(_, source)| self.inline(source, &mut inlined, &mut sources, 0));
             sources.retain(|source| is_worth_a_row(target, source));
             if sources.is_empty() {
                 continue;
@@ -157,23 +175,25 @@ impl Ledger {
     }
 
     #[inline]
-    fn inline(&self, source: FlowSource, states: &mut [State], found: &mut Sources, depth: u32) {
-        if source.place == Place::LOCAL { self.inline_local(source, states, found, depth) } else { found.push(source) }
+    fn inline(&self, source: FlowSource, inlined: &mut Inlined, found: &mut Gathered, depth: u32) {
+        if source.place == Place::LOCAL { self.inline_local(source, inlined, found, depth) } else { found.push(source) }
     }
 
-    fn inline_local(&self, source: FlowSource, states: &mut [State], found: &mut Sources, depth: u32) {
+    fn inline_local(&self, source: FlowSource, inlined: &mut Inlined, found: &mut Gathered, depth: u32) {
         let holder = source.base as usize;
-        if matches!(states[holder], State::Unvisited) && depth < DEEPEST_INLINED {
-            states[holder] = State::Kept;
-            let mut own = Sources::new();
-            self.entries(self.last[holder]).for_each(|(_, inner)| self.inline(inner, states, &mut own, depth + 1));
+        if matches!(inlined.states[holder], State::Unvisited) && depth < DEEPEST_INLINED {
+            inlined.states[holder] = State::Kept;
+            let mut own = Gathered::new();
+            self.entries(self.last[holder]).for_each(|(_, inner)| self.inline(inner, inlined, &mut own, depth + 1));
             tidy(&mut own);
             if own.len() <= MOST_INLINED {
-                states[holder] = State::Inlined(own);
+                let start = inlined.sources.len() as u32;
+                inlined.sources.extend_from_slice(&own);
+                inlined.states[holder] = State::Inlined(start, inlined.sources.len() as u32);
             }
         }
-        match &states[holder] {
-            State::Inlined(own) => own.iter().for_each(|&inner| {
+        match inlined.states[holder] {
+            State::Inlined(start, end) => inlined.sources[start as usize..end as usize].iter().for_each(|&inner| {
                 let guesses = inner.guesses.saturating_add(source.guesses).min(2);
                 found.push(FlowSource { guesses, ..nested(source.portion, inner) });
             }),

@@ -5,11 +5,12 @@ use oxc_ast_visit::VisitJs;
 use oxc_span::GetSpan;
 
 use super::Scanner;
+use super::callee::Callee;
 use super::mocks::test_helper;
 use super::paths::Context;
 use super::sketch::{Sketch, Trail, spelled};
 use crate::facts::assets::specifiers_in;
-use crate::facts::ast::{argument, as_member, is_member_of, last_name, string_value};
+use crate::facts::ast::{argument, as_member, is_member_of, string_value};
 use crate::facts::{
     FlowSource, FlowTarget, HOLE, ImportId, ModuleFlags, Name, NodeFlags, PathUse, Pattern, PatternFlags, Piece, Place,
     Ref, Referent, RequestFlags, RequestId, RequestKind, Usage,
@@ -108,13 +109,13 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     /// `Function('path', 'return import(path)')` keeps a load from the compiler. Other code may come from a file.
-    pub(super) fn note_evaluated(&mut self, callee: &Expression<'a>, arguments: &[Argument<'a>]) {
-        let Some(name) = last_name(callee) else { return };
+    pub(super) fn note_evaluated(&mut self, callee: &Callee<'a>, arguments: &[Argument<'a>]) {
+        let name = callee.last;
         if matches!(name, "Function" | "eval" | "Script" | "compileFunction" | "_compile")
             || name.starts_with("runIn") && name.ends_with("Context")
         {
             match arguments.last().and_then(|it| string_value(it.as_expression()?)) {
-                Some(code) if code.contains("import(") => self.unknown_load(callee.span()),
+                Some(code) if code.contains("import(") => self.unknown_load(callee.value.span()),
                 _ => self.outline.tables.header.flags |= ModuleFlags::EVALUATES,
             }
         }
@@ -154,12 +155,15 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     /// Records any other call that names modules, and scans it. False for an ordinary call.
-    pub(super) fn other_load(&mut self, call: &'a CallExpression<'a>) -> bool {
-        let (Some(first), Some(name)) = (argument(&call.arguments, 0), last_name(&call.callee)) else { return false };
-        let on_import_meta = as_member(&call.callee).is_some_and(|it| matches!(it.object(), Expression::ImportMeta(_)));
-        let is_loader = self.outline.options.module_loaders.contains(&Name::of(name))
+    pub(super) fn other_load(&mut self, call: &'a CallExpression<'a>, callee: &Callee<'a>) -> bool {
+        let name = callee.last;
+        let Some(first) = argument(&call.arguments, 0).filter(|_| !name.is_empty()) else { return false };
+        let on_import_meta = || callee.member.is_some_and(|it| matches!(it.object(), Expression::ImportMeta(_)));
+        let loaders = &self.outline.options.module_loaders;
+        let is_loader = !loaders.is_empty()
+            && loaders.contains(&callee.member.map_or_else(|| Name::of(name), |_| callee.method))
             || self.outline.is_require(&call.callee)
-            || self.is_resolver(&call.callee);
+            || name == "resolve" && self.is_resolver(&call.callee);
         let handled = match test_helper(&call.callee) {
             Some(helper) => self.mock(helper, call, first),
             None if is_loader => {
@@ -171,8 +175,8 @@ impl<'a> Scanner<'_, 'a> {
                 }
                 true
             }
-            None if on_import_meta && matches!(name, "glob" | "globEager") => self.glob(call, first),
-            None if is_member_of(&call.callee, "require", "context") => self.context(call, first),
+            None if matches!(name, "glob" | "globEager") && on_import_meta() => self.glob(call, first),
+            None if name == "context" && is_member_of(&call.callee, "require", "context") => self.context(call, first),
             None => false,
         };
         if handled {

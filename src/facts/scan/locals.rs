@@ -111,6 +111,18 @@ impl<'a> Scanner<'_, 'a> {
         self.origin_within(value, LONGEST_TRAIL)
     }
 
+    pub(super) fn provider(&self, value: &Expression<'a>) -> Provider {
+        self.provider_within(value, LONGEST_TRAIL - 1)
+    }
+
+    /// The members of an object come from where it does.
+    fn provider_within(&self, value: &Expression<'a>, steps: u32) -> Provider {
+        match (as_member(value), steps.checked_sub(1)) {
+            (Some(member), Some(steps)) => self.provider_within(member.object(), steps),
+            _ => self.origin_within(value, steps).provider,
+        }
+    }
+
     fn origin_within(&self, value: &Expression<'a>, steps: u32) -> Origin {
         let unknown = Origin { provider: Provider::Unknown, name: Name::NONE };
         let package =
@@ -126,7 +138,7 @@ impl<'a> Scanner<'_, 'a> {
                 _ => unknown,
             },
             other => as_member(other).map_or(unknown, |member| Origin {
-                provider: self.origin_within(member.object(), steps).provider,
+                provider: self.provider_within(member.object(), steps),
                 name: method_name(member),
             }),
         }

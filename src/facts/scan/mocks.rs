@@ -6,7 +6,9 @@ use oxc_span::{GetSpan, Span};
 
 use super::Scanner;
 use super::locals::plain_symbol;
-use crate::facts::ast::{argument, as_member, first_identifier, is_function, last_name, parameters_of, string_value};
+use crate::facts::ast::{
+    argument, as_member, first_identifier, is_function, last_name, parameters_of, static_name, string_value,
+};
 use crate::facts::{ImportId, Name, NodeFlags, NodeKind, Ref, Referent, RequestKind, Usage};
 
 /// The real modules that factories spread into their mocks. Whoever imports a name of such a mock is linked to the
@@ -163,7 +165,7 @@ fn awaited_call<'a>(value: &'a Expression<'a>) -> Option<&'a CallExpression<'a>>
 /// The method in `vi.method`, `jest.method` or `mock.module`, also at the end of a chain of such calls.
 pub(super) fn test_helper<'a>(callee: &Expression<'a>) -> Option<&'a str> {
     let member = as_member(callee)?;
-    let method = member.static_property_name()?;
+    let method = static_name(member)?;
     let is_helper = match member.object().get_inner_expression() {
         Expression::CallExpression(chained) => first_identifier(&chained.callee).is_some_and(|it| it.name == "jest"),
         object => match last_name(object)? {

@@ -4,6 +4,7 @@
 
 mod bases;
 mod callbacks;
+mod callee;
 mod commands;
 mod escapes;
 mod flows;
@@ -44,6 +45,7 @@ const MOST_ALIASES: usize = 64;
 
 pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
     let (symbols, references) = (outline.scoping.symbols_len(), outline.scoping.references_len());
+    outline.tables.names.reserve(references);
     let mut scanner = Scanner {
         paths: Paths::new(symbols, outline.drafts.len()),
         fields: fields_of(outline),

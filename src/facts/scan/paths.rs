@@ -9,11 +9,13 @@ use oxc_span::{GetSpan, Span};
 use rustc_hash::FxHashSet;
 
 use super::Scanner;
+use super::callee::Callee;
 use super::commands::starts_process;
 use super::locals::{Origin, Provider};
-use super::sketch::{Pieces, Sketch, makes_path, spelled};
+use super::sketch::{Pieces, Sketch, makes_path, may_make_path, spelled};
+use super::sources::method_name;
 use crate::facts::ast::{
-    argument, as_member, first_identifier, is_function, is_member_of, last_name, returned_by, returned_in, string_value,
+    argument, as_member, is_function, is_member_of, last_name, returned_by, returned_in, string_value,
 };
 use crate::facts::outline::Part;
 use crate::facts::paths::has_file_extension;
@@ -74,7 +76,7 @@ impl Paths<'_> {
 }
 
 fn looks_like_path(text: &str) -> bool {
-    text.contains('/') || has_file_extension(text)
+    text.bytes().any(|byte| byte == b'/') || has_file_extension(text)
 }
 
 /// `migrationsDir`, `loadPlugins`, `cwd`, `express.static`.
@@ -98,8 +100,10 @@ fn is_word(letters: &[u8], word: &str) -> bool {
 /// `findUp`, `getPackageJson`, `findProjectRoot`: the folder that they are given is where a search for one file starts.
 fn looks_upwards(name: &str) -> bool {
     let name = name.strip_suffix("Sync").unwrap_or(name);
-    ["Up", "PackageJson", "PackageConfig", "Root", "pkgDir", "packageDirectory"].iter().any(|end| name.ends_with(end))
-        && ["find", "get", "read", "search", "pkg", "package"].iter().any(|start| name.starts_with(start))
+    ["find", "get", "read", "search", "pkg", "package"].into_iter().any(|start| name.starts_with(start))
+        && ["Up", "PackageJson", "PackageConfig", "Root", "pkgDir", "packageDirectory"]
+            .iter()
+            .any(|end| name.ends_with(end))
 }
 
 /// `node cli.js --help`, as against prose.
@@ -188,9 +192,11 @@ impl<'a> Scanner<'_, 'a> {
                     lefts.take(8).map(|it| if let Expression::BinaryExpression(sum) = it { &sum.right } else { it });
                 terms.filter_map(string_value).any(looks_like_path)
             }
-            Expression::CallExpression(call) => {
-                makes_path(&call.callee, self.origin(&call.callee)) || is_member_of(&call.callee, "process", "cwd")
-            }
+            Expression::CallExpression(call) => match as_member(&call.callee).map(method_name) {
+                // Most calls are of methods, whose names rule them out without a search for their origin.
+                Some(name) if !may_make_path(name) => is_member_of(&call.callee, "process", "cwd"),
+                _ => makes_path(&call.callee, self.origin(&call.callee)),
+            },
             Expression::NewExpression(new) => last_name(&new.callee) == Some("URL"),
             _ => false,
         }
@@ -309,12 +315,11 @@ impl<'a> Scanner<'_, 'a> {
     /// Records what a call starts or loads, and gives the contexts of its first argument and of the others.
     pub(super) fn argument_contexts(
         &mut self,
-        callee: &'a Expression<'a>,
+        &Callee { value: callee, origin, first, last, .. }: &Callee<'a>,
         arguments: &'a [Argument<'a>],
     ) -> [Context<'a>; 2] {
-        let origin = self.origin(callee);
         let (name, named, passed) = (origin.name, Context::of(PathUse::NAMED), Context::of(PathUse::PASSED));
-        let first = first_identifier(callee).map_or("", |it| it.name.as_str());
+        let first = first.map_or("", |it| it.name.as_str());
         if starts_process(origin) {
             self.note_process(origin, arguments, callee.span());
             return [passed; 2];
@@ -346,7 +351,7 @@ impl<'a> Scanner<'_, 'a> {
             }
             _ if only_names_file(origin) => [named; 2],
             _ if name_is!(name, "replace" | "replaceAll") => [named, Context::HELD],
-            _ if last_name(callee).is_some_and(looks_upwards) && self.may_search_folders(callee, arguments) => {
+            _ if looks_upwards(last) && self.may_search_folders(callee, arguments) => {
                 let mut manifest = Sketch::new();
                 [Piece::Unknown, Piece::Text("/package.json")].into_iter().for_each(|piece| manifest.push(piece));
                 self.record(&manifest, callee.span(), Context::of(PathUse::READ));
@@ -357,9 +362,9 @@ impl<'a> Scanner<'_, 'a> {
             "expect" | "assert" | "console" | "Error" | "TypeError" => [named; 2],
             "it" | "test" | "describe" | "suite" if !name_is!(name, "each" | "for" | "use") => [named, passed],
             _ => {
-                let evidence = match last_name(callee) {
-                    Some(name) if is_named_for_paths(name) => Evidence::MADE_AS_PATH,
-                    _ if origin.provider == Provider::OtherPackage => Evidence::GIVEN_TO_PACKAGE,
+                let evidence = match origin.provider {
+                    _ if is_named_for_paths(last) => Evidence::MADE_AS_PATH,
+                    Provider::OtherPackage => Evidence::GIVEN_TO_PACKAGE,
                     _ => Evidence::NONE,
                 };
                 self.note_bases(callee, arguments);

@@ -1,10 +1,11 @@
 //! Says whose code a call goes to: the repository's, a package's, or either.
 
 use oxc_ast::ast::*;
+use oxc_semantic::SymbolId;
 use rustc_hash::FxHashMap;
 
 use super::Scanner;
-use super::locals::{LONGEST_TRAIL, Provider};
+use super::locals::{LONGEST_TRAIL, Local, Provider};
 use super::sources::Chain;
 use crate::facts::ast::{as_member, is_function, key_text};
 use crate::facts::code::builtins;
@@ -29,6 +30,15 @@ enum Typing {
     /// An interface of this very module.
     Port,
     Unknown,
+}
+
+/// Where the arguments of a call go.
+#[derive(Clone, Copy)]
+pub(super) struct Recipient {
+    /// The local variable that is called.
+    pub variable: Option<SymbolId>,
+    /// None where that variable surely holds a function of the module.
+    pub target: Option<FlowTarget>,
 }
 
 /// The fields of all the module's classes, parameter properties included.
@@ -58,8 +68,20 @@ pub(super) fn fields_of<'a>(outline: &Outline<'a>) -> Fields<'a> {
 }
 
 impl<'a> Scanner<'_, 'a> {
-    /// Where the arguments of `callee(…)` go.
-    pub(super) fn callee(&self, callee: &Expression<'a>) -> FlowTarget {
+    pub(super) fn recipient(&self, callee: &Expression<'a>) -> Recipient {
+        let variable = match callee.get_identifier_reference().map(|name| self.outline.resolve(name, self.node)) {
+            Some(Binding::Local(symbol)) => Some(symbol),
+            _ => None,
+        };
+        let is_own_function = variable.is_some_and(|symbol| {
+            self.outline.scoping.symbol_flags(symbol).is_function()
+                || matches!(self.locals[symbol.index()], Local::Constant(value) if is_function(value))
+        });
+        Recipient { variable, target: (!is_own_function).then(|| self.callee(callee)) }
+    }
+
+    /// Where the arguments of `callee(…)` go, by what that is declared as or read from.
+    fn callee(&self, callee: &Expression<'a>) -> FlowTarget {
         let known = match (callee, self.this) {
             (Expression::Super(_), This::Instance(class)) => {
                 let superclass = self.outline.tables.classes[class.index()].superclass;
@@ -73,7 +95,7 @@ impl<'a> Scanner<'_, 'a> {
             (_, Some(member)) if self.own_field(callee).is_some_and(|field| !field.value.is_some_and(is_function)) => {
                 self.receiver(callee, self.member_name(member).unwrap_or_default())
             }
-            (_, Some(member)) if self.typing(member.object()) != Typing::Unknown => {
+            (Some(_), Some(member)) if self.typing(member.object()) != Typing::Unknown => {
                 self.receiver(member.object(), self.member_name(member).unwrap_or_default())
             }
             (Some((referent, [])), _) => FlowTarget::new(Place::ARGUMENT, referent, Name::NONE, Name::NONE),
@@ -91,21 +113,19 @@ impl<'a> Scanner<'_, 'a> {
             Typing::Port => Place::PORT_ARGUMENT,
             Typing::Unknown => Place::METHOD_ARGUMENT,
         };
-        match self.made_by(object, method) {
-            // A variable of the module that is given its value later says no more than its type.
-            Some(target) if by_type == Place::METHOD_ARGUMENT || self.first_value(object).is_some() => target,
-            _ => FlowTarget::anywhere(by_type, method),
-        }
+        // A variable of the module that is given its value later says no more than its type.
+        let maker = self.first_value(object).or((by_type == Place::METHOD_ARGUMENT).then_some(object));
+        maker.and_then(|maker| self.made_by(maker, method)).unwrap_or(FlowTarget::anywhere(by_type, method))
     }
 
     /// The same, by what made the object.
-    fn made_by(&self, object: &Expression<'a>, method: Name) -> Option<FlowTarget> {
+    fn made_by(&self, value: &Expression<'a>, method: Name) -> Option<FlowTarget> {
         let own = FlowTarget::anywhere(Place::OWN_ARGUMENT, method);
         let target = |(referent, path): Chain| match referent {
             Referent::Global => FlowTarget::anywhere(Place::HANDED_OVER, Name::NONE),
             _ => FlowTarget::new(Place::METHOD_ARGUMENT, referent, path.first().copied().unwrap_or_default(), method),
         };
-        let mut maker = self.first_value(object).unwrap_or(object).get_inner_expression();
+        let mut maker = value.get_inner_expression();
         match (maker, self.this) {
             (Expression::ArrayExpression(_) | Expression::ObjectExpression(_), _) => return Some(own),
             (Expression::ThisExpression(_) | Expression::Super(_), This::Instance(class) | This::Static(class)) => {

@@ -9,6 +9,7 @@ use oxc_span::GetSpan;
 use smallvec::SmallVec;
 
 use super::Scanner;
+use super::callee::Callee;
 use super::escapes::Access;
 use crate::facts::ast::{as_member, key_text, static_name};
 use crate::facts::outline::{Binding, This};
@@ -216,9 +217,8 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     /// `const step = steps[name]; step()` calls a computed member, as `steps[name]()` does.
-    pub(super) fn note_held_callee(&mut self, callee: &Expression<'a>) {
-        let borrowed = as_member(callee).filter(|it| matches!(static_name(it), Some("call" | "apply" | "bind")));
-        let name = borrowed.map_or(callee, |it| it.object()).get_identifier_reference();
+    pub(super) fn note_held_callee(&mut self, callee: &Callee<'a>) {
+        let name = callee.borrowed().unwrap_or(callee.value).get_identifier_reference();
         if let Some(MemberExpression::ComputedMemberExpression(it)) =
             name.and_then(|name| as_member(self.constant(name)?))
             && !self.note_method_pattern(&it.expression)

@@ -497,8 +497,12 @@ pub(super) fn joins_paths(callee: &Expression<'_>, origin: Origin) -> bool {
     name_is!(origin.name, "join" | "resolve") && (origin.provider == Provider::Paths || is_named_for_paths())
 }
 
+/// Whether a function of this name [makes a path](makes_path), if it comes from the right place.
+pub(super) fn may_make_path(name: Name) -> bool {
+    name_is!(name, "URL" | "dirname" | "fileURLToPath" | "pathToFileURL" | "realpathSync" | "join" | "resolve")
+}
+
 /// Whether the call's value is a path that is made of its arguments.
 pub(super) fn makes_path(callee: &Expression<'_>, origin: Origin) -> bool {
-    name_is!(origin.name, "URL" | "dirname" | "fileURLToPath" | "pathToFileURL" | "realpathSync")
-        || joins_paths(callee, origin)
+    may_make_path(origin.name) && (!name_is!(origin.name, "join" | "resolve") || joins_paths(callee, origin))
 }

@@ -38,8 +38,7 @@ impl<'a> Scanner<'_, 'a> {
     fn known_within(&self, value: &Expression<'a>, steps: u32) -> Option<Chain> {
         let steps = steps.checked_sub(1)?;
         let alone = |referent| Some((referent, SmallVec::new()));
-        let member_of = |object, name| {
-            let (referent, mut path): Chain = self.known_within(object, steps)?;
+        let with = |(referent, mut path): Chain, name| {
             path.push(name);
             Some((referent, path))
         };
@@ -49,7 +48,7 @@ impl<'a> Scanner<'_, 'a> {
                 Binding::Referent(referent) => alone(referent),
                 Binding::Local(symbol) => match self.locals[symbol.index()] {
                     Local::Constant(value) => self.known_within(value, steps),
-                    Local::Taken(value, key) => member_of(value, key),
+                    Local::Taken(value, key) => with(self.known_within(value, steps)?, key),
                     Local::Class(instance) => alone(Referent::Node(instance)),
                     _ => None,
                 },
@@ -64,7 +63,7 @@ impl<'a> Scanner<'_, 'a> {
             }
             other => {
                 let member = as_member(other)?;
-                member_of(member.object(), self.member_name(member)?)
+                with(self.known_within(member.object(), steps)?, self.member_name(member)?)
             }
         }
     }
@@ -230,11 +229,14 @@ impl<'a> Scanner<'_, 'a> {
     /// The names in `Global(…)` or `Global.member(…)`.
     pub(super) fn global_called(&self, callee: &Expression<'a>) -> Option<(Name, Name)> {
         let member = as_member(callee);
-        let Expression::Identifier(global) = member.map_or(callee, |it| it.object()).get_inner_expression() else {
-            return None;
-        };
-        let is_global = self.outline.resolve(global, self.node) == Binding::Referent(Referent::Global);
-        is_global.then(|| (Name::of(&global.name), member.map_or(Name::NONE, method_name)))
+        Some((self.global(member.map_or(callee, |it| it.object()))?, member.map_or(Name::NONE, method_name)))
+    }
+
+    /// The name of the global that the value is.
+    #[inline]
+    pub(super) fn global(&self, value: &Expression<'a>) -> Option<Name> {
+        let Expression::Identifier(it) = value.get_inner_expression() else { return None };
+        (self.outline.resolve(it, self.node) == Binding::GLOBAL).then(|| Name::of(&it.name))
     }
 
     /// What a call may give back, or give to its callbacks: what the callee returns, and all that it was given.
@@ -244,13 +246,13 @@ impl<'a> Scanner<'_, 'a> {
         }
         let member = as_member(&call.callee);
         let name = member.map_or(Name::NONE, method_name);
-        let (method, global) = (builtins::method(name), self.global_called(&call.callee));
+        let (method, global) = (builtins::method(name), self.global(member.map_or(&call.callee, |it| it.object())));
         if method == Some(Method::Tests) && !name_is!(name, "exec" | "match" | "search" | "normalize")
-            || global.is_some_and(|(global, member)| builtins::function(global, member) == Some(Builtin::Computes))
+            || global.is_some_and(|global| builtins::function(global, name) == Some(Builtin::Computes))
         {
             return;
         }
-        if global.is_some_and(|(global, member)| name_is!(global, "Reflect") && name_is!(member, "construct")) {
+        if global.is_some_and(|global| name_is!(global, "Reflect")) && name_is!(name, "construct") {
             // As with `new`, what is made is of the first argument's class, or of the third's.
             let classes = call.arguments.iter().step_by(2).map(argument_value);
             return classes.for_each(|class| self.add_sources(class, portion, found, depth + 1));

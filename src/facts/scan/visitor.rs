@@ -7,15 +7,13 @@ use oxc_span::GetSpan;
 use oxc_syntax::scope::ScopeFlags;
 
 use super::Scanner;
+use super::callee::Callee;
 use super::escapes::Access;
 use super::ledger::Holder;
 use super::locals::{Local, plain_symbol};
 use super::paths::Context;
 use super::sources::property;
-use crate::facts::ast::{
-    as_member, decorators_of, first_identifier, is_erased, is_primitive, key_text, last_name, parameters_of,
-    static_name,
-};
+use crate::facts::ast::{as_member, decorators_of, is_erased, is_primitive, key_text, parameters_of, static_name};
 use crate::facts::outline::{This, stays_with_owner};
 use crate::facts::{FlowSource, LocalId, ModuleFlags, Name, NodeFlags, PathUse, Place, Ref, Referent, Usage};
 
@@ -53,26 +51,27 @@ impl<'a> Scanner<'_, 'a> {
 
     fn call(&mut self, call: &CallExpression<'a>, usage: Usage) {
         let call = self.alloc(call);
-        if self.other_load(call) {
+        let callee = &self.callee_of(&call.callee);
+        if self.other_load(call, callee) {
             return;
         }
-        let is_test = || first_identifier(&call.callee).is_some_and(|it| matches!(&*it.name, "it" | "test"));
-        if call.arguments.len() >= 2 && is_test() && !matches!(last_name(&call.callee), Some("describe" | "step")) {
+        let is_test = || callee.first.is_some_and(|it| matches!(&*it.name, "it" | "test"));
+        if call.arguments.len() >= 2 && is_test() && !matches!(callee.last, "describe" | "step") {
             self.outline.tables.header.test_count += 1;
         }
-        self.note_held_callee(&call.callee);
-        self.note_evaluated(&call.callee, &call.arguments);
+        self.note_held_callee(callee);
+        self.note_evaluated(callee, &call.arguments);
         self.use_value(&call.callee, usage);
-        self.note_iteration(call);
-        self.arguments(&call.callee, Usage::CALL, &call.arguments);
+        self.note_iteration(callee, &call.arguments);
+        self.arguments(callee, Usage::CALL, &call.arguments);
         self.note_written_callbacks(call);
-        self.note_matcher(call);
+        self.note_matcher(callee, &call.arguments);
         if self.outline.options.records_calls {
             self.note_call_arguments(call);
         }
     }
 
-    fn arguments(&mut self, callee: &'a Expression<'a>, usage: Usage, arguments: &'a [Argument<'a>]) {
+    fn arguments(&mut self, callee: &Callee<'a>, usage: Usage, arguments: &'a [Argument<'a>]) {
         self.note_implied_members(callee, arguments);
         if arguments.is_empty() {
             return;
@@ -247,10 +246,11 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
 
     fn visit_new_expression(&mut self, it: &NewExpression<'a>) {
         let it = self.alloc(it);
-        self.note_evaluated(&it.callee, &it.arguments);
+        let callee = &self.callee_of(&it.callee);
+        self.note_evaluated(callee, &it.arguments);
         self.note_proxy(it);
         self.use_value(&it.callee, Usage::NEW);
-        self.arguments(&it.callee, Usage::NEW, &it.arguments);
+        self.arguments(callee, Usage::NEW, &it.arguments);
     }
 
     fn visit_tagged_template_expression(&mut self, it: &TaggedTemplateExpression<'a>) {
