@@ -12,7 +12,7 @@ use oxc_syntax::scope::ScopeFlags;
 
 use super::ast::{decorators_of, is_erased, is_erased_element, key_text};
 use super::functions::{Layers, Signature};
-use super::outline::{Outline, Part, stays_with_owner};
+use super::outline::{Outline, Part, Parts, stays_with_owner};
 use super::{ClassId, LocalId, ModuleFlags, NodeKind};
 
 const LEAVE: u8 = 0xff;
@@ -46,7 +46,7 @@ impl<'a> Hasher<'_, 'a> {
         let draft = &self.outline.drafts[self.node.index()];
         self.class = draft.class;
         self.layers.iter_mut().for_each(|layers| layers.enter_node(self.node));
-        for part in draft.parts.clone() {
+        for &part in &Parts::from_slice(&draft.parts) {
             self.part(part);
         }
         self.layers.iter_mut().for_each(|layers| layers.leave(&self.bytes));

@@ -85,6 +85,11 @@ impl Name {
         Self((self.0.rotate_left(13) ^ scope.0).wrapping_mul(0x9e37_79b1) | 1)
     }
 
+    /// It does not stop at a match, which lets the processor compare many at once.
+    pub(crate) fn is_among(self, names: &[Self]) -> bool {
+        names.iter().fold(false, |is_found, &name| is_found | (name == self))
+    }
+
     pub(crate) const fn bits(self) -> u32 {
         self.0
     }

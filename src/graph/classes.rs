@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::lookup::Entity;
 use super::program::{ClassSite, ModuleId, Program, Site};
-use crate::facts::{ClassFlags, ClassId, ImportId, LocalId, ModuleFlags, Name, Ref, Referent, RequestFlags, Usage};
+use crate::facts::{ClassFlags, ImportId, LocalId, ModuleFlags, Name, Ref, Referent, RequestFlags, Usage};
 
 type Path = SmallVec<[Name; 4]>;
 
@@ -30,10 +30,7 @@ struct TypeSearch {
 }
 
 pub(super) fn resolve(program: &Program<'_>) -> Vec<Vec<ClassInfo>> {
-    let own = |module| {
-        let classes = 0..program[module].facts.classes.len();
-        classes.map(|index| program.class_info(ClassSite { module, class: ClassId::new(index) })).collect()
-    };
+    let own = |module| program.classes_in(module).map(|class| program.class_info(class)).collect();
     let mut infos: Vec<Vec<ClassInfo>> = program.par_ids().map(own).collect();
     // Modules come before what they import, so going backwards settles most chains in one round.
     loop {
@@ -77,8 +74,8 @@ impl Program<'_> {
     /// The methods that the module's classes have or inherit, sorted.
     pub(super) fn methods_in(&self, module: ModuleId) -> &[Name] {
         self[module].methods.get_or_init(|| {
-            let own = (0..self[module].facts.classes.len()).map(|it| ClassSite { module, class: ClassId::new(it) });
-            let methods = own.flat_map(|class| self.lineage(class)).flat_map(|class| self.methods(class));
+            let methods =
+                self.classes_in(module).flat_map(|class| self.lineage(class)).flat_map(|class| self.methods(class));
             let mut names: Vec<_> = methods.map(|method| method.name).collect();
             names.sort_unstable();
             names.dedup();
@@ -94,9 +91,9 @@ impl Program<'_> {
 
     /// The instance nodes of the module's classes that extend a package's.
     pub(super) fn heirs_of_packages(&self, module: ModuleId) -> impl Iterator<Item = Site> {
-        let classes =
-            (0..self[module].facts.classes.len()).map(move |index| ClassSite { module, class: ClassId::new(index) });
-        classes.filter(|&class| self.extends_package(class)).map(|class| class.site(self.class(class).instance))
+        self.classes_in(module)
+            .filter(|&class| self.extends_package(class))
+            .map(|class| class.site(self.class(class).instance))
     }
 
     fn class_info(&self, site: ClassSite) -> ClassInfo {

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::program::{ClassSite, NodeId, Program, Site};
-use crate::facts::{ClassId, Member, Name, NodeFlags};
+use crate::facts::{Member, Name, NodeFlags};
 
 #[derive(Default)]
 pub(super) struct Overrides {
@@ -16,14 +16,12 @@ pub(super) struct Overrides {
 impl Overrides {
     pub(super) fn of(program: &Program<'_>) -> Self {
         let mut overrides = Self::default();
-        for module in program.ids() {
-            for class in (0..program[module].classes.len()).map(|it| ClassSite { module, class: ClassId::new(it) }) {
-                let Some(parent) = program.superclass(class) else { continue };
-                overrides.subclasses.entry(parent).or_default().push(class);
-                for method in program.methods(class) {
-                    let inherited = program.inherited_method(class, method.name);
-                    overrides.hidden.extend(inherited.filter(|&it| program.hides(class.site(method.node), it)));
-                }
+        for class in program.ids().flat_map(|module| program.classes_in(module)) {
+            let Some(parent) = program.superclass(class) else { continue };
+            overrides.subclasses.entry(parent).or_default().push(class);
+            for method in program.methods(class) {
+                let inherited = program.inherited_method(class, method.name);
+                overrides.hidden.extend(inherited.filter(|&it| program.hides(class.site(method.node), it)));
             }
         }
         overrides

@@ -159,6 +159,10 @@ impl<'m> Program<'m> {
         &self[site.module].facts.classes[site.class.index()]
     }
 
+    pub(super) fn classes_in(&self, module: ModuleId) -> impl Iterator<Item = ClassSite> + use<> {
+        (0..self[module].facts.classes.len()).map(move |index| ClassSite { module, class: ClassId::new(index) })
+    }
+
     pub(super) fn class_at(&self, site: Site) -> Option<ClassSite> {
         Some(ClassSite { module: site.module, class: self[site.module].facts.class_of(site.node)? })
     }

@@ -5,7 +5,6 @@ use oxc_ast::ast::*;
 use super::{Code, Lowering, Op, Source, Trust, builtins, describers};
 use crate::facts::ast::{
     LONGEST_CHAIN, as_member, first_identifier, is_function, is_primitive, key_text, last_name, literal_key,
-    property_text,
 };
 use crate::facts::outline::Binding;
 use crate::facts::{Name, Referent};
@@ -180,14 +179,14 @@ impl<'a> Lowering<'_, 'a> {
 
     /// The name of a member, after evaluating its key if that is computed.
     fn member_name(&mut self, member: &'a MemberExpression<'a>) -> Name {
-        match (property_text(member), member) {
-            (_, MemberExpression::ComputedMemberExpression(it))
+        match member {
+            MemberExpression::ComputedMemberExpression(it)
                 if literal_key(&it.expression).is_none() || it.expression.is_number_literal() =>
             {
                 self.discard(&it.expression);
                 Name::NONE
             }
-            (text, _) => self.outline.property_name(&text.unwrap_or_default(), self.class),
+            _ => self.outline.member_name(member, self.class).unwrap_or_default(),
         }
     }
 
@@ -386,8 +385,8 @@ impl<'a> Lowering<'_, 'a> {
         for _ in 0..LONGEST_CHAIN {
             let name = last_name(callee).map_or(Name::NONE, Name::of);
             callee = match (as_member(callee), callee.get_inner_expression()) {
-                _ if options.registrars.contains(&name) => return Trust::REGISTRAR,
-                _ if options.pure.contains(&name) => return Trust::PURE,
+                _ if name.is_among(&options.registrars) => return Trust::REGISTRAR,
+                _ if name.is_among(&options.pure) => return Trust::PURE,
                 (Some(member), _) => member.object(),
                 (None, Expression::CallExpression(call)) => &call.callee,
                 (None, _) => break,

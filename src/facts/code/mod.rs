@@ -15,7 +15,7 @@ use bytemuck::{Pod, Zeroable};
 use oxc_ast::ast::{ArrowFunctionBody, ClassElement, Expression, FormalParameters, Function};
 
 use super::model::byte_enum;
-use super::outline::{Outline, Part};
+use super::outline::{Outline, Part, Parts};
 use super::{BodyId, ClassId, LocalId, Name, NodeFlags, NodeKind, Referent};
 
 byte_enum! {
@@ -178,7 +178,7 @@ pub(super) fn lower_nodes(outline: &mut Outline<'_>) {
 impl<'a> Lowering<'_, 'a> {
     fn lower_node(&mut self, id: LocalId) {
         let draft = &self.outline.drafts[id.index()];
-        let (node, parts) = (draft.node, draft.parts.clone());
+        let (node, parts) = (draft.node, Parts::from_slice(&draft.parts));
         (self.node, self.class) = (id, draft.class);
         let runs = |part: &Part<'_>| !matches!(part, Part::Mark(_) | Part::Uses(_) | Part::Annotations(_));
         if node.flags.contains(NodeFlags::PRIMITIVE) || node.kind == NodeKind::SINK || !parts.iter().any(runs) {

@@ -51,6 +51,8 @@ pub(super) enum Part<'a> {
     Uses(Ref),
 }
 
+pub(super) type Parts<'a> = SmallVec<[Part<'a>; 2]>;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Decorated {
     Class,
@@ -71,7 +73,7 @@ pub(super) enum This {
 
 pub(super) struct Draft<'a> {
     pub node: Node,
-    pub parts: SmallVec<[Part<'a>; 2]>,
+    pub parts: Parts<'a>,
     /// `this` in the node's own function.
     pub this: This,
     /// The innermost class around it, for private names.

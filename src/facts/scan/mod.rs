@@ -37,7 +37,7 @@ use self::receivers::{Fields, fields_of};
 use self::sketch::{Assigned, Guard};
 pub(super) use self::strings::{names_in, words_in};
 use super::ast::is_function;
-use super::outline::{Outline, Part, This};
+use super::outline::{Outline, Part, Parts, This};
 use super::{ClassId, ImportId, LocalId, Metadata, Name, NodeKind, Ref, Referent, RequestFlags, Usage};
 
 /// How many aliases are followed from one annotation.
@@ -123,7 +123,7 @@ struct Scanner<'o, 'a> {
 impl<'a> Scanner<'_, 'a> {
     fn scan_node(&mut self, id: LocalId) {
         let draft = &self.outline.drafts[id.index()];
-        let (parts, alias, kind) = (draft.parts.clone(), draft.alias, draft.node.kind);
+        let (parts, alias, kind) = (Parts::from_slice(&draft.parts), draft.alias, draft.node.kind);
         (self.node, self.class) = (id, draft.class);
         self.uncertain = u32::from(matches!(kind, NodeKind::METHOD | NodeKind::INSTANCE));
         let outer_this = match (draft.this, self.outline.exports_referent()) {
@@ -135,7 +135,7 @@ impl<'a> Scanner<'_, 'a> {
         if self.outline.options.module_loaders.contains(&self.outline.drafts[id.index()].node.name) {
             self.outline.flag(id, super::NodeFlags::LOADER);
         }
-        for part in parts {
+        for &part in &parts {
             self.this = outer_this;
             self.part(part);
             self.own_function = false;

@@ -165,11 +165,10 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     pub(super) fn note_path_text(&mut self, text: &'a str, span: Span) {
-        let context = self.paths.context;
-        if (context.evidence != Evidence::NONE || looks_like_path(text)) && !self.paths.understood.contains(&span) {
+        if !self.paths.understood.contains(&span) {
             let mut sketch = Sketch::new();
             sketch.push(Piece::Text(text));
-            self.record(&sketch, span, context);
+            self.record(&sketch, span, self.paths.context);
         }
     }
 

@@ -1,15 +1,53 @@
 //! Strings that may name a method, also where they are put together from pieces.
 
+use bitflags::bitflags;
 use oxc_ast::ast::{Expression, TemplateLiteral};
 
 use super::Scanner;
 use super::paths::LONGEST_PATH;
 use super::sketch::spelled;
 use crate::facts::ast::as_member;
+use crate::facts::paths::has_file_extension;
 use crate::facts::{HOLE, Name, NamePattern};
 
-fn is_identifier_like(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$') || byte >= 0x80)
+bitflags! {
+    /// The characters in a string that decide how it is read. Looking for all at once takes one pass.
+    #[derive(Clone, Copy)]
+    struct Marks: u8 {
+        const LINE_BREAK = 1 << 0;
+        const SPACE = 1 << 1;
+        const SLASH = 1 << 2;
+        const BACKSLASH = 1 << 3;
+        /// What joins the names of a path to a member.
+        const JOINT = 1 << 4;
+        /// What a template or a query has.
+        const MARKUP = 1 << 5;
+        /// Any other that no identifier has.
+        const OTHER = 1 << 6;
+    }
+}
+
+impl Marks {
+    fn of(text: &str) -> Self {
+        const BY_BYTE: [Marks; 256] = {
+            let (mut all, mut byte) = ([Marks::empty(); 256], 0u8);
+            while byte.is_ascii() {
+                all[byte as usize] = match byte {
+                    b'\n' => Marks::LINE_BREAK,
+                    b' ' => Marks::SPACE,
+                    b'/' => Marks::SLASH,
+                    b'\\' => Marks::BACKSLASH,
+                    b'.' | b'[' | b'@' | b'#' => Marks::JOINT,
+                    b'{' | b'%' | b'=' => Marks::MARKUP,
+                    b'_' | b'$' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => Marks::empty(),
+                    _ => Marks::OTHER,
+                };
+                byte += 1;
+            }
+            all
+        };
+        text.bytes().fold(Self::empty(), |marks, byte| marks | BY_BYTE[usize::from(byte)])
+    }
 }
 
 /// Each word of a template, any of which may be a method that it calls.
@@ -39,47 +77,58 @@ fn is_graphql(text: &str) -> bool {
 
 /// The names that a string may stand for: itself, each part of a dotted path, and each word of a template.
 pub(in crate::facts) fn names_in(text: &str, names: &mut Vec<Name>) {
-    let is_short = (1..=LONGEST_PATH).contains(&text.len()) && !text.contains('\n');
+    add_names(text, Marks::of(text), names);
+}
+
+fn add_names(text: &str, marks: Marks, names: &mut Vec<Name>) {
+    let is_short = (1..=LONGEST_PATH).contains(&text.len()) && !marks.contains(Marks::LINE_BREAK);
     if is_short {
         names.push(Name::of(text));
     }
-    let is_dotted = || text.bytes().any(|byte| matches!(byte, b'.' | b'[' | b'@' | b'#'));
-    if is_short && memchr::memchr2(b' ', b'/', text.as_bytes()).is_none() && is_dotted() || is_template(text) {
+    let is_dotted = marks.contains(Marks::JOINT) && !marks.intersects(Marks::SPACE | Marks::SLASH);
+    if is_short && is_dotted || marks.contains(Marks::MARKUP) && is_template(text) {
         words_in(text, names);
     }
 }
 
 impl<'a> Scanner<'_, 'a> {
-    pub(super) fn note_string(&mut self, text: &str) {
+    /// False if nothing in the string itself suggests a path.
+    pub(super) fn note_string(&mut self, text: &str) -> bool {
+        let marks = Marks::of(text);
         // Most strings are one word, which is its own only name and segment.
-        if (1..=LONGEST_PATH).contains(&text.len()) && is_identifier_like(text) {
+        if (1..=LONGEST_PATH).contains(&text.len()) && marks.is_empty() {
             let name = Name::of(text);
             self.names.push(name);
-            return self.outline.tables.segments.push(name);
+            self.outline.tables.segments.push(name);
+        } else {
+            add_names(text, marks, &mut self.names);
+            self.note_segments(text, marks);
         }
-        names_in(text, &mut self.names);
-        self.note_segments(text);
+        marks.contains(Marks::SLASH) || marks.contains(Marks::JOINT) && has_file_extension(text)
     }
 
-    fn note_segments(&mut self, text: &str) {
-        if text.len() <= LONGEST_PATH {
-            let mut start = 0;
-            for end in memchr::memchr2_iter(b'/', b'\\', text.as_bytes()).chain([text.len()]) {
-                let segment = &text[std::mem::replace(&mut start, end + 1)..end];
-                if !segment.is_empty() && segment.bytes().filter(u8::is_ascii_whitespace).nth(1).is_none() {
-                    self.outline.tables.segments.push(Name::of(segment));
-                }
+    fn note_segments(&mut self, text: &str, marks: Marks) {
+        let mut add = |segment: &str| {
+            if !segment.is_empty() && segment.bytes().filter(u8::is_ascii_whitespace).nth(1).is_none() {
+                self.outline.tables.segments.push(Name::of(segment));
             }
+        };
+        match text.len() {
+            ..=LONGEST_PATH if marks.intersects(Marks::SLASH | Marks::BACKSLASH) => text.split(['/', '\\']).for_each(add),
+            ..=LONGEST_PATH => add(text),
+            _ => {}
         }
     }
 
     pub(super) fn note_template(&mut self, template: &TemplateLiteral<'a>) {
         for piece in template.quasis.iter().map(|quasi| quasi.value.cooked.as_deref().unwrap_or_default()) {
             if template.expressions.is_empty() {
-                return self.note_string(piece);
+                self.note_string(piece);
+                return;
             }
-            self.note_segments(piece);
-            if is_template(piece) {
+            let marks = Marks::of(piece);
+            self.note_segments(piece, marks);
+            if marks.contains(Marks::MARKUP) && is_template(piece) {
                 words_in(piece, &mut self.names);
             }
         }

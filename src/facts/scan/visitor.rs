@@ -15,7 +15,7 @@ use super::paths::Context;
 use super::sources::property;
 use crate::facts::ast::{as_member, decorators_of, is_erased, is_primitive, key_text, parameters_of, static_name};
 use crate::facts::outline::{This, stays_with_owner};
-use crate::facts::{FlowSource, LocalId, ModuleFlags, Name, NodeFlags, PathUse, Place, Ref, Referent, Usage};
+use crate::facts::{Evidence, FlowSource, LocalId, ModuleFlags, Name, NodeFlags, PathUse, Place, Ref, Referent, Usage};
 
 /// Whether what is inside may run later, or not at all.
 #[inline(always)]
@@ -283,11 +283,13 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
     }
 
     fn visit_string_literal(&mut self, it: &StringLiteral<'a>) {
-        self.note_string(&it.value);
+        let looks_like_path = self.note_string(&it.value);
         if self.plugin_hooks > 0 {
             self.note_injected(it.value.as_str(), it.span);
         }
-        self.note_path_text(it.value.as_str(), it.span);
+        if looks_like_path || self.paths.context.evidence != Evidence::NONE {
+            self.note_path_text(it.value.as_str(), it.span);
+        }
     }
 
     fn visit_template_literal(&mut self, it: &TemplateLiteral<'a>) {

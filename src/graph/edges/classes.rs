@@ -1,15 +1,14 @@
 //! The edges and gates of classes: what comes with an instance, and what an escape opens.
 
 use super::Linker;
-use crate::facts::{ClassFlags, ClassId, LocalId, Name, NodeFlags};
+use crate::facts::{ClassFlags, LocalId, Name, NodeFlags};
 use crate::graph::EdgeKind;
 use crate::graph::names::keys;
 use crate::graph::program::{ClassSite, ModuleId, NodeId, Opening, Site};
 
 impl Linker<'_, '_> {
     pub(super) fn link_classes(&mut self) {
-        for index in 0..self.program[self.module].facts.classes.len() {
-            let site = ClassSite { module: self.module, class: ClassId::new(index) };
+        for site in self.program.classes_in(self.module) {
             self.link_class(site);
             self.link_superclasses(site);
         }
@@ -24,7 +23,7 @@ impl Linker<'_, '_> {
         self.edge(methods, instance, EdgeKind::Structure);
         self.edge(itself, whole, EdgeKind::Structure);
         self.edge(itself, program.made(site), EdgeKind::Structure);
-        for member in facts.members_of(class.instance) {
+        for member in program.methods(site) {
             let (flags, method) = (facts.node(member.node).flags, self.id(member.node));
             match program.inheritors(site.site(member.node)) {
                 Some(holders) => holders.into_iter().for_each(|holder| self.link_method(holder, member.node)),
@@ -136,8 +135,8 @@ impl Linker<'_, '_> {
     }
 
     pub(super) fn open_classes_of(&mut self, from: NodeId, module: ModuleId) {
-        for class in (0..self.program[module].facts.classes.len()).map(ClassId::new) {
-            self.edge(from, self.program.opening(ClassSite { module, class }, Opening::Methods, false), EdgeKind::Mock);
+        for class in self.program.classes_in(module) {
+            self.edge(from, self.program.opening(class, Opening::Methods, false), EdgeKind::Mock);
         }
     }
 }

@@ -1,21 +1,35 @@
 //! Says where each flow of a module goes: to a spot of the repository, to unseen code, or to either.
 
-use super::spots::{Query, Spot, SpotKey, member_name};
+use std::num::NonZero;
+
+use super::inflows::Row;
+use super::spots::{Query, Spot, member_name};
 use crate::facts::code::builtins;
-use crate::facts::{Flow, FlowSource, Name, NodeFlags, Place, Referent, Usage, name_is};
+use crate::facts::{Flow, FlowSource, LocalId, Name, NodeFlags, Place, Referent, Usage, name_is};
 use crate::graph::lookup::{Entity, Found};
-use crate::graph::program::{ModuleId, Program};
+use crate::graph::program::{ModuleId, Program, Site};
 use crate::modules::Follow;
 
 /// Packages that compare values, and call none of their methods that a test does not name.
 const ASSERTION_PACKAGES: [&str; 4] = ["assert", "assert/strict", "chai", "expect"];
 
 /// A flow, by its module and its number there.
-pub(super) type FlowId = (ModuleId, u32);
+#[derive(Clone, Copy)]
+pub(super) struct FlowId {
+    pub module: ModuleId,
+    /// From 1, so that an absent flow takes no more room.
+    number: NonZero<u32>,
+}
+
+impl FlowId {
+    pub(super) fn index(self) -> usize {
+        self.number.get() as usize - 1
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Arrivals {
-    pub at_spots: Vec<(SpotKey, FlowId)>,
+    pub at_spots: Vec<Row>,
     pub outside: Vec<(FlowId, Query)>,
     /// To a receiver or a function that cannot be placed, and so may be a package's.
     pub unplaced: Vec<(FlowId, Which)>,
@@ -37,12 +51,13 @@ impl Which {
 
 pub(super) fn arrivals(program: &Program<'_>, module: ModuleId) -> Arrivals {
     let flows = program[module].facts.flows;
-    let mut found = Arrivals { at_spots: Vec::with_capacity(flows.len()), ..Arrivals::default() };
+    let mut found = Arrivals { at_spots: Vec::with_capacity(flows.len() * 3 / 2), ..Arrivals::default() };
+    found.add_spots_with_parts(program, module);
     for (index, flow) in flows.iter().enumerate() {
-        let (id, target) = ((module, index as u32), &flow.target);
+        let (id, target) = (FlowId { module, number: NonZero::<u32>::MIN.saturating_add(index as u32) }, &flow.target);
         match target.place {
-            Place::PROPERTY => found.at_spots.push((Spot::Property(target.name, Some(module)).key(), id)),
-            Place::LOCAL => found.at_spots.push((Spot::Local(module, target.local()).key(), id)),
+            Place::PROPERTY => found.add(Spot::Property(target.name, Some(module)), id),
+            Place::LOCAL => found.add(Spot::Local(module, target.local()), id),
             Place::OWN_ARGUMENT => found.add_by_name(id, flow, module),
             Place::PORT_ARGUMENT => {
                 found.add_by_name(id, flow, module);
@@ -53,9 +68,7 @@ pub(super) fn arrivals(program: &Program<'_>, module: ModuleId) -> Arrivals {
             Place::VALUE => program.follow_ref(module, &target.reference(), &mut |at: Found<'_>| {
                 if let Entity::Node(site) = at.entity {
                     let as_member = member_name(program, site).map(|name| Spot::Property(name, Some(site.module)));
-                    found
-                        .at_spots
-                        .extend([Spot::Value(site)].into_iter().chain(as_member).map(|spot| (spot.key(), id)));
+                    [Spot::Value(site)].into_iter().chain(as_member).for_each(|spot| found.add(spot, id));
                 }
             }),
             Place::ARGUMENT | Place::METHOD_ARGUMENT => found.add_argument(program, id, flow),
@@ -72,26 +85,39 @@ fn imports_method(program: &Program<'_>, module: ModuleId, name: Name) -> bool {
 }
 
 impl Arrivals {
+    fn add(&mut self, spot: Spot, id: FlowId) {
+        self.at_spots.push((spot.key(), Some(id)));
+    }
+
+    /// A module, a class or an object has something to open, even if nothing flows there.
+    fn add_spots_with_parts(&mut self, program: &Program<'_>, module: ModuleId) {
+        let (facts, site) = (&program[module].facts, |node| Site { module, node });
+        let wholes = facts.ids().filter(|&id| facts.node(id).whole != LocalId::NONE).map(site);
+        let instances = facts.classes.iter().map(|class| site(class.instance));
+        let spots = wholes.chain(instances.clone()).map(Spot::Value).chain(instances.map(Spot::Subclasses));
+        self.at_spots.extend(spots.chain([Spot::Exports(module)]).map(|spot| (spot.key(), None)));
+    }
+
     /// To the methods of that name in `module`.
     fn add_by_name(&mut self, id: FlowId, Flow { target, .. }: &Flow, module: ModuleId) {
         if !matches!(target.name, Name::NONE | Name::STORED) {
-            self.at_spots.push((Spot::MethodArgument(target.name, target.position, Some(module)).key(), id));
+            self.add(Spot::MethodArgument(target.name, target.position, Some(module)), id);
         }
     }
 
     fn add_unplaced(&mut self, program: &Program<'_>, id: FlowId, flow: &Flow) {
         let name = flow.target.name;
-        self.add_by_name(id, flow, id.0);
+        self.add_by_name(id, flow, id.module);
         if name == Name::STORED {
             // What is assigned to a property mostly goes into a record.
             self.unplaced.push((id, Which::HandedStraight));
-        } else if name == Name::NONE || !imports_method(program, id.0, name) {
+        } else if name == Name::NONE || !imports_method(program, id.module, name) {
             self.unplaced.push((id, Which::All));
         }
     }
 
     fn add_argument(&mut self, program: &Program<'_>, id: FlowId, flow: &Flow) {
-        let (facts, target, callee) = (&program[id.0].facts, &flow.target, flow.target.reference());
+        let (facts, target, callee) = (&program[id.module].facts, &flow.target, flow.target.reference());
         let is_direct = target.place == Place::ARGUMENT;
         match callee.referent() {
             Referent::Global if is_direct => return self.outside.push((id, Query::HANDED_OVER)),
@@ -109,7 +135,7 @@ impl Arrivals {
             }
             Referent::Node(_) => {}
         }
-        program.origins(id.0, &callee, Usage::NEW | Usage::CALL, &mut |at| {
+        program.origins(id.module, &callee, Usage::NEW | Usage::CALL, &mut |at| {
             let site = match at.entity {
                 Entity::Node(site) => site,
                 Entity::Module(module) => return self.add_by_name(id, flow, module),
@@ -122,7 +148,7 @@ impl Arrivals {
             let is_called = is_direct && at.rest.is_empty();
             let Some(class) = program.class_at(site) else {
                 return match is_called && program.node(site).flags.contains(NodeFlags::CALLABLE) {
-                    true => self.at_spots.push((Spot::Argument(site, target.position).key(), id)),
+                    true => self.add(Spot::Argument(site, target.position), id),
                     false => {
                         self.add_by_name(id, flow, site.module);
                         self.add_unplaced(program, id, flow)
@@ -132,11 +158,7 @@ impl Arrivals {
             // A class without a constructor passes its arguments up.
             for class in program.lineage(class) {
                 let constructor = Spot::Argument(class.site(program.class(class).instance), target.position);
-                if is_called {
-                    self.at_spots.push((constructor.key(), id))
-                } else {
-                    self.add_by_name(id, flow, class.module)
-                }
+                if is_called { self.add(constructor, id) } else { self.add_by_name(id, flow, class.module) }
             }
             // What it inherits from a package may be what is called.
             if program.extends_package(class) && !program.has_method(class, target.name) {

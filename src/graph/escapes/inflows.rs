@@ -1,56 +1,78 @@
-//! The flows that arrive at each spot, as linked lists in one array.
+//! The flows that arrive at each spot, in a small sorted table for each module, since most flows stay within theirs.
 
-use rustc_hash::FxHashMap;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use rayon::prelude::*;
 
 use super::arrivals::FlowId;
-use super::spots::{Spot, SpotKey};
-use crate::graph::NodeId;
+use super::spots::{Query, Spot, SpotKey};
 
-/// A place in a list of flows. The default is its end.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Cursor(u32);
+/// How many tables the spots of no one module are spread over.
+const SHARED_TABLES: usize = 64;
 
-#[derive(Default)]
-pub(super) struct Known {
-    pub flows: Cursor,
-    /// The node of the latest question about the spot. It is here so that one lookup finds both.
-    pub last_asked: Option<NodeId>,
-}
+/// A spot, with a flow that arrives there. One that has parts of its own is listed without a flow, too.
+pub(super) type Row = (SpotKey, Option<FlowId>);
 
 pub(super) struct Inflows {
-    by_spot: FxHashMap<SpotKey, Known>,
-    /// Each with the rest of its list.
-    flows: Vec<(FlowId, Cursor)>,
+    /// Each with the number of its first row. A spot goes by the number of its own first row.
+    tables: Vec<(usize, Vec<Row>)>,
+    /// By that number, a bit for each query that was put to the spot.
+    asked: Vec<AtomicU32>,
+}
+
+/// A spot that has rows.
+pub(super) struct Known<'i> {
+    pub number: usize,
+    /// Its own come first.
+    rows: &'i [Row],
+}
+
+fn table_of(key: SpotKey) -> usize {
+    key.module().map_or(key.number() as usize % SHARED_TABLES, |module| SHARED_TABLES + module.index())
 }
 
 impl Inflows {
-    pub(super) fn new(by_module: Vec<Vec<(SpotKey, FlowId)>>) -> Self {
-        let count: usize = by_module.iter().map(Vec::len).sum();
-        let mut inflows = Self { by_spot: FxHashMap::default(), flows: Vec::with_capacity(count * 2) };
-        // Most spots have several flows, and a smaller table is a faster one.
-        inflows.by_spot.reserve(count / 2);
-        for (key, flow) in by_module.into_iter().flatten() {
-            for key in [Some(key), key.anywhere()].into_iter().flatten() {
-                let known = inflows.by_spot.entry(key).or_default();
-                inflows.flows.push((flow, known.flows));
-                known.flows = Cursor(inflows.flows.len() as u32);
-            }
-        }
-        inflows
+    pub(super) fn new(mut by_module: Vec<Vec<Row>>) -> Self {
+        let take_foreign = |(module, rows): (usize, &mut Vec<Row>)| {
+            let mut foreign: Vec<Row> = rows.iter().filter_map(|&(key, flow)| Some((key.anywhere()?, flow))).collect();
+            foreign.extend(rows.extract_if(.., |row| table_of(row.0) != SHARED_TABLES + module));
+            foreign
+        };
+        let foreign: Vec<_> = by_module.par_iter_mut().enumerate().map(take_foreign).collect();
+        let mut tables: Vec<_> = std::iter::repeat_n(Vec::new(), SHARED_TABLES).chain(by_module).collect();
+        foreign.into_iter().flatten().for_each(|row| tables[table_of(row.0)].push(row));
+        tables.par_iter_mut().with_max_len(8).for_each(|rows| rows.sort_unstable_by_key(|row| row.0));
+        let mut count = 0;
+        let numbered = |rows: Vec<Row>| {
+            count += rows.len();
+            (count - rows.len(), rows)
+        };
+        let tables = tables.into_iter().map(numbered).collect();
+        Self { tables, asked: std::iter::repeat_with(AtomicU32::default).take(count).collect() }
     }
 
-    /// `None` if nothing arrives there, and nothing was asked.
-    pub(super) fn find(&mut self, spot: Spot) -> Option<&mut Known> {
-        self.by_spot.get_mut(&spot.key())
+    pub(super) fn find(&self, spot: Spot) -> Option<Known<'_>> {
+        let key = spot.key();
+        let (first, rows) = &self.tables[table_of(key)];
+        let start = rows.partition_point(|row| row.0 < key);
+        (rows.get(start)?.0 == key).then(|| Known { number: first + start, rows: &rows[start..] })
     }
 
-    pub(super) fn entry(&mut self, spot: Spot) -> &mut Known {
-        self.by_spot.entry(spot.key()).or_default()
+    /// True for whoever puts this query to the spot first, and so has to answer it.
+    pub(super) fn ask(&self, spot: &Known<'_>, query: Query) -> bool {
+        let (asked, bit) = (&self.asked[spot.number], 1 << query.number());
+        asked.load(Ordering::Relaxed) & bit == 0 && asked.fetch_or(bit, Ordering::Relaxed) & bit == 0
     }
 
-    pub(super) fn next(&self, cursor: &mut Cursor) -> Option<FlowId> {
-        let (flow, rest) = self.flows[cursor.0.checked_sub(1)? as usize];
-        *cursor = rest;
-        Some(flow)
+    /// By the number of each spot, a bit for each query that was put to it.
+    pub(super) fn into_asked(self) -> Vec<u32> {
+        self.asked.into_iter().map(AtomicU32::into_inner).collect()
+    }
+}
+
+impl<'i> Known<'i> {
+    pub(super) fn flows(&self) -> impl Iterator<Item = FlowId> + use<'i> {
+        let key = self.rows[0].0;
+        self.rows.iter().take_while(move |row| row.0 == key).filter_map(|row| row.1)
     }
 }

@@ -7,174 +7,116 @@
 mod arrivals;
 mod inflows;
 mod spots;
+mod steps;
 
-use std::ops::Range;
-
-use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
-use self::arrivals::{FlowId, Which, arrivals};
-use self::inflows::Inflows;
+use self::arrivals::{Arrivals, FlowId, Which, arrivals};
+use self::inflows::{Inflows, Known};
 use self::spots::{Demand, Query, Spot, declared_spots, spots_of};
+use self::steps::{Point, Step};
 use super::edges::Links;
 use super::names::Names;
 use super::program::{ClassSite, ModuleId, NodeId, Opening, Program, Site};
-use super::{Adjacency, Edge, EdgeKind};
 use crate::facts::{FlowSource, LocalId, Place, Ref, Referent, Usage};
 use crate::modules::files_of;
 
+/// Several run at once. Each question is answered by the one that came to it first.
 struct Search<'p, 'm> {
     program: &'p Program<'m>,
     names: &'p Names<'m>,
-    inflows: Inflows,
-    first: usize,
-    /// By node, from `first`.
-    questions: Vec<Question>,
-    links: Links,
-}
-
-/// What one node stands for.
-#[derive(Clone, Copy)]
-struct Question {
-    spot: Spot,
-    query: Query,
-    flows: inflows::Cursor,
-    /// The question that was put to the same spot before this one.
-    earlier: Option<NodeId>,
+    inflows: &'p Inflows,
+    /// The latest is taken first, which keeps the search within one module's tables for longer.
+    unanswered: Vec<(Spot, Query, Known<'p>)>,
+    steps: Vec<Step>,
 }
 
 /// It adds nodes after those of the names, and says how many.
 pub(super) fn link<'m>(program: &Program<'m>, names: &Names<'m>) -> (Links, usize) {
-    let (links, places) = search(program, names);
-    without_dead_ends(links, places)
-}
-
-/// Gives the nodes of the places that were asked about, too.
-fn search<'m>(program: &Program<'m>, names: &Names<'m>) -> (Links, Range<usize>) {
     let mut by_module: Vec<_> = program.par_ids().map(|module| arrivals(program, module)).collect();
     let inflows = Inflows::new(by_module.iter_mut().map(|it| std::mem::take(&mut it.at_spots)).collect());
-    let first = program.len() + names.len();
-    // Room that is not used costs nothing, while a list that grows leaves its old copies behind.
-    let room: usize = program.ids().map(|module| program[module].facts.sources.len()).sum();
-    let links = Links { edges: Vec::with_capacity(room / 4), gates: Vec::with_capacity(room), ..Links::default() };
-    let mut search = Search { program, names, inflows, first, questions: Vec::with_capacity(room / 4), links };
-    for (module, arrivals) in program.ids().zip(by_module) {
-        arrivals.outside.iter().for_each(|&(flow, query)| search.follow(flow, Which::All, query, None));
+    let search_from = |(module, arrivals)| {
+        let mut search = Search { program, names, inflows: &inflows, unanswered: Vec::new(), steps: Vec::new() };
+        search.start(module, arrivals);
+        search.finish()
+    };
+    let steps: Vec<_> = program.par_ids().zip(by_module).map(search_from).collect();
+    steps::link(&steps, &inflows.into_asked(), program.len() + names.len())
+}
+
+impl Search<'_, '_> {
+    /// Asks about all that a module gives to unseen code.
+    fn start(&mut self, module: ModuleId, arrivals: Arrivals) {
+        let program = self.program;
+        arrivals.outside.iter().for_each(|&(flow, query)| self.follow(flow, Which::All, query, None));
         for (flow, which) in arrivals.unplaced {
-            search.follow(flow, which, Query::UNPLACED, Some(names.any_package()));
+            self.follow(flow, which, Query::UNPLACED, Some(self.names.any_package().into()));
         }
         for entry in &program[module].module.named.entries {
             if let Some(run) = program.module_of(entry.file) {
-                search.ask(program.id(Site { module, node: entry.node }), Spot::Exports(run), Query::HANDED_OVER);
+                self.ask(program.id(Site { module, node: entry.node }).into(), Spot::Exports(run), Query::HANDED_OVER);
             }
         }
         // A package's base class sees the fields of its subclasses.
         for instance in program.heirs_of_packages(module) {
-            search.ask(program.id(instance), Spot::Value(instance), Query::HANDED_OVER);
+            self.ask(program.id(instance).into(), Spot::Value(instance), Query::HANDED_OVER);
         }
     }
-    let mut next = 0;
-    while let Some(&Question { spot, query, mut flows, .. }) = search.questions.get(next) {
-        let node = NodeId::new(first + next);
-        while let Some(flow) = search.inflows.next(&mut flows) {
-            search.follow(flow, Which::All, query, Some(node));
+
+    fn finish(mut self) -> Vec<Step> {
+        while let Some((spot, query, known)) = self.unanswered.pop() {
+            let question = Point::of_question(known.number, query);
+            known.flows().for_each(|flow| self.follow(flow, Which::All, query, Some(question)));
+            self.open(question, spot, query);
         }
-        search.open(node, spot, query);
-        next += 1;
+        self.steps
     }
-    (search.links, first..first + next)
-}
 
-/// Most places hold no class. This drops those of `places` that lead to none, and numbers the rest anew.
-fn without_dead_ends(mut links: Links, places: Range<usize>) -> (Links, usize) {
-    let place = |node: NodeId| node.index().checked_sub(places.start);
-    // A gate's second input is always code.
-    let steps = || {
-        let gates = links.gates.iter().map(|&(from, _, edge)| (from, edge));
-        links.edges.iter().copied().chain(gates).filter_map(|(from, edge)| Some((place(from)?, place(edge.target()))))
-    };
-    // One more list holds the places that lead straight to a class.
-    let before = Adjacency::new(places.len() + 1, || {
-        steps().map(|(from, to)| (NodeId::new(to.unwrap_or(places.len())), NodeId::new(from)))
-    });
-    let (mut is_live, mut pending) = (FixedBitSet::with_capacity(places.len()), vec![NodeId::new(places.len())]);
-    while let Some(node) = pending.pop() {
-        pending.extend(before.of(node).iter().filter(|from| !is_live.put(from.index())));
-    }
-    let mut numbers = vec![None; places.len()];
-    is_live.ones().zip(places.start..).for_each(|(old, new)| numbers[old] = Some(NodeId::new(new)));
-    let renumber = |from: &mut NodeId, edge: &mut Edge| {
-        let new = |node| place(node).map_or(Some(node), |at| numbers[at]);
-        new(*from).zip(new(edge.target())).map(|(start, end)| (*from, *edge) = (start, edge.kind().to(end))).is_some()
-    };
-    links.edges.retain_mut(|(from, edge)| renumber(from, edge));
-    links.gates.retain_mut(|(from, _, edge)| renumber(from, edge));
-    links.shrink_to_fit();
-    (links, is_live.count_ones(..))
-}
-
-impl Search<'_, '_> {
     /// `None` where nothing can be.
-    fn node(&mut self, spot: Spot, query: Query) -> Option<NodeId> {
-        let program = self.program;
-        let has_parts = |site| program.class_at(site).is_some() || program.node(site).whole != LocalId::NONE;
-        let known = match spot {
-            _ if !query.may_ask(spot) => return None,
-            Spot::Subclasses(_) | Spot::Exports(_) => self.inflows.entry(spot),
-            Spot::Value(site) if has_parts(site) => self.inflows.entry(spot),
-            _ => match self.inflows.find(spot) {
-                Some(known) => known,
-                None => {
-                    return spot.anywhere().zip(query.after_guess()).and_then(|(spot, query)| self.node(spot, query));
-                }
-            },
-        };
-        let question = |node: &NodeId| self.questions[node.index() - self.first];
-        let mut asked = std::iter::successors(known.last_asked, |node| question(node).earlier);
-        let found = asked.find(|node| question(node).query == query);
-        found.or_else(|| {
-            let node = NodeId::new(self.first + self.questions.len());
-            let earlier = known.last_asked.replace(node);
-            self.questions.push(Question { spot, query, flows: known.flows, earlier });
-            Some(node)
-        })
+    fn question(&mut self, spot: Spot, query: Query) -> Option<Point> {
+        if !query.may_ask(spot) {
+            return None;
+        }
+        let Some(known) = self.inflows.find(spot) else { return self.question(spot.anywhere()?, query.after_guess()?) };
+        let question = Point::of_question(known.number, query);
+        if self.inflows.ask(&known, query) {
+            self.unanswered.push((spot, query, known));
+        }
+        Some(question)
     }
 
     /// Once the flow's code is reached, and `condition` too, `query` holds for what the flow brings.
-    fn follow(&mut self, (module, index): FlowId, which: Which, query: Query, condition: Option<NodeId>) {
-        let facts = &self.program[module].facts;
-        let site = Site { module, node: facts.flows[index as usize].node };
-        for source in facts.sources_of(index as usize).iter().filter(|source| which.has(source)) {
+    fn follow(&mut self, flow: FlowId, which: Which, query: Query, condition: Option<Point>) {
+        let facts = &self.program[flow.module].facts;
+        let site = Site { module: flow.module, node: facts.flows[flow.index()].node };
+        for source in facts.sources_of(flow.index()).iter().filter(|source| which.has(source)) {
             query.through(source).into_iter().for_each(|query| self.follow_source(site, source, query, condition));
         }
     }
 
-    fn follow_source(&mut self, site: Site, source: &FlowSource, query: Query, condition: Option<NodeId>) {
+    fn follow_source(&mut self, site: Site, source: &FlowSource, query: Query, condition: Option<Point>) {
         let (program, code) = (self.program, self.program.id(site));
-        let link = |links: &mut Links, target: Option<NodeId>| match (condition, target) {
-            (Some(condition), Some(target)) => links.gates.push((condition, code, EdgeKind::Escape.to(target))),
-            (None, Some(target)) => links.edges.push((code, EdgeKind::Escape.to(target))),
-            (_, None) => {}
-        };
+        let step = |to| Step { from: condition.unwrap_or(code.into()), code: condition.map(|_| code), to };
         if source.place == Place::METHOD {
-            return link(&mut self.links, self.names.get(source.name));
+            return self.steps.extend(self.names.get(source.name).map(|name| step(name.into())));
         }
         spots_of(program, site.module, source, &mut |spot| {
-            let target = self.node(spot, query);
-            link(&mut self.links, target);
+            let question = self.question(spot, query);
+            self.steps.extend(question.map(step));
         });
     }
 
-    fn edge(&mut self, from: NodeId, to: NodeId) {
-        self.links.edges.push((from, EdgeKind::Escape.to(to)));
+    fn edge(&mut self, from: Point, to: NodeId) {
+        self.steps.push(Step { from, code: None, to: to.into() });
     }
 
-    fn ask(&mut self, from: NodeId, spot: Spot, query: Query) {
-        self.node(spot, query).into_iter().for_each(|target| self.edge(from, target));
+    fn ask(&mut self, from: Point, spot: Spot, query: Query) {
+        let question = self.question(spot, query);
+        self.steps.extend(question.map(|to| Step { from, code: None, to }));
     }
 
     /// What a query means for a name in other modules, for a class, and for the members of an object or a module.
-    fn open(&mut self, from: NodeId, spot: Spot, query: Query) {
+    fn open(&mut self, from: Point, spot: Spot, query: Query) {
         let (program, is_deep) = (self.program, !matches!(query.demand, Demand::Open(_)));
         if let Some((spot, query)) = spot.anywhere().zip(query.after_guess()) {
             return self.ask(from, spot, query);
@@ -194,14 +136,14 @@ impl Search<'_, '_> {
         }
     }
 
-    fn ask_declared(&mut self, from: NodeId, module: ModuleId, nodes: impl Iterator<Item = LocalId>, query: Query) {
+    fn ask_declared(&mut self, from: Point, module: ModuleId, nodes: impl Iterator<Item = LocalId>, query: Query) {
         for node in nodes {
             let own = Ref::new(Referent::Node(node), &[], Usage::empty());
             declared_spots(self.program, module, &own, &mut |spot| self.ask(from, spot, query));
         }
     }
 
-    fn open_class(&mut self, from: NodeId, class: ClassSite, query: Query, is_downward: bool) {
+    fn open_class(&mut self, from: Point, class: ClassSite, query: Query, is_downward: bool) {
         let program = self.program;
         // A mixin's base, and what the fields hold, flow to the instance node.
         self.ask(from, Spot::Value(class.site(program.class(class).instance)), query);
@@ -218,7 +160,7 @@ impl Search<'_, '_> {
         }
     }
 
-    fn open_exports(&mut self, from: NodeId, module: ModuleId, query: Query) {
+    fn open_exports(&mut self, from: Point, module: ModuleId, query: Query) {
         let (program, facts) = (self.program, &self.program[module].facts);
         let exports = facts.members_of(LocalId::INIT).iter().map(|export| export.node);
         self.ask_declared(from, module, exports.chain(facts.exports_object()), query);

@@ -19,25 +19,33 @@ pub(super) enum Spot {
     MethodArgument(Name, u8, Option<ModuleId>),
 }
 
-/// A spot in two words, which is smaller, and hashes and compares much faster.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct SpotKey {
-    /// Its module, its kind and its position.
-    sort: u32,
-    number: u32,
-}
+/// A spot in one word, which compares much faster: its module from 1, its kind, its position, and a number.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct SpotKey(u64);
 
 impl SpotKey {
+    const POSITION: u32 = u32::BITS;
+    const KIND: u32 = Self::POSITION + 2;
+    const MODULE: u32 = Self::KIND + 2;
+
+    pub(super) fn module(self) -> Option<ModuleId> {
+        ((self.0 >> Self::MODULE) as usize).checked_sub(1).map(ModuleId::new)
+    }
+
+    pub(super) fn number(self) -> u32 {
+        self.0 as u32
+    }
+
     /// The key of [`Spot::anywhere`].
     pub(super) fn anywhere(self) -> Option<Self> {
-        let (module, kind_and_position) = (self.sort >> 4, self.sort & 0b1111);
-        (module != 0 && kind_and_position >> 2 >= 2).then_some(Self { sort: kind_and_position, ..self })
+        let rest = self.0 % (1 << Self::MODULE);
+        (rest != self.0 && rest >> Self::KIND >= 2).then_some(Self(rest))
     }
 }
 
 impl Spot {
     pub(super) fn key(self) -> SpotKey {
-        let (kind, position, module, number): (u32, _, _, _) = match self {
+        let (kind, position, module, number): (u64, _, _, _) = match self {
             Self::Value(site) => (0, 0, Some(site.module), site.node.index() as u32),
             Self::Subclasses(site) => (0, 1, Some(site.module), site.node.index() as u32),
             Self::Exports(module) => (0, 2, Some(module), 0),
@@ -46,8 +54,8 @@ impl Spot {
             Self::Property(name, module) => (2, 0, module, name.bits()),
             Self::MethodArgument(name, position, module) => (3, position, module, name.bits()),
         };
-        let module = module.map_or(0, |it| it.index() as u32 + 1);
-        SpotKey { sort: module << 4 | kind << 2 | u32::from(position), number }
+        let module = module.map_or(0, |it| it.index() as u64 + 1) << SpotKey::MODULE;
+        SpotKey(module | kind << SpotKey::KIND | u64::from(position) << SpotKey::POSITION | u64::from(number))
     }
 
     /// The spot of the same name in all modules. That two modules mean one thing by a name is a guess.
@@ -61,7 +69,7 @@ impl Spot {
 }
 
 /// What unseen code does with a value.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub(super) enum Demand {
     /// Reaches its fields or its methods.
     Open(Opening),
@@ -73,7 +81,7 @@ pub(super) enum Demand {
 
 /// How freely flows are followed. Were every possible step taken, nearly every class of a large program would seem to
 /// get everywhere.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Slack {
     /// A guess was made. Only variables, fields of `this`, and the arguments and results of functions are left.
     Spent,
@@ -83,7 +91,7 @@ enum Slack {
     Guess,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub(super) struct Query {
     pub demand: Demand,
     slack: Slack,
@@ -95,6 +103,16 @@ impl Query {
     // That these call a method at all is a guess already.
     pub(super) const UNPLACED: Self = Self { demand: Demand::Anything, slack: Slack::Methods };
     pub(super) const ENUMERATED: Self = Self { demand: Demand::Open(Opening::Fields), slack: Slack::Methods };
+
+    /// Each has its own, below 32.
+    pub(super) fn number(self) -> u32 {
+        let demand = match self.demand {
+            Demand::Anything => 0,
+            Demand::Open(opening) => 1 + 2 * opening as u32,
+            Demand::OpenContents(opening) => 2 + 2 * opening as u32,
+        };
+        4 * demand + self.slack as u32
+    }
 
     pub(super) fn after_guess(self) -> Option<Self> {
         (self.slack == Slack::Guess).then_some(Self { slack: Slack::Spent, ..self })

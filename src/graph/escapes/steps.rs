@@ -1,0 +1,91 @@
+//! Turns what the search found into edges and gates, leaving out the questions that lead to no class.
+
+use fixedbitset::FixedBitSet;
+use rayon::prelude::*;
+
+use super::spots::Query;
+use crate::graph::edges::Links;
+use crate::graph::{Adjacency, EdgeKind, NodeId};
+
+/// A node of the graph, or a question, which has none yet.
+#[derive(Clone, Copy)]
+pub(super) struct Point(u32);
+
+impl Point {
+    const QUESTION: u32 = 1 << 31;
+
+    pub(super) fn of_question(spot: usize, query: Query) -> Self {
+        Self(Self::QUESTION | (spot as u32 * u32::BITS + query.number()))
+    }
+
+    /// The number of its spot, and that of its query.
+    fn question(self) -> Option<(usize, u32)> {
+        let number = self.0.checked_sub(Self::QUESTION)?;
+        Some(((number / u32::BITS) as usize, number % u32::BITS))
+    }
+}
+
+impl From<NodeId> for Point {
+    fn from(node: NodeId) -> Self {
+        Self(node.index() as u32)
+    }
+}
+
+/// From one point to another, once `code` is reached too.
+pub(super) struct Step {
+    pub from: Point,
+    pub code: Option<NodeId>,
+    pub to: Point,
+}
+
+/// `asked` has the queries of each spot. The questions that are kept get nodes from `first` on, and are counted.
+pub(super) fn link(steps: &[Vec<Step>], asked: &[u32], first: usize) -> (Links, usize) {
+    let mut questions = 0;
+    let count = |queries: &u32| {
+        questions += queries.count_ones();
+        (questions - queries.count_ones(), *queries)
+    };
+    let before: Vec<_> = asked.iter().map(count).collect();
+    // Among all the questions.
+    let index = |point: Point| {
+        let (spot, query) = point.question()?;
+        let (earlier, queries) = before[spot];
+        Some((earlier + (queries % (1 << query)).count_ones()) as usize)
+    };
+    let between = |step: &Step| Some((index(step.to), index(step.from)?));
+    let backwards = steps.par_iter().map(|steps| steps.iter().filter_map(between));
+    let live = leading_out(backwards, questions as usize);
+
+    let mut nodes = vec![None; live.len()];
+    live.ones().zip(first..).for_each(|(question, node)| nodes[question] = Some(NodeId::new(node)));
+    let node = |point: Point| index(point).map_or(Some(NodeId::new(point.0 as usize)), |question| nodes[question]);
+    let kept = |step: &Step| Some((node(step.to)?, node(step.from)?, step.code));
+    let mut kept: Vec<_> = steps.par_iter().flat_map_iter(|steps| steps.iter().filter_map(kept)).collect();
+    // The order in which they were found depends on the threads.
+    kept.par_sort_unstable_by_key(|&(to, from, code)| (from, code, to));
+    kept.dedup();
+    let mut links = Links::default();
+    for (to, from, code) in kept {
+        match code {
+            Some(code) => links.gates.push((from, code, EdgeKind::Escape.to(to))),
+            None => links.edges.push((from, EdgeKind::Escape.to(to))),
+        }
+    }
+    (links, live.count_ones(..))
+}
+
+/// The questions from which the steps lead to a node. Each step is its end, if that is a question, and its start.
+fn leading_out(
+    steps: impl ParallelIterator<Item = impl Iterator<Item = (Option<usize>, usize)>>,
+    questions: usize,
+) -> FixedBitSet {
+    // One more list holds the questions that lead straight out.
+    let ends = |(to, from): (Option<usize>, usize)| (NodeId::new(to.unwrap_or(questions)), NodeId::new(from));
+    let steps: Vec<Vec<_>> = steps.map(|steps| steps.map(ends).collect()).collect();
+    let before = Adjacency::new(questions + 1, || steps.iter().flatten().copied());
+    let (mut live, mut pending) = (FixedBitSet::with_capacity(questions), vec![NodeId::new(questions)]);
+    while let Some(node) = pending.pop() {
+        pending.extend(before.of(node).iter().filter(|from| !live.put(from.index())));
+    }
+    live
+}
