@@ -42,7 +42,7 @@ pub fn change(base: &[(&str, &str)], head: &[(&str, &str)]) -> Result<()> {
 pub fn source(path: &str, bytes: &[u8]) {
     // The analysis catches its own panics, and says this in place of a syntax error.
     let tells_of_panic = |text| memchr::memmem::find(text, b"ripple failed to analyze this file").is_some();
-    let words = facts::analyze(bytes, Format::of_file_name(path), &Options::default());
+    let words = facts::analyze(bytes, Format::of_file_name(path), &Options::default(), facts::Wanted::Both).facts;
     let record = bytemuck::cast_slice(&words);
     assert!(!tells_of_panic(record) || tells_of_panic(bytes), "{}", String::from_utf8_lossy(record));
     let facts = Facts::decode(record);

@@ -263,6 +263,7 @@ impl ChangeArgs {
             supposed: self.edits.iter().map(|given| supposed(repository, &comparison.head, given)).collect(),
             ..global.settings(repository, &self.suites)
         };
+        pipeline.analyzer.expect_change(&comparison.base, &comparison.head);
         let modules = std::sync::OnceLock::new();
         let analyze = || {
             let sides = pipeline.sides(comparison.base.clone(), comparison.head.clone())?;

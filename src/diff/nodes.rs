@@ -8,7 +8,9 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 
 use super::{CauseKind, Diff, Mark, Supposed, Versions};
 use crate::basics::sides::{Side, Sides};
-use crate::facts::{BodyId, Facts, Import, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, Referent, RequestId};
+use crate::facts::{
+    BodyId, Facts, Import, LocalId, ModuleFlags, Name, NodeFlags, NodeHash, NodeKind, Referent, RequestId,
+};
 use crate::modules::{Entry, Module, Modules, jsx_factories};
 use crate::resolve::Target;
 use crate::snapshot::FileId;
@@ -187,14 +189,15 @@ impl Pair {
         };
         match (load(Side::Base)?, load(Side::Head)?) {
             (Some(base), Some(head)) => {
-                pair.compare_nodes(modules, Sides { base, head });
+                pair.compare_nodes(modules, Sides { base, head })?;
                 versions.supposed_at(modules.head.path(head.file)).for_each(|edit| pair.suppose(edit, &head.facts()));
             }
             (base, head) => {
-                if let Some(facts) = base.or(head).map(Module::facts) {
-                    let has_code = |&id: &LocalId| {
-                        id != LocalId::INIT || facts.node(id).hash != 0 || facts.has(ModuleFlags::OPAQUE)
-                    };
+                if let Some(module) = base.or(head) {
+                    let side = if head.is_some() { Side::Head } else { Side::Base };
+                    let (facts, hashes) = (module.facts(), modules[side].hashes(module.file)?);
+                    let has_code =
+                        |&id: &LocalId| id != LocalId::INIT || hashes[0].whole != 0 || facts.has(ModuleFlags::OPAQUE);
                     pair.differences.extend(facts.ids().filter(has_code).map(|id| NodeEdit {
                         nodes: Sides { base: base.map(|_| id), head: head.map(|_| id) },
                         kind: if head.is_some() { CauseKind::Added } else { CauseKind::Removed },
@@ -206,7 +209,7 @@ impl Pair {
         Ok(pair)
     }
 
-    fn compare_nodes(&mut self, modules: Sides<&Modules>, module: Sides<&Module>) {
+    fn compare_nodes(&mut self, modules: Sides<&Modules>, module: Sides<&Module>) -> Result<()> {
         let (before, after) = (module.base.facts(), module.head.facts());
         let emit = |side: Side| modules[side].project.emit(module[side].file).digest;
         let blob = |side: Side| modules[side].snapshot().blob(module[side].file);
@@ -217,6 +220,11 @@ impl Pair {
         self.has_new_settings =
             emit(Side::Base) != emit(Side::Head) && modules.head.project.is_module(module.head.file);
 
+        let kind = |side: Side| modules[side].snapshot().kind(module[side].file);
+        let hashes = match (blob(Side::Base), kind(Side::Base)) == (blob(Side::Head), kind(Side::Head)) {
+            true => None,
+            false => Some((modules.base.hashes(module.base.file)?, modules.head.hashes(module.head.file)?)),
+        };
         let mut unmatched: FxHashMap<_, _> = keys(&before).into_iter().zip(before.ids()).collect();
         self.counterparts = keys(&after).iter().map(|key| unmatched.remove(key)).collect();
         let links = match self.is_same_shape && before.metadata.is_empty() {
@@ -227,20 +235,20 @@ impl Pair {
             let new = after.node(head);
             let is_rebound =
                 |base: LocalId| links.as_ref().is_some_and(|(old, new)| old[base.index()] != new[head.index()]);
+            let (old_hash, new_hash): (NodeHash, NodeHash) = (base.zip(hashes.as_ref()))
+                .map_or_else(Default::default, |(base, (old, new))| (old[base.index()], new[head.index()]));
+            let has_new_eager = old_hash.eager != new_hash.eager;
             let (kind, is_eager) = match base.map(|base| (base, before.node(base))) {
                 None => (CauseKind::Added, true),
                 Some(_) if is_opaque && both_are(ModuleFlags::STYLESHEET) && head == LocalId::INIT => continue,
                 Some((_, old)) if has_new_bytes || old.kind != new.kind => (CauseKind::Edited, true),
-                Some((base, old)) if old.hash != new.hash => {
-                    (CauseKind::Edited, old.eager_hash != new.eager_hash || is_rebound(base))
+                Some((base, _)) if old_hash.whole != new_hash.whole => {
+                    (CauseKind::Edited, has_new_eager || is_rebound(base))
                 }
                 Some((base, _)) if is_rebound(base) => (CauseKind::Rebound, true),
                 Some(_) => continue,
             };
-            let is_eager = is_eager
-                && (base.is_none()
-                    || !new.flags.contains(NodeFlags::CALLABLE)
-                    || base.is_some_and(|it| before.node(it).eager_hash != new.eager_hash));
+            let is_eager = is_eager && (base.is_none() || !new.flags.contains(NodeFlags::CALLABLE) || has_new_eager);
             self.differences.push(NodeEdit { nodes: Sides { base, head: Some(head) }, kind, is_eager });
         }
         let mut removed: Vec<_> = unmatched.into_values().collect();
@@ -248,6 +256,7 @@ impl Pair {
         let removal =
             |base| NodeEdit { nodes: Sides { base: Some(base), head: None }, kind: CauseKind::Removed, is_eager: true };
         self.differences.extend(removed.into_iter().map(removal));
+        Ok(())
     }
 
     fn suppose(&mut self, edit: &Supposed, facts: &Facts<'_>) {

@@ -16,9 +16,9 @@ pub(super) fn is_reworded(modules: Sides<&Modules>, change: &Change) -> bool {
 
 fn compare(modules: Sides<&Modules>, change: &Change) -> Option<bool> {
     let dialect = Dialect::of_path(&change.path)?;
-    // Facts are at hand, and tell most edits without a parse.
-    let hashes = |side: Side| Some(modules[side].load(change.file(side)?).ok()?.facts().nodes.iter().map(|it| it.hash));
-    if !hashes(Side::Base)?.eq(hashes(Side::Head)?) {
+    // Hashes are at hand, and tell most edits without a parse.
+    let hashes = |side: Side| modules[side].hashes(change.file(side)?).ok();
+    if hashes(Side::Base)? != hashes(Side::Head)? {
         return Some(false);
     }
     let bytes = |side: Side| modules[side].snapshot().read(change.file(side)?).ok();

@@ -288,10 +288,12 @@ impl<'m> Versions<'m> {
     /// Whether a changed file, taken as JSON, may have another value under `key`.
     fn differs_at(&self, change: &Change, key: Name) -> bool {
         let value = |side: Side| {
-            let facts = self.modules[side].load(change.file(side)?).ok()?.facts();
+            let (modules, file) = (self.modules[side], change.file(side)?);
+            let facts = modules.load(file).ok()?.facts();
             let object = facts.exports_object().filter(|_| facts.has(ModuleFlags::KEYED))?;
             let keys = name_is!(key, "hasOwnProperty").then_some(facts.node(object).whole);
-            Some(facts.member(object, key).or(keys).map(|node| facts.node(node).hash))
+            let hashes = modules.hashes(file).ok()?;
+            Some(facts.member(object, key).or(keys).map(|node| hashes[node.index()]))
         };
         self.is_supposed(&change.path) || value(Side::Base).zip(value(Side::Head)).is_none_or(|(old, new)| old != new)
     }

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::scan::{names_in, words_in};
 use super::{
     BodyId, Evidence, Grain, HOLE, Import, ImportId, LocalId, Member, ModuleFlags, Name, Node, NodeKind, Options,
-    PathUse, Piece, Ref, Referent, Request, RequestFlags, RequestId, RequestKind, Tables, Usage,
+    PathUse, Piece, Ref, Referent, Request, RequestFlags, RequestId, RequestKind, Tables, Usage, Wanted,
 };
 use crate::syntax::{Dialect, SyntaxError};
 
@@ -121,7 +121,8 @@ pub(super) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Tables
         Format::Mdx => {
             let prose = MDX_FENCE.replace_all(&text, "");
             let code = captures(&MDX_MODULE_CODE, &prose).collect::<Vec<_>>().join("\n");
-            let tables = super::analyze_script(code.as_bytes(), Dialect::JavaScript, options, Grain::OneNode);
+            let tables =
+                super::analyze_script(code.as_bytes(), Dialect::JavaScript, options, Grain::OneNode, Wanted::Both);
             // A line of prose may start with `export`.
             if tables.header.flags.contains(ModuleFlags::UNPARSED) { spelled_script(&code) } else { tables }
         }
@@ -187,11 +188,13 @@ fn add_keys(tables: &mut Tables, text: &str) {
     let (parent, whole) = (LocalId::new(1), LocalId::new(2));
     let member = Node { parent, kind: NodeKind::MEMBER, ..tables.nodes[1] };
     let order = xxh3_64(format!("{:?}", Vec::from_iter(object.keys())).as_bytes());
-    tables.nodes.push(Node { kind: NodeKind::WHOLE, hash: order, ..member });
+    tables.nodes.push(Node { kind: NodeKind::WHOLE, ..member });
+    tables.hash_of(whole).whole = order;
     for (key, value) in &object {
         let (name, label, node) = (Name::of(key), tables.text(key), LocalId::new(tables.nodes.len()));
         tables.members.push(Member { parent, name, node });
-        tables.nodes.push(Node { name, label, hash: xxh3_64(value.to_string().as_bytes()), ..member });
+        tables.nodes.push(Node { name, label, ..member });
+        tables.hash_of(node).whole = xxh3_64(value.to_string().as_bytes());
     }
     tables.members.sort_unstable();
     // Keys with one hash could not be told apart.

@@ -69,6 +69,15 @@ pub(super) fn decorators_of<'s, 'a>(element: &'s ClassElement<'a>) -> &'s [Decor
     }
 }
 
+/// The element's own decorators, at place 0, and those of its parameters, each at its place from 1.
+pub(super) fn decorators_within<'s, 'a>(
+    element: &'s ClassElement<'a>,
+) -> impl Iterator<Item = (u8, &'s Decorator<'a>)> {
+    let parameters = if let ClassElement::MethodDefinition(it) = element { &it.value.params.items[..] } else { &[] };
+    let lists = [decorators_of(element)].into_iter().chain(parameters.iter().map(|it| &it.decorators[..]));
+    (0..=u8::MAX).zip(lists).flat_map(|(place, list)| list.iter().map(move |it| (place, it)))
+}
+
 /// The initializer of a field.
 pub(super) fn field_value<'s, 'a>(element: &'s ClassElement<'a>) -> Option<&'s Expression<'a>> {
     match element {

@@ -10,7 +10,7 @@ use fancy_regex::Regex;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::assets::pattern;
-use super::{Grain, ModuleFlags, Options, Tables};
+use super::{Grain, LocalId, ModuleFlags, Options, Tables, Wanted};
 use crate::syntax::Dialect;
 
 pattern!(SCRIPT_BLOCK, r#"(?s)<script\b((?:[^>"']|"[^"]*"|'[^']*')*)>(.*?)</script\s*>"#);
@@ -60,14 +60,15 @@ pub(super) fn analyze(text: &str, options: &Options) -> Tables {
     let has_jsx = scripts.iter().any(|it| it.attributes.contains("tsx") || it.attributes.contains("jsx"));
     let dialect = if has_jsx { Dialect::Tsx } else { Dialect::TypeScript };
 
-    let mut tables = super::analyze_script(code.as_bytes(), dialect, options, grain);
+    let mut tables = super::analyze_script(code.as_bytes(), dialect, options, grain, Wanted::Both);
     let compiles_types = ["defineProps<", "defineEmits<", "defineModel<"].iter().any(|it| code.contains(it));
     tables.header.flags.set(ModuleFlags::COMPILES_TYPES, compiles_types);
     if tables.header.flags.contains(ModuleFlags::COMPONENT) {
         let digest = xxh3_64(if compiles_types { text } else { &markup }.replace("\r\n", "\n").as_bytes());
-        let component = &mut tables.nodes[1];
-        component.hash ^= digest;
-        (component.eager_hash, component.end_line) = (component.hash as u32, line(text.len()));
+        let hash = tables.hash_of(LocalId::new(1));
+        hash.whole ^= digest;
+        hash.eager = hash.whole as u32;
+        tables.nodes[1].end_line = line(text.len());
         tables.header.flags.set(ModuleFlags::STYLESHEET, markup.contains("<style"));
     }
     tables

@@ -1,6 +1,4 @@
 //! Hashes each node's syntax tree, leaving out layout and all that TypeScript erases.
-//!
-//! As the only walk that passes over nothing, it also finds `import.meta` and a top-level `await`, and has nested classes split off.
 
 use std::ops::Range;
 
@@ -9,50 +7,68 @@ use oxc_ast::ast::*;
 use oxc_ast_visit::{VisitJs, walk_js};
 use oxc_span::GetSpan;
 use oxc_syntax::scope::ScopeFlags;
+use serde::{Deserialize, Serialize};
 
-use super::ast::{decorators_of, is_erased, is_erased_element, key_text};
+use super::ast::{decorators_within, is_erased, is_erased_element, key_text};
 use super::functions::{Layers, Signature};
-use super::outline::{Outline, Part, Parts, stays_with_owner};
-use super::{ClassId, LocalId, ModuleFlags, NodeKind};
+use super::outline::{Outline, Part, stays_with_owner};
+use super::{LocalId, Name};
 
 const LEAVE: u8 = 0xff;
 
-pub(super) fn hash_nodes(outline: &mut Outline<'_>, layers: Option<&mut Layers>) {
-    let bytes = Vec::with_capacity(outline.source.len());
-    let mut hasher =
-        Hasher { outline, node: LocalId::INIT, class: None, bytes, deferred: Vec::new(), depth: 0, layers };
-    // The list grows as nested nodes are found.
-    while hasher.node.index() < hasher.outline.drafts.len() {
-        hasher.hash_node();
-        hasher.node = LocalId::new(hasher.node.index() + 1);
-    }
+/// Tells one version of a node from another. Only changed files need these, so they are no part of the facts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct NodeHash {
+    pub whole: u64,
+    /// Less function bodies: what evaluating the node runs.
+    pub eager: u32,
+}
+
+/// By node.
+pub(super) fn hash_nodes(outline: &Outline<'_>, layers: Option<&mut Layers>) -> Vec<NodeHash> {
+    let (node, bytes) = (LocalId::INIT, Vec::with_capacity(outline.source.len()));
+    let mut hasher = Hasher { outline, node, bytes, deferred: Vec::new(), depth: 0, invalid_patterns: 0, layers };
+    let mut hashes: Vec<_> = (0..outline.drafts.len()).map(|index| hasher.hash_node(LocalId::new(index))).collect();
+    hashes[0].whole = hashes[0].whole.wrapping_add(hasher.invalid_patterns);
+    hashes
 }
 
 struct Hasher<'o, 'a> {
-    outline: &'o mut Outline<'a>,
+    outline: &'o Outline<'a>,
     node: LocalId,
-    class: Option<ClassId>,
     bytes: Vec<u8>,
     /// Where the outermost functions are in `bytes`.
     deferred: Vec<Range<usize>>,
     depth: u32,
+    /// The sum of the names of the invalid regular expressions. Each fails the load of its whole module.
+    invalid_patterns: u64,
     layers: Option<&'o mut Layers>,
 }
 
+fn is_valid(regex: &RegExp<'_>) -> bool {
+    let (allocator, flags) = (oxc_allocator::Allocator::default(), regex.flags.to_inline_string());
+    let options = oxc_regular_expression::Options::default();
+    oxc_regular_expression::LiteralParser::new(&allocator, &regex.pattern.text, Some(&flags), options).parse().is_ok()
+}
+
 impl<'a> Hasher<'_, 'a> {
-    fn hash_node(&mut self) {
+    fn hash_node(&mut self, node: LocalId) -> NodeHash {
+        self.node = node;
         self.bytes.clear();
         self.deferred.clear();
-        let draft = &self.outline.drafts[self.node.index()];
-        self.class = draft.class;
-        self.layers.iter_mut().for_each(|layers| layers.enter_node(self.node));
-        for &part in &Parts::from_slice(&draft.parts) {
-            self.part(part);
+        self.layers.iter_mut().for_each(|layers| layers.enter_node(node));
+        for part in &self.outline.drafts[node.index()].parts {
+            match part {
+                Part::Superclass(_) => self.text("extends"),
+                Part::Mark(name) => self.bytes.extend_from_slice(&name.bits().to_le_bytes()),
+                _ => {}
+            }
+            part.walk(self);
         }
         self.layers.iter_mut().for_each(|layers| layers.leave(&self.bytes));
         // An empty initializer is the same as none.
-        if self.bytes.is_empty() && self.outline.kind(self.node) == NodeKind::INIT {
-            return;
+        if self.bytes.is_empty() && node == LocalId::INIT {
+            return NodeHash::default();
         }
         let digest = blake3::hash(&self.bytes);
         let mut eager = crc32fast::Hasher::new();
@@ -62,27 +78,7 @@ impl<'a> Hasher<'_, 'a> {
             from = range.end;
         }
         eager.update(&self.bytes[from..]);
-        let node = self.outline.node(self.node);
-        node.hash = bytemuck::pod_read_unaligned(&digest.as_bytes()[..8]);
-        node.eager_hash = eager.finalize();
-    }
-
-    fn part(&mut self, part: Part<'a>) {
-        match part {
-            Part::Statement(it) => self.visit_statement(it),
-            Part::Function(it) => self.visit_function(it, ScopeFlags::Function),
-            Part::Value(it) | Part::Key(it) => self.visit_expression(it),
-            Part::Superclass(it) => {
-                self.text("extends");
-                self.visit_expression(it);
-            }
-            Part::Declarator(it) => self.visit_variable_declarator(it),
-            Part::Property(it) => self.visit_object_property_kind(it),
-            Part::Element(it) => self.visit_class_element(it),
-            Part::Decorator(it, _) => self.decorator(it),
-            Part::Mark(name) => self.bytes.extend_from_slice(&name.bits().to_le_bytes()),
-            Part::Destructured(..) | Part::Annotations(_) | Part::Uses(_) => {}
-        }
+        NodeHash { whole: bytemuck::pod_read_unaligned(&digest.as_bytes()[..8]), eager: eager.finalize() }
     }
 
     fn text(&mut self, text: &str) {
@@ -94,16 +90,6 @@ impl<'a> Hasher<'_, 'a> {
 
     fn flags<const N: usize>(&mut self, flags: [bool; N]) {
         self.bytes.push(flags.iter().fold(0, |bits, &flag| bits << 1 | u8::from(flag)));
-    }
-
-    fn note_waiting(&mut self, waits: bool) {
-        if waits && self.depth == 0 {
-            self.outline.tables.header.flags |= ModuleFlags::AWAITS;
-        }
-    }
-
-    fn decorator(&mut self, decorator: &Decorator<'a>) {
-        walk_js::walk_decorator(self, decorator);
     }
 
     fn function(&mut self, signature: Signature<'_, 'a>, walk: impl FnOnce(&mut Self)) {
@@ -141,6 +127,9 @@ impl<'a> Hasher<'_, 'a> {
             AstKind::RegExpLiteral(it) => {
                 self.bytes.push(it.regex.flags.bits());
                 self.text(&it.regex.pattern.text);
+                if !is_valid(&it.regex) {
+                    self.invalid_patterns += u64::from(Name::of(&it.regex.pattern.text).bits());
+                }
             }
             AstKind::TemplateElement(it) => {
                 self.flags([it.lone_surrogates]);
@@ -178,11 +167,7 @@ impl<'a> Hasher<'_, 'a> {
             AstKind::AccessorProperty(it) => self.flags([it.r#static, it.computed]),
             AstKind::VariableDeclaration(it) => self.bytes.push(it.kind as u8),
             AstKind::ForStatement(it) => self.flags([it.init.is_some(), it.test.is_some(), it.update.is_some()]),
-            AstKind::ForOfStatement(it) => {
-                self.flags([it.r#await]);
-                self.note_waiting(it.r#await);
-            }
-            AstKind::AwaitExpression(_) => self.note_waiting(true),
+            AstKind::ForOfStatement(it) => self.flags([it.r#await]),
             AstKind::ArrayPattern(it) => {
                 self.bytes.extend(it.elements.iter().map(|element| u8::from(element.is_some())))
             }
@@ -190,7 +175,6 @@ impl<'a> Hasher<'_, 'a> {
                 self.bytes.extend(it.elements.iter().map(|element| u8::from(element.is_some())));
             }
             AstKind::TSEnumDeclaration(it) => self.flags([it.r#const]),
-            AstKind::ImportMeta(_) => self.outline.tables.header.flags |= ModuleFlags::HAS_IMPORT_META,
             _ => {}
         }
     }
@@ -262,22 +246,16 @@ impl<'a> VisitJs<'a> for Hasher<'_, 'a> {
 
     fn visit_class(&mut self, it: &Class<'a>) {
         let it = self.alloc(it);
-        let outer = self.class;
-        self.class = Some(self.outline.declare_nested_class(self.node, it, outer));
         self.bytes.push(AstKind::Class(it).ty() as u8);
         self.text(it.id.as_ref().map_or("", |id| id.name.as_str()));
         self.flags([it.is_expression(), it.heritage.is_some()]);
-        it.decorators.iter().for_each(|decorator| self.decorator(decorator));
+        it.decorators.iter().for_each(|decorator| walk_js::walk_decorator(self, decorator));
         it.heritage.iter().for_each(|heritage| self.visit_expression(&heritage.expression));
         for element in &it.body.body {
-            let mut decorators: Vec<_> = decorators_of(element).iter().map(|it| (0, it)).collect();
-            if let ClassElement::MethodDefinition(method) = element {
-                let parameters = method.value.params.items.iter().zip(1u8..=u8::MAX);
-                decorators.extend(parameters.flat_map(|(it, place)| it.decorators.iter().map(move |it| (place, it))));
-            }
+            let decorators: Vec<_> = decorators_within(element).collect();
             for &(place, decorator) in &decorators {
                 self.bytes.push(place);
-                self.decorator(decorator);
+                walk_js::walk_decorator(self, decorator);
             }
             let key = element.property_key();
             if stays_with_owner(element) {
@@ -289,7 +267,6 @@ impl<'a> VisitJs<'a> for Hasher<'_, 'a> {
             }
         }
         self.bytes.push(LEAVE);
-        self.class = outer;
     }
 
     fn visit_jsx_closing_element(&mut self, _: &JSXClosingElement<'a>) {}

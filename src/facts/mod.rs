@@ -1,4 +1,4 @@
-//! Reduces one file's bytes to [`Facts`]: its nodes, their hashes, what they mention and what they do.
+//! Reduces one file's bytes to [`Facts`]: its nodes, what they mention and what they do, and their hashes.
 //!
 //! Invariant: the result depends on the bytes, the [`Format`] and the [`Options`] alone. It is cached by
 //! blob id and reused under any path in any commit, so anything learned from another file would go stale
@@ -27,6 +27,7 @@ use oxc_semantic::{SemanticBuilder, Stats};
 pub(crate) use self::assets::Format;
 pub(crate) use self::flows::*;
 pub(crate) use self::functions::{Extent, Layer, Position};
+pub(crate) use self::hash::NodeHash;
 pub(crate) use self::model::*;
 pub(crate) use self::name::{Name, name_is};
 use self::outline::Outline;
@@ -47,21 +48,45 @@ pub(crate) struct Options {
     pub records_calls: bool,
 }
 
-/// The facts of a file, in the form that [`Facts::decode`] reads.
-pub(crate) fn analyze(bytes: &[u8], format: Format, options: &Options) -> Vec<u64> {
+/// Which parts of a [`Summary`] must be right. The work for the other may be left out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Wanted {
+    Facts,
+    Hashes,
+    Both,
+}
+
+pub(crate) struct Summary {
+    /// In the form that [`Facts::decode`] reads.
+    pub facts: Vec<u64>,
+    /// By node.
+    pub hashes: Vec<NodeHash>,
+    /// The analysis panicked, which may be the machine's doing, so the result is not to be kept.
+    pub is_transient: bool,
+}
+
+impl From<Tables> for Summary {
+    fn from(mut tables: Tables) -> Self {
+        tables.hashes.resize(tables.nodes.len(), NodeHash::default());
+        let is_transient = tables.header.flags.contains(ModuleFlags::TRANSIENT);
+        Self { facts: tables.encode(), hashes: tables.hashes, is_transient }
+    }
+}
+
+pub(crate) fn analyze(bytes: &[u8], format: Format, options: &Options, wanted: Wanted) -> Summary {
     let format = if format == Format::NoExtension { Format::of_first_line(bytes) } else { format };
     let tables = match format {
-        Format::Script(dialect) => analyze_script(bytes, dialect, options, Grain::Declarations),
+        Format::Script(dialect) => analyze_script(bytes, dialect, options, Grain::Declarations, wanted),
         _ => assets::analyze(bytes, format, options),
     };
-    tables.encode()
+    tables.into()
 }
 
 /// The facts of a file past the size limit, which is not read. Data needs no reading to be depended on.
-pub(crate) fn too_large(format: Format, error: &SyntaxError) -> Vec<u64> {
+pub(crate) fn too_large(format: Format, error: &SyntaxError) -> Summary {
     match format {
-        Format::Script(_) | Format::Stylesheet | Format::Component | Format::Mdx => assets::unparsed(error).encode(),
-        _ => analyze(&[], format, &Options::default()),
+        Format::Script(_) | Format::Stylesheet | Format::Component | Format::Mdx => assets::unparsed(error).into(),
+        _ => analyze(&[], format, &Options::default(), Wanted::Both),
     }
 }
 
@@ -74,8 +99,8 @@ enum Grain {
     Component(u32, u32),
 }
 
-fn analyze_script(bytes: &[u8], dialect: Dialect, options: &Options, grain: Grain) -> Tables {
-    let parse = |dialect| syntax::parse(bytes, dialect, |program| summarize(program, options, grain));
+fn analyze_script(bytes: &[u8], dialect: Dialect, options: &Options, grain: Grain, wanted: Wanted) -> Tables {
+    let parse = |dialect| syntax::parse(bytes, dialect, |program| summarize(program, options, grain, wanted));
     parse(dialect).unwrap_or_else(|error| {
         let text = String::from_utf8_lossy(bytes);
         if dialect != Dialect::JavaScript || error.is_panic || !text.contains("@flow") && !text.contains("@noflow") {
@@ -85,20 +110,25 @@ fn analyze_script(bytes: &[u8], dialect: Dialect, options: &Options, grain: Grai
         }
         // Much of Flow is also TypeScript. The first annotation is a change, since the file then needs a compiler.
         let mut tables = parse(Dialect::Tsx).unwrap_or_else(|_| assets::spelled_script(&text));
-        tables.nodes[0].hash ^= 1;
+        tables.hash_of(LocalId::INIT).whole ^= 1;
         tables
     })
 }
 
-fn summarize<'a>(program: &'a Program<'a>, options: &Options, grain: Grain) -> Tables {
+fn summarize<'a>(program: &'a Program<'a>, options: &Options, grain: Grain, wanted: Wanted) -> Tables {
     // In TypeScript the compiler reports early errors, and checking for them here would be dear.
     let built = binder_for(program).with_check_syntax_error(program.source_type.is_javascript()).build(program);
     let mut outline = Outline::new(program, built.semantic.scoping(), options);
     outline.declare_module(program, grain, built.diagnostics.len());
-    hash::hash_nodes(&mut outline, None);
-    scan::scan_nodes(&mut outline);
-    interface::record_types(&mut outline, program);
-    code::lower_nodes(&mut outline);
+    outline.find_nested();
+    if wanted != Wanted::Facts {
+        outline.tables.hashes = hash::hash_nodes(&outline, None);
+    }
+    if wanted != Wanted::Hashes {
+        scan::scan_nodes(&mut outline);
+        interface::record_types(&mut outline, program);
+        code::lower_nodes(&mut outline);
+    }
     outline.finish()
 }
 
@@ -110,7 +140,8 @@ pub(crate) fn layers(bytes: &[u8], format: Format, options: &Options) -> Vec<Lay
         let (built, mut layers) = (binder_for(program).build(program), functions::Layers::default());
         let mut outline = Outline::new(program, built.semantic.scoping(), options);
         outline.declare_module(program, Grain::Declarations, 0);
-        hash::hash_nodes(&mut outline, Some(&mut layers));
+        outline.find_nested();
+        hash::hash_nodes(&outline, Some(&mut layers));
         layers.all
     });
     cut.unwrap_or_default()

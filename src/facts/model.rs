@@ -147,9 +147,6 @@ flags! {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Node {
-    pub hash: u64,
-    /// The hash less function bodies: what evaluating the node runs.
-    pub eager_hash: u32,
     pub name: Name,
     pub label: Text,
     pub parent: LocalId,

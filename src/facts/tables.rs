@@ -2,7 +2,9 @@
 
 use super::code::{Body, Op};
 use super::model::*;
-use super::{CallArgument, Evidence, Flow, FlowSource, Name, PathUse, PathValue, Piece, StoredPiece, name_is};
+use super::{
+    CallArgument, Evidence, Flow, FlowSource, Name, NodeHash, PathUse, PathValue, Piece, StoredPiece, name_is,
+};
 
 macro_rules! tables {
     ($($(#[$doc:meta])* $table:ident: $row:ty,)+) => {
@@ -13,6 +15,8 @@ macro_rules! tables {
         #[derive(Default)]
         pub(super) struct Tables {
             pub header: Header,
+            /// By node, if they are wanted. Later nodes may have none, which counts as the default.
+            pub hashes: Vec<NodeHash>,
             $(pub $table: Vec<$row>,)+
         }
 
@@ -98,6 +102,11 @@ impl Tables {
             texts: Vec::with_capacity(512 + source_bytes / 8),
             ..Self::default()
         }
+    }
+
+    pub(super) fn hash_of(&mut self, node: LocalId) -> &mut NodeHash {
+        self.hashes.resize(self.nodes.len(), NodeHash::default());
+        &mut self.hashes[node.index()]
     }
 
     pub(super) fn text(&mut self, text: &str) -> Text {
@@ -245,7 +254,7 @@ impl<'a> Facts<'a> {
             && self.metadata.iter().map(|it| it.node).eq(other.metadata.iter().map(|it| it.node))
     }
 
-    /// Whether the two link alike, differing in nothing but hashes, lines, names and flows.
+    /// Whether the two link alike, differing in nothing but lines, names and flows.
     /// Those two only count once their node is reached, and whoever comes to a node that changed is selected there.
     pub(crate) fn has_same_shape(&self, other: &Facts<'_>) -> bool {
         fn same<T: bytemuck::Pod>(a: &[T], b: &[T], blank: impl Fn(T) -> T) -> bool {
@@ -254,14 +263,7 @@ impl<'a> Facts<'a> {
         }
         use std::convert::identity as whole;
         same(&[*self.header], &[*other.header], whole)
-            && same(self.nodes, other.nodes, |node| Node {
-                hash: 0,
-                eager_hash: 0,
-                line: 0,
-                end_line: 0,
-                names_end: 0,
-                ..node
-            })
+            && same(self.nodes, other.nodes, |node| Node { line: 0, end_line: 0, names_end: 0, ..node })
             && same(self.requests, other.requests, |request| Request { line: 0, ..request })
             && (self.members, self.refs) == (other.members, other.refs)
             && self.may_be_transpiled() == other.may_be_transpiled()

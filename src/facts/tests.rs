@@ -1,14 +1,21 @@
 use super::*;
 
+fn summary(source: &str, wanted: Wanted) -> Summary {
+    analyze(source.as_bytes(), Format::Script(Dialect::Tsx), &Options::default(), wanted)
+}
+
 fn with_facts<T>(source: &str, read: impl FnOnce(Facts<'_>) -> T) -> T {
-    let words = analyze(source.as_bytes(), Format::Script(Dialect::Tsx), &Options::default());
+    let words = summary(source, Wanted::Facts).facts;
     let facts = Facts::decode(bytemuck::cast_slice(&words));
     assert!(!facts.has(ModuleFlags::UNPARSED), "{source}");
     read(facts)
 }
 
 fn hashes(source: &str) -> Vec<u64> {
-    with_facts(source, |facts| facts.nodes.iter().map(|node| node.hash).collect())
+    let hashes = summary(source, Wanted::Hashes).hashes;
+    assert_eq!(hashes, summary(source, Wanted::Both).hashes, "{source}");
+    assert_eq!(hashes.len(), with_facts(source, |facts| facts.nodes.len()), "{source}");
+    hashes.iter().map(|hash| hash.whole).collect()
 }
 
 fn labels(source: &str, kinds: &[NodeKind]) -> Vec<String> {

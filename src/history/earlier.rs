@@ -15,6 +15,7 @@ use crate::inputs::{self, Dependencies, Input};
 use crate::modules::{Modules, Timing};
 use crate::pipeline::Analysis;
 use crate::resolve::Target;
+use crate::snapshot::FileId;
 use crate::suites::TestId;
 
 /// A node, in terms that hold across snapshots. A statement has no name, so its hash stands in.
@@ -32,9 +33,11 @@ pub(crate) struct FinalInputs<'m> {
     imports_missing_file: bool,
 }
 
-fn key<'m>(path: &'m str, facts: &Facts<'_>, id: LocalId) -> Key<'m> {
-    let node = facts.node(id);
-    (path, node.kind, facts.label(id), if node.kind == NodeKind::STATEMENT { node.hash } else { 0 })
+fn key<'m>(modules: &'m Modules, file: FileId, id: LocalId) -> Result<Key<'m>> {
+    let facts = modules.load(file)?.facts();
+    let kind = facts.node(id).kind;
+    let hash = if kind == NodeKind::STATEMENT { modules.hashes(file)?[id.index()].whole } else { 0 };
+    Ok((modules.path(file), kind, facts.label(id), hash))
 }
 
 impl<'m> FinalInputs<'m> {
@@ -46,7 +49,8 @@ impl<'m> FinalInputs<'m> {
                 continue;
             };
             let (module, path) = (modules.load(file)?, modules.path(file));
-            all.add_node(path, &module.facts(), node);
+            all.nodes.insert(key(modules, file, node)?);
+            all.add_uses(&module.facts(), node);
             if all.loaded.insert(path) {
                 let mut loads = module.requests.iter().filter(|request| request.timing != Timing::Heritage);
                 all.imports_missing_file |= loads.any(|request| request.targets.contains(&Target::Missing));
@@ -57,8 +61,7 @@ impl<'m> FinalInputs<'m> {
         Ok(all)
     }
 
-    fn add_node(&mut self, path: &'m str, facts: &Facts<'_>, id: LocalId) {
-        self.nodes.insert(key(path, facts, id));
+    fn add_uses(&mut self, facts: &Facts<'_>, id: LocalId) {
         self.properties.extend(facts.names_of(id));
         for reference in facts.refs_of(id) {
             self.properties.extend(reference.path());
@@ -74,30 +77,34 @@ impl<'m> FinalInputs<'m> {
 
     /// The changes of one commit that the test comes to depend on.
     pub(crate) fn among(&self, analysis: &Analysis<'_>) -> Result<(BTreeSet<CauseId>, BTreeSet<Difference>)> {
-        let marks = analysis.diff.marks.iter().filter(|mark| self.meets(analysis, mark));
-        let mut differences = BTreeSet::new();
+        let (mut causes, mut differences) = (BTreeSet::new(), BTreeSet::new());
+        for mark in &analysis.diff.marks {
+            causes.extend(self.meets(analysis, mark)?.then_some(mark.cause));
+        }
         for input in &self.others {
             differences.extend(analysis.differences(Side::Head, input)?);
         }
-        Ok((marks.map(|mark| mark.cause).collect(), differences))
+        Ok((causes, differences))
     }
 
-    fn meets(&self, analysis: &Analysis<'_>, mark: &Mark) -> bool {
+    fn meets(&self, analysis: &Analysis<'_>, mark: &Mark) -> Result<bool> {
         let modules = analysis.versions.modules[mark.side];
-        let (Some(module), Some(id)) = (modules.get(mark.file), mark.node) else { return false };
+        let (Some(module), Some(id)) = (modules.get(mark.file), mark.node) else { return Ok(false) };
         let (path, facts) = (modules.path(mark.file), module.facts());
         if mark.side == Side::Head {
-            return self.loaded.contains(path) && self.nodes.contains(&key(path, &facts, id));
+            return Ok(self.loaded.contains(path) && self.nodes.contains(&key(modules, mark.file, id)?));
         }
         // What was removed cannot be reached, but it can still be asked for.
         let node = facts.node(id);
-        analysis.diff.causes[mark.cause.index()].kind == CauseKind::Removed
+        Ok(analysis.diff.causes[mark.cause.index()].kind == CauseKind::Removed
             && match node.parent.get().filter(|&parent| parent != LocalId::INIT) {
-                Some(parent) => self.properties.contains(&node.name) && self.nodes.contains(&key(path, &facts, parent)),
+                Some(parent) => {
+                    self.properties.contains(&node.name) && self.nodes.contains(&key(modules, mark.file, parent)?)
+                }
                 None => {
                     let is_gone = || self.imports_missing_file && analysis.head().snapshot().find(path).is_none();
                     self.bindings.contains(&node.name) && (self.loaded.contains(path) || is_gone())
                 }
-            }
+            })
     }
 }

@@ -2,23 +2,27 @@
 
 use std::hash::{Hash, Hasher};
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::basics::error::problem;
 use crate::basics::path;
 use crate::cache::{Cache, Key, Record};
-use crate::facts::{self, Facts, Format, Layer, ModuleFlags, Name, Options};
+use crate::facts::{self, Facts, Format, Layer, ModuleFlags, Name, NodeHash, Options, Summary, Wanted};
 use crate::settings::Config;
-use crate::snapshot::{FileId, FileKind, Snapshot};
+use crate::snapshot::{BlobId, Change, FileId, FileKind, Snapshot};
 use crate::syntax;
 
 pub(crate) struct Analyzer {
     pub cache: Arc<Cache>,
     options: Options,
     options_digest: u64,
+    /// The only blobs whose hashes are likely to be asked for, if that is known.
+    changed: OnceLock<FxHashSet<BlobId>>,
     parsed: AtomicUsize,
 }
 
@@ -40,8 +44,15 @@ impl Analyzer {
             cache: Cache::of_this_build(cache_folder).into(),
             options,
             options_digest: digest.finish(),
+            changed: OnceLock::new(),
             parsed: AtomicUsize::new(0),
         }
+    }
+
+    /// Saves hashing the files that the two have in common. Should one's hashes be needed after all, it is parsed again.
+    pub(crate) fn expect_change(&self, base: &Snapshot, head: &Snapshot) {
+        let blobs = |change: Change| [change.base.map(|it| base.blob(it)), change.head.map(|it| head.blob(it))];
+        self.changed.get_or_init(|| head.changes_since(base).into_iter().flat_map(blobs).flatten().collect());
     }
 
     pub(super) fn facts(&self, snapshot: &Snapshot, file: FileId) -> Result<Record> {
@@ -51,6 +62,22 @@ impl Analyzer {
     /// The same with the arguments of each call, which only the few callers of computed loads are asked for.
     pub(super) fn facts_with_calls(&self, snapshot: &Snapshot, file: FileId) -> Result<Record> {
         self.facts_under(&Options { records_calls: true, ..self.options.clone() }, snapshot, file)
+    }
+
+    /// One for each node of `facts`, which are the file's.
+    pub(super) fn hashes(&self, snapshot: &Snapshot, file: FileId, facts: &Facts<'_>) -> Result<Vec<NodeHash>> {
+        if facts.has(ModuleFlags::UNPARSED) {
+            return Ok(vec![NodeHash::default(); facts.nodes.len()]);
+        }
+        self.cache.value(self.hashes_key(snapshot, file), || {
+            let summary = self.summarize(&self.options, snapshot, file, Wanted::Hashes)?;
+            let failure = || problem(format!("cannot parse {:?} again", snapshot.path(file)), "run ripple again");
+            if summary.is_transient { Err(failure()) } else { Ok(summary.hashes) }
+        })
+    }
+
+    fn hashes_key(&self, snapshot: &Snapshot, file: FileId) -> Key {
+        Key::of(("hashes", snapshot.blob(file), format_of(snapshot, file), self.options_digest))
     }
 
     pub(super) fn layers(&self, snapshot: &Snapshot, file: FileId) -> Result<Vec<Layer>> {
@@ -68,21 +95,31 @@ impl Analyzer {
         if let Some(record) = self.cache.get(key) {
             return Ok(record);
         }
-        let words = if format == Format::Other {
-            facts::analyze(&[], format, options)
+        let may_change = self.changed.get().is_none_or(|changed| changed.contains(&snapshot.blob(file)));
+        let wanted = if may_change && !options.records_calls { Wanted::Both } else { Wanted::Facts };
+        let summary = self.summarize(options, snapshot, file, wanted)?;
+        if summary.is_transient {
+            return Ok(Cache::default().insert(key, summary.facts));
+        }
+        if wanted == Wanted::Both {
+            self.cache.put(self.hashes_key(snapshot, file), &summary.hashes);
+        }
+        Ok(self.cache.insert(key, summary.facts))
+    }
+
+    fn summarize(&self, options: &Options, snapshot: &Snapshot, file: FileId, wanted: Wanted) -> Result<Summary> {
+        let format = format_of(snapshot, file);
+        Ok(if format == Format::Other {
+            facts::analyze(&[], format, options, wanted)
         } else if let Err(error) = syntax::check_size(snapshot.size(file)?) {
             facts::too_large(format, &error)
         } else {
-            self.parsed.fetch_add(1, Ordering::Relaxed);
-            facts::analyze(&snapshot.read(file)?, format, options)
-        };
-        match Facts::decode(bytemuck::cast_slice(&words)).has(ModuleFlags::TRANSIENT) {
-            true => Ok(Cache::default().insert(key, words)),
-            false => Ok(self.cache.insert(key, words)),
-        }
+            self.parsed.fetch_add(usize::from(wanted != Wanted::Hashes), Ordering::Relaxed);
+            facts::analyze(&snapshot.read(file)?, format, options, wanted)
+        })
     }
 
-    /// How many files were read and analyzed, rather than found in the cache.
+    /// How many files were read for their facts, since the cache lacked those.
     pub(crate) fn parsed(&self) -> usize {
         self.parsed.load(Ordering::Relaxed)
     }

@@ -27,7 +27,7 @@ use self::kept::Kept;
 pub(crate) use self::paths::{Entry, Named, OpenLoad, ReachedLoad, Read};
 pub(crate) use self::resolve::jsx_factories;
 use crate::cache::Record;
-use crate::facts::{Facts, Layer, Request, RequestFlags, RequestId, RequestKind};
+use crate::facts::{Facts, Layer, NodeHash, Request, RequestFlags, RequestId, RequestKind};
 use crate::project::Project;
 use crate::resolve::Target;
 use crate::snapshot::{FileId, Snapshot};
@@ -216,6 +216,11 @@ impl Modules {
         let recalled = self.kept.recall(self.snapshot(), file, &facts);
         let module = recalled.unwrap_or_else(|| resolve::resolve_module(self, file, facts));
         Ok(self.by_file[file.index()].get_or_init(|| Arc::new(module)))
+    }
+
+    /// By node.
+    pub(crate) fn hashes(&self, file: FileId) -> Result<Vec<NodeHash>> {
+        self.analyzer.hashes(self.snapshot(), file, &self.load(file)?.facts())
     }
 
     /// The functions of a file, by node. None for one that is no script.

@@ -9,6 +9,7 @@ use super::{printable, reasons};
 use crate::basics::path;
 use crate::explain::Rule;
 use crate::explain::inputs::{Compared, compared};
+use crate::facts::NodeHash;
 use crate::graph::{Graph, NodeId, Site};
 use crate::inputs::{Dependencies, Input};
 use crate::modules::{Follow, Modules};
@@ -39,7 +40,7 @@ impl Inspection {
         let graph = Graph::link(head, &head.explore(files.iter().copied(), Follow::Link)?, &[]);
         for file in files {
             let mut own = Self { path: head.path(file).to_owned(), ..Self::default() };
-            own.add_code(&graph, file);
+            own.add_code(&graph, file, &head.hashes(file)?);
             if let Some(test) = head.project.test_at(file) {
                 own.selected = Some(analysis.scope.tests.contains(test));
                 own.inputs = compared(analysis, &dependencies, test)?.iter().map(|it| input(analysis, it)).collect();
@@ -62,7 +63,7 @@ impl Inspection {
         Ok(all)
     }
 
-    fn add_code(&mut self, graph: &Graph<'_>, file: FileId) {
+    fn add_code(&mut self, graph: &Graph<'_>, file: FileId, hashes: &[NodeHash]) {
         let program = &graph.program;
         let Some(module) = program.module_of(file) else { return };
         let facts = &program[module].facts;
@@ -79,7 +80,7 @@ impl Inspection {
         }
         for id in facts.ids() {
             let (node, label, from) = (facts.node(id), facts.label(id), program.id(Site { module, node: id }));
-            self.facts.push(format!("{}: {:?} {label}, hash {:016x}", node.line, node.kind, node.hash));
+            self.facts.push(format!("{}: {:?} {label}, hash {:016x}", node.line, node.kind, hashes[id.index()].whole));
             self.edges.extend(
                 graph.edges(from).iter().map(|it| format!("{label} → {} [{:?}]", name(it.target()), it.kind())),
             );

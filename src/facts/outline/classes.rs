@@ -69,7 +69,7 @@ impl<'a> Outline<'a> {
     }
 
     /// Splits off the instance of a class that stands somewhere inside the node `owner`.
-    pub(in crate::facts) fn declare_nested_class(
+    pub(super) fn declare_nested_class(
         &mut self,
         owner: LocalId,
         syntax: &'a Class<'a>,

@@ -4,14 +4,17 @@ mod bindings;
 mod classes;
 mod declarations;
 mod lines;
+mod nested;
 mod objects;
 
 use oxc_ast::ast::{
     BindingPattern, Class, ClassElement, Declaration, Decorator, Expression, Function, ObjectPropertyKind, Program,
     Statement, TSSignature, TSType, VariableDeclarator,
 };
+use oxc_ast_visit::{VisitJs, walk_js};
 use oxc_semantic::{Scoping, SymbolId};
 use oxc_span::Span;
+use oxc_syntax::scope::ScopeFlags;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -49,6 +52,22 @@ pub(super) enum Part<'a> {
     Mark(Name),
     /// A dependency that no syntax in the node spells out.
     Uses(Ref),
+}
+
+impl<'a> Part<'a> {
+    /// Visits its syntax, if it has any that runs.
+    pub(super) fn walk(self, visitor: &mut impl VisitJs<'a>) {
+        match self {
+            Self::Statement(it) => visitor.visit_statement(it),
+            Self::Function(it) => visitor.visit_function(it, ScopeFlags::Function),
+            Self::Value(it) | Self::Key(it) | Self::Superclass(it) => visitor.visit_expression(it),
+            Self::Declarator(it) => visitor.visit_variable_declarator(it),
+            Self::Property(it) => visitor.visit_object_property_kind(it),
+            Self::Element(it) => visitor.visit_class_element(it),
+            Self::Decorator(it, _) => walk_js::walk_decorator(visitor, it),
+            Self::Mark(_) | Self::Destructured(..) | Self::Annotations(_) | Self::Uses(_) => {}
+        }
+    }
 }
 
 pub(super) type Parts<'a> = SmallVec<[Part<'a>; 2]>;

@@ -114,7 +114,9 @@ impl<'a> Scanner<'_, 'a> {
             }
         };
         match text.len() {
-            ..=LONGEST_PATH if marks.intersects(Marks::SLASH | Marks::BACKSLASH) => text.split(['/', '\\']).for_each(add),
+            ..=LONGEST_PATH if marks.intersects(Marks::SLASH | Marks::BACKSLASH) => {
+                text.split(['/', '\\']).for_each(add)
+            }
             ..=LONGEST_PATH => add(text),
             _ => {}
         }

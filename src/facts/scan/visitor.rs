@@ -15,7 +15,7 @@ use super::paths::Context;
 use super::sources::property;
 use crate::facts::ast::{as_member, decorators_of, is_erased, is_primitive, key_text, parameters_of, static_name};
 use crate::facts::outline::{This, stays_with_owner};
-use crate::facts::{Evidence, FlowSource, LocalId, ModuleFlags, Name, NodeFlags, PathUse, Place, Ref, Referent, Usage};
+use crate::facts::{Evidence, FlowSource, ModuleFlags, Name, NodeFlags, PathUse, Place, Ref, Referent, Usage};
 
 /// Whether what is inside may run later, or not at all.
 #[inline(always)]
@@ -298,19 +298,6 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
             it.quasis.iter().for_each(|quasi| self.note_injected(quasi.value.raw.as_str(), quasi.span));
         }
         self.visit_expressions(&it.expressions);
-    }
-
-    /// An invalid pattern fails the load of its whole module.
-    fn visit_reg_exp_literal(&mut self, it: &RegExpLiteral<'a>) {
-        let (allocator, flags) = (oxc_allocator::Allocator::default(), it.regex.flags.to_inline_string());
-        let options = oxc_regular_expression::Options::default();
-        if oxc_regular_expression::LiteralParser::new(&allocator, &it.regex.pattern.text, Some(&flags), options)
-            .parse()
-            .is_err()
-        {
-            let init = self.outline.node(LocalId::INIT);
-            init.hash = init.hash.wrapping_add(Name::of(&it.regex.pattern.text).bits().into());
-        }
     }
 
     fn visit_directive(&mut self, _: &Directive<'a>) {}
