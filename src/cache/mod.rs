@@ -25,6 +25,8 @@ use segment::Segment;
 /// Past this, records that the run did not use are evicted. A run that uses more may keep twice its use.
 pub(crate) const MAX_DISK_BYTES: u64 = 128 << 20;
 
+const MUCH_UNSAVED_BYTES: usize = 4 << 20;
+
 /// A digest of all that a record was computed from.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::Pod, bytemuck::Zeroable, Serialize, Deserialize,
@@ -167,28 +169,30 @@ impl Cache {
         self.segments.read().unwrap_or_else(PoisonError::into_inner).iter().for_each(Segment::unload);
     }
 
-    /// Writes the new records if it can, and gives the number of bytes written.
+    /// Whether the new records take long enough to write to be worth a file of their own.
+    pub(crate) fn has_much_unsaved(&self) -> bool {
+        let unsaved = self.unsaved.read().unwrap_or_else(PoisonError::into_inner);
+        unsaved.values().map(|record| record.len()).sum::<usize>() > MUCH_UNSAVED_BYTES
+    }
+
+    /// Writes the new records if it can, and gives the number of bytes written. Others may use the cache meanwhile.
     pub(crate) fn save(&self) -> u64 {
-        let Some(folder) = &self.folder else { return 0 };
-        let mut unsaved = self.unsaved.write().unwrap_or_else(PoisonError::into_inner);
-        if unsaved.is_empty() {
-            return 0;
-        }
+        let unsaved = || self.unsaved.write().unwrap_or_else(PoisonError::into_inner);
+        let segments = || self.segments.write().unwrap_or_else(PoisonError::into_inner);
+        let Some(folder) = self.folder.as_ref().filter(|_| !unsaved().is_empty()) else { return 0 };
         let Ok(_turn) = folder.take_turn() else { return 0 };
-        let mut segments = self.segments.write().unwrap_or_else(PoisonError::into_inner);
-        // Runs that started together computed the same records; only the first needs to write them.
-        folder.refresh(&mut segments);
-        unsaved.retain(|&key, _| find(&segments, key).is_none());
-        folder.sweep(&segments, self.max_disk_bytes);
-        if unsaved.is_empty() {
-            return 0;
-        }
-        let Ok(segment) = folder.write(unsaved.iter().map(|(&key, record)| (key, record.clone(), true)).collect())
-        else {
-            return 0;
+        let items: Vec<_> = {
+            let (mut unsaved, mut segments) = (unsaved(), segments());
+            // Runs that started together computed the same records; only the first needs to write them.
+            folder.refresh(&mut segments);
+            unsaved.retain(|&key, _| find(&segments, key).is_none());
+            folder.sweep(&segments, self.max_disk_bytes);
+            unsaved.iter().map(|(&key, record)| (key, record.clone(), true)).collect()
         };
-        unsaved.clear();
-        let written = segment.size();
+        let keys: Vec<_> = items.iter().map(|item| item.0).collect();
+        let Some(Ok(segment)) = (!items.is_empty()).then(|| folder.write(items)) else { return 0 };
+        let (mut unsaved, mut segments, written) = (unsaved(), segments(), segment.size());
+        keys.iter().for_each(|key| _ = unsaved.remove(key));
         segments.insert(0, segment);
         written + upkeep::compact(folder, &mut segments, self.max_disk_bytes)
     }

@@ -268,7 +268,9 @@ impl ChangeArgs {
         let analyze = || {
             let sides = pipeline.sides(comparison.base.clone(), comparison.head.clone())?;
             let sides = modules.get_or_init(|| sides);
-            Analysis::of(sides.map(|side| side), &settings, None)
+            // Nearly all has been parsed by now. Writing it takes one core, which linking often leaves idle.
+            let save = || pipeline.analyzer.cache.has_much_unsaved().then(|| pipeline.analyzer.save());
+            rayon::join(|| Analysis::of(sides.map(|side| side), &settings, None), save).0
         };
         let (analysis, beside) = rayon::join(analyze, || beside(comparison, &pipeline.analyzer.cache));
         // What was parsed is worth keeping even if the command fails.

@@ -14,7 +14,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, SyntaxError> {
         return Err(SyntaxError::at("", 0, "the file is UTF-16; save it as UTF-8"));
     }
     let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
-    if let Ok(text) = str::from_utf8(bytes) {
+    if let Ok(text) = simdutf8::basic::from_utf8(bytes) {
         return Ok(text.into());
     }
     let stand_in = |byte: &u8| char::from_u32(FIRST_STAND_IN + u32::from(*byte));
