@@ -8,6 +8,9 @@ use super::{LocalId, Name, Ref, Referent, Usage};
 /// How many arguments of a call are told apart. Later ones share the last position.
 pub(crate) const POSITIONS: u8 = 4;
 
+/// The position that stands for all that a function gives to the functions among its arguments.
+pub(crate) const TO_CALLBACKS: u8 = POSITIONS;
+
 /// Running `node` may move a value from any of the flow's sources to `target`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 #[repr(C)]
@@ -51,6 +54,10 @@ byte_enum! {
         NAMESPACE = 13,
         /// A declaration or an import, or its member `name`, if that is a class.
         CLASS = 14,
+        /// What the function that is referred to gives to its callbacks. With a global, any function called `name`.
+        GIVEN = 15,
+        /// Every argument of what is referred to, if that is a function or a class.
+        CALLBACK = 16,
     }
 }
 
@@ -112,6 +119,12 @@ impl FlowTarget {
 
     pub(super) fn anywhere(place: Place, name: Name) -> Self {
         Self::new(place, Referent::Global, Name::NONE, name)
+    }
+
+    /// What the function whose argument this is gives to its callbacks.
+    pub(super) fn given(&self) -> FlowSource {
+        let base = if self.member == Name::NONE { self.base } else { Referent::Global.pack() };
+        FlowSource { base, ..FlowSource::new(Place::GIVEN, Referent::Global, self.name) }
     }
 
     /// For a `METHOD_ARGUMENT` it lacks the method's name.

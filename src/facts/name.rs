@@ -32,7 +32,7 @@ impl Name {
     pub(crate) const ANY_PROTOTYPE: Self = Self::of("[prototype]");
     /// Used by `x.constructor[key]`.
     pub(crate) const ANY_STATIC: Self = Self::of("[static]");
-    /// Used by code that uses a package, and so may come by one of its objects.
+    /// Used by code that may come by an object of a package, or that calls unnamed methods as one might.
     pub(crate) const ANY_PACKAGE: Self = Self::of("[package]");
     /// Used by the tests and the code for which a stylesheet is more than an empty module.
     pub(crate) const STYLES: Self = Self::of("[styles]");

@@ -13,9 +13,10 @@ use crate::facts::{LocalId, Name, RequestKind};
 use crate::graph::{Graph, ModuleId, Program};
 use crate::modules::{Module, Modules, files_of};
 use crate::resolve::Target;
+use crate::snapshot::FileId;
 
 /// The same module in the other snapshot's program.
-pub(super) fn counterpart(from: &Program<'_>, module: ModuleId, other: &Program<'_>) -> Option<ModuleId> {
+pub(crate) fn counterpart(from: &Program<'_>, module: ModuleId, other: &Program<'_>) -> Option<ModuleId> {
     other.module_of(other.modules.snapshot().find(from.path(module))?)
 }
 
@@ -25,6 +26,10 @@ impl Pair {
         let module = |side: Side| graphs[side].program.module_of(self.files[side]?);
         Some(Sides { base: module(Side::Base)?, head: module(Side::Head)? })
     }
+}
+
+fn by_head(pairs: &[Pair]) -> FxHashMap<FileId, &Pair> {
+    pairs.iter().filter_map(|pair| Some((pair.files.head?, pair))).collect()
 }
 
 /// Of the targets of a module's `export *` declarations, in any order.
@@ -46,7 +51,7 @@ impl Diff {
         };
         // Unchanged code that reads a changed file is marked on both sides, and the head then reaches all that the base did.
         let (of_pairs, of_readers) = self.marks.split_at(self.marks_of_pairs);
-        let pairs: FxHashMap<_, _> = self.pairs.iter().filter_map(|pair| Some((pair.files.head?, pair))).collect();
+        let pairs = by_head(&self.pairs);
         let identity = |mark: &Mark| {
             let pair = pairs.get(&mark.file).filter(|_| mark.side == Side::Head);
             let in_base = |node: LocalId| pair.map_or(Some(node), |it| *it.counterparts.get(node.index())?);
@@ -75,7 +80,7 @@ impl Diff {
     /// A class that starts or ceases to descend from something foreign has changed.
     fn mark_heritage(&mut self, graphs: Sides<&Graph<'_>>, pairs: &[Pair]) {
         let (base, head) = (&graphs.base.program, &graphs.head.program);
-        let by_file: FxHashMap<_, _> = pairs.iter().filter_map(|pair| Some((pair.files.head?, pair))).collect();
+        let by_file = by_head(pairs);
         for module in head.ids().filter(|&module| !head[module].facts.classes.is_empty()) {
             let Some(before) = counterpart(head, module, base) else { continue };
             let file = head[module].module.file;

@@ -10,6 +10,7 @@ mod tools;
 
 use anyhow::Result;
 
+pub(crate) use self::bindings::counterpart;
 pub(crate) use self::loads::{Rewired, mock_requests};
 pub(crate) use self::tools::changed_for_tools;
 use crate::basics::sides::{Side, Sides};

@@ -10,7 +10,7 @@ use crate::basics::sides::Side;
 use crate::diff::{CauseId, Diff, Mark};
 use crate::facts::{Facts, LocalId, ModuleFlags, NodeKind};
 use crate::graph::{Graph, ModuleId, Site};
-use crate::link::Graphs;
+use crate::link::{Graphs, counterpart};
 
 /// A module whose load may go otherwise than it did.
 pub(super) struct Risk {
@@ -139,7 +139,7 @@ pub(super) fn find(graphs: &Graphs<'_>, head: &Graph<'_>, diff: &Diff, marks: &[
     let (mut risks, in_base) = rayon::join(|| find_in(head, marks, Side::Head), in_base);
     let program = &head.program;
     for (base, old) in in_base.into_iter().flat_map(|(base, risks)| risks.0.into_values().map(move |it| (base, it))) {
-        let in_head = |module| program.module_of(program.modules.snapshot().find(base.program.path(module))?);
+        let in_head = |module| counterpart(&base.program, module, program);
         if let Some(module) = in_head(old.module) {
             let only_after =
                 old.only_after.and_then(|writers| writers.iter().copied().map(in_head).collect::<Option<_>>());

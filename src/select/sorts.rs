@@ -96,11 +96,7 @@ impl<'g, 'm> Loads<'g, 'm> {
                 mocks.extend(targets.iter().map(|target| Mock { declarer: module, target, has_factory }));
             }
             let is_early = acts_early(linked, pieces);
-            let last_require =
-                linked.facts.requests.iter().filter(|it| it.kind == RequestKind::REQUIRED).map(|it| it.line).max();
-            let writes_early =
-                |piece: &Piece| !piece.written.is_empty() && Some(linked.facts.node(piece.node).line) <= last_require;
-            early.set(module.index(), is_early || pieces.iter().any(writes_early));
+            early.set(module.index(), is_early || writes_early(linked, pieces));
             let is_pinned = linked.facts.has(ModuleFlags::EFFECTFUL) || pieces.iter().any(|piece| piece.is_pinned);
             effectful.set(module.index(), is_early || is_pinned);
             for &state in pieces.iter().flat_map(|piece| &piece.state).filter(|state| state.module != module) {
@@ -173,6 +169,13 @@ fn acts_early(linked: &Linked<'_>, pieces: &[Piece]) -> bool {
     let mut pinned = pieces.iter().filter(|piece| piece.is_pinned).map(|piece| piece.node);
     pinned.any(|node| Some(facts.node(node).line) <= last_import || facts.names_of(node).contains(&Name::of("hoisted")))
         || requests.iter().any(is_bare_package)
+}
+
+/// `config.level = 1` above a `require`. It is no effect, but what is required may read it.
+fn writes_early(linked: &Linked<'_>, pieces: &[Piece]) -> bool {
+    let facts = &linked.facts;
+    let last_require = facts.requests.iter().filter(|it| it.kind == RequestKind::REQUIRED).map(|it| it.line).max();
+    pieces.iter().any(|piece| !piece.written.is_empty() && Some(facts.node(piece.node).line) <= last_require)
 }
 
 /// The top-level declaration that a node is part of.

@@ -7,11 +7,16 @@ use oxc_ast::ast::{Argument, CallExpression, Expression};
 use super::Scanner;
 use super::callee::Callee;
 use super::flows::portions;
-use super::ledger::Sources;
+use super::ledger::{Holder, Sources};
+use super::receivers::Recipient;
 use super::sources::argument_value;
-use crate::facts::ast::{argument, last_name, parameters_of};
+use crate::facts::ast::{argument, as_member, last_name, parameters_of, static_name};
 use crate::facts::code::builtins;
-use crate::facts::{POSITIONS, Portion, Usage, name_is};
+use crate::facts::outline::This;
+use crate::facts::{
+    FlowSource, FlowTarget, LocalId, Name, NodeFlags, NodeKind, POSITIONS, Place, Portion, Referent, TO_CALLBACKS,
+    Usage, name_is,
+};
 
 impl<'a> Scanner<'_, 'a> {
     /// A callback that is written in place gets what the call could give back.
@@ -26,6 +31,78 @@ impl<'a> Scanner<'_, 'a> {
                 });
                 self.flow_to_parameters(parameters, |_, _| Sources::from_slice(sources));
             }
+        }
+    }
+
+    /// `withDb(save)`: an argument that may be a function or a class gets what the recipient gives to its callbacks.
+    pub(super) fn note_callback(&mut self, recipient: Recipient, value: &Expression<'a>) {
+        let value = match value.get_inner_expression() {
+            Expression::CallExpression(call) => match as_member(&call.callee) {
+                Some(bound) if static_name(bound) == Some("bind") => bound.object().get_inner_expression(),
+                _ => return,
+            },
+            other => other,
+        };
+        let variable = value.get_identifier_reference().and_then(|name| self.outline.symbol_of(name));
+        if let Some(parameters) = parameters_of(value) {
+            let given = self.given_by(recipient);
+            self.flow_to_parameters(parameters, |_, _| Sources::from_slice(given.as_slice()));
+        } else if let Some((symbol, owner)) = variable.and_then(|it| Some((it, self.parameter_owners[it.index()]?))) {
+            // `function withDb(use) { connect(use) }`
+            if self.may_be_function(self.outline.types[symbol.index()]) {
+                let (given, target) = (self.given_by(recipient), self.ledger.target(Holder::Given(owner)));
+                self.ledger.add(self.node, target, given.as_slice());
+            }
+        } else if let Some(target) = self.declared_callback(value) {
+            let given = self.given_by(recipient);
+            self.ledger.add(self.node, target, given.as_slice());
+        } else if let Some(symbol) = variable.filter(|&it| self.holds_function(it)) {
+            let given = self.given_by(recipient);
+            for position in 0..POSITIONS {
+                let argument = self.ledger.target(Holder::Argument(symbol, position));
+                self.ledger.add(self.node, argument, given.as_slice());
+            }
+        }
+    }
+
+    /// A function or a class of the module, a method of `this`, or an import, which may be either.
+    fn declared_callback(&self, value: &Expression<'a>) -> Option<FlowTarget> {
+        let (referent, path) = match (as_member(value), self.this) {
+            (Some(member), This::Instance(class)) if matches!(member.object(), Expression::ThisExpression(_)) => {
+                let instance = self.outline.tables.classes[class.index()].instance;
+                (Referent::Node(self.outline.member(instance, self.member_name(member)?)?), Default::default())
+            }
+            _ => self.known(value)?,
+        };
+        let is_data = |node: LocalId| {
+            let node = &self.outline.drafts[node.index()].node;
+            node.kind == NodeKind::ENUM || node.flags.contains(NodeFlags::PRIMITIVE)
+        };
+        match (referent, &path[..]) {
+            (Referent::Global, _) | (_, [_, _, _, ..]) => None,
+            (Referent::Node(node), _) if is_data(node) => None,
+            (_, &[member, name]) => Some(FlowTarget::new(Place::CALLBACK, referent, member, name)),
+            _ => {
+                Some(FlowTarget::new(Place::CALLBACK, referent, Name::NONE, path.first().copied().unwrap_or_default()))
+            }
+        }
+    }
+
+    /// None for a package, whose callbacks get only what was handed over to it.
+    fn given_by(&mut self, recipient: Recipient) -> Option<FlowSource> {
+        match (recipient.variable, recipient.target) {
+            (Some(symbol), None) => Some(self.ledger.source(Holder::Argument(symbol, TO_CALLBACKS))),
+            // A function that is passed about counts as what it returns, and as what it gives to callbacks.
+            (Some(symbol), _) => Some(self.ledger.source(Holder::Variable(symbol))),
+            (None, target) => target.filter(|it| it.place != Place::HANDED_OVER).map(|it| it.given()),
+        }
+    }
+
+    /// Makes what a function gives to its callbacks known to its callers, once its body is scanned.
+    pub(super) fn note_given(&mut self, function_start: u32, referent: Referent, name: Name) {
+        if self.ledger.has(Holder::Given(function_start)) {
+            let given = self.ledger.source(Holder::Given(function_start));
+            self.ledger.add(self.node, FlowTarget::new(Place::GIVEN, referent, Name::NONE, name), &[given]);
         }
     }
 

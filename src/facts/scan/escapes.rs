@@ -55,7 +55,16 @@ impl<'a> Scanner<'_, 'a> {
         let is_listed = access == Access::Read && variable.is_some_and(|symbol| self.own_keys.contains(symbol.index()));
         if !is_listed && !self.is_builtin(object) && !self.names_no_method(key) {
             self.expose(Place::INDEXED, object);
+            // Like a package's, this function may be the one that a call which cannot be placed goes to.
+            if access == Access::Call && self.is_from_parameter(object) {
+                self.names.push(Name::ANY_PACKAGE);
+            }
         }
+    }
+
+    fn is_from_parameter(&self, value: &Expression<'a>) -> bool {
+        let symbol = first_identifier(self.written_out(self.alloc(value))).and_then(|it| self.outline.symbol_of(it));
+        symbol.is_some_and(|it| self.parameter_owners[it.index()].is_some())
     }
 
     /// A number, or the key that a proxy's trap gets, which whoever uses the proxy names.
@@ -185,6 +194,7 @@ impl<'a> Scanner<'_, 'a> {
                 (!is_builtin).then(|| self.recipient(borrowed.unwrap_or(callee.value)))
             };
             let Some(recipient) = *recipient.get_or_insert_with(find) else { continue };
+            self.note_callback(recipient, argument_value(argument));
             if borrowed.is_some() || argument.is_spread() {
                 let (contents, first) = (portions(Portion::CONTENTS, &sources), borrowed.map_or(index, |_| 0));
                 (position_of(first)..POSITIONS).for_each(|position| self.pass(recipient, usage, position, &contents));
@@ -212,6 +222,8 @@ impl<'a> Scanner<'_, 'a> {
                 // That `new Class(db)` shows `db` to others is a guess, as it is for the field of a known class.
                 given.iter_mut().for_each(|source| source.guesses += u8::from(usage == Usage::NEW));
                 self.ledger.add(self.node, result, &given);
+                let to_callbacks = self.ledger.target(Holder::Given(owner));
+                self.ledger.add(self.node, to_callbacks, sources);
             }
         }
         if let Some(target) = recipient.target {

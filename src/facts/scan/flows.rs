@@ -3,6 +3,7 @@
 use oxc_ast::ast::*;
 use oxc_ast_visit::VisitJs;
 use oxc_semantic::SymbolId;
+use oxc_span::GetSpan;
 
 use super::Scanner;
 use super::ledger::{Holder, Sources, nested};
@@ -10,7 +11,7 @@ use super::locals::{Local, plain_symbol};
 use super::sources::property;
 use crate::facts::ast::{Assignees, key_text, parameters_of};
 use crate::facts::outline::{Binding, This};
-use crate::facts::{FlowSource, FlowTarget, LocalId, Name, POSITIONS, Place, Portion, Referent, name_is};
+use crate::facts::{FlowSource, FlowTarget, LocalId, Name, POSITIONS, Place, Portion, Referent, TO_CALLBACKS, name_is};
 
 pub(super) fn value_of(node: LocalId) -> FlowTarget {
     FlowTarget::new(Place::VALUE, Referent::Node(node), Name::NONE, Name::NONE)
@@ -177,6 +178,9 @@ impl<'a> Scanner<'_, 'a> {
         });
         let (target, result) = (self.variable(symbol), self.ledger.source(Holder::Result(start)));
         self.ledger.add(self.node, target, &[result]);
+        let to_callbacks = self.ledger.target(Holder::Argument(symbol, TO_CALLBACKS));
+        let given = self.ledger.source(Holder::Given(start));
+        self.ledger.add(self.node, to_callbacks, &[given]);
     }
 
     /// `{ name: value }`, `x.name = value`, or a field.
@@ -184,6 +188,7 @@ impl<'a> Scanner<'_, 'a> {
         self.flow(FlowTarget::anywhere(Place::PROPERTY, name), value);
         if let Some(parameters) = parameters_of(value) {
             self.flow_from_callers(parameters, FlowSource::new(Place::METHOD_ARGUMENT, Referent::Global, name));
+            self.note_given(value.get_inner_expression().span().start, Referent::Global, name);
         }
     }
 

@@ -22,6 +22,8 @@ pub(super) enum Holder {
     Variable(SymbolId),
     /// What the function that starts here returns.
     Result(u32),
+    /// What the function that starts here gives to its callbacks.
+    Given(u32),
     /// An argument of the function that a variable holds.
     Argument(SymbolId, u8),
 }
@@ -110,6 +112,10 @@ impl Ledger {
                 self.last.len() as u32 - 1
             }),
         }
+    }
+
+    pub(super) fn has(&self, holder: Holder) -> bool {
+        self.numbers.contains_key(&holder)
     }
 
     #[inline]

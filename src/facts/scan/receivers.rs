@@ -7,13 +7,13 @@ use rustc_hash::FxHashMap;
 use super::Scanner;
 use super::locals::{LONGEST_TRAIL, Local, Provider};
 use super::sources::Chain;
-use crate::facts::ast::{as_member, is_function, key_text};
+use crate::facts::ast::{as_member, is_function, key_text, static_name};
 use crate::facts::code::builtins;
 use crate::facts::outline::{Binding, Outline, This};
 use crate::facts::{ClassId, FlowTarget, Name, Place, Referent, name_is};
 
 /// What a class says of one of its fields.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Field<'a> {
     value: Option<&'a Expression<'a>>,
     declared: Option<&'a TSType<'a>>,
@@ -41,7 +41,7 @@ pub(super) struct Recipient {
     pub target: Option<FlowTarget>,
 }
 
-/// The fields of all the module's classes, parameter properties included.
+/// The fields of all the module's classes, with those that their constructors make.
 pub(super) fn fields_of<'a>(outline: &Outline<'a>) -> Fields<'a> {
     let mut fields = Fields::default();
     for (class, draft) in outline.classes.iter().enumerate().map(|(index, draft)| (ClassId::new(index), draft)) {
@@ -49,6 +49,7 @@ pub(super) fn fields_of<'a>(outline: &Outline<'a>) -> Fields<'a> {
             let declared = annotation.map(|it| &it.type_annotation);
             fields.insert((class, outline.property_name(key, Some(class))), Field { value, declared });
         };
+        let mut kept = Vec::new();
         for element in &draft.syntax.body.body {
             match element {
                 ClassElement::PropertyDefinition(it) if let Some(key) = key_text(&it.key) => {
@@ -59,12 +60,24 @@ pub(super) fn fields_of<'a>(outline: &Outline<'a>) -> Fields<'a> {
                         let name = parameter.pattern.get_identifier_name();
                         name.into_iter().for_each(|name| add(&name, None, parameter.type_annotation.as_deref()));
                     }
+                    kept.extend(it.value.body.iter().flat_map(|body| &body.statements).filter_map(kept_field));
                 }
                 _ => {}
             }
         }
+        kept.into_iter().for_each(|name| _ = fields.entry((class, name)).or_default());
     }
     fields
+}
+
+/// `this.onSave = onSave`, which is all that JavaScript needs to have such a field.
+fn kept_field(statement: &Statement<'_>) -> Option<Name> {
+    let Statement::ExpressionStatement(it) = statement else { return None };
+    let Expression::AssignmentExpression(it) = &it.expression else { return None };
+    let field = it.left.as_member_expression().filter(|it| matches!(it.object(), Expression::ThisExpression(_)))?;
+    // `this.save = this.save.bind(this)` is still the method.
+    let is_own = matches!(it.right, Expression::CallExpression(_)) || is_function(&it.right);
+    static_name(field).filter(|_| !is_own).map(Name::of)
 }
 
 impl<'a> Scanner<'_, 'a> {
@@ -73,11 +86,19 @@ impl<'a> Scanner<'_, 'a> {
             Some(Binding::Local(symbol)) => Some(symbol),
             _ => None,
         };
-        let is_own_function = variable.is_some_and(|symbol| {
-            self.outline.scoping.symbol_flags(symbol).is_function()
-                || matches!(self.locals[symbol.index()], Local::Constant(value) if is_function(value))
-        });
+        let is_own_function = variable.is_some_and(|symbol| self.holds_function(symbol));
         Recipient { variable, target: (!is_own_function).then(|| self.callee(callee)) }
+    }
+
+    /// Whether a variable surely holds a function that is written there.
+    pub(super) fn holds_function(&self, variable: SymbolId) -> bool {
+        self.outline.scoping.symbol_flags(variable).is_function()
+            || matches!(self.locals[variable.index()], Local::Constant(value) if is_function(value))
+    }
+
+    /// Whether something that is declared with this type, or with none, may be called.
+    pub(super) fn may_be_function(&self, declared: Option<&TSType<'a>>) -> bool {
+        declared.is_none_or(|declared| self.typing_of(declared, LONGEST_TRAIL) != Typing::Language)
     }
 
     /// Where the arguments of `callee(…)` go, by what that is declared as or read from.

@@ -38,7 +38,8 @@ fn is_uncertain(kind: AstKind<'_>) -> bool {
 
 impl<'a> Scanner<'_, 'a> {
     fn function(&mut self, parameters: &FormalParameters<'a>, start: u32, walk: impl FnOnce(&mut Self)) {
-        if std::mem::take(&mut self.own_function) {
+        let is_own = std::mem::take(&mut self.own_function);
+        if is_own {
             self.note_own_function(parameters, start);
         }
         let outer = (self.function.replace(start), std::mem::replace(&mut self.paths.context, Context::HELD));
@@ -47,6 +48,9 @@ impl<'a> Scanner<'_, 'a> {
         walk(self);
         self.uncertain -= 1;
         (self.function, self.paths.context) = outer;
+        if is_own {
+            self.note_given(start, Referent::Node(self.node), Name::NONE);
+        }
     }
 
     fn call(&mut self, call: &CallExpression<'a>, usage: Usage) {

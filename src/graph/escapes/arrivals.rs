@@ -3,15 +3,18 @@
 use std::num::NonZero;
 
 use super::inflows::Row;
-use super::spots::{Query, Spot, member_name};
+use super::spots::{Query, Spot, callables, member_name};
 use crate::facts::code::builtins;
-use crate::facts::{Flow, FlowSource, LocalId, Name, NodeFlags, Place, Referent, Usage, name_is};
+use crate::facts::{Flow, FlowSource, LocalId, Name, NodeFlags, POSITIONS, Place, Referent, TO_CALLBACKS, Usage};
 use crate::graph::lookup::{Entity, Found};
 use crate::graph::program::{ModuleId, Program, Site};
 use crate::modules::Follow;
 
 /// Packages that compare values, and call none of their methods that a test does not name.
 const ASSERTION_PACKAGES: [&str; 4] = ["assert", "assert/strict", "chai", "expect"];
+
+/// Functions that replace the methods of their first argument, by package.
+const STUBBERS: [(&str, &str); 2] = [("sinon", "mock"), ("sinon", "createStubInstance")];
 
 /// A flow, by its module and its number there.
 #[derive(Clone, Copy)]
@@ -71,6 +74,8 @@ pub(super) fn arrivals(program: &Program<'_>, module: ModuleId) -> Arrivals {
                     [Spot::Value(site)].into_iter().chain(as_member).for_each(|spot| found.add(spot, id));
                 }
             }),
+            Place::GIVEN => found.add_given(program, id, flow),
+            Place::CALLBACK => found.add_callback(program, id, flow),
             Place::ARGUMENT | Place::METHOD_ARGUMENT => found.add_argument(program, id, flow),
             _ => found.outside.push((id, Query::HANDED_OVER)),
         }
@@ -105,6 +110,30 @@ impl Arrivals {
         }
     }
 
+    fn add_given(&mut self, program: &Program<'_>, id: FlowId, Flow { target, .. }: &Flow) {
+        let name = match target.reference().referent() {
+            Referent::Node(node) => {
+                let function = Site { module: id.module, node };
+                self.add(Spot::Argument(function, TO_CALLBACKS), id);
+                member_name(program, function)
+            }
+            _ => Some(target.name),
+        };
+        name.into_iter().for_each(|name| self.add(Spot::MethodArgument(name, TO_CALLBACKS, Some(id.module)), id));
+    }
+
+    fn add_callback(&mut self, program: &Program<'_>, id: FlowId, Flow { target, .. }: &Flow) {
+        program.origins(id.module, &target.reference(), Usage::empty(), &mut |at| {
+            if let (Entity::Node(site), []) = (at.entity, at.rest)
+                && (program.node(site).flags.contains(NodeFlags::CALLABLE) || program.class_at(site).is_some())
+            {
+                for function in callables(program, site) {
+                    (0..POSITIONS).for_each(|position| self.add(Spot::Argument(function, position), id));
+                }
+            }
+        });
+    }
+
     fn add_unplaced(&mut self, program: &Program<'_>, id: FlowId, flow: &Flow) {
         let name = flow.target.name;
         self.add_by_name(id, flow, id.module);
@@ -125,8 +154,8 @@ impl Arrivals {
             Referent::Import(import) => {
                 let specifier = facts.text(facts.requests[facts.imports[import.index()].request.index()].specifier);
                 let function = callee.path().last().copied().unwrap_or(facts.imports[import.index()].name);
-                // These replace the methods of what they are given.
-                let only_stubs = specifier == "sinon" && name_is!(function, "mock" | "createStubInstance");
+                let only_stubs =
+                    STUBBERS.iter().any(|&(package, name)| package == specifier && Name::of(name) == function);
                 if ASSERTION_PACKAGES.contains(&specifier.trim_start_matches("node:"))
                     || only_stubs && is_direct && target.position == 0
                 {
@@ -155,10 +184,9 @@ impl Arrivals {
                     }
                 };
             };
-            // A class without a constructor passes its arguments up.
-            for class in program.lineage(class) {
-                let constructor = Spot::Argument(class.site(program.class(class).instance), target.position);
-                if is_called { self.add(constructor, id) } else { self.add_by_name(id, flow, class.module) }
+            for instance in callables(program, site) {
+                let constructor = Spot::Argument(instance, target.position);
+                if is_called { self.add(constructor, id) } else { self.add_by_name(id, flow, instance.module) }
             }
             // What it inherits from a package may be what is called.
             if program.extends_package(class) && !program.has_method(class, target.name) {

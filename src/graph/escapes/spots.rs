@@ -1,6 +1,6 @@
 //! The places where values are kept, and what can be asked of what is there.
 
-use crate::facts::{FlowSource, LocalId, Name, NodeKind, Place, Portion, Ref, Referent};
+use crate::facts::{FlowSource, LocalId, Name, NodeKind, Place, Portion, Ref, Referent, TO_CALLBACKS, Usage};
 use crate::graph::lookup::{Entity, Found};
 use crate::graph::program::{ModuleId, Opening, Program, Site};
 
@@ -25,7 +25,7 @@ pub(super) struct SpotKey(u64);
 
 impl SpotKey {
     const POSITION: u32 = u32::BITS;
-    const KIND: u32 = Self::POSITION + 2;
+    const KIND: u32 = Self::POSITION + 3;
     const MODULE: u32 = Self::KIND + 2;
 
     pub(super) fn module(self) -> Option<ModuleId> {
@@ -141,6 +141,13 @@ pub(super) fn member_name(program: &Program<'_>, site: Site) -> Option<Name> {
     is_member.then_some(node.name)
 }
 
+/// The nodes that get the arguments of a call of `site`. A class without a constructor passes them up.
+pub(super) fn callables(program: &Program<'_>, site: Site) -> impl Iterator<Item = Site> {
+    let class = program.class_at(site);
+    let lineage = class.into_iter().flat_map(|class| program.lineage(class));
+    lineage.map(|class| class.site(program.class(class).instance)).chain(class.is_none().then_some(site))
+}
+
 pub(super) fn spots_of(program: &Program<'_>, module: ModuleId, source: &FlowSource, visit: &mut dyn FnMut(Spot)) {
     let argument_of = |name| Spot::MethodArgument(name, source.position, Some(module));
     match (source.place, source.reference().referent()) {
@@ -157,6 +164,16 @@ pub(super) fn spots_of(program: &Program<'_>, module: ModuleId, source: &FlowSou
                 && program.class_at(site).is_some()
             {
                 visit(Spot::Value(site));
+            }
+        }),
+        (Place::GIVEN, Referent::Global) => visit(Spot::MethodArgument(source.name, TO_CALLBACKS, Some(module))),
+        (Place::GIVEN, _) => program.origins(module, &source.reference(), Usage::NEW | Usage::CALL, &mut |found| {
+            let Entity::Node(site) = found.entity else { return };
+            for function in callables(program, site) {
+                visit(match found.rest {
+                    [] => Spot::Argument(function, TO_CALLBACKS),
+                    _ => Spot::MethodArgument(source.name, TO_CALLBACKS, Some(function.module)),
+                });
             }
         }),
         (Place::THIS, Referent::Node(node)) => visit(Spot::Subclasses(Site { module, node })),

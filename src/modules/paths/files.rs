@@ -372,8 +372,9 @@ impl Resolver<'_> {
             && parts.iter().all(String::is_empty)
             && path::is_within(self.own_path(), &folder);
         if site.usage == PathUse::PROBED {
-            let is_bounded = !folder.is_empty() || !is_completed_elsewhere;
-            if is_bounded && (is_sure || is_plausible) {
+            if folder.is_empty() && is_completed_elsewhere {
+                self.note_unknown_probe(site.node);
+            } else if is_sure || is_plausible {
                 self.read(site, start, Extent::Pattern(parts));
             }
         } else if is_completed_elsewhere && folder != path::parent(self.own_path()) {

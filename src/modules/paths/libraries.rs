@@ -9,51 +9,72 @@ use crate::modules::{Resolved, Timing};
 use crate::resolve::Target;
 use crate::syntax::Dialect;
 
-/// What each specifier looks for where tests run, besides the configuration that is named after it.
-const SOUGHT: [(&str, &[&str]); 8] = [
-    ("config", &["config"]),
-    ("dotenv", &[".env"]),
-    ("dotenv/config", &[".env"]),
-    ("i18n", &["locales"]),
-    ("knex", &["migrations", "seeds"]),
-    ("next", &["app", "pages", "src/app", "src/pages"]),
-    ("umzug", &["migrations"]),
-    ("vite", &["index.html"]),
+/// What is known of some packages, besides that each may look for the configuration that is named after it.
+enum Habit {
+    /// It looks for these where tests run.
+    Seeks(&'static [&'static str]),
+    /// It looks for something only through these exports.
+    SeeksThrough(&'static [&'static str]),
+    /// It runs `tool-list.js` for the subcommand `list` of `tool.js`.
+    StartsSiblings,
+    /// It finds the settings of whichever tool it is told of.
+    FindsSettings,
+    /// Its output may keep types and comments.
+    Compiles,
+    /// Its configuration governs suites, and counts there, or is read only by its command.
+    IgnoresConfiguration,
+}
+
+const HABITS: [(&[&str], Habit); 15] = [
+    (&["config"], Habit::Seeks(&["config"])),
+    (&["dotenv", "dotenv/config"], Habit::Seeks(&[".env"])),
+    (&["i18n"], Habit::Seeks(&["locales"])),
+    (&["knex"], Habit::Seeks(&["migrations", "seeds"])),
+    (&["next"], Habit::Seeks(&["app", "pages", "src/app", "src/pages"])),
+    (&["umzug"], Habit::Seeks(&["migrations"])),
+    (&["vite"], Habit::Seeks(&["index.html"])),
+    (&["eslint"], Habit::SeeksThrough(&["ESLint", "loadESLint"])),
+    (&["prettier"], Habit::SeeksThrough(&["resolveConfig", "getFileInfo"])),
+    (
+        &["vite"],
+        Habit::SeeksThrough(&[
+            "build",
+            "createBuilder",
+            "createServer",
+            "loadConfigFromFile",
+            "preview",
+            "resolveConfig",
+        ]),
+    ),
+    (&["commander"], Habit::StartsSiblings),
+    (&["c12", "cosmiconfig", "lilconfig", "pkg-conf", "rc", "unconfig"], Habit::FindsSettings),
+    (
+        &["esbuild", "rolldown", "rollup", "ts-morph", "tsdown", "tsup", "typescript", "vite", "webpack"],
+        Habit::Compiles,
+    ),
+    (&["ava", "cypress", "jest", "karma", "mocha", "playwright", "tap", "vitest"], Habit::IgnoresConfiguration),
+    (&["graphql", "postcss", "rollup", "svelte", "tailwindcss", "vue", "webpack"], Habit::IgnoresConfiguration),
 ];
 
-/// They run `tool-list.js` for the subcommand `list` of `tool.js`.
-const START_SIBLINGS: [&str; 1] = ["commander"];
-
-/// They find the settings of whichever tool they are told of.
-const SETTINGS_FINDERS: [&str; 6] = ["c12", "cosmiconfig", "lilconfig", "pkg-conf", "rc", "unconfig"];
-
-/// Their output may keep types and comments.
-const COMPILERS: [&str; 9] =
-    ["esbuild", "rolldown", "rollup", "ts-morph", "tsdown", "tsup", "typescript", "vite", "webpack"];
-
-/// Their configurations govern suites, and count there, or are read only by their commands.
-const WITHOUT_SETTINGS: &str =
-    "ava cypress jest karma mocha playwright tap vitest graphql postcss rollup svelte tailwindcss vue webpack";
-
-/// They look for something only through these exports.
-const SEEKING_EXPORTS: [(&str, &[&str]); 3] = [
-    ("eslint", &["ESLint", "loadESLint"]),
-    ("prettier", &["resolveConfig", "getFileInfo"]),
-    ("vite", &["build", "createBuilder", "createServer", "loadConfigFromFile", "preview", "resolveConfig"]),
-];
+fn habits_of(specifier: &str) -> impl Iterator<Item = &'static Habit> {
+    HABITS.iter().filter(move |(packages, _)| packages.contains(&specifier)).map(|(_, habit)| habit)
+}
 
 impl Resolver<'_> {
     /// It must come after the module's own paths, which tell what a compiler is given.
     pub(super) fn sought_by_packages(&mut self, facts: &Facts<'_>, requests: &[Resolved]) {
         let is_package =
             |it: &Resolved| it.timing != Timing::Heritage && matches!(it.targets[..], [Target::Package(_)]);
-        for (index, request) in facts.requests.iter().enumerate().filter(|&(index, _)| is_package(&requests[index])) {
+        let packages = || facts.requests.iter().enumerate().filter(|&(index, _)| is_package(&requests[index]));
+        let mut habits = packages().flat_map(|(_, request)| habits_of(facts.text(request.specifier)));
+        if habits.any(|it| matches!(it, Habit::Compiles)) && self.project.test_at(self.file).is_some() {
+            self.read_compiled_sources();
+        }
+        for (index, request) in packages() {
             let specifier = facts.text(request.specifier);
-            if COMPILERS.contains(&specifier) && self.project.test_at(self.file).is_some() {
-                self.read_compiled_sources();
-            }
             let tool = specifier.strip_prefix('@').and_then(|it| it.strip_suffix("/core")).unwrap_or(specifier);
-            let sought = [(PathUse::LOADED, self.configurations(tool)), (PathUse::PASSED, self.sought_by(specifier))];
+            let others = habits_of(specifier).flat_map(|habit| self.sought_by(habit)).collect();
+            let sought = [(PathUse::LOADED, self.configurations(tool)), (PathUse::PASSED, others)];
             let sites = |usage| {
                 let (line, evidence) = (request.line, Evidence::MADE_AS_PATH);
                 let nodes = users(facts, RequestId::new(index)).into_iter();
@@ -62,7 +83,7 @@ impl Resolver<'_> {
             for (usage, paths) in sought.into_iter().filter(|(_, paths)| !paths.is_empty()) {
                 sites(usage).for_each(|site| self.use_all(site, &paths));
             }
-            if SETTINGS_FINDERS.contains(&specifier) {
+            if habits_of(specifier).any(|it| matches!(it, Habit::FindsSettings)) {
                 sites(PathUse::PASSED).for_each(|site| self.search_settings(site, facts));
             }
         }
@@ -89,25 +110,27 @@ impl Resolver<'_> {
         paths.iter().for_each(|text| _ = self.word(site, &Word { base: Base::Root, text: text.clone() }, &[]));
     }
 
-    fn sought_by(&self, specifier: &str) -> Vec<String> {
-        let (snapshot, own, mut paths) = (self.project.snapshot(), self.own_path(), Vec::new());
-        for name in SOUGHT.iter().filter(|(package, _)| *package == specifier).flat_map(|(_, names)| *names) {
-            let places = self.working_folders().into_iter().map(|folder| path::child(folder, name));
-            paths.extend(places.filter(|at| snapshot.find(at).is_some() || snapshot.is_folder(at)));
+    fn sought_by(&self, habit: &Habit) -> Vec<String> {
+        let (snapshot, own) = (self.project.snapshot(), self.own_path());
+        match habit {
+            Habit::Seeks(names) => {
+                let places = |name| self.working_folders().into_iter().map(move |folder| path::child(folder, name));
+                let is_there = |at: &String| snapshot.find(at).is_some() || snapshot.is_folder(at);
+                names.iter().copied().flat_map(places).filter(is_there).collect()
+            }
+            Habit::StartsSiblings => {
+                let stem = own.strip_suffix(&format!(".{}", path::extension(own))).unwrap_or(own);
+                snapshot.starting_with(&format!("{stem}-")).map(|file| snapshot.path(file).to_owned()).collect()
+            }
+            _ => Vec::new(),
         }
-        if START_SIBLINGS.contains(&specifier) {
-            let stem = own.strip_suffix(&format!(".{}", path::extension(own))).unwrap_or(own);
-            paths.extend(snapshot.starting_with(&format!("{stem}-")).map(|file| snapshot.path(file).to_owned()));
-        }
-        paths
     }
 
     /// `tool.config.js`, `.toolrc.json`, `toolfile.ts`. A configuration that imports its tool does not start it.
     fn configurations(&self, tool: &str) -> Vec<String> {
         if tool.is_empty()
             || tool.contains(['/', '.'])
-            || WITHOUT_SETTINGS.split(' ').any(|it| it == tool)
-            || self.own_path().contains(".config.")
+            || habits_of(tool).any(|it| matches!(it, Habit::IgnoresConfiguration))
         {
             return Vec::new();
         }
@@ -120,7 +143,14 @@ impl Resolver<'_> {
                     .extend(snapshot.starting_with(&stem).map(|it| snapshot.path(it)).filter(is_named).map(Into::into));
             }
         }
-        found
+        if found.is_empty() || self.is_configuration(&found) { Vec::new() } else { found }
+    }
+
+    /// Whether the module is one of these, or is named after a package that it can use. `src/app.config.ts` is ordinary code.
+    fn is_configuration(&self, of_tool: &[String]) -> bool {
+        let own = self.own_path();
+        let tool = path::file_name(own).split('.').next().filter(|_| own.contains(".config."));
+        of_tool.iter().any(|at| at == own) || tool.is_some_and(|it| self.project.declares(path::parent(own), it))
     }
 
     /// A test that compiles a script may look at the types and comments of all behind it. A fixture keeps to its folder.
@@ -140,7 +170,8 @@ impl Resolver<'_> {
 /// The nodes through which a package may look for files, or the initializer after a bare `import 'a'`.
 fn users(facts: &Facts<'_>, request: RequestId) -> Vec<LocalId> {
     let specifier = facts.text(facts.requests[request.index()].specifier);
-    let exports = SEEKING_EXPORTS.iter().find(|(package, _)| *package == specifier).map(|(_, exports)| *exports);
+    let exports =
+        habits_of(specifier).find_map(|it| if let Habit::SeeksThrough(names) = it { Some(names) } else { None });
     let seeks = |it: &Ref| {
         let Referent::Import(import) = it.referent() else { return false };
         let import = &facts.imports[import.index()];

@@ -44,6 +44,8 @@ pub(super) struct Invocation {
     pub operands: Vec<String>,
     /// Words that may be file arguments, or the values of the options before them.
     pub doubtful: Vec<String>,
+    /// The values of `--ignore` and `--exclude` that stand without quotes, so that a shell may expand them.
+    pub bare_exclusions: Vec<String>,
     /// The options that the grammar does not have, as written.
     pub unknown: Vec<String>,
     /// As in [`Leg::wrappers`].
@@ -84,6 +86,7 @@ impl Invocation {
             options: Vec::new(),
             operands: Vec::new(),
             doubtful: Vec::new(),
+            bare_exclusions: Vec::new(),
             unknown: Vec::new(),
             wrappers: Vec::new(),
             guessed: false,
@@ -109,7 +112,18 @@ impl Invocation {
                 }
             }
         }
+        let exclusions = args.array_windows().filter(|[option, _]| matches!(&**option, "--ignore" | "--exclude"));
+        let is_bare = |glob: &&String| leg.text.split_whitespace().any(|word| word == *glob);
+        invocation.bare_exclusions.extend(exclusions.map(|[_, glob]| glob).filter(is_bare).cloned());
         invocation
+    }
+
+    /// Puts the paths that a shell makes of an exclusion in its place. The option takes only the first.
+    pub(super) fn expand_exclusion(&mut self, glob: &str, paths: &[String]) {
+        let [first, others @ ..] = paths else { return };
+        let words = self.options.iter_mut().map(|(_, value)| value).chain(&mut self.launch.args);
+        words.filter(|word| *word == glob).for_each(|word| word.clone_from(first));
+        self.doubtful.extend_from_slice(others);
     }
 
     /// Adds an option, and says how many of the words `after` it are its own.

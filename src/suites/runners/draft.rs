@@ -49,6 +49,7 @@ pub(super) fn read(
     suites: fn(&mut Reader) -> Vec<Draft>,
     blind_spots: &mut Vec<BlindSpot>,
 ) -> Vec<Draft> {
+    let invocation = &Reader::new(resolver, invocation).with_exclusions_expanded();
     let mut reader = Reader::new(resolver, invocation);
     let mut drafts = suites(&mut reader);
     for option in &invocation.unknown {

@@ -82,6 +82,11 @@ pub const SINK: Kind = Kind {
         "class @Remote {\n  constructor(target) { this.target = target; }\n  \
          handle§(text) { return this.target[text.split(':')[1]](); }\n}\n^const @ = (it) => new @Remote(it).handle§('call:hook§');",
         "^const @ = (it) => [it].map((row) => row[new URLSearchParams('by=size§').get('by')])[0];",
+        "const @Lend = (it, use) => use(it);\n^const @ = (it) => @Lend(it, %<sink>);",
+        "const @Lend = (it, use) => use(it);\nconst @Retry = (it, use) => @Lend(it, use) + 1;\n\
+         ^const @ = (it) => @Retry(it, %<sink>);",
+        "class @Job {\n  constructor(it) { this.result = %<sink>(it); }\n}\nconst @Start = (Type, it) => new Type(it);\n\
+         ^const @ = (it) => @Start(@Job, it).result;",
         "^const @ = (it) => Reflect.get(it, 'the size§'.slice(4));",
         "^function @(it) {\n  const { ['the size§'.slice(4)]: value } = it;\n  return value;\n}",
         "^const @ = (it) => Object.getOwnPropertyNames(Object.getPrototypeOf(it)).length;",

@@ -9,6 +9,7 @@ use crate::basics::path::{self, child};
 use crate::basics::{extglob, globs};
 use crate::settings::roles;
 use crate::snapshot::FileId;
+use crate::suites::runners::arguments::Invocation;
 use crate::syntax::Dialect;
 
 const OUTPUT_FOLDERS: [&str; 4] = ["dist", "build", "lib", "out"];
@@ -75,6 +76,20 @@ impl<'a> Reader<'a> {
     /// The paths that the shell expands a word to, if it is a glob that was not quoted.
     pub(in crate::suites) fn expansions(&self, word: &str) -> Vec<&'a str> {
         if extglob::is_pattern(word) { self.glob_entries(&anchored(self.folder(), &[word])) } else { Vec::new() }
+    }
+
+    /// The invocation as its runner gets it from `sh`, to which `**` is `*`, and braces are text.
+    pub(in crate::suites::runners) fn with_exclusions_expanded(&self) -> Invocation {
+        let mut invocation = self.invocation.clone();
+        for glob in self.invocation.bare_exclusions.iter().filter(|glob| !glob.contains('{')) {
+            let spelled = |at| {
+                let way = path::relative(self.folder(), at);
+                way.strip_prefix("./").filter(|_| !glob.starts_with("./")).unwrap_or(&way).to_owned()
+            };
+            let paths: Vec<_> = self.expansions(&glob.replace("**", "*")).into_iter().map(spelled).collect();
+            invocation.expand_exclusion(glob, &paths);
+        }
+        invocation
     }
 
     /// Whether a path is a folder, or is not tracked and is not named like a script.
