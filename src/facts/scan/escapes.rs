@@ -56,14 +56,15 @@ impl<'a> Scanner<'_, 'a> {
         if !is_listed && !self.is_builtin(object) && !self.names_no_method(key) {
             self.expose(Place::INDEXED, object);
             // Like a package's, this function may be the one that a call which cannot be placed goes to.
-            if access == Access::Call && self.is_from_parameter(object) {
+            if access == Access::Call && self.is_parameter(object) {
                 self.names.push(Name::ANY_PACKAGE);
             }
         }
     }
 
-    fn is_from_parameter(&self, value: &Expression<'a>) -> bool {
-        let symbol = first_identifier(self.written_out(self.alloc(value))).and_then(|it| self.outline.symbol_of(it));
+    fn is_parameter(&self, value: &Expression<'a>) -> bool {
+        let symbol =
+            self.written_out(self.alloc(value)).get_identifier_reference().and_then(|it| self.outline.symbol_of(it));
         symbol.is_some_and(|it| self.parameter_owners[it.index()].is_some())
     }
 
