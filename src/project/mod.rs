@@ -9,6 +9,7 @@ mod test_list;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::Result;
@@ -272,8 +273,8 @@ impl Project {
     }
 
     /// The path through any symbolic links that stay within the repository.
-    pub(crate) fn real_path(&self, path: &str) -> String {
-        self.shared.resolver.files.real_path(path).map_or_else(|| path.to_owned(), Into::into)
+    pub(crate) fn real_path<'p>(&self, path: &'p str) -> Cow<'p, str> {
+        self.shared.resolver.files.real_path(path).unwrap_or(path.into())
     }
 
     /// Where the symbolic links that `is_wanted` lead, within the repository.

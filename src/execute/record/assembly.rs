@@ -164,7 +164,7 @@ impl Assembly<'_> {
             }
         }
         for (at, how, is_old) in &notes.used {
-            let Some(at) = self.attempt.inside(at).map(|at| project.real_path(&at)) else { continue };
+            let Some(at) = self.attempt.inside(at).map(|at| project.real_path(&at).into_owned()) else { continue };
             let file = modules.snapshot().find(&at);
             // A script that is not in the commit was built from sources that are not known.
             if file.is_none() && Dialect::of_path(&at).is_some() && (*is_old || *how == How::Loaded) {

@@ -159,9 +159,8 @@ impl<'a> Scanner<'_, 'a> {
         let name = callee.last;
         let Some(first) = argument(&call.arguments, 0).filter(|_| !name.is_empty()) else { return false };
         let on_import_meta = || callee.member.is_some_and(|it| matches!(it.object(), Expression::ImportMeta(_)));
-        let loaders = &self.outline.options.module_loaders;
-        let is_loader = !loaders.is_empty()
-            && loaders.contains(&callee.member.map_or_else(|| Name::of(name), |_| callee.method))
+        let hashed = if callee.member.is_some() { callee.method } else { Name::of(name) };
+        let is_loader = self.outline.options.module_loaders.contains(&hashed)
             || self.outline.is_require(&call.callee)
             || name == "resolve" && self.is_resolver(&call.callee);
         let handled = match test_helper(&call.callee) {

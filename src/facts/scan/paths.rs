@@ -100,10 +100,8 @@ fn is_word(letters: &[u8], word: &str) -> bool {
 /// `findUp`, `getPackageJson`, `findProjectRoot`: the folder that they are given is where a search for one file starts.
 fn looks_upwards(name: &str) -> bool {
     let name = name.strip_suffix("Sync").unwrap_or(name);
-    ["find", "get", "read", "search", "pkg", "package"].into_iter().any(|start| name.starts_with(start))
-        && ["Up", "PackageJson", "PackageConfig", "Root", "pkgDir", "packageDirectory"]
-            .iter()
-            .any(|end| name.ends_with(end))
+    ["Up", "PackageJson", "PackageConfig", "Root", "pkgDir", "packageDirectory"].iter().any(|end| name.ends_with(end))
+        && ["find", "get", "read", "search", "pkg", "package"].iter().any(|start| name.starts_with(start))
 }
 
 /// `node cli.js --help`, as against prose.

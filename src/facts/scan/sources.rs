@@ -173,6 +173,9 @@ impl<'a> Scanner<'_, 'a> {
                 self.add_sources(object, portion, found, depth + 1)
             }
             Some(name) if name_is!(name, "length" | "size" | "name" | "id" | "message") => {}
+            Some(name) if matches!(object, Expression::ThisExpression(_) | Expression::Super(_)) => {
+                found.push(nested(portion, FlowSource { place: Place::FIELD, ..property(name) }))
+            }
             Some(name) => {
                 // Where the object's class is known, its member takes no guess.
                 let of_class = self.class_made(object).map(|class| FlowSource::new(Place::VALUE, class, name));
@@ -188,9 +191,6 @@ impl<'a> Scanner<'_, 'a> {
                 let source = match known {
                     Some((referent, path)) if path.is_empty() && referent != Referent::Global => {
                         self.declared_source(referent, &[name])
-                    }
-                    _ if matches!(object, Expression::ThisExpression(_) | Expression::Super(_)) => {
-                        Some(FlowSource { place: Place::FIELD, ..property(name) })
                     }
                     _ => Some(property(name)),
                 };

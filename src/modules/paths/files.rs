@@ -1,5 +1,7 @@
 //! Finds the files that one path names, from each folder that it may start at.
 
+use std::borrow::Cow;
+
 use super::reads::{Extent, with_holes};
 use super::spelling::{Base, Word};
 use super::{Entry, Read, Resolver, Site, is_manifest};
@@ -86,18 +88,17 @@ impl Resolver<'_> {
 
     /// A text that starts with a name: of a folder, an alias or a package.
     fn bare(&mut self, site: Site, text: &str, working_folders: &[&str]) -> bool {
-        let mut folders = vec![path::parent(self.own_path())];
+        let beside = path::parent(self.own_path());
         // In `getByText('test')`, a word for a package, the name of a top folder is chance.
-        if site.evidence != Evidence::GIVEN_TO_PACKAGE || text.contains(['/', '.']) {
-            folders.extend(working_folders.iter().filter(|folder| **folder != path::parent(self.own_path())));
-        }
-        let mut is_found = self.under(site, folders, text, Origin::Guessed);
+        let is_chance = site.evidence == Evidence::GIVEN_TO_PACKAGE && !text.contains(['/', '.']);
+        let others = working_folders.iter().copied().filter(|&folder| !is_chance && folder != beside);
+        let mut is_found = self.under(site, [beside].into_iter().chain(others), text, Origin::Guessed);
         if text.contains('/') {
             for target in self.project.expand_alias(self.file, text) {
                 is_found |= self.under(site, [""], &target, Origin::Likely);
             }
         }
-        let (workspaces, own) = (self.project.workspaces(), self.working_folders()[0]);
+        let (workspaces, own) = (self.project.workspaces(), self.workspace);
         let Some((name, subpath)) = split_package(text).filter(|_| site.usage != PathUse::LOADED) else {
             return is_found || site.usage == PathUse::LOADED && self.package(site, text);
         };
@@ -209,15 +210,19 @@ impl Resolver<'_> {
         is_found
     }
 
-    fn exact(&mut self, site: Site, target: String, text: &str, origin: Origin) -> bool {
+    fn exact(&mut self, site: Site, mut target: String, text: &str, origin: Origin) -> bool {
         let (project, snapshot) = (self.project, self.project.snapshot());
         if let Some(submodule) = project.submodule_at(&target).filter(|_| text.contains('/')) {
             self.read(site, snapshot.path(submodule).to_owned(), Extent::File);
             return true;
         }
-        let target = if snapshot.find(&target).is_none() { project.real_path(&target) } else { target };
+        let mut exact = snapshot.find(&target);
+        if exact.is_none()
+            && let Cow::Owned(real) = project.real_path(&target)
+        {
+            (exact, target) = (snapshot.find(&real), real);
+        }
         let is_lone = text.bytes().all(|byte| matches!(byte, b'.' | b'/'));
-        let exact = snapshot.find(&target);
         let may_lack_extension = matches!(origin, Origin::Stated | Origin::Likely)
             || is_surely_run(site.usage)
             || origin == Origin::Guessed && is_relative(text);
@@ -328,7 +333,9 @@ impl Resolver<'_> {
         let holes = with_holes(text);
         let Some((start, rest)) = holes.split_once(HOLE) else { return false };
         let (fixed, name) = start.split_at(start.len() - path::file_name(start).len());
-        let Some(folder) = path::join(base, fixed).map(|it| self.project.real_path(&it)) else { return false };
+        let Some(folder) = path::join(base, fixed).map(|it| self.project.real_path(&it).into_owned()) else {
+            return false;
+        };
         let snapshot = self.project.snapshot();
         let start = path::child(&folder, name);
         if !folder.is_empty() && !snapshot.is_folder(&folder) {
@@ -351,7 +358,7 @@ impl Resolver<'_> {
             Origin::Unknown => false,
             // In a library, `**/*.html` is of its user's folder, and not of the whole repository.
             _ if fixed.is_empty()
-                && !path::is_within(base, self.working_folders()[0])
+                && !path::is_within(base, self.workspace)
                 && self.project.test_at(self.file).is_none() =>
             {
                 false

@@ -82,6 +82,8 @@ struct Site {
 struct Resolver<'m> {
     project: &'m Project,
     file: FileId,
+    /// The folder of its workspace.
+    workspace: &'m str,
     named: Named,
     /// The nodes that read a path of which next to nothing is known.
     unknown_reads: Vec<LocalId>,
@@ -163,7 +165,9 @@ fn only_starts_commands(facts: &Facts<'_>) -> bool {
 
 impl<'m> Resolver<'m> {
     fn new(project: &'m Project, file: FileId) -> Self {
-        Self { project, file, named: Named::default(), unknown_reads: Vec::new(), runs_beside: false }
+        let workspaces = project.workspaces();
+        let workspace = &workspaces[workspaces.of(path::parent(project.snapshot().path(file)))].folder;
+        Self { project, file, workspace, named: Named::default(), unknown_reads: Vec::new(), runs_beside: false }
     }
 
     fn value(&mut self, index: usize, row: &PathValue, line: &spelling::Line) {
@@ -209,9 +213,7 @@ impl<'m> Resolver<'m> {
 
     /// Where tests may run: the workspace, and the repository's root.
     fn working_folders(&self) -> SmallVec<[&'m str; 2]> {
-        let workspaces = self.project.workspaces();
-        let mut folders =
-            SmallVec::from_buf([workspaces[workspaces.of(path::parent(self.own_path()))].folder.as_str(), ""]);
+        let mut folders = SmallVec::from_buf([self.workspace, ""]);
         folders.dedup();
         folders
     }
@@ -223,7 +225,7 @@ impl<'m> Resolver<'m> {
             beside: path::parent(self.own_path()).to_owned(),
             by_test: self.project.test_at(self.file).is_some(),
         };
-        self.add_plain_read(node, PathUse::READ, self.working_folders()[0], extent);
+        self.add_plain_read(node, PathUse::READ, self.workspace, extent);
     }
 
     /// `readFileSync(manifest.bin)`, where `imported` is a `package.json`.

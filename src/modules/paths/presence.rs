@@ -32,7 +32,7 @@ impl Resolver<'_> {
     /// A test that looks for a path from data, such as a link in a README, may look for any file that is deleted.
     pub(super) fn note_unknown_probe(&mut self, node: LocalId) {
         if self.project.test_at(self.file).is_some() {
-            self.add_plain_read(node, PathUse::PROBED, self.working_folders()[0], Extent::Loss);
+            self.add_plain_read(node, PathUse::PROBED, self.workspace, Extent::Loss);
         }
     }
 }
