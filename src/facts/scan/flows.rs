@@ -192,6 +192,13 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
+    /// `set name(value) {}` gets what is assigned to that property.
+    pub(super) fn note_setter(&mut self, key: &PropertyKey<'a>, parameters: &FormalParameters<'a>) {
+        if let Some(name) = key_text(key).map(|key| self.outline.property_name(&key, self.class)) {
+            self.flow_to_parameters(parameters, |_, _| Sources::from_slice(&[property(name)]));
+        }
+    }
+
     /// Whoever catches it may be a package.
     pub(super) fn note_thrown(&mut self, value: &Expression<'a>) {
         self.flow(FlowTarget::anywhere(Place::PROPERTY, Name::THROWN), value);

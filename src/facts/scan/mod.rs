@@ -202,6 +202,9 @@ impl<'a> Scanner<'_, 'a> {
             (ClassElement::MethodDefinition(method), _) => {
                 self.own_function = true;
                 self.visit_function(&method.value, ScopeFlags::Function);
+                if method.kind.is_set() {
+                    self.note_setter(&method.key, &method.value.params);
+                }
             }
             (ClassElement::StaticBlock(block), _) => self.visit_statements(&block.body),
             (_, Some(value)) => {

@@ -178,6 +178,9 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
             self.names.push(name.as_key());
             self.note_property(name, &it.value);
         }
+        if let Some(parameters) = parameters_of(&it.value).filter(|_| it.kind == PropertyKind::Set) {
+            self.note_setter(&it.key, parameters);
+        }
     }
 
     fn visit_expression(&mut self, it: &Expression<'a>) {
