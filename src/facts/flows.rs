@@ -103,6 +103,10 @@ impl FlowSource {
         Self { base: referent.pack(), name, place, position: 0, portion: Portion::ITSELF, guesses: 0 }
     }
 
+    pub(super) fn at_each_position(self) -> [Self; POSITIONS as usize] {
+        std::array::from_fn(|position| Self { position: position as u8, ..self })
+    }
+
     pub(crate) fn reference(&self) -> Ref {
         Ref::new(Referent::unpack(self.base), &[self.name], Usage::empty())
     }

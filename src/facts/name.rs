@@ -34,6 +34,8 @@ impl Name {
     pub(crate) const ANY_STATIC: Self = Self::of("[static]");
     /// Used by code that may come by an object of a package, or that calls unnamed methods as one might.
     pub(crate) const ANY_PACKAGE: Self = Self::of("[package]");
+    /// Used by a function that reads a computed key of its parameter, and that any call of a value may go to.
+    pub(crate) const ANY_INDEXER: Self = Self::of("[indexer]");
     /// Used by the tests and the code for which a stylesheet is more than an empty module.
     pub(crate) const STYLES: Self = Self::of("[styles]");
     /// What is thrown is kept as a property of this name, until it is caught.

@@ -37,7 +37,7 @@ pub(super) fn keys(facts: &Facts<'_>, id: LocalId) -> [Option<Name>; 3] {
 
 impl<'m> Names<'m> {
     pub(super) fn collect(program: &Program<'m>) -> Self {
-        let fixed = [Name::ANY_PACKAGE, Name::ANY_PROTOTYPE, Name::ANY_STATIC, Name::STYLES]
+        let fixed = [Name::ANY_PACKAGE, Name::ANY_INDEXER, Name::ANY_PROTOTYPE, Name::ANY_STATIC, Name::STYLES]
             .into_iter()
             .zip((program.len()..).map(NodeId::new));
         let mut names = Self { ids: fixed.collect(), patterns: FxHashMap::default() };
@@ -79,6 +79,10 @@ impl<'m> Names<'m> {
 
     pub(super) fn styles(&self) -> NodeId {
         self.ids[&Name::STYLES]
+    }
+
+    pub(super) fn any_indexer(&self) -> NodeId {
+        self.ids[&Name::ANY_INDEXER]
     }
 
     pub(super) fn any_package(&self) -> NodeId {

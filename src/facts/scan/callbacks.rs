@@ -66,7 +66,7 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     /// A function or a class of the module, a method of `this`, or an import, which may be either.
-    fn declared_callback(&self, value: &Expression<'a>) -> Option<FlowTarget> {
+    pub(super) fn declared_callback(&self, value: &Expression<'a>) -> Option<FlowTarget> {
         let (referent, path) = match (as_member(value), self.this) {
             (Some(member), This::Instance(class)) if matches!(member.object(), Expression::ThisExpression(_)) => {
                 let instance = self.outline.tables.classes[class.index()].instance;

@@ -55,9 +55,9 @@ impl<'a> Scanner<'_, 'a> {
         let is_listed = access == Access::Read && variable.is_some_and(|symbol| self.own_keys.contains(symbol.index()));
         if !is_listed && !self.is_builtin(object) && !self.names_no_method(key) {
             self.expose(Place::INDEXED, object);
-            // Like a package's, this function may be the one that a call which cannot be placed goes to.
-            if access == Access::Call && self.is_parameter(object) {
-                self.names.push(Name::ANY_PACKAGE);
+            // A call that cannot be placed may go to this function. If that calls methods, it is as good as a package's.
+            if self.is_parameter(object) {
+                self.names.push(if access == Access::Call { Name::ANY_PACKAGE } else { Name::ANY_INDEXER });
             }
         }
     }

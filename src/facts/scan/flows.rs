@@ -189,6 +189,10 @@ impl<'a> Scanner<'_, 'a> {
         if let Some(parameters) = parameters_of(value) {
             self.flow_from_callers(parameters, FlowSource::new(Place::METHOD_ARGUMENT, Referent::Global, name));
             self.note_given(value.get_inner_expression().span().start, Referent::Global, name);
+        } else if let Some(callback) = value.get_identifier_reference().and_then(|_| self.declared_callback(value)) {
+            // `{ onSave: save }`
+            let first = FlowSource::new(Place::METHOD_ARGUMENT, Referent::Global, name);
+            self.ledger.add(self.node, callback, &first.at_each_position());
         }
     }
 

@@ -10,7 +10,7 @@ use super::locals::{LONGEST_TRAIL, Local};
 use crate::facts::ast::{as_member, property_text, static_name};
 use crate::facts::code::builtins::{self, Builtin, Method};
 use crate::facts::outline::{Binding, This};
-use crate::facts::{FlowSource, Name, NodeFlags, NodeKind, POSITIONS, Place, Portion, Referent, name_is};
+use crate::facts::{FlowSource, Name, NodeFlags, NodeKind, Place, Portion, Referent, name_is};
 
 /// Each call in a chain looks at the links before it, so the search is bounded.
 const DEEPEST_VALUE: u32 = 40;
@@ -95,8 +95,7 @@ impl<'a> Scanner<'_, 'a> {
                 Binding::Local(symbol) => Some(self.ledger.source(Holder::Variable(symbol))),
                 Binding::GLOBAL if name.name == "arguments" => {
                     let first = FlowSource::new(Place::ARGUMENT, Referent::Node(self.node), Name::NONE);
-                    let all =
-                        (0..POSITIONS).map(|position| FlowSource { position, portion: Portion::WRAPPED, ..first });
+                    let all = FlowSource { portion: Portion::WRAPPED, ..first }.at_each_position();
                     return found.extend(all.map(|source| nested(portion, source)));
                 }
                 Binding::Referent(referent) => self.declared_source(referent, &[]),

@@ -36,6 +36,8 @@ pub(super) struct Arrivals {
     pub outside: Vec<(FlowId, Query)>,
     /// To a receiver or a function that cannot be placed, and so may be a package's.
     pub unplaced: Vec<(FlowId, Which)>,
+    /// To a function that is only known as a value, and so may be any.
+    pub to_values: Vec<FlowId>,
 }
 
 /// Which of a flow's sources count.
@@ -137,6 +139,7 @@ impl Arrivals {
     fn add_unplaced(&mut self, program: &Program<'_>, id: FlowId, flow: &Flow) {
         let name = flow.target.name;
         self.add_by_name(id, flow, id.module);
+        self.to_values.extend((name == Name::NONE).then_some(id));
         if name == Name::STORED {
             // What is assigned to a property mostly goes into a record.
             self.unplaced.push((id, Which::HandedStraight));

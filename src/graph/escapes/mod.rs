@@ -52,6 +52,9 @@ impl Search<'_, '_> {
         for (flow, which) in arrivals.unplaced {
             self.follow(flow, which, Query::UNPLACED, Some(self.names.any_package().into()));
         }
+        for flow in arrivals.to_values {
+            self.follow(flow, Which::All, Query::MAYBE_INDEXED, Some(self.names.any_indexer().into()));
+        }
         for entry in &program[module].module.named.entries {
             if let Some(run) = program.module_of(entry.file) {
                 self.ask(program.id(Site { module, node: entry.node }).into(), Spot::Exports(run), Query::HANDED_OVER);

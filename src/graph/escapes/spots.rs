@@ -102,6 +102,7 @@ impl Query {
     pub(super) const INDEXED: Self = Self { demand: Demand::Open(Opening::Methods), slack: Slack::Guess };
     // That these call a method at all is a guess already.
     pub(super) const UNPLACED: Self = Self { demand: Demand::Anything, slack: Slack::Methods };
+    pub(super) const MAYBE_INDEXED: Self = Self { slack: Slack::Methods, ..Self::INDEXED };
     pub(super) const ENUMERATED: Self = Self { demand: Demand::Open(Opening::Fields), slack: Slack::Methods };
 
     /// Each has its own, below 32.
