@@ -25,6 +25,7 @@ use segment::Segment;
 /// Past this, records that the run did not use are evicted. A run that uses more may keep twice its use.
 pub(crate) const MAX_DISK_BYTES: u64 = 128 << 20;
 
+/// Writing this much takes a few milliseconds.
 const MUCH_UNSAVED_BYTES: usize = 4 << 20;
 
 /// A digest of all that a record was computed from.

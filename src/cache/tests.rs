@@ -190,3 +190,18 @@ fn a_value_is_made_once_across_runs_and_a_failure_each_time() {
     first.save();
     assert_eq!(Cache::open(Some(dir.path()), b"a").value::<String, _>(key, || Err(())).unwrap(), "made");
 }
+
+#[test]
+fn records_that_come_during_a_save_are_kept_for_the_next() {
+    let dir = tempdir().unwrap();
+    let cache = open(&dir);
+    std::thread::scope(|scope| {
+        let filling = scope.spawn(|| (0..2000).for_each(|n: u64| _ = cache.insert(Key::of(n), words(n))));
+        while !filling.is_finished() {
+            cache.save();
+        }
+    });
+    assert_eq!(hits(&cache, 0..2000), 2000);
+    cache.save();
+    assert_eq!(hits(&open(&dir), 0..2000), 2000);
+}

@@ -1,4 +1,4 @@
-//! Reduces one file's bytes to [`Facts`]: its nodes, what they mention and what they do, and their hashes.
+//! Reduces one file's bytes to [`Facts`]: its nodes, what they mention and what they do. It can hash the nodes too.
 //!
 //! Invariant: the result depends on the bytes, the [`Format`] and the [`Options`] alone. It is cached by
 //! blob id and reused under any path in any commit, so anything learned from another file would go stale

@@ -142,3 +142,25 @@ fn format_of(snapshot: &Snapshot, file: FileId) -> Format {
         FileKind::Regular | FileKind::Executable => Format::of_file_name(path::file_name(snapshot.path(file))),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_outside_the_change_is_hashed_only_on_demand() {
+        let files = |edited| Snapshot::of(&[("edited.ts", edited), ("same.ts", "export function f() { class A {} }")]);
+        let (base, head, [edited, same]) = (files("f(1)"), files("f(2)"), [0, 1].map(FileId::new));
+        let [eager, lazy] = [(); 2].map(|()| Analyzer::new(&Config::default(), None));
+        lazy.expect_change(&base, &head);
+        let is_hashed = |analyzer: &Analyzer, file| {
+            analyzer.facts(&head, file).unwrap();
+            analyzer.cache.get(analyzer.hashes_key(&head, file)).is_some()
+        };
+        assert_eq!([is_hashed(&lazy, edited), is_hashed(&lazy, same), is_hashed(&eager, same)], [true, false, true]);
+
+        let record = lazy.facts(&head, same).unwrap();
+        let hashes = |analyzer: &Analyzer| analyzer.hashes(&head, same, &Facts::decode(&record)).unwrap();
+        assert_eq!(hashes(&lazy), hashes(&eager));
+    }
+}

@@ -379,10 +379,10 @@ impl Resolver<'_> {
             && parts.iter().all(String::is_empty)
             && path::is_within(self.own_path(), &folder);
         if site.usage == PathUse::PROBED {
-            if folder.is_empty() && is_completed_elsewhere {
-                self.note_unknown_probe(site.node);
-            } else if is_sure || is_plausible {
-                self.read(site, start, Extent::Pattern(parts));
+            match folder.is_empty() && is_completed_elsewhere {
+                true if is_sure => self.note_unknown_probe(site.node, &folder),
+                false if is_sure || is_plausible => self.read(site, start, Extent::Pattern(parts)),
+                _ => {}
             }
         } else if is_completed_elsewhere && folder != path::parent(self.own_path()) {
             self.unknown_reads.extend(is_sure.then_some(site.node));

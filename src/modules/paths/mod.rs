@@ -109,7 +109,7 @@ pub(super) fn resolve(modules: &Modules, file: FileId, facts: &Facts<'_>, reques
                 continue;
             }
             PathUse::PROBED if is_only(Piece::Unknown) => {
-                resolver.note_unknown_probe(row.node);
+                resolver.note_unknown_probe(row.node, resolver.workspace);
                 continue;
             }
             PathUse::READ if facts.has(ModuleFlags::EVALUATES) => PathUse::PASSED,

@@ -30,9 +30,9 @@ impl Resolver<'_> {
     }
 
     /// A test that looks for a path from data, such as a link in a README, may look for any file that is deleted.
-    pub(super) fn note_unknown_probe(&mut self, node: LocalId) {
+    pub(super) fn note_unknown_probe(&mut self, node: LocalId, folder: &str) {
         if self.project.test_at(self.file).is_some() {
-            self.add_plain_read(node, PathUse::PROBED, self.workspace, Extent::Loss);
+            self.add_plain_read(node, PathUse::PROBED, folder, Extent::Loss);
         }
     }
 }

@@ -78,10 +78,10 @@ impl<'a> Reader<'a> {
         if extglob::is_pattern(word) { self.glob_entries(&anchored(self.folder(), &[word])) } else { Vec::new() }
     }
 
-    /// The invocation as its runner gets it from `sh`, to which `**` is `*`, and braces are text.
+    /// The invocation as its runner gets it from `sh`, to which `**` is `*`.
     pub(in crate::suites::runners) fn with_exclusions_expanded(&self) -> Invocation {
         let mut invocation = self.invocation.clone();
-        for glob in self.invocation.bare_exclusions.iter().filter(|glob| !glob.contains('{')) {
+        for glob in &self.invocation.bare_exclusions {
             let spelled = |at| {
                 let way = path::relative(self.folder(), at);
                 way.strip_prefix("./").filter(|_| !glob.starts_with("./")).unwrap_or(&way).to_owned()
