@@ -34,6 +34,11 @@ fn is_test_function(name: &str) -> bool {
         || matches!(name, "beforeEach" | "afterEach" | "beforeAll" | "afterAll" | "before" | "after")
 }
 
+/// `Record<string, string>`
+fn is_dictionary(declared: &TSType<'_>) -> bool {
+    matches!(declared, TSType::TSTypeReference(it) if it.type_name.get_identifier_reference().is_some_and(|it| it.name == "Record"))
+}
+
 impl<'a> Scanner<'_, 'a> {
     pub(super) fn expose(&mut self, place: Place, value: &Expression<'a>) {
         self.flow(FlowTarget::anywhere(place, Name::NONE), value);
@@ -55,17 +60,20 @@ impl<'a> Scanner<'_, 'a> {
         let is_listed = access == Access::Read && variable.is_some_and(|symbol| self.own_keys.contains(symbol.index()));
         if !is_listed && !self.is_builtin(object) && !self.names_no_method(key) {
             self.expose(Place::INDEXED, object);
-            // A call that cannot be placed may go to this function. If that calls methods, it is as good as a package's.
-            if self.is_parameter(object) {
-                self.names.push(if access == Access::Call { Name::ANY_PACKAGE } else { Name::ANY_INDEXER });
-            }
+            self.note_indexed_parameter(object, access);
         }
     }
 
-    fn is_parameter(&self, value: &Expression<'a>) -> bool {
-        let symbol =
-            self.written_out(self.alloc(value)).get_identifier_reference().and_then(|it| self.outline.symbol_of(it));
-        symbol.is_some_and(|it| self.parameter_owners[it.index()].is_some())
+    /// A call that cannot be placed may go to this function. If that calls methods, it is as good as a package's.
+    fn note_indexed_parameter(&mut self, object: &Expression<'a>, access: Access) {
+        let name = self.written_out(self.alloc(object)).get_identifier_reference();
+        let symbol = name.and_then(|it| self.outline.symbol_of(it));
+        let Some(parameter) = symbol.filter(|it| self.parameter_owners[it.index()].is_some()) else { return };
+        match access {
+            Access::Call => self.names.push(Name::ANY_PACKAGE),
+            Access::Read if self.outline.types[parameter.index()].is_some_and(is_dictionary) => {}
+            Access::Read => self.names.push(Name::ANY_INDEXER),
+        }
     }
 
     /// A number, or the key that a proxy's trap gets, which whoever uses the proxy names.
