@@ -27,7 +27,7 @@ pub(super) fn is_erased_declaration(declaration: &Declaration<'_>) -> bool {
 }
 
 /// In an ambient namespace only a `const enum` has values, which the compiler inlines.
-fn is_instantiated(namespace: &TSNamespaceDeclaration<'_>, ambient: bool) -> bool {
+pub(super) fn is_instantiated(namespace: &TSNamespaceDeclaration<'_>, ambient: bool) -> bool {
     match &namespace.body {
         TSNamespaceDeclarationBody::TSNamespaceDeclaration(inner) => is_instantiated(inner, ambient),
         TSNamespaceDeclarationBody::TSModuleBlock(block) if ambient => {

@@ -17,12 +17,13 @@ mod name;
 mod outline;
 mod paths;
 mod scan;
+mod symbols;
 mod tables;
 #[cfg(test)]
 mod tests;
 
 use oxc_ast::ast::Program;
-use oxc_semantic::{SemanticBuilder, Stats};
+use oxc_semantic::SemanticBuilder;
 
 pub(crate) use self::assets::Format;
 pub(crate) use self::flows::*;
@@ -32,6 +33,7 @@ pub(crate) use self::model::*;
 pub(crate) use self::name::{Name, name_is};
 use self::outline::Outline;
 pub(crate) use self::paths::*;
+pub(crate) use self::symbols::{Symbols, symbol_of};
 pub(crate) use self::tables::Facts;
 use self::tables::Tables;
 use crate::syntax::{self, Dialect, SyntaxError};
@@ -116,10 +118,10 @@ fn analyze_script(bytes: &[u8], dialect: Dialect, options: &Options, grain: Grai
 }
 
 fn summarize<'a>(program: &'a Program<'a>, options: &Options, grain: Grain, wanted: Wanted) -> Tables {
-    // In TypeScript the compiler reports early errors, and checking for them here would be dear.
-    let built = binder_for(program).with_check_syntax_error(program.source_type.is_javascript()).build(program);
-    let mut outline = Outline::new(program, built.semantic.scoping(), options);
-    outline.declare_module(program, grain, built.diagnostics.len());
+    let early_errors = if wanted == Wanted::Facts { 0 } else { early_errors(program) };
+    let symbols = Symbols::bind(program);
+    let mut outline = Outline::new(program, &symbols, options);
+    outline.declare_module(program, grain, early_errors);
     outline.find_nested();
     if wanted != Wanted::Facts {
         outline.tables.hashes = hash::hash_nodes(&outline, None);
@@ -137,8 +139,8 @@ pub(crate) fn layers(bytes: &[u8], format: Format, options: &Options) -> Vec<Lay
     let format = if format == Format::NoExtension { Format::of_first_line(bytes) } else { format };
     let Format::Script(dialect) = format else { return Vec::new() };
     let cut = syntax::parse(bytes, dialect, |program| {
-        let (built, mut layers) = (binder_for(program).build(program), functions::Layers::default());
-        let mut outline = Outline::new(program, built.semantic.scoping(), options);
+        let (symbols, mut layers) = (Symbols::bind(program), functions::Layers::default());
+        let mut outline = Outline::new(program, &symbols, options);
         outline.declare_module(program, Grain::Declarations, 0);
         outline.find_nested();
         hash::hash_nodes(&outline, Some(&mut layers));
@@ -147,13 +149,9 @@ pub(crate) fn layers(bytes: &[u8], format: Format, options: &Options) -> Vec<Lay
     cut.unwrap_or_default()
 }
 
-/// It has room for ordinary code. Without that, it would walk the whole tree once more, to count.
-pub(crate) fn binder_for<'a>(program: &Program<'a>) -> SemanticBuilder<'a> {
-    let bytes = program.source_text.len() as u32;
-    SemanticBuilder::new().with_stats(Stats {
-        nodes: 0,
-        scopes: 8 + bytes / 160,
-        symbols: 16 + bytes / 96,
-        references: 32 + bytes / 32,
-    })
+/// Only the hashes depend on them. It overwrites what [`Symbols::bind`] notes in the tree, so it must come first.
+fn early_errors<'a>(program: &'a Program<'a>) -> usize {
+    // In TypeScript the compiler reports them.
+    let check = || SemanticBuilder::new().with_check_syntax_error(true).build(program).diagnostics.len();
+    if program.source_type.is_javascript() { check() } else { 0 }
 }

@@ -1,11 +1,12 @@
 //! Lowers statements and binding patterns.
 
 use oxc_ast::ast::*;
-use oxc_semantic::SymbolId;
+use oxc_syntax::symbol::SymbolId;
 
 use super::{Code, Lowering, Op, Source, Trust};
 use crate::facts::Name;
 use crate::facts::ast::{is_erased, key_text};
+use crate::facts::symbol_of;
 
 impl<'a> Lowering<'_, 'a> {
     pub(super) fn block(&mut self, statements: &'a [Statement<'a>]) {
@@ -108,9 +109,7 @@ impl<'a> Lowering<'_, 'a> {
     pub(super) fn is_false(&self, test: &Expression<'a>) -> bool {
         match test.get_inner_expression() {
             Expression::BooleanLiteral(it) => !it.value,
-            Expression::Identifier(it) => {
-                self.outline.symbol_of(it).is_some_and(|it| self.outline.false_constants.contains(&it))
-            }
+            Expression::Identifier(it) => symbol_of(it).is_some_and(|it| self.outline.false_constants.contains(&it)),
             Expression::LogicalExpression(it) => it.operator.is_and() && self.is_false(&it.left),
             _ => false,
         }

@@ -8,6 +8,7 @@ use oxc_span::GetSpan;
 
 use crate::facts::ast::{argument, as_member, key_text, string_value};
 use crate::facts::outline::{Outline, Part, Scope, This};
+use crate::facts::symbol_of;
 use crate::facts::{
     ImportId, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, Ref, Referent, RequestFlags, RequestKind, Usage,
 };
@@ -25,10 +26,9 @@ pub(in crate::facts) enum Exports {
 
 impl<'a> Outline<'a> {
     pub(in crate::facts) fn declare_exports_object(&mut self, program: &'a Program<'a>) -> Exports {
-        let unresolved = self.scoping.root_unresolved_references();
-        let count = |name: &str| unresolved.iter().find(|(key, _)| **key == name).map_or(0, |(_, uses)| uses.len());
+        let (module, exports) = (self.symbols.module, self.symbols.exports);
         let assigns = program.body.iter().any(|it| matches!(it, Statement::TSExportAssignment(_)));
-        if count("module") + count("exports") == 0 && !assigns {
+        if module.all + exports.all == 0 && !assigns {
             return Exports::Absent;
         }
         let id = self.add(NodeKind::VARIABLE, LocalId::NONE, "exports", oxc_span::Span::default());
@@ -38,9 +38,7 @@ impl<'a> Outline<'a> {
         let by_name = program.body.iter().filter(|it| self.named_export(it).is_some());
         let through_module = by_name.filter(|it| it.span().source_text(self.source).starts_with("module")).count();
         // Any other mention of `module` may replace the object out of sight.
-        let mut uses = unresolved.iter().filter(|(key, _)| **key == "exports").flat_map(|(_, uses)| uses);
-        let is_rebound = uses.any(|&reference| self.scoping.get_reference(reference).is_write());
-        let is_regular = !is_rebound && count("module") + usize::from(assigns) == replaced + through_module;
+        let is_regular = exports.writes == 0 && module.all + usize::from(assigns) == replaced + through_module;
         match replaced {
             0 if is_regular => {
                 self.whole_of(id, oxc_span::Span::default());
@@ -139,7 +137,7 @@ impl<'a> Outline<'a> {
     pub(in crate::facts) fn is_require(&self, callee: &Expression<'a>) -> bool {
         match callee.get_inner_expression() {
             Expression::Identifier(name) => {
-                name.name == "require" || self.symbol_of(name).is_some_and(|it| self.require_functions.contains(&it))
+                name.name == "require" || symbol_of(name).is_some_and(|it| self.require_functions.contains(&it))
             }
             Expression::CallExpression(call) => crate::facts::ast::last_name(&call.callee) == Some("createRequire"),
             other => crate::facts::ast::is_member_of(other, "module", "require"),

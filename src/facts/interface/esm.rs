@@ -5,6 +5,7 @@ use oxc_span::{GetSpan, Span};
 
 use crate::facts::ast::is_erased_declaration;
 use crate::facts::outline::{Binding, Outline, Part, Scope};
+use crate::facts::symbol_of;
 use crate::facts::{
     ImportId, LocalId, ModuleFlags, Name, NodeKind, Ref, Referent, RequestFlags, RequestId, RequestKind, Usage,
 };
@@ -132,9 +133,9 @@ impl<'a> Outline<'a> {
         let Expression::Identifier(name) = export.declaration.as_expression()?.get_inner_expression() else {
             return None;
         };
-        let symbol = self.symbol_of(name)?;
-        let flags = self.scoping.symbol_flags(symbol);
-        let is_ready = flags.is_function() || self.scoping.symbol_span(symbol).start < export.span.start;
+        let symbol = symbol_of(name)?;
+        let flags = self.symbols[symbol].flags;
+        let is_ready = flags.is_function() || self.symbols[symbol].span.start < export.span.start;
         (is_ready && !flags.is_import() && !self.is_reassigned(symbol) || !flags.is_value() && !flags.is_import())
             .then_some(name)
     }

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::facts::ast::declaration_of;
 use crate::facts::outline::{Binding, Outline};
+use crate::facts::symbol_of;
 use crate::facts::{ClassId, Heritage, LocalId, Name, Ref, Referent, RequestFlags, RequestKind, Usage};
 
 /// Global types that have only the members of their first argument.
@@ -174,7 +175,7 @@ impl<'a> Outline<'a> {
             };
             let (last, target, is_declared) = match name {
                 TSTypeName::IdentifierReference(it) => {
-                    (it.name.as_str(), self.type_name_ref(it, Vec::new(), LocalId::NONE), self.symbol_of(it).is_some())
+                    (it.name.as_str(), self.type_name_ref(it, Vec::new(), LocalId::NONE), symbol_of(it).is_some())
                 }
                 TSTypeName::QualifiedName(it) => (it.right.name.as_str(), self.qualified_ref(it, LocalId::NONE), false),
                 TSTypeName::ThisExpression(_) => continue,
@@ -197,8 +198,8 @@ impl<'a> Outline<'a> {
     }
 
     fn is_type_parameter(&self, name: &TSTypeName<'a>) -> bool {
-        let symbol = name.get_identifier_reference().and_then(|name| self.symbol_of(name));
-        symbol.is_some_and(|symbol| self.scoping.symbol_flags(symbol).is_type_parameter())
+        let symbol = name.get_identifier_reference().and_then(symbol_of);
+        symbol.is_some_and(|symbol| self.symbols[symbol].flags.is_type_parameter())
     }
 }
 

@@ -3,11 +3,12 @@
 use oxc_ast::ast::{
     BindingIdentifier, BindingPattern, Expression, IdentifierReference, MemberExpression, TSTypeAnnotation,
 };
-use oxc_semantic::{Scoping, SymbolFlags, SymbolId};
+use oxc_syntax::symbol::{SymbolFlags, SymbolId};
 use smallvec::SmallVec;
 
 use super::{Outline, Part};
 use crate::facts::ast::{as_member, key_text, property_text};
+use crate::facts::symbols::{Level, Symbol, symbol_of};
 use crate::facts::{ClassId, LocalId, Name, NodeFlags, NodeKind, Referent};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,10 +21,10 @@ pub(in crate::facts) enum Binding {
 impl Binding {
     pub(in crate::facts) const GLOBAL: Self = Self::Referent(Referent::Global);
 
-    pub(super) fn undeclared(scoping: &Scoping, symbol: SymbolId) -> Self {
-        let is_local = !scoping.symbol_flags(symbol).intersects(SymbolFlags::Ambient | SymbolFlags::EnumMember)
-            && scoping.symbol_scope_id(symbol) != scoping.root_scope_id();
-        if is_local { Self::Local(symbol) } else { Self::GLOBAL }
+    pub(super) fn undeclared(id: SymbolId, symbol: &Symbol) -> Self {
+        let is_local =
+            !symbol.flags.intersects(SymbolFlags::Ambient | SymbolFlags::EnumMember) && symbol.level != Level::Module;
+        if is_local { Self::Local(id) } else { Self::GLOBAL }
     }
 }
 
@@ -58,15 +59,9 @@ impl<'a> Outline<'a> {
         }
     }
 
-    #[inline]
-    pub(in crate::facts) fn symbol_of(&self, identifier: &IdentifierReference<'a>) -> Option<SymbolId> {
-        self.scoping.get_reference(identifier.reference_id.get()?).symbol_id()
-    }
-
     pub(in crate::facts) fn is_reassigned(&self, symbol: SymbolId) -> bool {
-        self.scoping.symbol_is_mutated(symbol)
-            || self.scoping.symbol_flags(symbol).contains(SymbolFlags::FunctionScopedVariable)
-                && !self.scoping.symbol_redeclarations(symbol).is_empty()
+        let symbol = &self.symbols[symbol];
+        symbol.is_assigned() || symbol.is_redeclared && symbol.flags.contains(SymbolFlags::FunctionScopedVariable)
     }
 
     /// Resolves a name that is written inside the node `within`.
@@ -82,7 +77,7 @@ impl<'a> Outline<'a> {
 
     #[inline]
     fn binding_of(&self, identifier: &IdentifierReference<'a>) -> Binding {
-        self.symbol_of(identifier).map_or(Binding::GLOBAL, |symbol| self.bindings[symbol.index()])
+        symbol_of(identifier).map_or(Binding::GLOBAL, |symbol| self.bindings[symbol.index()])
     }
 
     /// A name may also be that of a member in another block of its namespace, or CommonJS's `exports`.

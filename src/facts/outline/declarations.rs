@@ -7,6 +7,7 @@ use oxc_span::{GetSpan, Span};
 
 use super::{Outline, Part, This};
 use crate::facts::ast::{argument, as_member, is_erased, is_erased_declaration, last_name, string_value};
+use crate::facts::symbols::{Level, Symbol};
 use crate::facts::{Grain, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, Ref, Referent, Usage};
 
 /// Where a declaration stands.
@@ -111,15 +112,10 @@ impl<'a> Outline<'a> {
 
     /// A `var` inside a top-level block belongs to the node around it.
     fn bind_hoisted_variables(&mut self) {
-        let scoping = self.scoping;
-        for symbol in scoping.symbol_ids() {
-            let flags = scoping.symbol_flags(symbol);
-            let scope = scoping.symbol_scope_id(symbol);
-            let is_shared = scope == scoping.root_scope_id() || scoping.scope_flags(scope).is_ts_module_block();
-            if !is_shared || self.referent_of(symbol).is_some() || flags.is_ambient() || !flags.is_value() {
+        for (symbol, &Symbol { flags, span, level, .. }) in self.symbols.iter() {
+            if level == Level::Local || self.referent_of(symbol).is_some() || flags.is_ambient() || !flags.is_value() {
                 continue;
             }
-            let span = scoping.symbol_span(symbol);
             let holds = |part: &Part<'_>| matches!(part, Part::Statement(it) if it.span().contains_inclusive(span));
             if let Some(index) = self.drafts.iter().position(|draft| draft.parts.iter().any(holds)) {
                 self.bind_symbol(symbol, Referent::Node(LocalId::new(index)));

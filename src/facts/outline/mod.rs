@@ -12,9 +12,9 @@ use oxc_ast::ast::{
     Statement, TSSignature, TSType, VariableDeclarator,
 };
 use oxc_ast_visit::{VisitJs, walk_js};
-use oxc_semantic::{Scoping, SymbolId};
 use oxc_span::Span;
 use oxc_syntax::scope::ScopeFlags;
+use oxc_syntax::symbol::SymbolId;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -22,6 +22,7 @@ pub(super) use self::bindings::Binding;
 pub(super) use self::classes::stays_with_owner;
 pub(super) use self::declarations::Scope;
 use self::lines::Lines;
+use super::symbols::Symbols;
 use super::{
     BodyId, ClassId, Import, ImportId, LocalId, Member, Name, Node, NodeFlags, NodeKind, Options, Position, Ref,
     Referent, Request, RequestFlags, RequestId, RequestKind, Tables, Usage,
@@ -109,7 +110,7 @@ pub(super) struct ClassDraft<'a> {
 }
 
 pub(super) struct Outline<'a> {
-    pub scoping: &'a Scoping,
+    pub symbols: &'a Symbols,
     pub options: &'a Options,
     pub source: &'a str,
     pub drafts: Vec<Draft<'a>>,
@@ -137,10 +138,10 @@ pub(super) struct Outline<'a> {
 }
 
 impl<'a> Outline<'a> {
-    pub(super) fn new(program: &'a Program<'a>, scoping: &'a Scoping, options: &'a Options) -> Self {
+    pub(super) fn new(program: &'a Program<'a>, symbols: &'a Symbols, options: &'a Options) -> Self {
         let source = program.source_text;
         let mut outline = Self {
-            scoping,
+            symbols,
             options,
             source,
             drafts: Vec::with_capacity(8 + source.len() / 256),
@@ -159,9 +160,9 @@ impl<'a> Outline<'a> {
                 })
                 .collect(),
             members: FxHashMap::with_capacity_and_hasher(8 + source.len() / 384, FxBuildHasher),
-            types: vec![None; scoping.symbols_len()],
-            contracts: program.body.iter().filter_map(|statement| contract(statement, scoping)).collect(),
-            bindings: scoping.symbol_ids().map(|symbol| Binding::undeclared(scoping, symbol)).collect(),
+            types: vec![None; symbols.len()],
+            contracts: program.body.iter().filter_map(|statement| contract(statement, symbols)).collect(),
+            bindings: symbols.iter().map(|(id, symbol)| Binding::undeclared(id, symbol)).collect(),
             lines: Lines::of(source),
             has_merged_names: false,
         };
@@ -278,9 +279,9 @@ impl<'a> Outline<'a> {
     }
 }
 
-fn contract(statement: &Statement<'_>, scoping: &Scoping) -> Option<(SymbolId, Vec<Name>)> {
+fn contract(statement: &Statement<'_>, symbols: &Symbols) -> Option<(SymbolId, Vec<Name>)> {
     let Declaration::TSInterfaceDeclaration(it) = super::ast::declaration_of(statement)? else { return None };
-    let symbol = it.id.symbol_id.get().filter(|&symbol| scoping.symbol_redeclarations(symbol).is_empty())?;
+    let symbol = it.id.symbol_id.get().filter(|&symbol| !symbols[symbol].is_redeclared)?;
     let method = |member: &TSSignature<'_>| match member {
         TSSignature::TSMethodSignature(method) => Some(Name::of(&super::ast::key_text(&method.key)?)),
         _ => None,

@@ -4,7 +4,7 @@ use oxc_ast::ast::{ArrayExpressionElement, Expression, ObjectExpression, ObjectP
 use oxc_span::GetSpan;
 
 use super::{Outline, Part, This};
-use crate::facts::ast::{argument, is_function, is_member_of, is_primitive, key_text};
+use crate::facts::ast::{argument, as_member, is_function, is_member_of, is_primitive, key_text};
 use crate::facts::{LocalId, NodeFlags, NodeKind};
 
 /// Deeper objects are data that is used whole, and would cost a node for each leaf.
@@ -54,7 +54,7 @@ impl<'a> Outline<'a> {
             Expression::ObjectExpression(object) => Some((object, false)),
             Expression::CallExpression(call) if call.arguments.len() == 1 => {
                 let is_freeze = is_member_of(&call.callee, "Object", "freeze")
-                    && self.scoping.get_root_binding("Object".into()).is_none();
+                    && as_member(&call.callee).is_some_and(|it| self.is_global(it.object(), "Object"));
                 match argument(&call.arguments, 0)? {
                     Expression::ObjectExpression(object) if is_freeze => Some((object, true)),
                     _ => None,
@@ -70,10 +70,7 @@ impl<'a> Outline<'a> {
                 array.elements.iter().all(|it| matches!(it, ArrayExpressionElement::Elision(_)))
             }
             Expression::NewExpression(new) => {
-                let is_built_in = |name: &str| {
-                    new.callee.is_specific_id(name) && self.scoping.get_root_binding(name.into()).is_none()
-                };
-                new.arguments.is_empty() && (is_built_in("Map") || is_built_in("Set"))
+                new.arguments.is_empty() && ["Map", "Set"].iter().any(|name| self.is_global(&new.callee, name))
             }
             _ => false,
         }

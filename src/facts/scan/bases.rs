@@ -4,8 +4,8 @@
 
 use oxc_ast::ast::*;
 use oxc_ast_visit::{VisitJs, walk_js};
-use oxc_semantic::SymbolId;
 use oxc_span::GetSpan;
+use oxc_syntax::symbol::SymbolId;
 
 use super::Scanner;
 use super::locals::plain_symbol;
@@ -13,6 +13,7 @@ use super::paths::Context;
 use super::sketch::joins_paths;
 use crate::facts::ast::{argument, string_value};
 use crate::facts::outline::{Binding, Part};
+use crate::facts::symbol_of;
 use crate::facts::{Evidence, NodeFlags, PathUse, Piece, Referent};
 
 impl<'a> Scanner<'_, 'a> {
@@ -55,7 +56,7 @@ impl<'a> Scanner<'_, 'a> {
     fn ends_after(&self, parameter: SymbolId, function: &Function<'a>) -> Option<Vec<Vec<Piece<'a>>>> {
         let mut joins = Joins { scanner: self, parameter, ends: Vec::new(), has_arguments: false };
         joins.visit_function_body(function.body.as_ref()?);
-        let uses = self.outline.scoping.get_resolved_references(parameter).count();
+        let uses = self.outline.symbols[parameter].uses.all;
         (joins.ends.len() == uses && !joins.has_arguments).then_some(joins.ends)
     }
 }
@@ -71,7 +72,7 @@ struct Joins<'v, 's, 'a> {
 impl<'a> Joins<'_, '_, 'a> {
     fn is_parameter(&self, value: Option<&Expression<'a>>) -> bool {
         let name = value.and_then(|it| it.get_identifier_reference());
-        name.is_some_and(|name| self.scanner.outline.symbol_of(name) == Some(self.parameter))
+        name.and_then(symbol_of) == Some(self.parameter)
     }
 }
 

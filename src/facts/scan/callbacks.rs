@@ -13,6 +13,7 @@ use super::sources::argument_value;
 use crate::facts::ast::{argument, as_member, last_name, parameters_of, static_name};
 use crate::facts::code::builtins;
 use crate::facts::outline::This;
+use crate::facts::symbol_of;
 use crate::facts::{
     FlowSource, FlowTarget, LocalId, Name, NodeFlags, NodeKind, POSITIONS, Place, Portion, Referent, TO_CALLBACKS,
     Usage, name_is,
@@ -43,7 +44,7 @@ impl<'a> Scanner<'_, 'a> {
             },
             other => other,
         };
-        let variable = value.get_identifier_reference().and_then(|name| self.outline.symbol_of(name));
+        let variable = value.get_identifier_reference().and_then(symbol_of);
         if let Some(parameters) = parameters_of(value) {
             let given = self.given_by(recipient);
             self.flow_to_parameters(parameters, |_, _| Sources::from_slice(given.as_slice()));

@@ -2,7 +2,7 @@
 
 use oxc_ast::ast::*;
 use oxc_ast_visit::VisitJs;
-use oxc_semantic::SymbolId;
+use oxc_syntax::symbol::SymbolId;
 
 use super::Scanner;
 use super::callee::Callee;
@@ -14,6 +14,7 @@ use super::sources::argument_value;
 use crate::facts::ast::{argument, as_member, first_identifier, is_member_of, last_name, parameters_of};
 use crate::facts::code::builtins::{self, Method};
 use crate::facts::outline::{Binding, This};
+use crate::facts::symbol_of;
 use crate::facts::{ClassId, FlowTarget, Name, NodeKind, POSITIONS, Place, Portion, Ref, Referent, Usage, name_is};
 
 /// The matchers of Vitest and Jest, which call no method unnamed. A `*` stands for any end.
@@ -54,8 +55,7 @@ impl<'a> Scanner<'_, 'a> {
         {
             self.computed_receivers += 1;
         }
-        let variable =
-            key.get_inner_expression().get_identifier_reference().and_then(|name| self.outline.symbol_of(name));
+        let variable = key.get_inner_expression().get_identifier_reference().and_then(symbol_of);
         // The listing of an object's own keys is noted itself.
         let is_listed = access == Access::Read && variable.is_some_and(|symbol| self.own_keys.contains(symbol.index()));
         if !is_listed && !self.is_builtin(object) && !self.names_no_method(key) {
@@ -67,7 +67,7 @@ impl<'a> Scanner<'_, 'a> {
     /// A call that cannot be placed may go to this function. If that calls methods, it is as good as a package's.
     fn note_indexed_parameter(&mut self, object: &Expression<'a>, access: Access) {
         let name = self.written_out(self.alloc(object)).get_identifier_reference();
-        let symbol = name.and_then(|it| self.outline.symbol_of(it));
+        let symbol = name.and_then(symbol_of);
         let Some(parameter) = symbol.filter(|it| self.parameter_owners[it.index()].is_some()) else { return };
         match access {
             Access::Call => self.names.push(Name::ANY_PACKAGE),
@@ -88,7 +88,7 @@ impl<'a> Scanner<'_, 'a> {
                 it.right.is_number_literal() || self.names_no_method(&it.right) && self.names_no_method(&it.left)
             }
             Expression::BinaryExpression(_) => true,
-            Expression::Identifier(name) if self.outline.symbol_of(name).is_some_and(is_harmless) => true,
+            Expression::Identifier(name) if symbol_of(name).is_some_and(is_harmless) => true,
             other => last_name(other)
                 .is_some_and(|name| matches!(name, "i" | "j" | "idx" | "index" | "length") || name.ends_with("Index")),
         }

@@ -2,8 +2,8 @@
 
 use oxc_ast::ast::*;
 use oxc_ast_visit::VisitJs;
-use oxc_semantic::SymbolId;
 use oxc_span::GetSpan;
+use oxc_syntax::symbol::SymbolId;
 
 use super::Scanner;
 use super::ledger::{Holder, Sources, nested};
@@ -163,10 +163,9 @@ impl<'a> Scanner<'_, 'a> {
             }
             let Some(symbol) = plain_symbol(&parameter.pattern) else { continue };
             self.parameter_owners[symbol.index()] = Some(start);
-            if parameter.has_modifier() {
-                let (field, held) =
-                    (self.outline.scoping.symbol_name(symbol), self.ledger.source(Holder::Variable(symbol)));
-                self.ledger.add(self.node, FlowTarget::anywhere(Place::PROPERTY, Name::of(field)), &[held]);
+            if let Some(field) = parameter.pattern.get_identifier_name().filter(|_| parameter.has_modifier()) {
+                let held = self.ledger.source(Holder::Variable(symbol));
+                self.ledger.add(self.node, FlowTarget::anywhere(Place::PROPERTY, Name::of(&field)), &[held]);
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use oxc_ast::ast::{BindingPattern, Expression};
-use oxc_semantic::SymbolId;
+use oxc_syntax::symbol::SymbolId;
 
 use super::Scanner;
 use super::locals::plain_symbol;

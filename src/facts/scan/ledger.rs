@@ -2,7 +2,7 @@
 
 use std::num::NonZero;
 
-use oxc_semantic::SymbolId;
+use oxc_syntax::symbol::SymbolId;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 

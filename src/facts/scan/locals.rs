@@ -1,12 +1,13 @@
 //! What a name in a function stands for, as far as its declaration says, and which function a call is of.
 
 use oxc_ast::ast::*;
-use oxc_semantic::SymbolId;
+use oxc_syntax::symbol::SymbolId;
 
 use super::Scanner;
 use super::sources::method_name;
 use crate::facts::ast::{argument, as_member, is_function, key_text, last_name, string_value};
 use crate::facts::outline::{Binding, Part};
+use crate::facts::symbol_of;
 use crate::facts::{ImportId, LocalId, Name, NodeKind, Referent, name_is};
 
 /// How many constants are followed, one to the next.
@@ -67,7 +68,7 @@ impl<'a> Scanner<'_, 'a> {
             Binding::Local(symbol) => self.locals[symbol.index()],
             Binding::Referent(Referent::Node(node)) => match self.outline.drafts[node.index()].alias {
                 Some(value) => Local::Constant(value),
-                None => self.outline.symbol_of(name).map_or(Local::Unknown, |symbol| self.locals[symbol.index()]),
+                None => symbol_of(name).map_or(Local::Unknown, |symbol| self.locals[symbol.index()]),
             },
             Binding::Referent(_) => Local::Unknown,
         }

@@ -1,14 +1,15 @@
 //! `vi.mock` and its kin.
 
 use oxc_ast::ast::*;
-use oxc_semantic::SymbolId;
 use oxc_span::{GetSpan, Span};
+use oxc_syntax::symbol::SymbolId;
 
 use super::Scanner;
 use super::locals::plain_symbol;
 use crate::facts::ast::{
     argument, as_member, first_identifier, is_function, last_name, parameters_of, static_name, string_value,
 };
+use crate::facts::symbol_of;
 use crate::facts::{ImportId, Name, NodeFlags, NodeKind, Ref, Referent, RequestKind, Usage};
 
 /// The real modules that factories spread into their mocks. Whoever imports a name of such a mock is linked to the
@@ -40,7 +41,7 @@ impl<'a> Scanner<'_, 'a> {
     /// those that it inherits are opened there.
     fn note_stand_in(&mut self, export: &'a ObjectProperty<'a>, original: SymbolId, statements: &'a [Statement<'a>]) {
         let Expression::ClassExpression(class) = &export.value else { return };
-        let symbol = |value: &Expression<'a>| self.outline.symbol_of(value.get_identifier_reference()?);
+        let symbol = |value: &Expression<'a>| symbol_of(value.get_identifier_reference()?);
         let written = class.heritage.as_ref().map(|it| &it.expression);
         let parent =
             written.and_then(|it| as_member(symbol(it).and_then(|it| constant_among(statements, it)).unwrap_or(it)));
@@ -90,7 +91,7 @@ impl<'a> Scanner<'_, 'a> {
     fn note_spread_original(&mut self, specifier: &str, factory: &'a Expression<'a>) -> bool {
         let Some((statements, Expression::ObjectExpression(result))) = body_and_result(factory) else { return false };
         let Some(ObjectPropertyKind::SpreadProperty(spread)) = result.properties.first() else { return false };
-        let holder = spread.argument.get_identifier_reference().and_then(|name| self.outline.symbol_of(name));
+        let holder = spread.argument.get_identifier_reference().and_then(symbol_of);
         let load = match holder {
             Some(symbol) => constant_among(statements, symbol),
             None => Some(&spread.argument),
@@ -99,8 +100,7 @@ impl<'a> Scanner<'_, 'a> {
         let parameter = parameters_of(factory).and_then(|it| plain_symbol(&it.items.first()?.pattern));
         let callee = call.callee.get_inner_expression().get_identifier_reference();
         let is_parameter = parameter.is_some_and(|symbol| {
-            callee.and_then(|name| self.outline.symbol_of(name)) == Some(symbol)
-                && self.outline.scoping.get_resolved_reference_ids(symbol).len() == 1
+            callee.and_then(symbol_of) == Some(symbol) && self.outline.symbols[symbol].uses.all == 1
         });
         let is_actual = matches!(test_helper(&call.callee), Some("importActual" | "requireActual"))
             && argument(&call.arguments, 0).and_then(string_value) == Some(specifier);

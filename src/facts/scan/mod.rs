@@ -25,9 +25,9 @@ mod visitor;
 use fixedbitset::FixedBitSet;
 use oxc_ast::ast::{ClassElement, Expression, ObjectPropertyKind, TSType, TSTypeAnnotation, TSTypeName};
 use oxc_ast_visit::VisitJs;
-use oxc_semantic::SymbolId;
 use oxc_span::GetSpan;
 use oxc_syntax::scope::ScopeFlags;
+use oxc_syntax::symbol::SymbolId;
 use rustc_hash::FxHashMap;
 
 use self::ledger::Ledger;
@@ -44,7 +44,7 @@ use super::{ClassId, ImportId, LocalId, Metadata, Name, NodeKind, Ref, Referent,
 const MOST_ALIASES: usize = 64;
 
 pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
-    let (symbols, references) = (outline.scoping.symbols_len(), outline.scoping.references_len());
+    let (symbols, references) = (outline.symbols.len(), outline.symbols.references);
     outline.tables.names.reserve(references);
     let mut scanner = Scanner {
         paths: Paths::new(symbols, outline.drafts.len()),

@@ -4,8 +4,8 @@
 
 use fixedbitset::FixedBitSet;
 use oxc_ast::ast::*;
-use oxc_semantic::SymbolId;
 use oxc_span::{GetSpan, Span};
+use oxc_syntax::symbol::SymbolId;
 use rustc_hash::FxHashSet;
 
 use super::Scanner;
@@ -19,6 +19,7 @@ use crate::facts::ast::{
 };
 use crate::facts::outline::Part;
 use crate::facts::paths::has_file_extension;
+use crate::facts::symbol_of;
 use crate::facts::{
     Evidence, HOLE, LocalId, Name, NodeFlags, NodeKind, PathUse, Piece, Referent, is_package_manager, is_runtime,
     name_is,
@@ -375,8 +376,8 @@ impl<'a> Scanner<'_, 'a> {
     /// What the module's own `findRoot(node)` reads is seen in its body. It needs no guess unless it is given a path.
     fn may_search_folders(&self, callee: &'a Expression<'a>, arguments: &'a [Argument<'a>]) -> bool {
         let is_own = callee.get_identifier_reference().is_some_and(|name| {
-            let symbol = self.outline.symbol_of(name);
-            symbol.is_some_and(|it| self.outline.scoping.symbol_flags(it).is_function())
+            let symbol = symbol_of(name);
+            symbol.is_some_and(|it| self.outline.symbols[it].flags.is_function())
                 || self.constant(name).is_some_and(is_function)
         });
         let is_path = |given: &'a Argument<'a>| {

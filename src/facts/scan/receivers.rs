@@ -1,7 +1,7 @@
 //! Says whose code a call goes to: the repository's, a package's, or either.
 
 use oxc_ast::ast::*;
-use oxc_semantic::SymbolId;
+use oxc_syntax::symbol::SymbolId;
 use rustc_hash::FxHashMap;
 
 use super::Scanner;
@@ -10,6 +10,7 @@ use super::sources::Chain;
 use crate::facts::ast::{as_member, is_function, key_text, static_name};
 use crate::facts::code::builtins;
 use crate::facts::outline::{Binding, Outline, This};
+use crate::facts::symbol_of;
 use crate::facts::{ClassId, FlowTarget, Name, Place, Referent, name_is};
 
 /// What a class says of one of its fields.
@@ -92,7 +93,7 @@ impl<'a> Scanner<'_, 'a> {
 
     /// Whether a variable surely holds a function that is written there.
     pub(super) fn holds_function(&self, variable: SymbolId) -> bool {
-        self.outline.scoping.symbol_flags(variable).is_function()
+        self.outline.symbols[variable].flags.is_function()
             || matches!(self.locals[variable.index()], Local::Constant(value) if is_function(value))
     }
 
@@ -197,11 +198,11 @@ impl<'a> Scanner<'_, 'a> {
             TSType::TSTypeReference(it) if let TSTypeName::IdentifierReference(name) = &it.type_name => name,
             _ => return None,
         };
-        let symbol = self.outline.symbol_of(name)?;
+        let symbol = symbol_of(name)?;
         if let Some(TSType::TSTypeReference(constraint)) = self.outline.types[symbol.index()]
             && let TSTypeName::IdentifierReference(name) = &constraint.type_name
         {
-            return self.outline.contracts.get(&self.outline.symbol_of(name)?).cloned();
+            return self.outline.contracts.get(&symbol_of(name)?).cloned();
         }
         self.outline.contracts.get(&symbol).cloned()
     }
@@ -249,7 +250,7 @@ impl<'a> Scanner<'_, 'a> {
     fn declared_type(&self, value: &Expression<'a>) -> Option<&'a TSType<'a>> {
         match value.without_parentheses() {
             Expression::TSNonNullExpression(it) => self.declared_type(&it.expression),
-            Expression::Identifier(name) => self.outline.types[self.outline.symbol_of(name)?.index()],
+            Expression::Identifier(name) => self.outline.types[symbol_of(name)?.index()],
             other => self.own_field(other)?.declared,
         }
     }
@@ -281,7 +282,7 @@ impl<'a> Scanner<'_, 'a> {
         let is_collection = |name: Name| {
             builtins::is_collection(name) || name_is!(name, "ReadonlyArray" | "ReadonlyMap" | "ReadonlySet")
         };
-        let flags = self.outline.symbol_of(name).map(|symbol| self.outline.scoping.symbol_flags(symbol));
+        let flags = symbol_of(name).map(|symbol| self.outline.symbols[symbol].flags);
         match (flags, self.outline.resolve(name, self.node)) {
             (None, _) if is_collection(Name::of(&name.name)) => Typing::Language,
             (Some(flags), _) if flags.is_class() => Typing::Repository,

@@ -1,14 +1,15 @@
 //! Works out what is known of a string's text: through constants, templates, sums and the functions that make paths.
 
 use oxc_ast::ast::*;
-use oxc_semantic::SymbolId;
 use oxc_span::{GetSpan, Span};
+use oxc_syntax::symbol::SymbolId;
 use smallvec::{SmallVec, smallvec};
 
 use super::Scanner;
 use super::locals::{LONGEST_TRAIL, Local, Origin, Provider};
 use crate::facts::ast::{argument, as_member, is_member_of, last_name, returned_by, string_value};
 use crate::facts::outline::{Binding, Part};
+use crate::facts::symbol_of;
 use crate::facts::{HOLE, Name, NodeKind, Piece, Referent, name_is};
 
 /// A string that can be more things than this is unknown.
@@ -174,7 +175,7 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     fn default_of(&self, parameter: &IdentifierReference<'a>) -> Option<&'a Expression<'a>> {
-        self.defaults.get(&self.outline.symbol_of(parameter)?).copied()
+        self.defaults.get(&symbol_of(parameter)?).copied()
     }
 
     fn append_name(&self, name: &'a IdentifierReference<'a>, sketch: &mut Sketch<'a>, trail: Trail) -> bool {
@@ -203,8 +204,7 @@ impl<'a> Scanner<'_, 'a> {
 
     /// The innermost first.
     fn bounds_of(&self, name: &IdentifierReference<'a>) -> impl Iterator<Item = Bound<'a>> {
-        let holds =
-            |it: &&Guard<'a>| it.span.contains_inclusive(name.span) && self.outline.symbol_of(name) == Some(it.symbol);
+        let holds = |it: &&Guard<'a>| it.span.contains_inclusive(name.span) && symbol_of(name) == Some(it.symbol);
         self.guards.iter().rev().filter(holds).map(|guard| guard.bound)
     }
 
@@ -227,7 +227,7 @@ impl<'a> Scanner<'_, 'a> {
         else {
             return false;
         };
-        let all_writes = self.outline.scoping.get_resolved_references(symbol).filter(|it| it.is_write()).count();
+        let all_writes = self.outline.symbols[symbol].uses.writes;
         let (trail, before) = (Trail { is_in_variable: true, ..trail }, sketch.options.clone());
         if writes + appended.len() != all_writes || !self.append_any(values, sketch, trail) {
             return false;
@@ -436,7 +436,7 @@ impl<'a> Scanner<'_, 'a> {
                 test => (test, it.consequent.span()),
             };
             if let Some((name, bound)) = bound_by(test)
-                && let Some(symbol) = self.outline.symbol_of(name).filter(|&it| !self.outline.is_reassigned(it))
+                && let Some(symbol) = symbol_of(name).filter(|&it| !self.outline.is_reassigned(it))
             {
                 self.guards.push(Guard { symbol, span, bound });
             }

@@ -15,6 +15,7 @@ use super::paths::Context;
 use super::sources::property;
 use crate::facts::ast::{as_member, decorators_of, is_erased, is_primitive, key_text, parameters_of, static_name};
 use crate::facts::outline::{This, stays_with_owner};
+use crate::facts::symbols::{Level, symbol_of};
 use crate::facts::{Evidence, FlowSource, ModuleFlags, Name, NodeFlags, PathUse, Place, Ref, Referent, Usage};
 
 /// Whether what is inside may run later, or not at all.
@@ -91,7 +92,7 @@ impl<'a> Scanner<'_, 'a> {
             if name.name == "require" {
                 // `names.map(require)`
                 self.unknown_load(name.span);
-            } else if first.is_for_package && name.name == "module" && self.outline.symbol_of(name).is_none() {
+            } else if first.is_for_package && name.name == "module" && symbol_of(name).is_none() {
                 // `requireDirectory(module)` loads what is beside the module.
                 self.paths.context = Context::of(PathUse::LOADED);
                 self.note_own_path("/..", name.span);
@@ -107,10 +108,9 @@ impl<'a> Scanner<'_, 'a> {
         if !self.outline.tables.header.flags.contains(ModuleFlags::HAS_JSX) {
             self.outline.tables.header.flags |= ModuleFlags::HAS_JSX;
             // Which name is the factory is up to the compiler options, so the linker needs them all.
-            let scoping = self.outline.scoping;
-            for (name, &symbol) in scoping.get_bindings(scoping.root_scope_id()) {
-                if let Some(Referent::Node(node)) = self.outline.referent_of(symbol) {
-                    self.outline.add_to_scope(Name::of(name), node);
+            for (id, symbol) in self.outline.symbols.iter().filter(|(_, symbol)| symbol.level == Level::Module) {
+                if let Some(Referent::Node(node)) = self.outline.referent_of(id) {
+                    self.outline.add_to_scope(Name::of(symbol.span.source_text(self.outline.source)), node);
                 }
             }
         }
@@ -227,7 +227,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         }
         if let AssignmentTarget::AssignmentTargetIdentifier(name) = &it.left
             && let value = self.alloc(&it.right)
-            && let Some(assigned) = self.outline.symbol_of(name).and_then(|symbol| self.assigned.get_mut(&symbol))
+            && let Some(assigned) = symbol_of(name).and_then(|symbol| self.assigned.get_mut(&symbol))
         {
             assigned.note(it.operator, value);
         }
@@ -314,7 +314,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         self.visit_binding_pattern(&it.id);
         self.outline.bind_type(&it.id, it.type_annotation.as_deref());
         let symbol = plain_symbol(&it.id);
-        if let Some(symbol) = symbol.filter(|&symbol| self.outline.scoping.symbol_is_mutated(symbol)) {
+        if let Some(symbol) = symbol.filter(|&symbol| self.outline.symbols[symbol].is_assigned()) {
             self.assigned.entry(symbol).or_default().values.extend(&it.init);
         }
         let Some(value) = &it.init else { return };

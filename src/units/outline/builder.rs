@@ -4,18 +4,18 @@ use std::ops::Range;
 
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
-use oxc_semantic::{ScopeFlags, Scoping, SymbolId};
 use oxc_span::{GetSpan, Span};
+use oxc_syntax::scope::ScopeFlags;
+use oxc_syntax::symbol::SymbolId;
 use rustc_hash::FxHashMap;
 
 use super::lines::Lines;
 use super::statements::{self, Description};
 use super::{Binding, Element, Kind, Mention, Outline, Target};
-use crate::facts::{Name, binder_for};
+use crate::facts::{Name, Symbols, symbol_of};
 
 struct Builder<'s> {
     source: &'s str,
-    scoping: &'s Scoping,
     lines: Lines,
     edited: &'s [Range<u32>],
     outline: Outline,
@@ -36,10 +36,9 @@ struct This {
 }
 
 pub(super) fn build<'a>(program: &'a Program<'a>, edited: &[Range<u32>]) -> Outline {
-    let semantic = binder_for(program).build(program).semantic;
+    Symbols::bind(program);
     let mut builder = Builder {
         source: program.source_text,
-        scoping: semantic.scoping(),
         lines: Lines::of(program),
         edited,
         outline: Outline::default(),
@@ -173,12 +172,8 @@ impl Builder<'_> {
         }
     }
 
-    fn symbol_of(&self, identifier: &IdentifierReference<'_>) -> Option<SymbolId> {
-        self.scoping.get_reference(identifier.reference_id.get()?).symbol_id()
-    }
-
     fn use_name(&mut self, identifier: &IdentifierReference<'_>, member: Option<Name>) {
-        if let (Some(current), Some(symbol)) = (self.current, self.symbol_of(identifier)) {
+        if let (Some(current), Some(symbol)) = (self.current, symbol_of(identifier)) {
             let (target, line) = (Target::Element(current), self.lines.at(identifier.span.start));
             self.uses.push((current, symbol, Mention { target, member, is_member_only: false, line }));
         }
@@ -225,8 +220,7 @@ impl<'a> Visit<'a> for Builder<'_> {
     }
 
     fn visit_class(&mut self, class: &Class<'a>) {
-        let superclass =
-            class.heritage.as_ref().and_then(|it| self.symbol_of(it.expression.get_identifier_reference()?));
+        let superclass = class.heritage.as_ref().and_then(|it| symbol_of(it.expression.get_identifier_reference()?));
         let this = self.current.map(|class| This { class, superclass });
         let outer = std::mem::replace(&mut self.this, this);
         walk::walk_class(self, class);
