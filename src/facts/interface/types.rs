@@ -1,7 +1,6 @@
 //! The little that types matter for: whether a class implements something foreign, and what a type test imports.
 
 use oxc_ast::ast::*;
-use oxc_ast_visit::Visit;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::facts::ast::declaration_of;
@@ -64,8 +63,8 @@ pub(in crate::facts) fn record_types<'a>(outline: &mut Outline<'a>, program: &'a
             outline.add_heritage(Heritage { name: Name::NONE, class: ClassId::new(index), base });
         }
     }
-    if memchr::memmem::find(outline.source.as_bytes(), b"import(").is_some() {
-        ImportTypes(outline).visit_program(program);
+    for import in &outline.symbols.rarities.import_types {
+        outline.request(&import.source.value, RequestKind::TYPES, RequestFlags::empty(), import.span.start);
     }
 }
 
@@ -200,15 +199,5 @@ impl<'a> Outline<'a> {
     fn is_type_parameter(&self, name: &TSTypeName<'a>) -> bool {
         let symbol = name.get_identifier_reference().and_then(symbol_of);
         symbol.is_some_and(|symbol| self.symbols[symbol].flags.is_type_parameter())
-    }
-}
-
-/// Records each `import('./a').Type`.
-struct ImportTypes<'o, 'a>(&'o mut Outline<'a>);
-
-impl<'a> Visit<'a> for ImportTypes<'_, 'a> {
-    fn visit_ts_import_type(&mut self, it: &TSImportType<'a>) {
-        self.0.request(&it.source.value, RequestKind::TYPES, RequestFlags::empty(), it.span.start);
-        oxc_ast_visit::walk::walk_ts_import_type(self, it);
     }
 }

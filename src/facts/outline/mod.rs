@@ -24,8 +24,8 @@ pub(super) use self::declarations::Scope;
 use self::lines::Lines;
 use super::symbols::Symbols;
 use super::{
-    BodyId, ClassId, Import, ImportId, LocalId, Member, Name, Node, NodeFlags, NodeKind, Options, Position, Ref,
-    Referent, Request, RequestFlags, RequestId, RequestKind, Tables, Usage,
+    BodyId, ClassId, Import, ImportId, LocalId, Member, ModuleFlags, Name, Node, NodeFlags, NodeKind, Options,
+    Position, Ref, Referent, Request, RequestFlags, RequestId, RequestKind, Tables, Usage,
 };
 
 /// A piece of a node.
@@ -110,7 +110,7 @@ pub(super) struct ClassDraft<'a> {
 }
 
 pub(super) struct Outline<'a> {
-    pub symbols: &'a Symbols,
+    pub symbols: &'a Symbols<'a>,
     pub options: &'a Options,
     pub source: &'a str,
     pub drafts: Vec<Draft<'a>>,
@@ -138,7 +138,7 @@ pub(super) struct Outline<'a> {
 }
 
 impl<'a> Outline<'a> {
-    pub(super) fn new(program: &'a Program<'a>, symbols: &'a Symbols, options: &'a Options) -> Self {
+    pub(super) fn new(program: &'a Program<'a>, symbols: &'a Symbols<'a>, options: &'a Options) -> Self {
         let source = program.source_text;
         let mut outline = Self {
             symbols,
@@ -166,6 +166,7 @@ impl<'a> Outline<'a> {
             lines: Lines::of(source),
             has_merged_names: false,
         };
+        outline.tables.header.flags.set(ModuleFlags::HAS_IMPORT_META, symbols.rarities.has_import_meta);
         outline.add(NodeKind::INIT, LocalId::NONE, "", Span::default());
         outline
     }
@@ -279,7 +280,7 @@ impl<'a> Outline<'a> {
     }
 }
 
-fn contract(statement: &Statement<'_>, symbols: &Symbols) -> Option<(SymbolId, Vec<Name>)> {
+fn contract(statement: &Statement<'_>, symbols: &Symbols<'_>) -> Option<(SymbolId, Vec<Name>)> {
     let Declaration::TSInterfaceDeclaration(it) = super::ast::declaration_of(statement)? else { return None };
     let symbol = it.id.symbol_id.get().filter(|&symbol| !symbols[symbol].is_redeclared)?;
     let method = |member: &TSSignature<'_>| match member {

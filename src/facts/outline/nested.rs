@@ -1,6 +1,6 @@
-//! Finds what may stand anywhere in a node: a nested class, which is split off, `import.meta`, and an `await` on load.
+//! Finds what may stand anywhere in a node: a nested class, which is split off, and an `await` on load.
 //!
-//! Other walks pass over some code. This one passes over only what does not spell the word that it looks for.
+//! Other walks pass over some code. This one passes over only the functions that hold no class.
 
 use oxc_ast::AstKind;
 use oxc_ast::ast::*;
@@ -14,11 +14,7 @@ use crate::facts::{ClassId, LocalId, ModuleFlags};
 
 impl Outline<'_> {
     pub(in crate::facts) fn find_nested(&mut self) {
-        // Neither word may be written with an escape.
-        let places = |word| memchr::memmem::find_iter(self.source.as_bytes(), word).map(|at| at as u32);
-        let mut words: Vec<_> = places("class").chain(places("meta")).collect();
-        words.sort_unstable();
-        let mut finder = Finder { outline: self, words, node: LocalId::INIT, class: None, functions: 0 };
+        let mut finder = Finder { outline: self, node: LocalId::INIT, class: None, functions: 0 };
         // The list grows as nested classes are found.
         while let Some(draft) = finder.outline.drafts.get(finder.node.index()) {
             finder.class = draft.class;
@@ -30,8 +26,6 @@ impl Outline<'_> {
 
 struct Finder<'o, 'a> {
     outline: &'o mut Outline<'a>,
-    /// Where the source spells `class` or `meta`. Sorted.
-    words: Vec<u32>,
     node: LocalId,
     class: Option<ClassId>,
     /// How many are around the code.
@@ -39,12 +33,13 @@ struct Finder<'o, 'a> {
 }
 
 impl Finder<'_, '_> {
-    fn has_word(&self, span: Span) -> bool {
-        self.words.get(self.words.partition_point(|&at| at < span.start)).is_some_and(|&at| at < span.end)
+    fn has_class(&self, span: Span) -> bool {
+        let starts = &self.outline.symbols.rarities.classes;
+        starts.get(starts.partition_point(|&at| at < span.start)).is_some_and(|&at| at < span.end)
     }
 
     fn function(&mut self, span: Span, walk: impl FnOnce(&mut Self)) {
-        if self.has_word(span) {
+        if self.has_class(span) {
             self.functions += 1;
             walk(self);
             self.functions -= 1;
@@ -55,21 +50,16 @@ impl Finder<'_, '_> {
 impl<'a> VisitJs<'a> for Finder<'_, 'a> {
     #[inline(always)]
     fn enter_node(&mut self, kind: AstKind<'a>) {
-        let flags = &mut self.outline.tables.header.flags;
-        match kind {
-            AstKind::ImportMeta(_) => *flags |= ModuleFlags::HAS_IMPORT_META,
-            AstKind::AwaitExpression(_) | AstKind::ForOfStatement(ForOfStatement { r#await: true, .. })
-                if self.functions == 0 =>
-            {
-                *flags |= ModuleFlags::AWAITS
-            }
-            _ => {}
+        if matches!(kind, AstKind::AwaitExpression(_) | AstKind::ForOfStatement(ForOfStatement { r#await: true, .. }))
+            && self.functions == 0
+        {
+            self.outline.tables.header.flags |= ModuleFlags::AWAITS;
         }
     }
 
     fn visit_statements(&mut self, it: &oxc_allocator::Vec<'a, Statement<'a>>) {
         for statement in it {
-            if (self.functions == 0 || self.has_word(statement.span())) && !is_erased(statement) {
+            if (self.functions == 0 || self.has_class(statement.span())) && !is_erased(statement) {
                 self.visit_statement(statement);
             }
         }

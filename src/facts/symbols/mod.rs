@@ -8,7 +8,7 @@ mod scopes;
 mod tests;
 mod walk;
 
-use oxc_ast::ast::{IdentifierReference, Program};
+use oxc_ast::ast::{IdentifierReference, Program, TSImportType};
 use oxc_span::Span;
 use oxc_syntax::symbol::{SymbolFlags, SymbolId};
 
@@ -37,7 +37,7 @@ pub(crate) struct Uses {
     pub writes: usize,
 }
 
-pub(crate) struct Symbols {
+pub(crate) struct Symbols<'a> {
     all: Vec<Symbol>,
     /// How many names the code uses, repeats included.
     pub references: usize,
@@ -45,11 +45,22 @@ pub(crate) struct Symbols {
     pub module: Uses,
     /// Of the global `exports`.
     pub exports: Uses,
+    pub rarities: Rarities<'a>,
 }
 
-impl Symbols {
+/// Syntax that may stand anywhere. Binding passes all of it, and so saves others the search.
+#[derive(Default)]
+pub(crate) struct Rarities<'a> {
+    /// Where each class starts. Sorted.
+    pub classes: Vec<u32>,
+    pub has_import_meta: bool,
+    /// Each `import('./a').Type`.
+    pub import_types: Vec<&'a TSImportType<'a>>,
+}
+
+impl<'a> Symbols<'a> {
     /// It notes each name's symbol in the tree, for [`symbol_of`] and in `BindingIdentifier::symbol_id`.
-    pub(crate) fn bind<'a>(program: &'a Program<'a>) -> Self {
+    pub(crate) fn bind(program: &'a Program<'a>) -> Self {
         walk::bind(program)
     }
 
@@ -62,7 +73,7 @@ impl Symbols {
     }
 }
 
-impl std::ops::Index<SymbolId> for Symbols {
+impl std::ops::Index<SymbolId> for Symbols<'_> {
     type Output = Symbol;
 
     fn index(&self, id: SymbolId) -> &Symbol {

@@ -9,7 +9,7 @@ use oxc_syntax::scope::ScopeFlags;
 use oxc_syntax::symbol::{SymbolFlags, SymbolId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Level, Symbol, Symbols, Uses};
+use super::{Level, Rarities, Symbol, Symbols, Uses};
 
 pub(super) struct Scopes<'a> {
     numbers: FxHashMap<Ident<'a>, u32>,
@@ -198,9 +198,9 @@ impl<'a> Scopes<'a> {
         uses
     }
 
-    pub(super) fn finish(self) -> Symbols {
+    pub(super) fn finish(self, rarities: Rarities<'a>) -> Symbols<'a> {
         let [module, exports] = ["module", "exports"].map(|name| self.uses_of_global(name));
-        Symbols { all: self.symbols, references: self.references.len(), module, exports }
+        Symbols { all: self.symbols, references: self.references.len(), module, exports, rarities }
     }
 }
 

@@ -94,13 +94,13 @@ fn types_are_bound_as_oxc_binds_them() {
 #[test]
 fn sloppy_functions_of_one_name_are_one_variable() {
     let source = b"if (a) { function f() {} } else { function f() {} } f()";
-    let redeclared = |it: &Symbols| it.iter().map(|(_, it)| (it.is_redeclared, it.uses.all)).collect::<Vec<_>>();
+    let redeclared = |it: &Symbols<'_>| it.iter().map(|(_, it)| (it.is_redeclared, it.uses.all)).collect::<Vec<_>>();
     assert_eq!(syntax::parse(source, Dialect::JavaScript, |it| redeclared(&Symbols::bind(it))).unwrap(), [(true, 1)]);
 }
 
 #[test]
 fn only_the_global_exports_are_counted() {
     let source = b"exports = module.exports; exports.a = 1; (module, exports) => { module; exports = 1 }";
-    let symbols = syntax::parse(source, Dialect::JavaScript, |program| Symbols::bind(program)).unwrap();
-    assert_eq!([symbols.module, symbols.exports].map(|uses| (uses.all, uses.writes)), [(1, 0), (2, 1)]);
+    let counts = |it: Symbols<'_>| [it.module, it.exports].map(|uses| (uses.all, uses.writes));
+    assert_eq!(syntax::parse(source, Dialect::JavaScript, |it| counts(Symbols::bind(it))).unwrap(), [(1, 0), (2, 1)]);
 }

@@ -9,8 +9,8 @@ use oxc_span::GetSpan;
 use oxc_syntax::scope::{ScopeFlags, ScopeId};
 use oxc_syntax::symbol::SymbolFlags;
 
-use super::Symbols;
 use super::scopes::Scopes;
+use super::{Rarities, Symbols};
 use crate::facts::ast::is_instantiated;
 
 const IMPORT: SymbolFlags = SymbolFlags::Import.union(SymbolFlags::TypeImport);
@@ -24,16 +24,23 @@ const ANYTHING: SymbolFlags = VALUE.union(TYPE);
 
 struct Binder<'a> {
     scopes: Scopes<'a>,
+    rarities: Rarities<'a>,
     is_typescript: bool,
     /// What a name in an expression can mean here.
     values: SymbolFlags,
 }
 
-pub(super) fn bind<'a>(program: &'a Program<'a>) -> Symbols {
+pub(super) fn bind<'a>(program: &'a Program<'a>) -> Symbols<'a> {
     let scopes = Scopes::new(program.source_text.len());
-    let mut binder = Binder { scopes, is_typescript: program.source_type.is_typescript(), values: VALUE };
+    let mut binder = Binder {
+        scopes,
+        rarities: Rarities::default(),
+        is_typescript: program.source_type.is_typescript(),
+        values: VALUE,
+    };
     binder.visit_program(program);
-    binder.scopes.finish()
+    binder.rarities.classes.sort_unstable();
+    binder.scopes.finish(binder.rarities)
 }
 
 fn ambient_if(is_declared: bool) -> SymbolFlags {
@@ -118,6 +125,9 @@ impl<'a> Visit<'a> for Binder<'a> {
     #[inline(always)]
     fn enter_node(&mut self, kind: AstKind<'a>) {
         match kind {
+            AstKind::Class(it) => self.rarities.classes.push(it.span.start),
+            AstKind::ImportMeta(_) => self.rarities.has_import_meta = true,
+            AstKind::TSImportType(it) => self.rarities.import_types.push(it),
             AstKind::FunctionBody(_) => self.scopes.start_body(),
             AstKind::ImportDeclaration(it) => self.declare_imports(it),
             AstKind::TSImportEqualsDeclaration(it) => self.declare(&it.id, SymbolFlags::Import),
@@ -177,6 +187,7 @@ impl<'a> Visit<'a> for Binder<'a> {
 
     fn visit_catch_parameter(&mut self, it: &CatchParameter<'a>) {
         self.declare_pattern(&it.pattern, SymbolFlags::FunctionScopedVariable, false);
+        it.type_annotation.iter().for_each(|it| self.visit_ts_type_annotation(it));
     }
 
     fn visit_function(&mut self, it: &Function<'a>, flags: ScopeFlags) {
