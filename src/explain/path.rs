@@ -50,6 +50,11 @@ pub(crate) enum Note {
         state: String,
         user: Option<Place>,
     },
+    /// On load it calls a function of `object`, which `user` may have replaced.
+    Replaced {
+        object: String,
+        user: Option<Place>,
+    },
     Loaded,
     RunsOnLoad,
     Implicit,
@@ -184,6 +189,11 @@ impl<'g, 'm> Walked<'g, 'm> {
                 let state = inputs.filter(|&it| it != program.init(site.module)).find_map(|it| program.site(it))?;
                 let user = self.code_before(program.id(state), |it| it == state || is_whole(it));
                 Some(Note::Registered { state: self.label(state), user })
+            }
+            EdgeKind::Replaced => {
+                let object = inputs.find_map(|it| program.site(it))?;
+                let user = self.code_before(program.id(object), |it| it == object || is_whole(it));
+                Some(Note::Replaced { object: self.label(object), user })
             }
             EdgeKind::Load if !facts.has(ModuleFlags::OPAQUE) => Some(Note::Loaded),
             EdgeKind::RunsOnLoad => Some(Note::RunsOnLoad),

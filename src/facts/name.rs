@@ -36,6 +36,10 @@ impl Name {
     pub(crate) const ANY_PACKAGE: Self = Self::of("[package]");
     /// Used by a function that reads a computed key of its parameter, and that any call of a value may go to.
     pub(crate) const ANY_INDEXER: Self = Self::of("[indexer]");
+    /// Used by `spyOn(getClock(), 'now')`, whose object cannot be placed.
+    pub(crate) const ANY_SPY: Self = Self::of("[spy]");
+    /// Used by a module that sets such a spy as it loads.
+    pub(crate) const EARLY_SPY: Self = Self::of("[early spy]");
     /// Used by the tests and the code for which a stylesheet is more than an empty module.
     pub(crate) const STYLES: Self = Self::of("[styles]");
     /// What is thrown is kept as a property of this name, until it is caught.

@@ -17,6 +17,8 @@ pub(crate) enum EdgeKind {
     RunsOnLoad,
     /// From state to the load-time code that stores into it: `handlers.set('a', f)`.
     Registration,
+    /// From an object to the load-time code that calls one of its functions, where a test may have replaced that.
+    Replaced,
     /// To the use of a method's name: `x.send`, `'send'`.
     NameUse,
     /// A gate: the name is used, and the class has an instance.
@@ -33,13 +35,14 @@ pub(crate) enum EdgeKind {
 
 impl EdgeKind {
     /// In the order of their declaration.
-    const ALL: [Self; 12] = [
+    const ALL: [Self; 13] = [
         Self::Reference,
         Self::Structure,
         Self::Start,
         Self::Load,
         Self::RunsOnLoad,
         Self::Registration,
+        Self::Replaced,
         Self::NameUse,
         Self::Named,
         Self::Implicit,

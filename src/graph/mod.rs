@@ -139,7 +139,7 @@ impl Linkage {
         let first_start = name_nodes.end + places;
         links.push(starts::link_starts(program, &names, starts, first_start, &pieces.by_module));
         let facets = edges::link_facets(program, &names, &links);
-        links.push(effects::link_pieces(program, &pieces, &facets.facets));
+        links.push(effects::link_pieces(program, &names, &pieces, &facets.facets));
         links.push(facets);
 
         let len = first_start + starts.len();

@@ -37,9 +37,16 @@ pub(super) fn keys(facts: &Facts<'_>, id: LocalId) -> [Option<Name>; 3] {
 
 impl<'m> Names<'m> {
     pub(super) fn collect(program: &Program<'m>) -> Self {
-        let fixed = [Name::ANY_PACKAGE, Name::ANY_INDEXER, Name::ANY_PROTOTYPE, Name::ANY_STATIC, Name::STYLES]
-            .into_iter()
-            .zip((program.len()..).map(NodeId::new));
+        let fixed = [
+            Name::ANY_PACKAGE,
+            Name::ANY_INDEXER,
+            Name::ANY_PROTOTYPE,
+            Name::ANY_STATIC,
+            Name::EARLY_SPY,
+            Name::STYLES,
+        ]
+        .into_iter()
+        .zip((program.len()..).map(NodeId::new));
         let mut names = Self { ids: fixed.collect(), patterns: FxHashMap::default() };
         let mut methods = Vec::new();
         for facts in program.ids().map(|module| &program[module].facts) {
@@ -79,6 +86,10 @@ impl<'m> Names<'m> {
 
     pub(super) fn styles(&self) -> NodeId {
         self.ids[&Name::STYLES]
+    }
+
+    pub(super) fn early_spy(&self) -> NodeId {
+        self.ids[&Name::EARLY_SPY]
     }
 
     pub(super) fn any_indexer(&self) -> NodeId {

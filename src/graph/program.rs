@@ -45,9 +45,11 @@ pub(crate) enum Facet {
     Everything,
     /// Its functions are replaced by a test, which can then see who calls them.
     Mocked,
+    /// It may load while a test runs, and so after code that was not followed.
+    Late,
 }
 
-const FACETS: usize = 3;
+const FACETS: usize = 4;
 
 /// The ways in which a class can be used without naming what is used.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

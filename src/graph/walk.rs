@@ -60,7 +60,7 @@ pub(crate) fn reaching_under_masks(
             first.extend(entered.into_iter().map(|node| (lane, node)));
         }
         spread.run(graph, first.into_iter(), |from, edge| match edge.kind() {
-            EdgeKind::Structure | EdgeKind::Registration => Lanes::MAX,
+            EdgeKind::Structure | EdgeKind::Registration | EdgeKind::Replaced => Lanes::MAX,
             EdgeKind::Reference if !cut.is_empty() && cut.contains(&(from, edge.target())) => 0,
             _ => open[from.index()],
         });

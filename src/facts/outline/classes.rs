@@ -126,8 +126,11 @@ impl<'a> Outline<'a> {
         let method =
             self.add_member(NodeKind::METHOD, instance, key.as_deref().unwrap_or("[computed]"), element.span());
         let name = self.node(method).name;
+        // A quoted `'#home'` would be taken for a private name, which no other code can use.
+        let is_private = element.property_key().is_some_and(|key| key.is_private_identifier());
         let is_implicit = key.is_none()
             || is_protocol(name)
+            || key.as_ref().is_some_and(|key| key.starts_with('#')) && !is_private
             || flags.contains(NodeFlags::GETTER) && is_protocol_accessor(name)
             || self.options.implicit_methods.contains(&name)
             || self.may_be_called_by_decorator(element);

@@ -24,7 +24,7 @@ impl<'a> Scanner<'_, 'a> {
     pub(super) fn note_written_callbacks(&mut self, call: &'a CallExpression<'a>) {
         let mut results = None;
         for parameters in call.arguments.iter().filter_map(|it| parameters_of(it.as_expression()?)) {
-            if parameters.has_parameter() {
+            if parameters.has_parameter() || self.outline.symbols.arguments.all > 0 {
                 let sources = results.get_or_insert_with(|| {
                     let mut found = Sources::new();
                     self.add_results(call, Portion::ITSELF, &mut found, 0);

@@ -180,6 +180,9 @@ impl<'a> Scanner<'_, 'a> {
         }
         if name_is!(method, "spyOn" | "spy" | "stub" | "replace" | "replaceProperty" | "method") {
             self.note_replaced(first);
+            let is_placed =
+                matches!(self.outline.chain(first, self.node), Some((Referent::Import(_) | Referent::Global, _)));
+            self.names.extend((!is_placed && arguments.len() > 1).then_some(Name::ANY_SPY));
         }
         if name_is!(method, "spyOn" | "spy" | "stub")
             && arguments.get(1).is_some_and(|it| matches!(it, Argument::StringLiteral(_)))

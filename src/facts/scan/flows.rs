@@ -127,6 +127,13 @@ impl<'a> Scanner<'_, 'a> {
                 self.flow_to_pattern(&rest.rest.argument, &sources);
             }
         }
+        if self.outline.symbols.arguments.all > 0 && parameters.kind != FormalParameterKind::ArrowFormalParameters {
+            let all = self.ledger.target(Holder::Arguments(parameters.span.start));
+            for position in 0..POSITIONS {
+                let sources = portions(Portion::WRAPPED, &argument(self, position));
+                self.ledger.add(self.node, all, &sources);
+            }
+        }
     }
 
     fn flow_from_callers(&mut self, parameters: &FormalParameters<'a>, callee: FlowSource) {

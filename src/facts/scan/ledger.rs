@@ -24,6 +24,8 @@ pub(super) enum Holder {
     Result(u32),
     /// What the function that starts here gives to its callbacks.
     Given(u32),
+    /// The `arguments` of the function whose parameters start here.
+    Arguments(u32),
     /// An argument of the function that a variable holds.
     Argument(SymbolId, u8),
 }

@@ -57,6 +57,7 @@ pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
         own_function: false,
         uncertain: 0,
         function: None,
+        parameters: None,
         locals: vec![Local::Unknown; symbols],
         guards: Vec::new(),
         loaded: FxHashMap::default(),
@@ -91,6 +92,8 @@ struct Scanner<'o, 'a> {
     uncertain: u32,
     /// Where the innermost function starts.
     function: Option<u32>,
+    /// Where the parameters start of the innermost function that has `arguments`.
+    parameters: Option<u32>,
     /// By symbol.
     locals: Vec<Local<'a>>,
     fields: Fields<'a>,

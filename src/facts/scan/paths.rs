@@ -76,7 +76,7 @@ impl Paths<'_> {
     }
 }
 
-fn looks_like_path(text: &str) -> bool {
+pub(super) fn looks_like_path(text: &str) -> bool {
     text.bytes().any(|byte| byte == b'/') || has_file_extension(text)
 }
 

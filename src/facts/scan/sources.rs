@@ -94,9 +94,7 @@ impl<'a> Scanner<'_, 'a> {
             Expression::Identifier(name) => match self.outline.resolve(name, self.node) {
                 Binding::Local(symbol) => Some(self.ledger.source(Holder::Variable(symbol))),
                 Binding::GLOBAL if name.name == "arguments" => {
-                    let first = FlowSource::new(Place::ARGUMENT, Referent::Node(self.node), Name::NONE);
-                    let all = FlowSource { portion: Portion::WRAPPED, ..first }.at_each_position();
-                    return found.extend(all.map(|source| nested(portion, source)));
+                    self.parameters.map(|start| self.ledger.source(Holder::Arguments(start)))
                 }
                 Binding::Referent(referent) => self.declared_source(referent, &[]),
             },

@@ -7,7 +7,6 @@ use super::Scanner;
 use super::paths::LONGEST_PATH;
 use super::sketch::spelled;
 use crate::facts::ast::as_member;
-use crate::facts::paths::has_file_extension;
 use crate::facts::{HOLE, Name, NamePattern};
 
 bitflags! {
@@ -92,8 +91,7 @@ fn add_names(text: &str, marks: Marks, names: &mut Vec<Name>) {
 }
 
 impl<'a> Scanner<'_, 'a> {
-    /// False if nothing in the string itself suggests a path.
-    pub(super) fn note_string(&mut self, text: &str) -> bool {
+    pub(super) fn note_string(&mut self, text: &str) {
         let marks = Marks::of(text);
         // Most strings are one word, which is its own only name and segment.
         if (1..=LONGEST_PATH).contains(&text.len()) && marks.is_empty() {
@@ -104,7 +102,6 @@ impl<'a> Scanner<'_, 'a> {
             add_names(text, marks, &mut self.names);
             self.note_segments(text, marks);
         }
-        marks.contains(Marks::SLASH) || marks.contains(Marks::JOINT) && has_file_extension(text)
     }
 
     fn note_segments(&mut self, text: &str, marks: Marks) {
@@ -125,8 +122,7 @@ impl<'a> Scanner<'_, 'a> {
     pub(super) fn note_template(&mut self, template: &TemplateLiteral<'a>) {
         for piece in template.quasis.iter().map(|quasi| quasi.value.cooked.as_deref().unwrap_or_default()) {
             if template.expressions.is_empty() {
-                self.note_string(piece);
-                return;
+                return self.note_string(piece);
             }
             let marks = Marks::of(piece);
             self.note_segments(piece, marks);

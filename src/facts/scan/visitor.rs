@@ -11,7 +11,7 @@ use super::callee::Callee;
 use super::escapes::Access;
 use super::ledger::Holder;
 use super::locals::{Local, plain_symbol};
-use super::paths::Context;
+use super::paths::{Context, looks_like_path};
 use super::sources::property;
 use crate::facts::ast::{as_member, decorators_of, is_erased, is_primitive, key_text, parameters_of, static_name};
 use crate::facts::outline::{This, stays_with_owner};
@@ -290,11 +290,11 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
     }
 
     fn visit_string_literal(&mut self, it: &StringLiteral<'a>) {
-        let looks_like_path = self.note_string(&it.value);
+        self.note_string(&it.value);
         if self.plugin_hooks > 0 {
             self.note_injected(it.value.as_str(), it.span);
         }
-        if looks_like_path || self.paths.context.evidence != Evidence::NONE {
+        if self.paths.context.evidence != Evidence::NONE || looks_like_path(&it.value) {
             self.note_path_text(it.value.as_str(), it.span);
         }
     }
@@ -341,9 +341,9 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
 
     fn visit_function(&mut self, it: &Function<'a>, flags: ScopeFlags) {
         self.note_type_parameters(it.type_parameters.as_deref());
-        let outer = self.this;
-        self.this = match (self.own_function, outer) {
-            (true, This::Static(_) | This::Instance(_)) => outer,
+        let outer = (self.this, self.parameters.replace(it.params.span.start));
+        self.this = match (self.own_function, self.this) {
+            (true, this @ (This::Static(_) | This::Instance(_))) => this,
             (true, _) => self.outline.drafts[self.node.index()].this,
             (false, _) => This::Unknown,
         };
@@ -351,7 +351,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
             self.note_local_function(symbol, &it.params, it.span.start);
         }
         self.function(&it.params, it.span.start, |scanner| walk_js::walk_function(scanner, it, flags));
-        self.this = outer;
+        (self.this, self.parameters) = outer;
     }
 
     fn visit_arrow_function_expression(&mut self, it: &ArrowFunctionExpression<'a>) {

@@ -45,6 +45,8 @@ pub(crate) struct Symbols<'a> {
     pub module: Uses,
     /// Of the global `exports`.
     pub exports: Uses,
+    /// Of the `arguments` of any function.
+    pub arguments: Uses,
     pub rarities: Rarities<'a>,
 }
 

@@ -199,8 +199,8 @@ impl<'a> Scopes<'a> {
     }
 
     pub(super) fn finish(self, rarities: Rarities<'a>) -> Symbols<'a> {
-        let [module, exports] = ["module", "exports"].map(|name| self.uses_of_global(name));
-        Symbols { all: self.symbols, references: self.references.len(), module, exports, rarities }
+        let [module, exports, arguments] = ["module", "exports", "arguments"].map(|name| self.uses_of_global(name));
+        Symbols { all: self.symbols, references: self.references.len(), module, exports, arguments, rarities }
     }
 }
 

@@ -29,6 +29,10 @@ impl Linker<'_, '_> {
                 Some(holders) => holders.into_iter().for_each(|holder| self.link_method(holder, member.node)),
                 None => self.link_method(instance, member.node),
             }
+            // Only its own class can call it, and only by name.
+            if facts.text(facts.node(member.node).label).starts_with('#') {
+                continue;
+            }
             self.edge(methods, method, EdgeKind::Escape);
             if flags.intersects(NodeFlags::FIELD | NodeFlags::SETTER) {
                 self.edge(fields, method, EdgeKind::Escape);

@@ -8,7 +8,7 @@ use crate::graph::EdgeKind;
 use crate::graph::lookup::Entity;
 use crate::graph::names::Names;
 use crate::graph::program::{Facet, ModuleId, Program, Site};
-use crate::modules::{Timing, files_of};
+use crate::modules::{Follow, Timing, files_of};
 
 /// Links the facets that `others` lead to, and those that these lead to. The result lists them all.
 pub(in crate::graph) fn link_facets<'m>(program: &Program<'m>, names: &Names<'m>, others: &[Links]) -> Links {
@@ -23,6 +23,7 @@ pub(in crate::graph) fn link_facets<'m>(program: &Program<'m>, names: &Names<'m>
                 Facet::Surface => linker.link_surface(),
                 Facet::Everything => linker.link_everything(),
                 Facet::Mocked => linker.link_mocked_sources(),
+                Facet::Late => linker.link_late_imports(),
             }
         }
     }
@@ -52,6 +53,13 @@ impl Linker<'_, '_> {
             facts.ids().filter(|&node| facts.node(node).parent == LocalId::NONE && !facts.has(ModuleFlags::OPAQUE))
         {
             self.link_value(everything, Entity::Node(Site { module, node }), &[]);
+        }
+    }
+
+    fn link_late_imports(&mut self) {
+        let (program, late) = (self.program, self.program.facet(self.module, Facet::Late));
+        for loaded in program[self.module].module.dependencies(Follow::Static).filter_map(|it| program.module_of(it)) {
+            self.link_facet(late, loaded, Facet::Late, EdgeKind::Structure);
         }
     }
 

@@ -133,11 +133,13 @@ impl Linker<'_, '_> {
         mocks.filter_map(|&(_, mock)| program.module_of(mock)).for_each(|mock| self.link_mock(from, mock));
         let kind = linked.facts.requests[request.index()].kind;
         if !matches!(kind, RequestKind::MOCK | RequestKind::MOCK_FACTORY) {
-            // Awaiting a module calls its `then`.
-            let then = Name::of("then");
-            let loaded = files_of(&resolved.targets).filter_map(|file| program.module_of(file));
-            for module in loaded.filter(|&module| program[module].facts.member(LocalId::INIT, then).is_some()) {
-                self.link_value(from, Entity::Module(module), &[then]);
+            for module in files_of(&resolved.targets).filter_map(|file| program.module_of(file)) {
+                self.link_facet(from, module, Facet::Late, EdgeKind::Structure);
+                // Awaiting a module calls its `then`.
+                let then = Name::of("then");
+                if program[module].facts.member(LocalId::INIT, then).is_some() {
+                    self.link_value(from, Entity::Module(module), &[then]);
+                }
             }
             return true;
         }

@@ -12,6 +12,7 @@ mod library;
 mod machine;
 mod properties;
 mod protocols;
+mod replaced;
 mod summaries;
 #[cfg(test)]
 mod tests;
@@ -27,6 +28,7 @@ use self::summaries::Summaries;
 use self::trace::{Action, Reliance, Trace, Traces, global_bit};
 use super::EdgeKind;
 use super::edges::Links;
+use super::names::Names;
 use super::program::{Facet, ModuleId, NodeId, Program, Site};
 use crate::facts::{BodyId, LocalId, Name, NodeFlags, NodeKind};
 
@@ -42,6 +44,8 @@ pub(crate) struct Piece {
     pub state: Vec<Site>,
     /// The part of that which it writes. From the rest it only calls what others put there.
     pub written: Vec<Site>,
+    /// The objects and members from which it may call a function, which it takes to be their first.
+    replaceable: Vec<Site>,
     /// The nodes whose values it reads.
     pub reads: Vec<Site>,
     /// The nodes whose functions it runs.
@@ -180,6 +184,9 @@ fn settle(program: &Program<'_>, site: Site, trace: Trace, stores: &Stores) -> P
     }
     state.sort_unstable();
     state.dedup();
+    let firsts = trace.reliances.iter().filter(|it| it.has_first_value && !trace.runs.is_empty());
+    let mut replaceable: Vec<_> = firsts.map(|it| state_of(program, it.place)).collect();
+    replaceable.dedup();
     let cycle = &program[site.module].cycle;
     let pinned_by = trace.effect.or(surprise).or(is_idle.then_some(site));
     Piece {
@@ -189,6 +196,7 @@ fn settle(program: &Program<'_>, site: Site, trace: Trace, stores: &Stores) -> P
         pinning_call: trace.outermost_call,
         state,
         written,
+        replaceable,
         is_partial: trace.is_partial || surprise.is_some(),
         reads_state: trace.reads_state || trace.reads_global,
         reads_global: trace.reads_global,
@@ -242,8 +250,14 @@ fn copies_by_listeners(program: &Program<'_>, traces: &[Traces], stores: &Stores
     copies.collect()
 }
 
-pub(super) fn link_pieces(program: &Program<'_>, pieces: &Pieces, facets: &[(ModuleId, Facet)]) -> Links {
+pub(super) fn link_pieces(
+    program: &Program<'_>,
+    names: &Names<'_>,
+    pieces: &Pieces,
+    facets: &[(ModuleId, Facet)],
+) -> Links {
     let mut links = Links::default();
+    replaced::link(program, names, &pieces.by_module, facets, &mut links);
     let mocked: FxHashSet<_> =
         facets.iter().filter(|(_, facet)| *facet == Facet::Mocked).map(|(module, _)| *module).collect();
     let mockers = described::mockers(program);

@@ -15,6 +15,7 @@ impl Point {
     const QUESTION: u32 = 1 << 31;
 
     pub(super) fn of_question(spot: usize, query: Query) -> Self {
+        assert!(spot < (Self::QUESTION / u32::BITS) as usize, "the modules have too many flows to link at once");
         Self(Self::QUESTION | (spot as u32 * u32::BITS + query.number()))
     }
 
@@ -52,9 +53,11 @@ pub(super) fn link(steps: &[Vec<Step>], asked: &[u32], first: usize) -> (Links, 
         let (earlier, queries) = before[spot];
         Some((earlier + (queries % (1 << query)).count_ones()) as usize)
     };
-    let between = |step: &Step| Some((index(step.to), index(step.from)?));
-    let backwards = steps.par_iter().map(|steps| steps.iter().filter_map(between));
-    let live = leading_out(backwards, questions as usize);
+    // Backwards. One more list than there are questions holds those that lead straight out.
+    let out = questions as usize;
+    let back = |step: &Step| Some((NodeId::new(index(step.to).unwrap_or(out)), NodeId::new(index(step.from)?)));
+    let backwards: Vec<Vec<_>> = steps.par_iter().map(|steps| steps.iter().filter_map(back).collect()).collect();
+    let live = leading_to(out, backwards);
 
     let mut nodes = vec![None; live.len()];
     live.ones().zip(first..).for_each(|(question, node)| nodes[question] = Some(NodeId::new(node)));
@@ -74,16 +77,10 @@ pub(super) fn link(steps: &[Vec<Step>], asked: &[u32], first: usize) -> (Links, 
     (links, live.count_ones(..))
 }
 
-/// The questions from which the steps lead to a node. Each step is its end, if that is a question, and its start.
-fn leading_out(
-    steps: impl ParallelIterator<Item = impl Iterator<Item = (Option<usize>, usize)>>,
-    questions: usize,
-) -> FixedBitSet {
-    // One more list holds the questions that lead straight out.
-    let ends = |(to, from): (Option<usize>, usize)| (NodeId::new(to.unwrap_or(questions)), NodeId::new(from));
-    let steps: Vec<Vec<_>> = steps.map(|steps| steps.map(ends).collect()).collect();
-    let before = Adjacency::new(questions + 1, || steps.iter().flatten().copied());
-    let (mut live, mut pending) = (FixedBitSet::with_capacity(questions), vec![NodeId::new(questions)]);
+/// The questions from which the steps lead to `out`, which comes after all of them.
+fn leading_to(out: usize, backwards: Vec<Vec<(NodeId, NodeId)>>) -> FixedBitSet {
+    let before = Adjacency::new(out + 1, || backwards.iter().flatten().copied());
+    let (mut live, mut pending) = (FixedBitSet::with_capacity(out), vec![NodeId::new(out)]);
     while let Some(node) = pending.pop() {
         pending.extend(before.of(node).iter().filter(|from| !live.put(from.index())));
     }

@@ -143,6 +143,7 @@ fn step(explain::Step { place, note }: explain::Step) -> Step {
             format!("`{name}` is named in {}; its class comes from {}", at(user), at(maker))
         }
         Note::Registered { state, user } => format!("registered in {state}, which the test uses in {}", at(user)),
+        Note::Replaced { object, user } => format!("uses {object} on load, which may be replaced in {}", at(user)),
         Note::Loaded => "loaded".to_owned(),
         Note::RunsOnLoad => "runs on load".to_owned(),
         Note::Implicit => "comes with its class".to_owned(),

@@ -66,6 +66,7 @@ fn assumption(Step { place, note }: &Step) -> Option<String> {
             format!("`{name}` in {user} is taken to be {declaration}, by its name alone")
         }
         Note::Registered { state, .. } => format!("whoever uses {state} may use all that {path} puts there"),
+        Note::Replaced { object, .. } => format!("the test may replace {object} before {path} loads"),
         Note::RunsOnLoad => format!("the top-level code at {path}:{} may run all that it mentions", place.line),
         Note::Implicit | Note::Escaped { .. } => format!("{declaration} may be called though nothing names it"),
         Note::Run => format!("a string names {path}, so all that it exports may be run"),
