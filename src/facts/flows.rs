@@ -39,7 +39,7 @@ byte_enum! {
         OWN_ARGUMENT = 6,
         /// `{ ...x }`, `x[name] = value`: its fields and setters are reached without their names.
         ENUMERATED = 7,
-        /// `x[name]`, `Object.getPrototypeOf(x)`: its methods are.
+        /// `x[name]`, `Object.getPrototypeOf(x)`: its methods are. The reference is to the key, if that may be a constant.
         INDEXED = 8,
         /// `globalThis.x = …`: unseen code may do anything with it.
         HANDED_OVER = 9,
@@ -58,6 +58,12 @@ byte_enum! {
         GIVEN = 15,
         /// Every argument of what is referred to, if that is a function or a class.
         CALLBACK = 16,
+        /// What the method `name` of any object returns.
+        RESULT = 17,
+        /// The same for a method of `this`.
+        OWN_RESULT = 18,
+        /// An argument of the method `name` of an object, or of a function, whose type another module declares.
+        TYPED_ARGUMENT = 19,
     }
 }
 

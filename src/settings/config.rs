@@ -39,6 +39,8 @@ pub(crate) struct Config {
     pub pure: PureConfig,
     /// Methods that are called without being named, and so come with their class.
     pub implicit_methods: Vec<String>,
+    /// How far an instance is followed to code that may call its methods without naming them.
+    pub escapes: Escapes,
     /// Functions that load the module named by their first argument.
     pub module_loaders: Vec<String>,
     /// Functions and objects whose calls only store their arguments.
@@ -51,6 +53,16 @@ pub(crate) struct Config {
     pub inert: Vec<String>,
     /// Tags for `ripple units`, and the globs of the files that carry them.
     pub tags: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Escapes {
+    /// Through any number of method calls, whatever types the code declares.
+    #[default]
+    Far,
+    /// Through at most one method of another module, and not to a receiver that has a type of the repository.
+    Near,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]

@@ -12,4 +12,4 @@ pub(crate) mod package_kinds;
 pub(crate) mod roles;
 
 pub(crate) use self::blind_spot::{BlindSpot, Gap, Governed, WorkspaceProblem};
-pub(crate) use self::config::{Config, SuiteConfig};
+pub(crate) use self::config::{Config, Escapes, SuiteConfig};

@@ -21,13 +21,15 @@ use crate::facts::{
 
 impl<'a> Scanner<'_, 'a> {
     /// A callback that is written in place gets what the call could give back.
-    pub(super) fn note_written_callbacks(&mut self, call: &'a CallExpression<'a>) {
+    pub(super) fn note_written_callbacks(&mut self, call: &'a CallExpression<'a>, callee: &Callee<'a>) {
         let mut results = None;
         for parameters in call.arguments.iter().filter_map(|it| parameters_of(it.as_expression()?)) {
             if parameters.has_parameter() || self.outline.symbols.arguments.all > 0 {
                 let sources = results.get_or_insert_with(|| {
                     let mut found = Sources::new();
                     self.add_results(call, Portion::ITSELF, &mut found, 0);
+                    // What a method of the repository gives to its callbacks is known apart from what it returns.
+                    found.retain(|source| source.place != Place::RESULT || source.name != callee.method);
                     found
                 });
                 self.flow_to_parameters(parameters, |_, _| Sources::from_slice(sources));

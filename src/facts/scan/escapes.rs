@@ -15,7 +15,9 @@ use crate::facts::ast::{argument, as_member, first_identifier, is_member_of, las
 use crate::facts::code::builtins::{self, Method};
 use crate::facts::outline::{Binding, This};
 use crate::facts::symbol_of;
-use crate::facts::{ClassId, FlowTarget, Name, NodeKind, POSITIONS, Place, Portion, Ref, Referent, Usage, name_is};
+use crate::facts::{
+    ClassId, FlowSource, FlowTarget, Name, NodeKind, POSITIONS, Place, Portion, Ref, Referent, Usage, name_is,
+};
 
 /// The matchers of Vitest and Jest, which call no method unnamed. A `*` stands for any end.
 const OWN_MATCHERS: &str = "toBe toEqual toStrictEqual toMatch* toThrow* toContain* toHaveBeen* toHaveLength toHaveProperty \
@@ -33,11 +35,6 @@ pub(super) enum Access {
 fn is_test_function(name: &str) -> bool {
     matches!(name, "expect" | "assert" | "expectTypeOf" | "test" | "it" | "describe" | "suite" | "setup" | "teardown")
         || matches!(name, "beforeEach" | "afterEach" | "beforeAll" | "afterAll" | "before" | "after")
-}
-
-/// `Record<string, string>`
-fn is_dictionary(declared: &TSType<'_>) -> bool {
-    matches!(declared, TSType::TSTypeReference(it) if it.type_name.get_identifier_reference().is_some_and(|it| it.name == "Record"))
 }
 
 impl<'a> Scanner<'_, 'a> {
@@ -58,22 +55,23 @@ impl<'a> Scanner<'_, 'a> {
         let variable = key.get_inner_expression().get_identifier_reference().and_then(symbol_of);
         // The listing of an object's own keys is noted itself.
         let is_listed = access == Access::Read && variable.is_some_and(|symbol| self.own_keys.contains(symbol.index()));
-        if !is_listed && !self.is_builtin(object) && !self.names_no_method(key) {
-            self.expose(Place::INDEXED, object);
-            self.note_indexed_parameter(object, access);
+        if is_listed || self.is_builtin(object) || self.names_no_method(key) {
+            return;
         }
-    }
-
-    /// A call that cannot be placed may go to this function. If that calls methods, it is as good as a package's.
-    fn note_indexed_parameter(&mut self, object: &Expression<'a>, access: Access) {
+        let mut sources = self.sources(object);
         let name = self.written_out(self.alloc(object)).get_identifier_reference();
-        let symbol = name.and_then(symbol_of);
-        let Some(parameter) = symbol.filter(|it| self.parameter_owners[it.index()].is_some()) else { return };
-        match access {
-            Access::Call => self.names.push(Name::ANY_PACKAGE),
-            Access::Read if self.outline.types[parameter.index()].is_some_and(is_dictionary) => {}
-            Access::Read => self.names.push(Name::ANY_INDEXER),
+        if access == Access::Read && self.is_dictionary(object) {
+            // Only a cast could put an instance there.
+            sources.iter_mut().for_each(|source| source.guesses += 1);
+        } else if name.and_then(symbol_of).is_some_and(|it| self.parameter_owners[it.index()].is_some()) {
+            // A call that cannot be placed may go to this function. If that calls methods, it is as good as a package's.
+            let gate = if access == Access::Call { Name::ANY_PACKAGE } else { Name::ANY_INDEXER };
+            sources.push(FlowSource::new(Place::METHOD, Referent::Global, gate));
         }
+        let (referent, path) =
+            self.known(key).filter(|(_, path)| path.len() < 2).unwrap_or((Referent::Global, Default::default()));
+        let target = FlowTarget::new(Place::INDEXED, referent, Name::NONE, path.first().copied().unwrap_or_default());
+        self.ledger.add(self.node, target, &sources);
     }
 
     /// A number, or the key that a proxy's trap gets, which whoever uses the proxy names.
@@ -142,13 +140,27 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
+    /// `vi.spyOn(object, 'name')` and its kin.
+    fn note_spy(&mut self, &Callee { member, method, .. }: &Callee<'a>, arguments: &[Argument<'a>]) {
+        if !name_is!(method, "spyOn" | "spy" | "stub" | "replace" | "replaceProperty" | "method") {
+            return;
+        }
+        let object = argument_value(&arguments[0]);
+        self.note_replaced(object);
+        let owner = member.and_then(|it| last_name(it.object()));
+        let is_of_text = name_is!(method, "replace") && !matches!(owner, Some("sinon" | "sandbox"));
+        let is_placed =
+            matches!(self.outline.chain(object, self.node), Some((Referent::Import(_) | Referent::Global, _)));
+        self.names.extend((!is_of_text && !is_placed).then_some(Name::ANY_SPY));
+    }
+
     /// `container.x = value`, `container.push(value)`. The container may be a package's.
     pub(super) fn note_stored(&mut self, container: &Expression<'a>, value: &Expression<'a>) {
         let sources = self.sources(value);
         if !sources.is_empty() {
             self.store(container, &sources);
             let receiver = self.receiver(container, Name::STORED);
-            if !matches!(receiver.place, Place::OWN_ARGUMENT | Place::PORT_ARGUMENT) {
+            if !matches!(receiver.place, Place::OWN_ARGUMENT | Place::TYPED_ARGUMENT | Place::PORT_ARGUMENT) {
                 self.ledger.add(self.node, receiver, &sources);
             }
         }
@@ -169,7 +181,9 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     pub(super) fn note_arguments(&mut self, callee: &Callee<'a>, usage: Usage, arguments: &[Argument<'a>]) {
-        let Some(first) = arguments.first().map(argument_value) else { return };
+        if arguments.is_empty() {
+            return;
+        }
         let Callee { member, method, .. } = *callee;
         let extends_runner = name_is!(method, "extend" | "addSnapshotSerializer" | "addEqualityTesters" | "use");
         if callee.first.is_some_and(|it| is_test_function(&it.name) && !self.is_declared_here(it)) {
@@ -178,12 +192,7 @@ impl<'a> Scanner<'_, 'a> {
                 .filter(|_| extends_runner)
                 .for_each(|it| self.expose(Place::HANDED_OVER, argument_value(it)));
         }
-        if name_is!(method, "spyOn" | "spy" | "stub" | "replace" | "replaceProperty" | "method") {
-            self.note_replaced(first);
-            let is_placed =
-                matches!(self.outline.chain(first, self.node), Some((Referent::Import(_) | Referent::Global, _)));
-            self.names.extend((!is_placed && arguments.len() > 1).then_some(Name::ANY_SPY));
-        }
+        self.note_spy(callee, arguments);
         if name_is!(method, "spyOn" | "spy" | "stub")
             && arguments.get(1).is_some_and(|it| matches!(it, Argument::StringLiteral(_)))
         {

@@ -6,6 +6,7 @@ mod bases;
 mod callbacks;
 mod callee;
 mod commands;
+mod declared_types;
 mod escapes;
 mod flows;
 mod implied;

@@ -5,33 +5,22 @@ use oxc_syntax::symbol::SymbolId;
 use rustc_hash::FxHashMap;
 
 use super::Scanner;
-use super::locals::{LONGEST_TRAIL, Local, Provider};
+use super::declared_types::Typing;
+use super::locals::{LONGEST_TRAIL, Local};
 use super::sources::Chain;
 use crate::facts::ast::{as_member, is_function, key_text, static_name};
 use crate::facts::code::builtins;
 use crate::facts::outline::{Binding, Outline, This};
-use crate::facts::symbol_of;
 use crate::facts::{ClassId, FlowTarget, Name, Place, Referent, name_is};
 
 /// What a class says of one of its fields.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Field<'a> {
     value: Option<&'a Expression<'a>>,
-    declared: Option<&'a TSType<'a>>,
+    pub declared: Option<&'a TSType<'a>>,
 }
 
 pub(super) type Fields<'a> = FxHashMap<(ClassId, Name), Field<'a>>;
-
-/// Who declares the type of a value.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Typing {
-    /// A primitive, an array or a collection.
-    Language,
-    Repository,
-    /// An interface of this very module.
-    Port,
-    Unknown,
-}
 
 /// Where the arguments of a call go.
 #[derive(Clone, Copy)]
@@ -97,11 +86,6 @@ impl<'a> Scanner<'_, 'a> {
             || matches!(self.locals[variable.index()], Local::Constant(value) if is_function(value))
     }
 
-    /// Whether something that is declared with this type, or with none, may be called.
-    pub(super) fn may_be_function(&self, declared: Option<&TSType<'a>>) -> bool {
-        declared.is_none_or(|declared| self.typing_of(declared, LONGEST_TRAIL) != Typing::Language)
-    }
-
     /// Where the arguments of `callee(…)` go, by what that is declared as or read from.
     fn callee(&self, callee: &Expression<'a>) -> FlowTarget {
         let known = match (callee, self.this) {
@@ -132,6 +116,7 @@ impl<'a> Scanner<'_, 'a> {
     pub(super) fn receiver(&self, object: &Expression<'a>, method: Name) -> FlowTarget {
         let by_type = match self.typing(object) {
             Typing::Language | Typing::Repository => Place::OWN_ARGUMENT,
+            Typing::Described => Place::TYPED_ARGUMENT,
             Typing::Port => Place::PORT_ARGUMENT,
             Typing::Unknown => Place::METHOD_ARGUMENT,
         };
@@ -185,28 +170,6 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
-    /// The methods of the module's own interface, if it has nothing else, and a value is declared with it.
-    pub(super) fn contract(&self, declared: &TSType<'a>) -> Option<Vec<Name>> {
-        let name = match declared {
-            TSType::TSUnionType(union) => {
-                let mut others = union
-                    .types
-                    .iter()
-                    .filter(|it| !matches!(it, TSType::TSNullKeyword(_) | TSType::TSUndefinedKeyword(_)));
-                return others.next().filter(|_| others.next().is_none()).and_then(|only| self.contract(only));
-            }
-            TSType::TSTypeReference(it) if let TSTypeName::IdentifierReference(name) = &it.type_name => name,
-            _ => return None,
-        };
-        let symbol = symbol_of(name)?;
-        if let Some(TSType::TSTypeReference(constraint)) = self.outline.types[symbol.index()]
-            && let TSTypeName::IdentifierReference(name) = &constraint.type_name
-        {
-            return self.outline.contracts.get(&symbol_of(name)?).cloned();
-        }
-        self.outline.contracts.get(&symbol).cloned()
-    }
-
     /// The `Builder` in `new Builder().add(x)`, or in a constant that holds that.
     pub(super) fn class_made(&self, object: &Expression<'a>) -> Option<Referent> {
         let mut maker = self.first_value(object).unwrap_or(object).get_inner_expression();
@@ -224,75 +187,20 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     /// What a constant holds, or a field of `this` at first.
-    fn first_value(&self, object: &Expression<'a>) -> Option<&'a Expression<'a>> {
+    pub(super) fn first_value(&self, object: &Expression<'a>) -> Option<&'a Expression<'a>> {
         match object.get_inner_expression() {
             Expression::Identifier(name) => self.constant(name),
             other => self.own_field(other)?.value.filter(|value| !value.is_literal() && !value.is_undefined()),
         }
     }
 
-    fn own_field(&self, value: &Expression<'a>) -> Option<&Field<'a>> {
+    pub(super) fn own_field(&self, value: &Expression<'a>) -> Option<&Field<'a>> {
         let member = as_member(value)?;
         match (member.object(), self.this) {
             (Expression::ThisExpression(_), This::Instance(class) | This::Static(class)) => {
                 self.fields.get(&(class, self.member_name(member)?))
             }
             _ => None,
-        }
-    }
-
-    /// By the type that a variable, a parameter or a field of `this` is declared with. A cast hides it.
-    fn typing(&self, value: &Expression<'a>) -> Typing {
-        let declared = self.declared_type(value).or_else(|| self.declared_type(self.first_value(value)?));
-        declared.map_or(Typing::Unknown, |declared| self.typing_of(declared, LONGEST_TRAIL))
-    }
-
-    fn declared_type(&self, value: &Expression<'a>) -> Option<&'a TSType<'a>> {
-        match value.without_parentheses() {
-            Expression::TSNonNullExpression(it) => self.declared_type(&it.expression),
-            Expression::Identifier(name) => self.outline.types[symbol_of(name)?.index()],
-            other => self.own_field(other)?.declared,
-        }
-    }
-
-    fn typing_of(&self, declared: &TSType<'a>, steps: u32) -> Typing {
-        let Some(steps) = steps.checked_sub(1) else { return Typing::Unknown };
-        match declared {
-            TSType::TSArrayType(_) | TSType::TSTupleType(_) | TSType::TSLiteralType(_) => Typing::Language,
-            TSType::TSStringKeyword(_) | TSType::TSNumberKeyword(_) | TSType::TSBooleanKeyword(_) => Typing::Language,
-            TSType::TSNullKeyword(_) | TSType::TSUndefinedKeyword(_) => Typing::Language,
-            TSType::TSTypeOperatorType(it) if it.operator == TSTypeOperatorOperator::Readonly => Typing::Language,
-            TSType::TSFunctionType(_) => Typing::Repository,
-            TSType::TSParenthesizedType(it) => self.typing_of(&it.type_annotation, steps),
-            TSType::TSUnionType(union) => {
-                let each = union.types.iter().map(|it| self.typing_of(it, steps));
-                each.max_by_key(|&typing| typing as u8).unwrap_or(Typing::Unknown)
-            }
-            TSType::TSTypeReference(it) if let TSTypeName::IdentifierReference(name) = &it.type_name => {
-                match self.outline.type_aliases.get(name.name.as_str()) {
-                    Some(alias) => self.typing_of(alias, steps),
-                    None => self.typing_of_name(name),
-                }
-            }
-            _ => Typing::Unknown,
-        }
-    }
-
-    fn typing_of_name(&self, name: &IdentifierReference<'a>) -> Typing {
-        let is_collection = |name: Name| {
-            builtins::is_collection(name) || name_is!(name, "ReadonlyArray" | "ReadonlyMap" | "ReadonlySet")
-        };
-        let flags = symbol_of(name).map(|symbol| self.outline.symbols[symbol].flags);
-        match (flags, self.outline.resolve(name, self.node)) {
-            (None, _) if is_collection(Name::of(&name.name)) => Typing::Language,
-            (Some(flags), _) if flags.is_class() => Typing::Repository,
-            (Some(flags), _) if flags.is_interface() => Typing::Port,
-            (_, Binding::Referent(Referent::Import(import)))
-                if self.origin_of_import(import, &[]).provider == Provider::Unknown =>
-            {
-                Typing::Repository
-            }
-            _ => Typing::Unknown,
         }
     }
 }

@@ -306,7 +306,8 @@ impl<'a> Scanner<'_, 'a> {
 
     /// Any element of a list, a set or a table that is written out, and that the module does not add to.
     fn append_element(&self, list: &'a Expression<'a>, sketch: &mut Sketch<'a>, trail: Trail) -> bool {
-        if !self.paths.is_sketching {
+        // A list with a name may be added to out of sight. That may do for a path, but not for a method's name.
+        if !self.paths.is_sketching && !matches!(list.get_inner_expression(), Expression::ArrayExpression(_)) {
             return false;
         }
         let written = match self.written_out(list) {

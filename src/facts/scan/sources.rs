@@ -261,6 +261,7 @@ impl<'a> Scanner<'_, 'a> {
             return classes.for_each(|class| self.add_sources(class, portion, found, depth + 1));
         }
         let contents = if portion == Portion::ITSELF { Portion::CONTENTS } else { portion };
+        let before = found.len();
         let is_passed_on = name_is!(name, "then" | "catch" | "finally" | "call" | "apply" | "bind");
         match member {
             Some(member) if is_passed_on => self.add_sources(member.object(), portion, found, depth + 1),
@@ -272,6 +273,13 @@ impl<'a> Scanner<'_, 'a> {
             }
             _ if global.is_some() => {}
             _ => self.add_sources(&call.callee, portion, found, depth + 1),
+        }
+        for source in found[before..].iter_mut().filter(|source| source.name == name) {
+            source.place = match source.place {
+                Place::PROPERTY => Place::RESULT,
+                Place::FIELD => Place::OWN_RESULT,
+                other => other,
+            };
         }
         let is_known = is_passed_on || method.is_some() || global.is_some();
         let given = found.len();

@@ -59,7 +59,15 @@ pub(in crate::facts) fn words_in(text: &str, names: &mut Vec<Name>) {
 fn is_template(text: &str) -> bool {
     let mut marks = memchr::memchr3_iter(b'{', b'%', b'=', text.as_bytes());
     marks.any(|at| matches!(text.as_bytes()[at..], [b'{', b'{' | b'%', ..] | [b'%', b'>', ..] | [b'=', b'"', ..]))
+        || has_placeholder(text)
         || is_graphql(text)
+}
+
+/// `Hello {user.name}`, which is a path to a member.
+fn has_placeholder(text: &str) -> bool {
+    let is_path =
+        |inside: &str| inside.contains('.') && inside.chars().all(|it| it.is_alphanumeric() || "._$".contains(it));
+    text.split('{').skip(1).any(|rest| rest.split_once('}').is_some_and(|(inside, _)| is_path(inside)))
 }
 
 /// `{ user { name } }`, `type User { name: String }`. A field is a method or a getter of what a resolver gives.

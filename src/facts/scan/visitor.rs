@@ -69,7 +69,7 @@ impl<'a> Scanner<'_, 'a> {
         self.use_value(&call.callee, usage);
         self.note_iteration(callee, &call.arguments);
         self.arguments(callee, Usage::CALL, &call.arguments);
-        self.note_written_callbacks(call);
+        self.note_written_callbacks(call, callee);
         self.note_matcher(callee, &call.arguments);
         if self.outline.options.records_calls {
             self.note_call_arguments(call);

@@ -466,7 +466,7 @@ impl<'p, 'm> Machine<'p, 'm> {
         if op.count() == 0 || self.heap[scope].owner == self.now.site {
             return value;
         }
-        let stored = self.read_state(self.heap[scope].place(name), false);
+        let stored = self.read_state(self.heap[scope].place(name), Value::Primitive);
         self.heap.join(value, stored)
     }
 

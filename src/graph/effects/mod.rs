@@ -184,9 +184,8 @@ fn settle(program: &Program<'_>, site: Site, trace: Trace, stores: &Stores) -> P
     }
     state.sort_unstable();
     state.dedup();
-    let firsts = trace.reliances.iter().filter(|it| it.has_first_value && !trace.runs.is_empty());
-    let mut replaceable: Vec<_> = firsts.map(|it| state_of(program, it.place)).collect();
-    replaceable.dedup();
+    let taken = trace.functions_taken.iter().filter(|_| !trace.runs.is_empty());
+    let replaceable = taken.map(|&place| state_of(program, place)).collect();
     let cycle = &program[site.module].cycle;
     let pinned_by = trace.effect.or(surprise).or(is_idle.then_some(site));
     Piece {

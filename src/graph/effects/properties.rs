@@ -82,7 +82,7 @@ impl Machine<'_, '_> {
         if !node.flags.contains(NodeFlags::REASSIGNED) {
             return value;
         }
-        let stored = self.read_state(self.variable_place(site), false);
+        let stored = self.read_state(self.variable_place(site), Value::Primitive);
         self.heap.join(value, stored)
     }
 
@@ -105,19 +105,30 @@ impl Machine<'_, '_> {
         self.write(self.variable_place(site), value);
     }
 
-    pub(super) fn read_state(&mut self, place: Place, has_first_value: bool) -> Value {
+    pub(super) fn read_state(&mut self, place: Place, first_value: Value) -> Value {
         self.now.trace.reads.push(place.owner);
         self.now.trace.reads_state = true;
-        self.other_values(place, has_first_value)
+        self.other_values(place, first_value)
     }
 
     /// What other code may have put in a place. Where that has a first value, it is taken to keep it.
-    pub(super) fn other_values(&mut self, place: Place, has_first_value: bool) -> Value {
-        if !has_first_value {
+    pub(super) fn other_values(&mut self, place: Place, first_value: Value) -> Value {
+        if first_value == Value::Primitive {
             return self.heap.stored(place);
         }
         self.rely(place, Action::Call, true);
+        if self.now.trust == Trust::NONE && self.heap.each(first_value).iter().any(|&it| self.may_be_function(it)) {
+            self.now.trace.functions_taken.push(place);
+        }
         Value::Primitive
+    }
+
+    fn may_be_function(&self, value: Value) -> bool {
+        match value {
+            Value::Node(site) => self.program.node(site).flags.contains(NodeFlags::CALLABLE) || !self.is_object(site),
+            Value::Object(object) => matches!(self.heap[object].kind, Kind::Function { .. }),
+            other => matches!(other, Value::Deferred(_)),
+        }
     }
 
     pub(super) fn global(&mut self, name: Name) -> Value {
@@ -171,7 +182,7 @@ impl Machine<'_, '_> {
                 return Value::Primitive;
             }
             let owner = Site { node: program.node(member).parent, ..member };
-            let stored = self.other_values(Place { owner, ..place }, value != Value::Primitive);
+            let stored = self.other_values(Place { owner, ..place }, value);
             return self.heap.join(value, stored);
         }
         let mut value = self.heap.stored(place);
@@ -240,7 +251,8 @@ impl Machine<'_, '_> {
             return joined;
         }
         let is_collection = matches!(kind, Kind::Builtin { .. }) || name == Name::NONE;
-        let stored = self.read_state(self.heap[object].place(name), joined != Value::Primitive && !is_collection);
+        let stored =
+            self.read_state(self.heap[object].place(name), if is_collection { Value::Primitive } else { joined });
         self.heap.join(joined, stored)
     }
 

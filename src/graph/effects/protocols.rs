@@ -73,7 +73,7 @@ impl Machine<'_, '_> {
         // Load-time code may have put something else on a prototype.
         for (home, _) in chain.iter().filter(|_| !has_own) {
             if let Value::Node(site) = *home {
-                self.other_values(Place::of_node(site, Name::PROTOTYPE), true);
+                self.other_values(Place::of_node(site, Name::PROTOTYPE), Value::Unknown);
             }
         }
         value

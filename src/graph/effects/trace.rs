@@ -26,6 +26,8 @@ pub(super) struct Trace {
     pub describers: u64,
     pub writes: Vec<(Place, Content)>,
     pub reliances: Vec<Reliance>,
+    /// Where it finds a function that an object was made with.
+    pub functions_taken: Vec<Place>,
     pub reads: Vec<Site>,
     pub runs: Vec<Site>,
 }
@@ -73,6 +75,7 @@ impl Trace {
         self.describers |= call.describers;
         self.writes.extend_from_slice(&call.writes);
         self.reliances.extend_from_slice(&call.reliances);
+        self.functions_taken.extend_from_slice(&call.functions_taken);
         self.reads.extend_from_slice(&call.reads);
         self.runs.extend_from_slice(&call.runs);
     }
@@ -101,6 +104,7 @@ impl Trace {
             outermost_call: self.outermost_call.map(|(callee, is_method)| (site(callee), is_method)),
             writes: self.writes.iter().map(|&(it, content)| (place(it), content)).collect(),
             reliances: self.reliances.iter().map(|&it| Reliance { place: place(it.place), ..it }).collect(),
+            functions_taken: self.functions_taken.iter().copied().map(place).collect(),
             reads: self.reads.iter().copied().map(site).collect(),
             runs: self.runs.iter().copied().map(site).collect(),
             ..*self
@@ -118,6 +122,7 @@ impl Trace {
         }
         tidy(&mut self.writes);
         tidy(&mut self.reliances);
+        tidy(&mut self.functions_taken);
         tidy(&mut self.reads);
         tidy(&mut self.runs);
     }

@@ -3,12 +3,16 @@
 use std::num::NonZero;
 
 use super::inflows::Row;
-use super::spots::{Query, Spot, callables, member_name};
+use super::queries::Sink;
+use super::spots::{Spot, callables, member_name};
 use crate::facts::code::builtins;
-use crate::facts::{Flow, FlowSource, LocalId, Name, NodeFlags, POSITIONS, Place, Referent, TO_CALLBACKS, Usage};
+use crate::facts::{
+    Flow, FlowSource, LocalId, Name, NodeFlags, NodeKind, POSITIONS, Place, Ref, Referent, TO_CALLBACKS, Usage,
+};
 use crate::graph::lookup::{Entity, Found};
 use crate::graph::program::{ModuleId, Program, Site};
 use crate::modules::Follow;
+use crate::settings::Escapes;
 
 /// Packages that compare values, and call none of their methods that a test does not name.
 const ASSERTION_PACKAGES: [&str; 4] = ["assert", "assert/strict", "chai", "expect"];
@@ -33,7 +37,7 @@ impl FlowId {
 #[derive(Default)]
 pub(super) struct Arrivals {
     pub at_spots: Vec<Row>,
-    pub outside: Vec<(FlowId, Query)>,
+    pub outside: Vec<(FlowId, Sink)>,
     /// To a receiver or a function that cannot be placed, and so may be a package's.
     pub unplaced: Vec<(FlowId, Which)>,
     /// To a function that is only known as a value, and so may be any.
@@ -54,7 +58,7 @@ impl Which {
     }
 }
 
-pub(super) fn arrivals(program: &Program<'_>, module: ModuleId) -> Arrivals {
+pub(super) fn arrivals(program: &Program<'_>, module: ModuleId, escapes: Escapes) -> Arrivals {
     let flows = program[module].facts.flows;
     let mut found = Arrivals { at_spots: Vec::with_capacity(flows.len() * 3 / 2), ..Arrivals::default() };
     found.add_spots_with_parts(program, module);
@@ -63,13 +67,18 @@ pub(super) fn arrivals(program: &Program<'_>, module: ModuleId) -> Arrivals {
         match target.place {
             Place::PROPERTY => found.add(Spot::Property(target.name, Some(module)), id),
             Place::LOCAL => found.add(Spot::Local(module, target.local()), id),
-            Place::OWN_ARGUMENT => found.add_by_name(id, flow, module),
+            // An interface of the repository may describe an object of a package.
+            Place::TYPED_ARGUMENT | Place::PORT_ARGUMENT if escapes == Escapes::Far => {
+                found.add_unplaced(program, id, flow)
+            }
+            Place::OWN_ARGUMENT | Place::TYPED_ARGUMENT => found.add_by_name(id, flow, module),
             Place::PORT_ARGUMENT => {
                 found.add_by_name(id, flow, module);
                 found.unplaced.push((id, Which::HandedStraight));
             }
-            Place::ENUMERATED => found.outside.push((id, Query::ENUMERATED)),
-            Place::INDEXED => found.outside.push((id, Query::INDEXED)),
+            Place::ENUMERATED => found.outside.push((id, Sink::Enumerated)),
+            Place::INDEXED if is_constant(program, module, &target.reference()) => {}
+            Place::INDEXED => found.outside.push((id, Sink::Indexed)),
             Place::VALUE => program.follow_ref(module, &target.reference(), &mut |at: Found<'_>| {
                 if let Entity::Node(site) = at.entity {
                     let as_member = member_name(program, site).map(|name| Spot::Property(name, Some(site.module)));
@@ -79,10 +88,25 @@ pub(super) fn arrivals(program: &Program<'_>, module: ModuleId) -> Arrivals {
             Place::GIVEN => found.add_given(program, id, flow),
             Place::CALLBACK => found.add_callback(program, id, flow),
             Place::ARGUMENT | Place::METHOD_ARGUMENT => found.add_argument(program, id, flow),
-            _ => found.outside.push((id, Query::HANDED_OVER)),
+            _ => found.outside.push((id, Sink::HandedOver)),
         }
     }
     found
+}
+
+/// Whether a key is a constant or a member of an enum, whose own node spells the name that it stands for.
+fn is_constant(program: &Program<'_>, module: ModuleId, key: &Ref) -> bool {
+    let (mut is_found, mut is_unsure) = (false, key.referent() == Referent::Global);
+    let is_literal = |site: Site| {
+        let node = program.node(site);
+        let is_fixed = node.parent.get().is_none_or(|node| program.node(Site { node, ..site }).kind == NodeKind::ENUM);
+        is_fixed && node.flags.contains(NodeFlags::PRIMITIVE) && !node.flags.contains(NodeFlags::REASSIGNED)
+    };
+    program.follow_ref(module, key, &mut |at: Found<'_>| match (at.entity, at.rest) {
+        (Entity::Node(site), []) if is_literal(site) => is_found = true,
+        _ => is_unsure = true,
+    });
+    is_found && !is_unsure
 }
 
 /// Whether a module that this one imports has a class with a method of this name.
@@ -152,7 +176,7 @@ impl Arrivals {
         let (facts, target, callee) = (&program[id.module].facts, &flow.target, flow.target.reference());
         let is_direct = target.place == Place::ARGUMENT;
         match callee.referent() {
-            Referent::Global if is_direct => return self.outside.push((id, Query::HANDED_OVER)),
+            Referent::Global if is_direct => return self.outside.push((id, Sink::HandedOver)),
             Referent::Global => return self.add_unplaced(program, id, flow),
             Referent::Import(import) => {
                 let specifier = facts.text(facts.requests[facts.imports[import.index()].request.index()].specifier);
@@ -175,7 +199,7 @@ impl Arrivals {
                 Entity::Global if builtins::method(target.name).is_some() => {
                     return self.add_unplaced(program, id, flow);
                 }
-                _ => return self.outside.push((id, Query::HANDED_OVER)),
+                _ => return self.outside.push((id, Sink::HandedOver)),
             };
             let is_called = is_direct && at.rest.is_empty();
             let Some(class) = program.class_at(site) else {

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use rayon::prelude::*;
 
 use super::arrivals::FlowId;
-use super::spots::{Query, Spot, SpotKey};
+use super::queries::Query;
+use super::spots::{Spot, SpotKey};
 
 /// How many tables the spots of no one module are spread over.
 const SHARED_TABLES: usize = 64;

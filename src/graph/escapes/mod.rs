@@ -6,6 +6,7 @@
 
 mod arrivals;
 mod inflows;
+mod queries;
 mod spots;
 mod steps;
 
@@ -13,7 +14,8 @@ use rayon::prelude::*;
 
 use self::arrivals::{Arrivals, FlowId, Which, arrivals};
 use self::inflows::{Inflows, Known};
-use self::spots::{Demand, Query, Spot, declared_spots, spots_of};
+use self::queries::{Demand, Query, Sink};
+use self::spots::{Spot, declared_spots, spots_of};
 use self::steps::{Point, Step};
 use super::edges::Links;
 use super::names::Names;
@@ -33,11 +35,12 @@ struct Search<'p, 'm> {
 
 /// It adds nodes after those of the names, and says how many.
 pub(super) fn link<'m>(program: &Program<'m>, names: &Names<'m>) -> (Links, usize) {
-    let mut by_module: Vec<_> = program.par_ids().map(|module| arrivals(program, module)).collect();
+    let escapes = program.modules.project.config().escapes;
+    let mut by_module: Vec<_> = program.par_ids().map(|module| arrivals(program, module, escapes)).collect();
     let inflows = Inflows::new(by_module.iter_mut().map(|it| std::mem::take(&mut it.at_spots)).collect());
     let search_from = |(module, arrivals)| {
         let mut search = Search { program, names, inflows: &inflows, unanswered: Vec::new(), steps: Vec::new() };
-        search.start(module, arrivals);
+        search.start(module, arrivals, |sink| Query::at(sink, escapes));
         search.finish()
     };
     let steps: Vec<_> = program.par_ids().zip(by_module).map(search_from).collect();
@@ -46,23 +49,27 @@ pub(super) fn link<'m>(program: &Program<'m>, names: &Names<'m>) -> (Links, usiz
 
 impl Search<'_, '_> {
     /// Asks about all that a module gives to unseen code.
-    fn start(&mut self, module: ModuleId, arrivals: Arrivals) {
+    fn start(&mut self, module: ModuleId, arrivals: Arrivals, at: impl Fn(Sink) -> Query) {
         let program = self.program;
-        arrivals.outside.iter().for_each(|&(flow, query)| self.follow(flow, Which::All, query, None));
+        arrivals.outside.iter().for_each(|&(flow, sink)| self.follow(flow, Which::All, at(sink), None));
         for (flow, which) in arrivals.unplaced {
-            self.follow(flow, which, Query::UNPLACED, Some(self.names.any_package().into()));
+            self.follow(flow, which, at(Sink::Unplaced), Some(self.names.any_package().into()));
         }
         for flow in arrivals.to_values {
-            self.follow(flow, Which::All, Query::MAYBE_INDEXED, Some(self.names.any_indexer().into()));
+            self.follow(flow, Which::All, at(Sink::MaybeIndexed), Some(self.names.any_indexer().into()));
         }
         for entry in &program[module].module.named.entries {
             if let Some(run) = program.module_of(entry.file) {
-                self.ask(program.id(Site { module, node: entry.node }).into(), Spot::Exports(run), Query::HANDED_OVER);
+                self.ask(
+                    program.id(Site { module, node: entry.node }).into(),
+                    Spot::Exports(run),
+                    at(Sink::HandedOver),
+                );
             }
         }
         // A package's base class sees the fields of its subclasses.
         for instance in program.heirs_of_packages(module) {
-            self.ask(program.id(instance).into(), Spot::Value(instance), Query::HANDED_OVER);
+            self.ask(program.id(instance).into(), Spot::Value(instance), at(Sink::HandedOver));
         }
     }
 
@@ -77,9 +84,6 @@ impl Search<'_, '_> {
 
     /// `None` where nothing can be.
     fn question(&mut self, spot: Spot, query: Query) -> Option<Point> {
-        if !query.may_ask(spot) {
-            return None;
-        }
         let Some(known) = self.inflows.find(spot) else { return self.question(spot.anywhere()?, query.after_guess()?) };
         let question = Point::of_question(known.number, query);
         if self.inflows.ask(&known, query) {
@@ -104,7 +108,7 @@ impl Search<'_, '_> {
             return self.steps.extend(self.names.get(source.name).map(|name| step(name.into())));
         }
         spots_of(program, site.module, source, &mut |spot| {
-            let question = self.question(spot, query);
+            let question = query.widen(spot, source).and_then(|spot| self.question(spot, query));
             self.steps.extend(question.map(step));
         });
     }
@@ -155,7 +159,7 @@ impl Search<'_, '_> {
         }
         self.edge(from, program.opening(class, Opening::Methods, is_downward));
         self.edge(from, program.opening(class, Opening::Itself, is_downward));
-        let Some(query) = query.after_guess() else { return };
+        let Some(query) = query.of_results() else { return };
         for class in program.lineage(class) {
             for method in program.methods(class) {
                 self.ask(from, Spot::Value(class.site(method.node)), query);

@@ -1,8 +1,8 @@
-//! The places where values are kept, and what can be asked of what is there.
+//! The places where values are kept.
 
-use crate::facts::{FlowSource, LocalId, Name, NodeKind, Place, Portion, Ref, Referent, TO_CALLBACKS, Usage};
+use crate::facts::{FlowSource, LocalId, Name, NodeKind, Place, Ref, Referent, TO_CALLBACKS, Usage};
 use crate::graph::lookup::{Entity, Found};
-use crate::graph::program::{ModuleId, Opening, Program, Site};
+use crate::graph::program::{ModuleId, Program, Site};
 
 /// A [`Place`], once references are followed.
 #[derive(Clone, Copy)]
@@ -58,80 +58,13 @@ impl Spot {
         SpotKey(module | kind << SpotKey::KIND | u64::from(position) << SpotKey::POSITION | u64::from(number))
     }
 
-    /// The spot of the same name in all modules. That two modules mean one thing by a name is a guess.
+    /// The spot of the same name in all modules.
     pub(super) fn anywhere(self) -> Option<Self> {
         match self {
             Self::Property(name, Some(_)) => Some(Self::Property(name, None)),
             Self::MethodArgument(name, position, Some(_)) => Some(Self::MethodArgument(name, position, None)),
             _ => None,
         }
-    }
-}
-
-/// What unseen code does with a value.
-#[derive(Clone, Copy)]
-pub(super) enum Demand {
-    /// Reaches its fields or its methods.
-    Open(Opening),
-    /// The same, for what it holds as well.
-    OpenContents(Opening),
-    /// Calls all that it can get to, and does the same with the results.
-    Anything,
-}
-
-/// How freely flows are followed. Were every possible step taken, nearly every class of a large program would seem to
-/// get everywhere.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Slack {
-    /// A guess was made. Only variables, fields of `this`, and the arguments and results of functions are left.
-    Spent,
-    /// The arguments of methods too, within a module or on a known class.
-    Methods,
-    /// The properties of any object too, and one guess.
-    Guess,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Query {
-    pub demand: Demand,
-    slack: Slack,
-}
-
-impl Query {
-    pub(super) const HANDED_OVER: Self = Self { demand: Demand::Anything, slack: Slack::Guess };
-    pub(super) const INDEXED: Self = Self { demand: Demand::Open(Opening::Methods), slack: Slack::Guess };
-    // That these call a method at all is a guess already.
-    pub(super) const UNPLACED: Self = Self { demand: Demand::Anything, slack: Slack::Methods };
-    pub(super) const MAYBE_INDEXED: Self = Self { slack: Slack::Methods, ..Self::INDEXED };
-    pub(super) const ENUMERATED: Self = Self { demand: Demand::Open(Opening::Fields), slack: Slack::Methods };
-
-    /// Each has its own, below 32.
-    pub(super) fn number(self) -> u32 {
-        let demand = match self.demand {
-            Demand::Anything => 0,
-            Demand::Open(opening) => 1 + 2 * opening as u32,
-            Demand::OpenContents(opening) => 2 + 2 * opening as u32,
-        };
-        4 * demand + self.slack as u32
-    }
-
-    pub(super) fn after_guess(self) -> Option<Self> {
-        (self.slack == Slack::Guess).then_some(Self { slack: Slack::Spent, ..self })
-    }
-
-    pub(super) fn may_ask(self, spot: Spot) -> bool {
-        self.slack > Slack::Spent || !matches!(spot, Spot::MethodArgument(.., Some(_)))
-    }
-
-    /// What is asked of a flow's source, when this is asked of its target.
-    pub(super) fn through(self, source: &FlowSource) -> Option<Self> {
-        let demand = match (self.demand, source.portion) {
-            _ if source.place == Place::PROPERTY && self.slack < Slack::Guess => return None,
-            (Demand::Open(_), Portion::WRAPPED) => return None,
-            (Demand::Open(opening), Portion::CONTENTS) => Demand::OpenContents(opening),
-            (same, _) => same,
-        };
-        if source.guesses == 0 { Some(Self { demand, ..self }) } else { Self { demand, ..self }.after_guess() }
     }
 }
 
@@ -152,7 +85,9 @@ pub(super) fn callables(program: &Program<'_>, site: Site) -> impl Iterator<Item
 pub(super) fn spots_of(program: &Program<'_>, module: ModuleId, source: &FlowSource, visit: &mut dyn FnMut(Spot)) {
     let argument_of = |name| Spot::MethodArgument(name, source.position, Some(module));
     match (source.place, source.reference().referent()) {
-        (Place::PROPERTY | Place::FIELD, _) => visit(Spot::Property(source.name, Some(module))),
+        (Place::PROPERTY | Place::FIELD | Place::RESULT | Place::OWN_RESULT, _) => {
+            visit(Spot::Property(source.name, Some(module)))
+        }
         (Place::LOCAL, _) => visit(Spot::Local(module, source.local())),
         (Place::METHOD_ARGUMENT, _) => visit(argument_of(source.name)),
         (Place::NAMESPACE, _) => program.follow_ref(module, &source.reference(), &mut |found: Found<'_>| {

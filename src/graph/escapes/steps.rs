@@ -3,7 +3,7 @@
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
-use super::spots::Query;
+use super::queries::Query;
 use crate::graph::edges::Links;
 use crate::graph::{Adjacency, EdgeKind, NodeId};
 

@@ -25,9 +25,10 @@ enum Habit {
     IgnoresConfiguration,
 }
 
-const HABITS: [(&[&str], Habit); 15] = [
+const HABITS: [(&[&str], Habit); 16] = [
     (&["config"], Habit::Seeks(&["config"])),
     (&["dotenv", "dotenv/config"], Habit::Seeks(&[".env"])),
+    (&["express"], Habit::Seeks(&["views"])),
     (&["i18n"], Habit::Seeks(&["locales"])),
     (&["knex"], Habit::Seeks(&["migrations", "seeds"])),
     (&["next"], Habit::Seeks(&["app", "pages", "src/app", "src/pages"])),

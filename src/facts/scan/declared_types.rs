@@ -1,0 +1,167 @@
+//! What the type that a value is declared with says of it.
+
+use oxc_ast::ast::*;
+use oxc_span::ContentEq;
+
+use super::Scanner;
+use super::locals::{LONGEST_TRAIL, Local, Provider};
+use crate::facts::ast::as_member;
+use crate::facts::code::builtins;
+use crate::facts::outline::Binding;
+use crate::facts::{Name, Referent, name_is, symbol_of};
+
+/// Who declares the type of a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Typing {
+    /// A primitive, an array or a collection.
+    Language,
+    Repository,
+    /// A function type, or a type that the module imports from the repository.
+    Described,
+    /// An interface of this very module.
+    Port,
+    Unknown,
+}
+
+/// The `T` of `T | null | undefined`. None for any other union.
+fn without_absence<'t, 'a>(declared: &'t TSType<'a>) -> Option<&'t TSType<'a>> {
+    let TSType::TSUnionType(union) = declared else { return Some(declared) };
+    let mut others =
+        union.types.iter().filter(|it| !matches!(it, TSType::TSNullKeyword(_) | TSType::TSUndefinedKeyword(_)));
+    others.next().filter(|_| others.next().is_none())
+}
+
+impl<'a> Scanner<'_, 'a> {
+    /// Whether something that is declared with this type, or with none, may be called.
+    pub(super) fn may_be_function(&self, declared: Option<&TSType<'a>>) -> bool {
+        declared.is_none_or(|declared| self.typing_of(declared, LONGEST_TRAIL) != Typing::Language)
+    }
+
+    /// The methods of the module's own interface, if it has nothing else, and a value is declared with it.
+    pub(super) fn contract(&self, declared: &TSType<'a>) -> Option<Vec<Name>> {
+        let TSType::TSTypeReference(reference) = without_absence(declared)? else { return None };
+        let TSTypeName::IdentifierReference(name) = &reference.type_name else { return None };
+        let symbol = symbol_of(name)?;
+        if let Some(TSType::TSTypeReference(constraint)) = self.outline.types[symbol.index()]
+            && let TSTypeName::IdentifierReference(name) = &constraint.type_name
+        {
+            return self.outline.contracts.get(&symbol_of(name)?).cloned();
+        }
+        self.outline.contracts.get(&symbol).cloned()
+    }
+
+    /// By the type that a variable, a parameter or a field of `this` is declared with. A cast hides it.
+    pub(super) fn typing(&self, value: &Expression<'a>) -> Typing {
+        let declared = self.declared_type(value).or_else(|| self.declared_type(self.first_value(value)?));
+        declared.map_or(Typing::Unknown, |declared| self.typing_of(declared, LONGEST_TRAIL))
+    }
+
+    /// Whether a value is declared as a table of data, which has no methods to call.
+    pub(super) fn is_dictionary(&self, value: &Expression<'a>) -> bool {
+        self.inferred_type(value, LONGEST_TRAIL).and_then(|declared| self.entries_of(declared)).is_some()
+    }
+
+    /// The declared type, also through constants and the elements of lists and dictionaries.
+    fn inferred_type(&self, value: &Expression<'a>, steps: u32) -> Option<&'a TSType<'a>> {
+        let steps = steps.checked_sub(1)?;
+        let element_of = |list: &Expression<'a>| match without_absence(self.inferred_type(list, steps)?)? {
+            TSType::TSArrayType(it) => Some(&it.element_type),
+            other => self.entries_of(other),
+        };
+        self.declared_type(value).or_else(|| match value {
+            Expression::TSNonNullExpression(it) => self.inferred_type(&it.expression, steps),
+            Expression::ComputedMemberExpression(it) => element_of(&it.object),
+            Expression::PrivateFieldExpression(_) => {
+                self.fields.get(&(self.class?, self.member_name(as_member(value)?)?))?.declared
+            }
+            Expression::Identifier(name) => match self.local(name) {
+                Local::Constant(value) => self.inferred_type(value, steps),
+                // `for (const table of [first, second])`
+                Local::ElementOf(Expression::ArrayExpression(list)) => {
+                    let mut all = list.elements.iter().map(|it| self.inferred_type(it.as_expression()?, steps.min(2)));
+                    let first = all.next()??;
+                    all.all(|other| other.is_some_and(|other| other.content_eq(first))).then_some(first)
+                }
+                Local::ElementOf(list) => element_of(list),
+                _ => None,
+            },
+            _ => None,
+        })
+    }
+
+    /// The `T` of `Record<string, T>` or `{ [key: string]: T }`. With `any` or `unknown`, that stands for any object.
+    fn entries_of(&self, mut declared: &'a TSType<'a>) -> Option<&'a TSType<'a>> {
+        for _ in 0..LONGEST_TRAIL {
+            let entries = match without_absence(declared)? {
+                TSType::TSTypeLiteral(it) if let [TSSignature::TSIndexSignature(index)] = &it.members[..] => {
+                    &index.type_annotation.type_annotation
+                }
+                TSType::TSTypeReference(it) if let TSTypeName::IdentifierReference(name) = &it.type_name => {
+                    match (
+                        self.outline.type_aliases.get(name.name.as_str()),
+                        it.type_arguments.as_ref().map(|it| &it.params[..]),
+                    ) {
+                        (Some(alias), None) => {
+                            declared = alias;
+                            continue;
+                        }
+                        (None, Some([TSType::TSStringKeyword(_), entries])) if name.name == "Record" => entries,
+                        _ => return None,
+                    }
+                }
+                _ => return None,
+            };
+            return (!matches!(entries, TSType::TSAnyKeyword(_) | TSType::TSUnknownKeyword(_))).then_some(entries);
+        }
+        None
+    }
+
+    fn declared_type(&self, value: &Expression<'a>) -> Option<&'a TSType<'a>> {
+        match value.without_parentheses() {
+            Expression::TSNonNullExpression(it) => self.declared_type(&it.expression),
+            Expression::Identifier(name) => self.outline.types[symbol_of(name)?.index()],
+            other => self.own_field(other)?.declared,
+        }
+    }
+
+    fn typing_of(&self, declared: &TSType<'a>, steps: u32) -> Typing {
+        let Some(steps) = steps.checked_sub(1) else { return Typing::Unknown };
+        match declared {
+            TSType::TSArrayType(_) | TSType::TSTupleType(_) | TSType::TSLiteralType(_) => Typing::Language,
+            TSType::TSStringKeyword(_) | TSType::TSNumberKeyword(_) | TSType::TSBooleanKeyword(_) => Typing::Language,
+            TSType::TSNullKeyword(_) | TSType::TSUndefinedKeyword(_) => Typing::Language,
+            TSType::TSTypeOperatorType(it) if it.operator == TSTypeOperatorOperator::Readonly => Typing::Language,
+            TSType::TSFunctionType(_) => Typing::Described,
+            TSType::TSParenthesizedType(it) => self.typing_of(&it.type_annotation, steps),
+            TSType::TSUnionType(union) => {
+                let each = union.types.iter().map(|it| self.typing_of(it, steps));
+                each.max_by_key(|&typing| typing as u8).unwrap_or(Typing::Unknown)
+            }
+            TSType::TSTypeReference(it) if let TSTypeName::IdentifierReference(name) = &it.type_name => {
+                match self.outline.type_aliases.get(name.name.as_str()) {
+                    Some(alias) => self.typing_of(alias, steps),
+                    None => self.typing_of_name(name),
+                }
+            }
+            _ => Typing::Unknown,
+        }
+    }
+
+    fn typing_of_name(&self, name: &IdentifierReference<'a>) -> Typing {
+        let is_collection = |name: Name| {
+            builtins::is_collection(name) || name_is!(name, "ReadonlyArray" | "ReadonlyMap" | "ReadonlySet")
+        };
+        let flags = symbol_of(name).map(|symbol| self.outline.symbols[symbol].flags);
+        match (flags, self.outline.resolve(name, self.node)) {
+            (None, _) if is_collection(Name::of(&name.name)) => Typing::Language,
+            (Some(flags), _) if flags.is_class() => Typing::Repository,
+            (Some(flags), _) if flags.is_interface() => Typing::Port,
+            (_, Binding::Referent(Referent::Import(import)))
+                if self.origin_of_import(import, &[]).provider == Provider::Unknown =>
+            {
+                Typing::Described
+            }
+            _ => Typing::Unknown,
+        }
+    }
+}
