@@ -37,7 +37,7 @@ byte_enum! {
         METHOD_ARGUMENT = 5,
         /// An argument of the method `name` of an object that is surely the repository's.
         OWN_ARGUMENT = 6,
-        /// `{ ...x }`, `x[name] = value`: its fields and setters are reached without their names.
+        /// `{ ...x }`: its fields are reached without their names.
         ENUMERATED = 7,
         /// `x[name]`, `Object.getPrototypeOf(x)`: its methods are. The reference is to the key, if that may be a constant.
         INDEXED = 8,
@@ -64,6 +64,8 @@ byte_enum! {
         OWN_RESULT = 18,
         /// An argument of the method `name` of an object, or of a function, whose type another module declares.
         TYPED_ARGUMENT = 19,
+        /// `x[name] = value`: its setters are reached without their names.
+        FILLED = 20,
     }
 }
 

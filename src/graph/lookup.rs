@@ -138,6 +138,28 @@ impl Program<'_> {
         self.follow(module, target.referent(), target.path(), visitor);
     }
 
+    /// The same for a caller that asks only where the reference ends, and asks often.
+    pub(super) fn find_ref(&self, module: ModuleId, target: &Ref, visit: &mut impl FnMut(Found<'_>)) {
+        let end_of = |import: usize| {
+            let mut ends = SmallVec::<[_; 1]>::new();
+            self.follow(module, Referent::Import(ImportId::new(import)), &[], &mut |found: Found<'_>| {
+                ends.push(if let (Entity::Node(site), []) = (found.entity, found.rest) { Some(site) } else { None });
+            });
+            if let [only] = ends[..] { only } else { None }
+        };
+        let ends =
+            || self[module].import_ends.get_or_init(|| (0..self[module].facts.imports.len()).map(end_of).collect());
+        match target.referent() {
+            Referent::Import(import)
+                if self[module].bindings[import.index()].is_none()
+                    && let Some(site) = ends()[import.index()] =>
+            {
+                self.follow(site.module, Referent::Node(site.node), target.path(), visit)
+            }
+            _ => self.follow_ref(module, target, visit),
+        }
+    }
+
     /// The references of `user` that end at `target`. One that goes on into it counts as a plain read.
     pub(crate) fn uses_of(&self, target: Site, user: Site) -> Vec<Ref> {
         let mut uses = Vec::new();

@@ -55,14 +55,16 @@ const FACETS: usize = 4;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Opening {
     Methods,
-    /// What copying data comes to: the fields that hold functions, and setters.
+    /// What copying data comes to: the fields that hold functions.
     Fields,
+    /// What filling it with data comes to.
+    Setters,
     /// The class as a value.
     Itself,
 }
 
 impl Opening {
-    pub(super) const ALL: [Self; 3] = [Self::Methods, Self::Fields, Self::Itself];
+    pub(super) const ALL: [Self; 4] = [Self::Methods, Self::Fields, Self::Setters, Self::Itself];
 }
 
 /// The linker adds each opening in both directions, and one node for an object of that very class.
@@ -77,6 +79,8 @@ pub(crate) struct Linked<'m> {
     pub(super) bindings: Vec<Option<Binding>>,
     pub(super) classes: Vec<ClassInfo>,
     pub(super) stars: OnceLock<Stars>,
+    /// By import, the one declaration that it ends at, if there is one.
+    pub(super) import_ends: OnceLock<Vec<Option<Site>>>,
     pub(super) methods: OnceLock<Vec<facts::Name>>,
 }
 
@@ -126,6 +130,7 @@ impl<'m> Program<'m> {
             bindings: Vec::new(),
             classes: Vec::new(),
             stars: OnceLock::new(),
+            import_ends: OnceLock::new(),
             methods: OnceLock::new(),
         });
         self.len += facts.nodes.len() + FACETS + facts.classes.len() * NODES_OF_CLASS;

@@ -119,7 +119,7 @@ fn a_stored_configuration_with_every_field_loads() {
 
     let schema: Value = serde_json::from_str(include_str!("../../docs/schemas/ripple.schema.json")).unwrap();
     let objects = schema["definitions"].as_object().unwrap().values().chain([&schema]);
-    for field in objects.flat_map(|object| object["properties"].as_object().unwrap().keys()) {
+    for field in objects.filter_map(|object| object["properties"].as_object()).flat_map(|fields| fields.keys()) {
         assert!(sample.contains(&format!("\"{field}\":")), "add `{field}` to the sample");
     }
 }

@@ -128,7 +128,7 @@ impl<'a> Scanner<'_, 'a> {
         if matches!((target.get_inner_expression(), self.this), (Expression::ThisExpression(_), This::Instance(_))) {
             self.names.push(Name::ANY_SETTER);
         } else if !self.is_builtin(target) {
-            self.expose(Place::ENUMERATED, target);
+            self.expose(Place::FILLED, target);
         }
     }
 

@@ -9,7 +9,7 @@ use super::Scanner;
 use super::ledger::{Holder, Sources, nested};
 use super::locals::{Local, plain_symbol};
 use super::sources::property;
-use crate::facts::ast::{Assignees, key_text, parameters_of};
+use crate::facts::ast::{Assignees, is_member_of, key_text, parameters_of};
 use crate::facts::outline::{Binding, This};
 use crate::facts::{FlowSource, FlowTarget, LocalId, Name, POSITIONS, Place, Portion, Referent, TO_CALLBACKS, name_is};
 
@@ -206,6 +206,18 @@ impl<'a> Scanner<'_, 'a> {
     pub(super) fn note_setter(&mut self, key: &PropertyKey<'a>, parameters: &FormalParameters<'a>) {
         if let Some(name) = key_text(key).map(|key| self.outline.property_name(&key, self.class)) {
             self.flow_to_parameters(parameters, |_, _| Sources::from_slice(&[property(name)]));
+        }
+    }
+
+    /// An instance holds what its iterator gives, as a list holds its elements.
+    pub(super) fn note_iterator(&mut self, method: &MethodDefinition<'a>) {
+        let is_iterator = |key| ["iterator", "asyncIterator"].iter().any(|name| is_member_of(key, "Symbol", name));
+        if let This::Instance(class) | This::Static(class) = self.this
+            && method.key.as_expression().is_some_and(is_iterator)
+        {
+            let given = nested(Portion::WRAPPED, self.ledger.source(Holder::Result(method.value.span.start)));
+            let instance = self.outline.tables.classes[class.index()].instance;
+            self.ledger.add(self.node, value_of(instance), &[given]);
         }
     }
 

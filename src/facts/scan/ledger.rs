@@ -51,8 +51,9 @@ pub(super) struct Ledger {
     last: Vec<Link>,
     entries: Vec<Entry>,
     moves: Vec<Move>,
-    /// The latest of the `moves` to each target. One node's entries come together, so no earlier one is added to.
-    latest_moves: FxHashMap<[u64; 2], u32>,
+    /// The latest of the `moves` to each target, with its node. One node's entries come together, so no earlier one is
+    /// added to.
+    latest_moves: FxHashMap<(u64, u64), (LocalId, u32)>,
 }
 
 /// An entry, counted from 1.
@@ -139,9 +140,10 @@ impl Ledger {
     }
 
     fn add_move(&mut self, node: LocalId, target: FlowTarget, sources: &[FlowSource]) {
-        let latest = self.latest_moves.entry(bytemuck::cast(target)).or_insert(u32::MAX);
-        if self.moves.get(*latest as usize).is_none_or(|it| it.node != node) {
-            *latest = self.moves.len() as u32;
+        let key: [u64; 2] = bytemuck::cast(target);
+        let (owner, latest) = self.latest_moves.entry(key.into()).or_insert((LocalId::NONE, 0));
+        if *owner != node {
+            (*owner, *latest) = (node, self.moves.len() as u32);
             self.moves.push(Move { node, target, last: None });
         }
         prepend(&mut self.entries, &mut self.moves[*latest as usize].last, node, sources);
@@ -214,7 +216,7 @@ fn is_worth_a_row(target: FlowTarget, source: &FlowSource) -> bool {
     match target.place {
         _ if source.guesses > 1 => false,
         // `[x][key]` calls no method of `x`.
-        Place::ENUMERATED | Place::INDEXED => source.portion != Portion::WRAPPED,
+        Place::ENUMERATED | Place::FILLED | Place::INDEXED => source.portion != Portion::WRAPPED,
         // A call's result counts as holding its own arguments. Were it said here, it would hold those of every call.
         Place::VALUE => !(source.place == Place::ARGUMENT && source.base == target.base),
         _ => true,

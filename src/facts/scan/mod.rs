@@ -206,6 +206,7 @@ impl<'a> Scanner<'_, 'a> {
             (ClassElement::MethodDefinition(method), _) => {
                 self.own_function = true;
                 self.visit_function(&method.value, ScopeFlags::Function);
+                self.note_iterator(method);
                 if method.kind.is_set() {
                     self.note_setter(&method.key, &method.value.params);
                 }

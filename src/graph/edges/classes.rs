@@ -18,7 +18,7 @@ impl Linker<'_, '_> {
         let (program, facts) = (self.program, &self.program[self.module].facts);
         let (class, instance) = (program.class(site), program.instance(site));
         let whole = program.whole(site.site(class.definition));
-        let [methods, fields, itself] = Opening::ALL.map(|opening| program.opening(site, opening, false));
+        let [methods, fields, setters, itself] = Opening::ALL.map(|opening| program.opening(site, opening, false));
         self.edge(whole, instance, EdgeKind::Structure);
         self.edge(methods, instance, EdgeKind::Structure);
         self.edge(itself, whole, EdgeKind::Structure);
@@ -34,8 +34,10 @@ impl Linker<'_, '_> {
                 continue;
             }
             self.edge(methods, method, EdgeKind::Escape);
-            if flags.intersects(NodeFlags::FIELD | NodeFlags::SETTER) {
-                self.edge(fields, method, EdgeKind::Escape);
+            for (opening, kind) in [(fields, NodeFlags::FIELD), (setters, NodeFlags::SETTER)] {
+                if flags.contains(kind) {
+                    self.edge(opening, method, EdgeKind::Escape);
+                }
             }
         }
         for opening in Opening::ALL {

@@ -77,6 +77,7 @@ pub(super) fn arrivals(program: &Program<'_>, module: ModuleId, escapes: Escapes
                 found.unplaced.push((id, Which::HandedStraight));
             }
             Place::ENUMERATED => found.outside.push((id, Sink::Enumerated)),
+            Place::FILLED => found.outside.push((id, Sink::Filled)),
             Place::INDEXED if is_constant(program, module, &target.reference()) => {}
             Place::INDEXED => found.outside.push((id, Sink::Indexed)),
             Place::VALUE => program.follow_ref(module, &target.reference(), &mut |at: Found<'_>| {

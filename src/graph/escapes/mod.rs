@@ -152,8 +152,12 @@ impl Search<'_, '_> {
 
     fn open_class(&mut self, from: Point, class: ClassSite, query: Query, is_downward: bool) {
         let program = self.program;
-        // A mixin's base, and what the fields hold, flow to the instance node.
+        // A mixin's base, and what the fields and the iterator hold, flow to the instance node.
         self.ask(from, Spot::Value(class.site(program.class(class).instance)), query);
+        for parent in program.lineage(class).skip(1).filter(|_| query.is_far) {
+            let inherited = self.inflows.find(Spot::Value(parent.site(program.class(parent).instance)));
+            inherited.iter().flat_map(Known::flows).for_each(|flow| self.follow(flow, Which::All, query, Some(from)));
+        }
         if let Demand::Open(opening) | Demand::OpenContents(opening) = query.demand {
             return self.edge(from, program.opening(class, opening, is_downward));
         }

@@ -18,12 +18,14 @@ pub(super) enum Sink {
     MaybeIndexed,
     /// `{ ...value }`
     Enumerated,
+    /// `value[key] = other`
+    Filled,
 }
 
 /// What unseen code does with a value.
 #[derive(Clone, Copy)]
 pub(super) enum Demand {
-    /// Reaches its fields or its methods.
+    /// Reaches its methods, its fields or its setters.
     Open(Opening),
     /// The same, for what it holds as well.
     OpenContents(Opening),
@@ -45,7 +47,7 @@ pub(super) struct Query {
     pub demand: Demand,
     slack: Slack,
     /// The same for all the queries of one search.
-    is_far: bool,
+    pub is_far: bool,
 }
 
 impl Query {
@@ -58,6 +60,7 @@ impl Query {
             Sink::Unplaced => (Demand::Anything, Slack::Little),
             Sink::MaybeIndexed => (Demand::Open(Opening::Methods), no_guess),
             Sink::Enumerated => (Demand::Open(Opening::Fields), no_guess),
+            Sink::Filled => (Demand::Open(Opening::Setters), Slack::Little),
         };
         Self { demand, slack, is_far }
     }

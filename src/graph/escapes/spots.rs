@@ -90,12 +90,12 @@ pub(super) fn spots_of(program: &Program<'_>, module: ModuleId, source: &FlowSou
         }
         (Place::LOCAL, _) => visit(Spot::Local(module, source.local())),
         (Place::METHOD_ARGUMENT, _) => visit(argument_of(source.name)),
-        (Place::NAMESPACE, _) => program.follow_ref(module, &source.reference(), &mut |found: Found<'_>| {
+        (Place::NAMESPACE, _) => program.find_ref(module, &source.reference(), &mut |found: Found<'_>| {
             if let Entity::Module(module) = found.entity {
                 visit(Spot::Exports(module));
             }
         }),
-        (Place::CLASS, _) => program.follow_ref(module, &source.reference(), &mut |found: Found<'_>| {
+        (Place::CLASS, _) => program.find_ref(module, &source.reference(), &mut |found: Found<'_>| {
             if let Entity::Node(site) = found.entity
                 && program.class_at(site).is_some()
             {
@@ -122,7 +122,7 @@ pub(super) fn spots_of(program: &Program<'_>, module: ModuleId, source: &FlowSou
 }
 
 pub(super) fn declared_spots(program: &Program<'_>, module: ModuleId, reference: &Ref, visit: &mut dyn FnMut(Spot)) {
-    program.follow_ref(module, reference, &mut |found: Found<'_>| match (found.entity, found.rest.last()) {
+    program.find_ref(module, reference, &mut |found: Found<'_>| match (found.entity, found.rest.last()) {
         (Entity::Node(site), Some(&name)) => visit(Spot::Property(name, Some(site.module))),
         (Entity::Node(site), None) => visit(Spot::Value(site)),
         (Entity::Module(module), _) => visit(Spot::Exports(module)),

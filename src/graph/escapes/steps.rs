@@ -39,6 +39,26 @@ pub(super) struct Step {
     pub to: Point,
 }
 
+/// A step between nodes, as one number, which sorts much faster than three.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Link(u128);
+
+impl Link {
+    fn new(from: NodeId, code: Option<NodeId>, to: NodeId) -> Self {
+        let code = code.map_or(0, |code| code.index() + 1);
+        Self((from.index() as u128) << 64 | (code as u128) << 32 | to.index() as u128)
+    }
+
+    fn add_to(self, links: &mut Links) {
+        let [from, code, to] = [64, 32, 0].map(|shift| (self.0 >> shift) as u32 as usize);
+        let (from, edge) = (NodeId::new(from), EdgeKind::Escape.to(NodeId::new(to)));
+        match code.checked_sub(1) {
+            Some(code) => links.gates.push((from, NodeId::new(code), edge)),
+            None => links.edges.push((from, edge)),
+        }
+    }
+}
+
 /// `asked` has the queries of each spot. The questions that are kept get nodes from `first` on, and are counted.
 pub(super) fn link(steps: &[Vec<Step>], asked: &[u32], first: usize) -> (Links, usize) {
     let mut questions = 0;
@@ -62,18 +82,13 @@ pub(super) fn link(steps: &[Vec<Step>], asked: &[u32], first: usize) -> (Links, 
     let mut nodes = vec![None; live.len()];
     live.ones().zip(first..).for_each(|(question, node)| nodes[question] = Some(NodeId::new(node)));
     let node = |point: Point| index(point).map_or(Some(NodeId::new(point.0 as usize)), |question| nodes[question]);
-    let kept = |step: &Step| Some((node(step.to)?, node(step.from)?, step.code));
+    let kept = |step: &Step| Some(Link::new(node(step.from)?, step.code, node(step.to)?));
     let mut kept: Vec<_> = steps.par_iter().flat_map_iter(|steps| steps.iter().filter_map(kept)).collect();
     // The order in which they were found depends on the threads.
-    kept.par_sort_unstable_by_key(|&(to, from, code)| (from, code, to));
+    kept.par_sort_unstable();
     kept.dedup();
     let mut links = Links::default();
-    for (to, from, code) in kept {
-        match code {
-            Some(code) => links.gates.push((from, code, EdgeKind::Escape.to(to))),
-            None => links.edges.push((from, EdgeKind::Escape.to(to))),
-        }
-    }
+    kept.into_iter().for_each(|link| link.add_to(&mut links));
     (links, live.count_ones(..))
 }
 
