@@ -139,6 +139,11 @@ impl FlowTarget {
         FlowSource { base, ..FlowSource::new(Place::GIVEN, Referent::Global, self.name) }
     }
 
+    /// Whether this is the result of a function, and the source one of its own arguments.
+    pub(crate) fn gives_back(&self, source: &FlowSource) -> bool {
+        self.place == Place::VALUE && source.place == Place::ARGUMENT && source.base == self.base
+    }
+
     /// For a `METHOD_ARGUMENT` it lacks the method's name.
     pub(crate) fn reference(&self) -> Ref {
         let last = if self.place == Place::METHOD_ARGUMENT { Name::NONE } else { self.name };

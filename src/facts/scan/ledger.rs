@@ -217,8 +217,7 @@ fn is_worth_a_row(target: FlowTarget, source: &FlowSource) -> bool {
         _ if source.guesses > 1 => false,
         // `[x][key]` calls no method of `x`.
         Place::ENUMERATED | Place::FILLED | Place::INDEXED => source.portion != Portion::WRAPPED,
-        // A call's result counts as holding its own arguments. Were it said here, it would hold those of every call.
-        Place::VALUE => !(source.place == Place::ARGUMENT && source.base == target.base),
-        _ => true,
+        // The call itself makes that guess, and only of its own arguments.
+        _ => source.guesses == 0 || !target.gives_back(source),
     }
 }

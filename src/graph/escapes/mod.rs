@@ -20,7 +20,7 @@ use self::steps::{Point, Step};
 use super::edges::Links;
 use super::names::Names;
 use super::program::{ClassSite, ModuleId, NodeId, Opening, Program, Site};
-use crate::facts::{FlowSource, LocalId, Place, Ref, Referent, Usage};
+use crate::facts::{Flow, FlowSource, LocalId, Place, Ref, Referent, Usage};
 use crate::modules::files_of;
 
 /// Several run at once. Each question is answered by the one that came to it first.
@@ -95,8 +95,11 @@ impl Search<'_, '_> {
     /// Once the flow's code is reached, and `condition` too, `query` holds for what the flow brings.
     fn follow(&mut self, flow: FlowId, which: Which, query: Query, condition: Option<Point>) {
         let facts = &self.program[flow.module].facts;
-        let site = Site { module: flow.module, node: facts.flows[flow.index()].node };
-        for source in facts.sources_of(flow.index()).iter().filter(|source| which.has(source)) {
+        let Flow { node, target, .. } = facts.flows[flow.index()];
+        let site = Site { module: flow.module, node };
+        // A function that gives back its argument seems to give back those of all its calls, which only far escapes accept.
+        let counts = |source: &&FlowSource| which.has(source) && (query.is_far || !target.gives_back(source));
+        for source in facts.sources_of(flow.index()).iter().filter(counts) {
             query.through(source).into_iter().for_each(|query| self.follow_source(site, source, query, condition));
         }
     }
