@@ -28,8 +28,11 @@ impl<'a> Scanner<'_, 'a> {
                 let sources = results.get_or_insert_with(|| {
                     let mut found = Sources::new();
                     self.add_results(call, Portion::ITSELF, &mut found, 0);
-                    // What a method of the repository gives to its callbacks is known apart from what it returns.
-                    found.retain(|source| source.place != Place::RESULT || source.name != callee.method);
+                    // What a method gives to its callbacks is known apart. This is for a function that a property holds.
+                    let is_own_result = |it: &&mut FlowSource| {
+                        it.place == Place::RESULT && it.name == callee.method && it.portion == Portion::ITSELF
+                    };
+                    found.iter_mut().filter(is_own_result).for_each(|source| source.place = Place::PROPERTY);
                     found
                 });
                 self.flow_to_parameters(parameters, |_, _| Sources::from_slice(sources));

@@ -76,8 +76,9 @@ impl<'a> Binder<'a> {
 
     fn declare_function(&mut self, function: &Function<'a>, name: &BindingIdentifier<'a>) {
         // Sloppy code also sees a plain function outside its block, as a `var`.
-        let is_var = !self.scopes.flags().intersects(ScopeFlags::Var | ScopeFlags::StrictMode)
-            && !(self.is_typescript || function.r#async || function.generator);
+        let is_sloppy_block =
+            !self.is_typescript && !self.scopes.flags().intersects(ScopeFlags::Var | ScopeFlags::StrictMode);
+        let is_var = is_sloppy_block && !function.r#async && !function.generator;
         let as_var = if is_var { SymbolFlags::FunctionScopedVariable } else { SymbolFlags::empty() };
         self.declare_in(name, SymbolFlags::Function | ambient_if(function.declare) | as_var, is_var);
     }
