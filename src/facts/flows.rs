@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::model::byte_enum;
+use super::model::{byte_enum, flags};
 use super::{LocalId, Name, Ref, Referent, Usage};
 
 /// How many arguments of a call are told apart. Later ones share the last position.
@@ -58,14 +58,10 @@ byte_enum! {
         GIVEN = 15,
         /// Every argument of what is referred to, if that is a function or a class.
         CALLBACK = 16,
-        /// What the method `name` of any object returns.
-        RESULT = 17,
-        /// The same for a method of `this`.
-        OWN_RESULT = 18,
         /// An argument of the method `name` of an object, or of a function, whose type another module declares.
-        TYPED_ARGUMENT = 19,
+        TYPED_ARGUMENT = 17,
         /// `x[name] = value`: its setters are reached without their names.
-        FILLED = 20,
+        FILLED = 18,
     }
 }
 
@@ -80,6 +76,30 @@ byte_enum! {
     }
 }
 
+flags! {
+    /// What else happens to a value on its way.
+    Way: u8 {
+        /// The source is called, and its result goes on.
+        const CALLED = 1 << 0;
+        /// The target is a function, which gives the value only when it is called.
+        const RETURNED = 1 << 1;
+        /// Something must be assumed: that a function gives back what it was given, or that a value is cast.
+        const GUESSED = 1 << 2;
+        const GUESSED_TWICE = 1 << 3;
+    }
+}
+
+impl Way {
+    /// This way, and then `later`.
+    fn then(self, later: Self) -> Self {
+        let mut whole = later | if later.contains(Self::CALLED) { self - Self::RETURNED } else { self };
+        if (self & later).contains(Self::GUESSED) {
+            whole |= Self::GUESSED_TWICE;
+        }
+        whole
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct FlowSource {
@@ -89,9 +109,7 @@ pub(crate) struct FlowSource {
     pub place: Place,
     pub position: u8,
     pub portion: Portion,
-    /// How much must be assumed: that a function gives back what it was given, or that a value is cast.
-    /// A flow that takes more than one guess has no row.
-    pub guesses: u8,
+    pub way: Way,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
@@ -108,7 +126,12 @@ pub(crate) struct FlowTarget {
 
 impl FlowSource {
     pub(super) fn new(place: Place, referent: Referent, name: Name) -> Self {
-        Self { base: referent.pack(), name, place, position: 0, portion: Portion::ITSELF, guesses: 0 }
+        Self { base: referent.pack(), name, place, position: 0, portion: Portion::ITSELF, way: Way::empty() }
+    }
+
+    /// The same value, after it has gone a further way.
+    pub(super) fn then(self, later: Way) -> Self {
+        Self { way: self.way.then(later), ..self }
     }
 
     pub(super) fn at_each_position(self) -> [Self; POSITIONS as usize] {
@@ -140,7 +163,7 @@ impl FlowTarget {
     }
 
     /// Whether this is the result of a function, and the source one of its own arguments.
-    pub(crate) fn gives_back(&self, source: &FlowSource) -> bool {
+    pub(super) fn gives_back(&self, source: &FlowSource) -> bool {
         self.place == Place::VALUE && source.place == Place::ARGUMENT && source.base == self.base
     }
 

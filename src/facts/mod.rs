@@ -38,7 +38,7 @@ pub(crate) use self::tables::Facts;
 use self::tables::Tables;
 use crate::syntax::{self, Dialect, SyntaxError};
 
-/// The configured names that change what the facts say.
+/// The settings that change what the facts say.
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Options {
     pub pure: Vec<Name>,
@@ -46,6 +46,8 @@ pub(crate) struct Options {
     pub implicit_methods: Vec<Name>,
     pub module_loaders: Vec<Name>,
     pub injected_globals: Vec<Name>,
+    /// Whether escapes are near, so that flows count their guesses.
+    pub counts_guesses: bool,
     /// Whether to fill `call_arguments`.
     pub records_calls: bool,
 }

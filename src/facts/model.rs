@@ -1,6 +1,5 @@
 //! The rows of a module's fact tables. All are plain bytes, so cached facts are used where they lie.
 
-use bitflags::bitflags;
 use bytemuck::{Pod, Zeroable};
 
 use super::Name;
@@ -34,9 +33,10 @@ macro_rules! flags {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
         #[repr(transparent)]
         pub(crate) struct $name($bits);
-        bitflags! { impl $name: $bits { $($body)+ } }
+        bitflags::bitflags! { impl $name: $bits { $($body)+ } }
     };
 }
+pub(super) use flags;
 
 index_type! {
     /// A node of one module.
@@ -161,6 +161,15 @@ pub(crate) struct Node {
     pub(super) padding: u8,
 }
 
+impl Node {
+    /// `const key = Symbol()`, which no code can come by but through this node's `whole`.
+    pub(crate) fn is_unique_symbol(&self) -> bool {
+        self.flags.contains(NodeFlags::PRIMITIVE)
+            && !self.flags.contains(NodeFlags::REASSIGNED)
+            && self.whole != LocalId::NONE
+    }
+}
+
 /// What a reference starts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Referent {
@@ -196,6 +205,8 @@ flags! {
         const NEW = 1 << 1;
         /// Only its definition matters: `instanceof`, `typeof`, the `extends` of a top-level class.
         const DEFINITION = 1 << 2;
+        /// The computed key of a class's member. That is no use of a symbol, unlike `object[symbol]`.
+        const KEY = 1 << 3;
         /// Through `this`, which may be a subclass.
         const VIA_THIS = 1 << 5;
         /// A collection is added to, and not read.
@@ -269,6 +280,8 @@ flags! {
         const STATIC_SUPER = 1 << 4;
         /// A member of its instances has a decorator, which may have added code to each construction.
         const DECORATED_MEMBERS = 1 << 5;
+        /// Its superclass is the language's, as `Error` and `Map` are, and so looks at none of its fields.
+        const EXTENDS_STANDARD = 1 << 6;
     }
 }
 

@@ -91,8 +91,10 @@ impl Program<'_> {
 
     /// The instance nodes of the module's classes that extend a package's.
     pub(super) fn heirs_of_packages(&self, module: ModuleId) -> impl Iterator<Item = Site> {
+        let is_standard =
+            |class| self.lineage(class).any(|it| self.class(it).flags.contains(ClassFlags::EXTENDS_STANDARD));
         self.classes_in(module)
-            .filter(|&class| self.extends_package(class))
+            .filter(move |&class| self.extends_package(class) && !is_standard(class))
             .map(|class| class.site(self.class(class).instance))
     }
 

@@ -13,7 +13,7 @@ use crate::basics::error::problem;
 use crate::basics::path;
 use crate::cache::{Cache, Key, Record};
 use crate::facts::{self, Facts, Format, Layer, ModuleFlags, Name, NodeHash, Options, Summary, Wanted};
-use crate::settings::Config;
+use crate::settings::{Config, Escapes};
 use crate::snapshot::{BlobId, Change, FileId, FileKind, Snapshot};
 use crate::syntax;
 
@@ -35,6 +35,7 @@ impl Analyzer {
             registrars: names(&config.registrars),
             implicit_methods: names(&config.implicit_methods),
             module_loaders: names(&config.module_loaders),
+            counts_guesses: config.escapes == Escapes::Near,
             records_calls: false,
             injected_globals: config.injected_globals.keys().map(|name| Name::of(name)).collect(),
         };

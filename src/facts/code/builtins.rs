@@ -37,6 +37,11 @@ pub(crate) fn only_reads_data(global: Name) -> bool {
         || name_is!(global, "document" | "localStorage" | "sessionStorage")
 }
 
+/// A class whose instances keep a copy of the text or the bytes that they are given, and nothing else.
+pub(crate) fn copies_data(global: Name) -> bool {
+    name_is!(global, "Response" | "Headers" | "Blob" | "URL" | "URLSearchParams" | "Date" | "RegExp")
+}
+
 /// All its methods only compute.
 fn is_computing_object(global: Name) -> bool {
     name_is!(global, "Math" | "JSON" | "Number" | "String" | "Symbol" | "BigInt" | "Date" | "Intl" | "console")
@@ -131,7 +136,7 @@ pub(crate) fn method(name: Name) -> Option<Method> {
 pub(crate) fn values_given_to_callback(method: Name) -> u8 {
     match method {
         _ if name_is!(method, "sort" | "toSorted" | "reduce" | "reduceRight") => 2,
-        _ if name_is!(method, "map" | "flatMap" | "filter" | "forEach" | "some" | "every" | "then" | "catch") => 1,
+        _ if name_is!(method, "map" | "flatMap" | "filter" | "forEach" | "some" | "every" | "then") => 1,
         _ => name_is!(method, "find" | "findLast" | "findIndex" | "findLastIndex").into(),
     }
 }

@@ -4,7 +4,7 @@ use oxc_ast::ast::{ArrayExpressionElement, Expression, ObjectExpression, ObjectP
 use oxc_span::GetSpan;
 
 use super::{Outline, Part, This};
-use crate::facts::ast::{argument, as_member, is_function, is_member_of, is_primitive, key_text};
+use crate::facts::ast::{argument, as_member, is_function, is_member_of, is_primitive, key_text, static_name};
 use crate::facts::{LocalId, NodeFlags, NodeKind};
 
 /// Deeper objects are data that is used whole, and would cost a node for each leaf.
@@ -31,7 +31,14 @@ impl<'a> Outline<'a> {
                 return self.declare_class(id, class);
             }
             _ if is_first && is_function(inner) => self.flag(id, NodeFlags::CALLABLE),
-            _ if is_first && is_primitive(inner) => self.flag(id, NodeFlags::PRIMITIVE),
+            _ if is_first && (is_primitive(inner) || self.makes_symbol(inner, Some("for"))) => {
+                self.flag(id, NodeFlags::PRIMITIVE)
+            }
+            _ if is_first && is_constant && self.makes_symbol(inner, None) => {
+                self.flag(id, NodeFlags::PRIMITIVE);
+                // A class that only has it as a key refers to the node, and all other code to this whole.
+                self.whole_of(id, value.span());
+            }
             _ if is_constant && id.index() + 1 == self.drafts.len() && self.is_empty_collection(inner) => {
                 self.flag(id, NodeFlags::HAS_SINK);
                 let sink = self.add(NodeKind::SINK, id, "", value.span());
@@ -62,6 +69,15 @@ impl<'a> Outline<'a> {
             }
             _ => None,
         }
+    }
+
+    /// `Symbol('name')`, or with a `method`, `Symbol.method('name')`.
+    fn makes_symbol(&self, value: &Expression<'a>, method: Option<&str>) -> bool {
+        let Expression::CallExpression(call) = value else { return false };
+        let member = as_member(&call.callee);
+        member.map(static_name) == method.map(Some)
+            && self.is_global(member.map_or(&call.callee, |it| it.object()), "Symbol")
+            && call.arguments.iter().all(|it| it.as_expression().is_some_and(is_primitive))
     }
 
     fn is_empty_collection(&self, value: &Expression<'a>) -> bool {

@@ -9,30 +9,38 @@ use super::callee::Callee;
 use super::flows::portions;
 use super::ledger::{Holder, Sources};
 use super::receivers::Recipient;
-use super::sources::argument_value;
+use super::sources::{argument_value, property};
 use crate::facts::ast::{argument, as_member, last_name, parameters_of, static_name};
 use crate::facts::code::builtins;
 use crate::facts::outline::This;
 use crate::facts::symbol_of;
 use crate::facts::{
     FlowSource, FlowTarget, LocalId, Name, NodeFlags, NodeKind, POSITIONS, Place, Portion, Referent, TO_CALLBACKS,
-    Usage, name_is,
+    Usage, Way, name_is,
 };
 
+/// Whether the argument at `index` is called when a promise is rejected.
+fn catches(callee: &Callee<'_>, index: usize) -> bool {
+    name_is!(callee.method, "catch") || name_is!(callee.method, "then") && index == 1
+}
+
 impl<'a> Scanner<'_, 'a> {
-    /// A callback that is written in place gets what the call could give back.
+    /// A callback that is written in place gets what the call could give back, or what was thrown.
     pub(super) fn note_written_callbacks(&mut self, call: &'a CallExpression<'a>, callee: &Callee<'a>) {
         let mut results = None;
-        for parameters in call.arguments.iter().filter_map(|it| parameters_of(it.as_expression()?)) {
-            if parameters.has_parameter() || self.outline.symbols.arguments.all > 0 {
+        for (index, argument) in call.arguments.iter().enumerate() {
+            let Some(parameters) = argument.as_expression().and_then(parameters_of) else { continue };
+            if catches(callee, index) {
+                self.flow_to_parameters(parameters, |_, _| Sources::from_slice(&[property(Name::THROWN)]));
+            } else if parameters.has_parameter() || self.outline.symbols.arguments.all > 0 {
                 let sources = results.get_or_insert_with(|| {
                     let mut found = Sources::new();
                     self.add_results(call, Portion::ITSELF, &mut found, 0);
-                    // What a method gives to its callbacks is known apart. This is for a function that a property holds.
-                    let is_own_result = |it: &&mut FlowSource| {
-                        it.place == Place::RESULT && it.name == callee.method && it.portion == Portion::ITSELF
+                    // What a method gives to callbacks is known apart from what it returns.
+                    let is_result = |it: &FlowSource| {
+                        it.place == Place::PROPERTY && it.name == callee.method && it.portion == Portion::ITSELF
                     };
-                    found.iter_mut().filter(is_own_result).for_each(|source| source.place = Place::PROPERTY);
+                    found.retain(|it| self.outline.options.counts_guesses || !is_result(it));
                     found
                 });
                 self.flow_to_parameters(parameters, |_, _| Sources::from_slice(sources));
@@ -99,8 +107,8 @@ impl<'a> Scanner<'_, 'a> {
         match (recipient.variable, recipient.target) {
             (Some(symbol), None) => Some(self.ledger.source(Holder::Argument(symbol, TO_CALLBACKS))),
             // A function that is passed about counts as what it returns, and as what it gives to callbacks.
-            (Some(symbol), _) => Some(self.ledger.source(Holder::Variable(symbol))),
-            (None, target) => target.filter(|it| it.place != Place::HANDED_OVER).map(|it| it.given()),
+            (Some(symbol), _) => Some(self.ledger.source(Holder::Variable(symbol)).then(Way::CALLED)),
+            (None, target) => target.filter(|it| it.place != Place::HANDED_OVER).map(|it| it.given().then(Way::CALLED)),
         }
     }
 
@@ -126,6 +134,12 @@ impl<'a> Scanner<'_, 'a> {
                 0..POSITIONS,
             );
         } else if let Some(list) = callee.member {
+            for (_, callback) in arguments.iter().enumerate().filter(|(index, _)| catches(callee, *index)) {
+                if self.may_be_named_function(argument_value(callback)) {
+                    let thrown = Sources::from_slice(&[property(Name::THROWN)]);
+                    self.pass(self.recipient(argument_value(callback)), Usage::CALL, 0, &thrown);
+                }
+            }
             let count = builtins::values_given_to_callback(callee.method);
             self.give([list.object()], argument(arguments, 0), Usage::CALL, 0..count);
         } else if let Expression::CallExpression(table) = callee.value

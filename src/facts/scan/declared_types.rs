@@ -56,6 +56,15 @@ impl<'a> Scanner<'_, 'a> {
         declared.map_or(Typing::Unknown, |declared| self.typing_of(declared, LONGEST_TRAIL))
     }
 
+    /// `string[]`, `number[][]`, or the strings that a tag is given.
+    pub(super) fn is_list_of_builtins(&self, value: &Expression<'a>) -> bool {
+        match self.declared_type(value).and_then(without_absence) {
+            Some(TSType::TSArrayType(list)) => self.typing_of(&list.element_type, LONGEST_TRAIL) == Typing::Language,
+            Some(TSType::TSTypeReference(it)) => it.type_name.to_string() == "TemplateStringsArray",
+            _ => false,
+        }
+    }
+
     /// Whether a value is declared as a table of data, which has no methods to call.
     pub(super) fn is_dictionary(&self, value: &Expression<'a>) -> bool {
         self.inferred_type(value, LONGEST_TRAIL).and_then(|declared| self.entries_of(declared)).is_some()

@@ -7,7 +7,7 @@ use oxc_syntax::symbol::SymbolId;
 use super::Scanner;
 use super::callee::Callee;
 use super::flows::{portions, position_of, value_of};
-use super::ledger::{Holder, Sources};
+use super::ledger::{Holder, Sources, send};
 use super::locals::{Local, Provider, plain_symbol};
 use super::receivers::Recipient;
 use super::sources::argument_value;
@@ -16,7 +16,8 @@ use crate::facts::code::builtins::{self, Method};
 use crate::facts::outline::{Binding, This};
 use crate::facts::symbol_of;
 use crate::facts::{
-    ClassId, FlowSource, FlowTarget, Name, NodeKind, POSITIONS, Place, Portion, Ref, Referent, Usage, name_is,
+    ClassFlags, ClassId, FlowSource, FlowTarget, Name, NodeFlags, NodeKind, POSITIONS, Place, Portion, Ref, Referent,
+    Usage, Way, name_is,
 };
 
 /// The matchers of Vitest and Jest, which call no method unnamed. A `*` stands for any end.
@@ -29,12 +30,6 @@ const OWN_MATCHERS: &str = "toBe toEqual toStrictEqual toMatch* toThrow* toConta
 pub(super) enum Access {
     Read,
     Call,
-}
-
-/// The functions of a test runner, which call nothing of what they are given but callbacks and what tests name.
-fn is_test_function(name: &str) -> bool {
-    matches!(name, "expect" | "assert" | "expectTypeOf" | "test" | "it" | "describe" | "suite" | "setup" | "teardown")
-        || matches!(name, "beforeEach" | "afterEach" | "beforeAll" | "afterAll" | "before" | "after")
 }
 
 impl<'a> Scanner<'_, 'a> {
@@ -62,10 +57,10 @@ impl<'a> Scanner<'_, 'a> {
         let name = self.written_out(self.alloc(object)).get_identifier_reference();
         if access == Access::Read && self.is_dictionary(object) {
             // Only a cast could put an instance there.
-            sources.iter_mut().for_each(|source| source.guesses += 1);
+            send(&mut sources, Way::GUESSED);
         } else if name.and_then(symbol_of).is_some_and(|it| self.parameter_owners[it.index()].is_some()) {
-            // A call that cannot be placed may go to this function. If that calls methods, it is as good as a package's.
-            let gate = if access == Access::Call { Name::ANY_PACKAGE } else { Name::ANY_INDEXER };
+            // A call that cannot be placed may go to this function.
+            let gate = if access == Access::Call { Name::ANY_CALLER } else { Name::ANY_INDEXER };
             sources.push(FlowSource::new(Place::METHOD, Referent::Global, gate));
         }
         let (referent, path) =
@@ -186,7 +181,7 @@ impl<'a> Scanner<'_, 'a> {
         }
         let Callee { member, method, .. } = *callee;
         let extends_runner = name_is!(method, "extend" | "addSnapshotSerializer" | "addEqualityTesters" | "use");
-        if callee.first.is_some_and(|it| is_test_function(&it.name) && !self.is_declared_here(it)) {
+        if callee.first.is_some_and(|it| self.is_test_function(it)) {
             return arguments
                 .iter()
                 .filter(|_| extends_runner)
@@ -199,7 +194,15 @@ impl<'a> Scanner<'_, 'a> {
             return;
         }
         if let Some(global) = callee.global.filter(|&global| builtins::only_reads_data(global)) {
+            if name_is!(method, "reject") {
+                self.flow(FlowTarget::anywhere(Place::PROPERTY, Name::THROWN), argument_value(&arguments[0]));
+            }
             return self.note_reflection(global, method, arguments);
+        }
+        if let (Expression::Super(_), This::Instance(class)) = (callee.value, self.this)
+            && self.outline.tables.classes[class.index()].flags.contains(ClassFlags::EXTENDS_STANDARD)
+        {
+            return arguments.iter().for_each(|it| self.note_field(class, argument_value(it)));
         }
         let (borrowed, mut recipient) = (callee.borrowed(), None);
         for (index, argument) in arguments.iter().enumerate() {
@@ -207,6 +210,7 @@ impl<'a> Scanner<'_, 'a> {
             if sources.is_empty() {
                 continue;
             }
+            self.note_rejected(callee, &sources);
             if let Some(member) = member.filter(|_| builtins::method(method) == Some(Method::Stores)) {
                 self.store(member.object(), &sources);
             }
@@ -225,11 +229,23 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
-    fn is_declared_here(&self, name: &IdentifierReference<'a>) -> bool {
-        match self.outline.resolve(name, self.node) {
-            Binding::Referent(Referent::Node(node)) => self.outline.kind(node) == NodeKind::FUNCTION,
-            _ => false,
-        }
+    /// The functions of a test runner call nothing of what they are given but callbacks and what tests name.
+    fn is_test_function(&self, name: &IdentifierReference<'a>) -> bool {
+        let may_be_passed_on = matches!(&*name.name, "expect" | "assert" | "expectTypeOf" | "test" | "it" | "describe")
+            || matches!(&*name.name, "beforeEach" | "afterEach" | "beforeAll" | "afterAll");
+        // A helper of the repository is as likely to have one of these names.
+        let is_common = matches!(&*name.name, "suite" | "setup" | "teardown" | "before" | "after");
+        (may_be_passed_on || is_common)
+            && match self.outline.resolve(name, self.node) {
+                Binding::Local(symbol) => may_be_passed_on && !self.holds_function(symbol),
+                Binding::Referent(Referent::Node(node)) => {
+                    !self.outline.drafts[node.index()].node.flags.contains(NodeFlags::CALLABLE)
+                }
+                Binding::Referent(Referent::Import(import)) => {
+                    may_be_passed_on || self.origin_of_import(import, &[]).provider != Provider::Unknown
+                }
+                Binding::Referent(Referent::Global) => true,
+            }
     }
 
     /// Notes all the places that one argument of a call, or of `new`, goes to.
@@ -241,7 +257,7 @@ impl<'a> Scanner<'_, 'a> {
             if let Some(owner) = self.parameter_owners[symbol.index()] {
                 let (result, mut given) = (self.ledger.target(Holder::Result(owner)), sources.clone());
                 // That `new Class(db)` shows `db` to others is a guess, as it is for the field of a known class.
-                given.iter_mut().for_each(|source| source.guesses += u8::from(usage == Usage::NEW));
+                send(&mut given, if usage == Usage::NEW { Way::RETURNED | Way::GUESSED } else { Way::RETURNED });
                 self.ledger.add(self.node, result, &given);
                 let to_callbacks = self.ledger.target(Holder::Given(owner));
                 self.ledger.add(self.node, to_callbacks, sources);
@@ -317,7 +333,7 @@ impl<'a> Scanner<'_, 'a> {
     pub(super) fn note_field(&mut self, class: ClassId, value: &Expression<'a>) {
         let mut held = Sources::new();
         self.add_sources(value, Portion::WRAPPED, &mut held, 0);
-        held.iter_mut().for_each(|source| source.guesses += 1);
+        send(&mut held, Way::GUESSED);
         self.ledger.add(self.node, value_of(self.outline.tables.classes[class.index()].instance), &held);
         if let Some((referent, path)) = self.known(value)
             && matches!(self.origin(value).provider, Provider::OtherPackage | Provider::Colours)
@@ -372,6 +388,8 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     pub(super) fn note_superclass(&mut self, class: ClassId, superclass: &Expression<'a>) {
+        let is_standard = self.global(superclass).is_some_and(builtins::is_standard);
+        self.outline.tables.classes[class.index()].flags.set(ClassFlags::EXTENDS_STANDARD, is_standard);
         match self.known(superclass).filter(|(_, path)| path.len() <= 2) {
             Some((referent, path)) => {
                 self.outline.tables.classes[class.index()].superclass = Ref::new(referent, &path, Usage::empty())

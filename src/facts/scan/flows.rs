@@ -6,12 +6,15 @@ use oxc_span::GetSpan;
 use oxc_syntax::symbol::SymbolId;
 
 use super::Scanner;
-use super::ledger::{Holder, Sources, nested};
+use super::callee::Callee;
+use super::ledger::{Holder, Sources, nested, send};
 use super::locals::{Local, plain_symbol};
 use super::sources::property;
-use crate::facts::ast::{Assignees, is_member_of, key_text, parameters_of};
+use crate::facts::ast::{Assignees, argument, is_member_of, key_text, parameters_of};
 use crate::facts::outline::{Binding, This};
-use crate::facts::{FlowSource, FlowTarget, LocalId, Name, POSITIONS, Place, Portion, Referent, TO_CALLBACKS, name_is};
+use crate::facts::{
+    FlowSource, FlowTarget, LocalId, Name, POSITIONS, Place, Portion, Referent, TO_CALLBACKS, Way, name_is, symbol_of,
+};
 
 pub(super) fn value_of(node: LocalId) -> FlowTarget {
     FlowTarget::new(Place::VALUE, Referent::Node(node), Name::NONE, Name::NONE)
@@ -114,7 +117,7 @@ impl<'a> Scanner<'_, 'a> {
                 if let Some(methods) =
                     parameter.type_annotation.as_ref().and_then(|it| self.contract(&it.type_annotation))
                 {
-                    sources.iter_mut().for_each(|source| source.guesses += 1);
+                    send(&mut sources, Way::GUESSED);
                     sources
                         .extend(methods.into_iter().map(|name| FlowSource::new(Place::METHOD, Referent::Global, name)));
                 }
@@ -210,12 +213,12 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     /// An instance holds what its iterator gives, as a list holds its elements.
-    pub(super) fn note_iterator(&mut self, method: &MethodDefinition<'a>) {
+    pub(super) fn note_iterator(&mut self, key: &PropertyKey<'a>, function_start: u32) {
         let is_iterator = |key| ["iterator", "asyncIterator"].iter().any(|name| is_member_of(key, "Symbol", name));
         if let This::Instance(class) | This::Static(class) = self.this
-            && method.key.as_expression().is_some_and(is_iterator)
+            && key.as_expression().is_some_and(is_iterator)
         {
-            let given = nested(Portion::WRAPPED, self.ledger.source(Holder::Result(method.value.span.start)));
+            let given = nested(Portion::WRAPPED, self.ledger.source(Holder::Result(function_start))).then(Way::CALLED);
             let instance = self.outline.tables.classes[class.index()].instance;
             self.ledger.add(self.node, value_of(instance), &[given]);
         }
@@ -227,9 +230,27 @@ impl<'a> Scanner<'_, 'a> {
         self.expose(Place::METHOD_ARGUMENT, value);
     }
 
+    /// What a promise is rejected with is caught as if it were thrown.
+    pub(super) fn note_rejected(&mut self, callee: &Callee<'a>, sources: &[FlowSource]) {
+        let variable = callee.value.get_identifier_reference().and_then(symbol_of);
+        if callee.last == "reject" || variable.is_some_and(|it| self.rejecters.contains(&it)) {
+            self.ledger.add(self.node, FlowTarget::anywhere(Place::PROPERTY, Name::THROWN), sources);
+        }
+    }
+
+    /// `new Promise((ok, fail) => …)`, before that function is scanned.
+    pub(super) fn note_executor(&mut self, new: &NewExpression<'a>) {
+        let executor = argument(&new.arguments, 0).filter(|_| new.callee.is_specific_id("Promise"));
+        self.rejecters.extend(executor.and_then(|it| plain_symbol(&parameters_of(it)?.items.get(1)?.pattern)));
+    }
+
     pub(super) fn note_returned(&mut self, value: &Expression<'a>) {
-        if let Some(target) = self.function.map(|start| self.ledger.target(Holder::Result(start))) {
-            self.flow(target, value);
+        let Some(start) = self.function else { return };
+        let mut sources = self.sources(value);
+        if !sources.is_empty() {
+            send(&mut sources, if self.getters.contains(&start) { Way::empty() } else { Way::RETURNED });
+            let result = self.ledger.target(Holder::Result(start));
+            self.ledger.add(self.node, result, &sources);
         }
     }
 

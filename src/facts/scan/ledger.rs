@@ -6,7 +6,7 @@ use oxc_syntax::symbol::SymbolId;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use crate::facts::{Flow, FlowSource, FlowTarget, LocalId, Name, Place, Portion, Referent};
+use crate::facts::{Flow, FlowSource, FlowTarget, LocalId, Name, Place, Portion, Referent, Way};
 
 /// A variable with more sources than this keeps rows of its own, so that rows grow as the code does.
 const MOST_INLINED: usize = 6;
@@ -46,6 +46,9 @@ struct Inlined {
 }
 
 pub(super) struct Ledger {
+    /// A near search asks for the guesses on a value's way, and a far one for the calls. The rest is left out, so that
+    /// more sources are the same.
+    counts_guesses: bool,
     numbers: FxHashMap<Holder, u32>,
     /// By holder, the last of its `entries`.
     last: Vec<Link>,
@@ -87,6 +90,11 @@ fn tidy(sources: &mut Gathered) {
     }
 }
 
+/// Notes a further way that all the sources go.
+pub(super) fn send(sources: &mut [FlowSource], way: Way) {
+    sources.iter_mut().for_each(|source| *source = source.then(way));
+}
+
 /// `inner` arrives as a part of something, which is passed on in the `outer` way.
 pub(super) fn nested(outer: Portion, inner: FlowSource) -> FlowSource {
     FlowSource { portion: if outer == Portion::ITSELF { inner.portion } else { outer }, ..inner }
@@ -94,10 +102,11 @@ pub(super) fn nested(outer: Portion, inner: FlowSource) -> FlowSource {
 
 impl Ledger {
     /// It has room for ordinary code.
-    pub(super) fn new(symbols: usize, references: usize) -> Self {
+    pub(super) fn new(symbols: usize, references: usize, counts_guesses: bool) -> Self {
         let mut last = Vec::with_capacity(symbols * 2);
         last.resize(symbols, None);
         Self {
+            counts_guesses,
             numbers: FxHashMap::with_capacity_and_hasher(symbols / 2, FxBuildHasher),
             last,
             entries: Vec::with_capacity(16 + references * 3 / 2),
@@ -166,7 +175,7 @@ impl Ledger {
             next += 1;
             sources.clear();
             self.entries(last).for_each(|(_, source)| self.inline(source, &mut inlined, &mut sources, 0));
-            sources.retain(|source| is_worth_a_row(target, source));
+            sources.retain(|source| self.is_worth_a_row(target, source));
             if sources.is_empty() {
                 continue;
             }
@@ -186,6 +195,8 @@ impl Ledger {
 
     #[inline]
     fn inline(&self, source: FlowSource, inlined: &mut Inlined, found: &mut Gathered, depth: u32) {
+        let unasked = if self.counts_guesses { Way::CALLED | Way::RETURNED } else { Way::GUESSED | Way::GUESSED_TWICE };
+        let source = FlowSource { way: source.way - unasked, ..source };
         if source.place == Place::LOCAL { self.inline_local(source, inlined, found, depth) } else { found.push(source) }
     }
 
@@ -203,21 +214,21 @@ impl Ledger {
             }
         }
         match inlined.states[holder] {
-            State::Inlined(start, end) => inlined.sources[start as usize..end as usize].iter().for_each(|&inner| {
-                let guesses = inner.guesses.saturating_add(source.guesses).min(2);
-                found.push(FlowSource { guesses, ..nested(source.portion, inner) });
-            }),
+            State::Inlined(start, end) => {
+                let inner = inlined.sources[start as usize..end as usize].iter();
+                inner.for_each(|&inner| found.push(nested(source.portion, inner).then(source.way)));
+            }
             _ => found.push(source),
         }
     }
-}
 
-fn is_worth_a_row(target: FlowTarget, source: &FlowSource) -> bool {
-    match target.place {
-        _ if source.guesses > 1 => false,
-        // `[x][key]` calls no method of `x`.
-        Place::ENUMERATED | Place::FILLED | Place::INDEXED => source.portion != Portion::WRAPPED,
-        // The call itself makes that guess, and only of its own arguments.
-        _ => source.guesses == 0 || !target.gives_back(source),
+    fn is_worth_a_row(&self, target: FlowTarget, source: &FlowSource) -> bool {
+        match target.place {
+            _ if source.way.contains(Way::GUESSED_TWICE) => false,
+            // `[x][key]` calls no method of `x`.
+            Place::ENUMERATED | Place::FILLED | Place::INDEXED => source.portion != Portion::WRAPPED,
+            // The call itself makes that guess, and only of its own arguments.
+            _ => !self.counts_guesses || !target.gives_back(source),
+        }
     }
 }

@@ -29,7 +29,7 @@ use oxc_ast_visit::VisitJs;
 use oxc_span::GetSpan;
 use oxc_syntax::scope::ScopeFlags;
 use oxc_syntax::symbol::SymbolId;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::ledger::Ledger;
 use self::locals::{Local, Provider};
@@ -46,6 +46,7 @@ const MOST_ALIASES: usize = 64;
 
 pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
     let (symbols, references) = (outline.symbols.len(), outline.symbols.references);
+    let counts_guesses = outline.options.counts_guesses;
     outline.tables.names.reserve(references);
     let mut scanner = Scanner {
         paths: Paths::new(symbols, outline.drafts.len()),
@@ -58,14 +59,16 @@ pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
         own_function: false,
         uncertain: 0,
         function: None,
+        getters: FxHashSet::default(),
         parameters: None,
         locals: vec![Local::Unknown; symbols],
         guards: Vec::new(),
         loaded: FxHashMap::default(),
-        ledger: Ledger::new(symbols, references),
+        ledger: Ledger::new(symbols, references, counts_guesses),
         parameter_owners: vec![None; symbols],
         harmless_keys: FixedBitSet::with_capacity(symbols),
         own_keys: FixedBitSet::with_capacity(symbols),
+        rejecters: FxHashSet::default(),
         defaults: FxHashMap::default(),
         assigned: FxHashMap::default(),
         parsed: Vec::new(),
@@ -93,6 +96,8 @@ struct Scanner<'o, 'a> {
     uncertain: u32,
     /// Where the innermost function starts.
     function: Option<u32>,
+    /// Where those start that a mere read calls.
+    getters: FxHashSet<u32>,
     /// Where the parameters start of the innermost function that has `arguments`.
     parameters: Option<u32>,
     /// By symbol.
@@ -111,6 +116,8 @@ struct Scanner<'o, 'a> {
     harmless_keys: FixedBitSet,
     /// The variables that hold one of some object's own keys.
     own_keys: FixedBitSet,
+    /// The parameters that reject a promise.
+    rejecters: FxHashSet<SymbolId>,
     /// The default values of parameters.
     defaults: FxHashMap<SymbolId, &'a Expression<'a>>,
     assigned: FxHashMap<SymbolId, Assigned<'a>>,
@@ -174,7 +181,7 @@ impl<'a> Scanner<'_, 'a> {
                 self.paths.context = paths::Context::HELD;
                 self.flow(flows::value_of(self.node), it);
             }
-            Part::Key(it) => self.visit_expression(it),
+            Part::Key(it) => self.use_value(it, Usage::KEY),
             Part::Declarator(it) => self.visit_variable_declarator(it),
             Part::Property(it) => {
                 self.own_function = it.as_property().is_some_and(|it| is_function(&it.value));
@@ -200,13 +207,14 @@ impl<'a> Scanner<'_, 'a> {
     /// A member of a class, whose functions have the `this` that is current.
     fn element(&mut self, element: &'a ClassElement<'a>) {
         if let Some(key) = element.property_key().and_then(|key| key.as_expression()) {
-            self.visit_expression(key);
+            self.use_key(key);
         }
         match (element, super::ast::field_value(element)) {
             (ClassElement::MethodDefinition(method), _) => {
                 self.own_function = true;
+                self.getters.extend(method.kind.is_get().then_some(method.value.span.start));
                 self.visit_function(&method.value, ScopeFlags::Function);
-                self.note_iterator(method);
+                self.note_iterator(&method.key, method.value.span.start);
                 if method.kind.is_set() {
                     self.note_setter(&method.key, &method.value.params);
                 }
@@ -215,6 +223,10 @@ impl<'a> Scanner<'_, 'a> {
             (_, Some(value)) => {
                 self.own_function = is_function(value);
                 self.visit_expression(value);
+                element
+                    .property_key()
+                    .into_iter()
+                    .for_each(|key| self.note_iterator(key, value.get_inner_expression().span().start));
                 if let Some(key) = element.property_key().and_then(super::ast::key_text) {
                     self.note_property(self.outline.property_name(&key, self.class), value);
                 }

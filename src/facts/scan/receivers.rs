@@ -166,6 +166,7 @@ impl<'a> Scanner<'_, 'a> {
             Expression::NewExpression(new) if let Some((global, _)) = self.global_called(&new.callee) => {
                 builtins::is_collection(global) || builtins::is_view(global)
             }
+            Expression::ComputedMemberExpression(it) if self.is_list_of_builtins(&it.object) => true,
             _ => self.typing(value) == Typing::Language,
         }
     }

@@ -27,6 +27,18 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
+    /// The key of a class's member. One that is no plain reference is noted as a global, which no linker can place.
+    pub(super) fn use_key(&mut self, key: &Expression<'a>) {
+        let is_placed =
+            self.outline.chain(key, self.node).is_some_and(|(it, path)| it != Referent::Global && path.len() <= 2);
+        if is_placed {
+            self.use_value(key, Usage::KEY);
+        } else {
+            self.visit_expression(key);
+            self.refs.push((self.node, Ref::new(Referent::Global, &[], Usage::KEY)));
+        }
+    }
+
     pub(super) fn use_member(&mut self, member: &MemberExpression<'a>, usage: Usage, is_write: bool) {
         if static_name(member) == Some("exports") && self.outline.is_global(member.object(), "module") {
             return self.add_ref(Ref::new(self.outline.exports_referent(), &[], usage));

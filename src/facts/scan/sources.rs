@@ -5,12 +5,12 @@ use oxc_span::GetSpan;
 use smallvec::SmallVec;
 
 use super::Scanner;
-use super::ledger::{Holder, Sources, nested};
+use super::ledger::{Holder, Sources, nested, send};
 use super::locals::{LONGEST_TRAIL, Local};
 use crate::facts::ast::{as_member, property_text, static_name};
 use crate::facts::code::builtins::{self, Builtin, Method};
 use crate::facts::outline::{Binding, This};
-use crate::facts::{FlowSource, Name, NodeFlags, NodeKind, Place, Portion, Referent, name_is};
+use crate::facts::{FlowSource, Name, NodeFlags, NodeKind, Place, Portion, Referent, Way, name_is};
 
 /// Each call in a chain looks at the links before it, so the search is bounded.
 const DEEPEST_VALUE: u32 = 40;
@@ -130,14 +130,17 @@ impl<'a> Scanner<'_, 'a> {
                 return self.add_assigned_sources(it, portion, found, depth);
             }
             Expression::AwaitExpression(it) => return add(self, &it.argument, Portion::ITSELF),
-            Expression::TaggedTemplateExpression(it) => return add(self, &it.tag, Portion::ITSELF),
+            Expression::TaggedTemplateExpression(it) => return self.add_called(&it.tag, portion, found, depth),
             Expression::NewExpression(new) => {
-                let how = match self.global_called(&new.callee) {
-                    None => return add(self, &new.callee, Portion::ITSELF),
-                    Some((global, _)) if name_is!(global, "Promise" | "Proxy") => Portion::ITSELF,
-                    Some(_) => Portion::WRAPPED,
+                let arguments = new.arguments.iter().map(argument_value);
+                return match self.global_called(&new.callee) {
+                    None => self.add_called(&new.callee, portion, found, depth),
+                    Some((global, _)) if builtins::copies_data(global) => {}
+                    Some((global, _)) if name_is!(global, "Promise" | "Proxy") => {
+                        arguments.for_each(|it| self.add_called(it, portion, found, depth))
+                    }
+                    Some(_) => arguments.for_each(|it| add(self, it, Portion::WRAPPED)),
                 };
-                return new.arguments.iter().for_each(|it| add(self, argument_value(it), how));
             }
             Expression::CallExpression(call) => return self.add_results(call, portion, found, depth),
             Expression::ChainExpression(chain) if let ChainElement::CallExpression(call) = &chain.expression => {
@@ -148,6 +151,13 @@ impl<'a> Scanner<'_, 'a> {
             }
         };
         add_source(found, portion, source);
+    }
+
+    /// The value, and what it gives if it is called.
+    fn add_called(&mut self, value: &Expression<'a>, portion: Portion, found: &mut Sources, depth: u32) {
+        let before = found.len();
+        self.add_sources(value, portion, found, depth + 1);
+        send(&mut found[before..], Way::CALLED);
     }
 
     /// `cache ??= new Cache()` may give what was there.
@@ -181,8 +191,8 @@ impl<'a> Scanner<'_, 'a> {
             }
             Some(name) => {
                 // Where the object's class is known, its member takes no guess.
-                let of_class = self.class_made(object).map(|class| FlowSource::new(Place::VALUE, class, name));
-                add_source(found, portion, of_class);
+                let class = self.outline.options.counts_guesses.then(|| self.class_made(object)).flatten();
+                add_source(found, portion, class.map(|class| FlowSource::new(Place::VALUE, class, name)));
                 let known = self.known(object);
                 if let Some((import @ Referent::Import(_), [first, ..])) = known.as_ref().map(|it| (it.0, &it.1[..])) {
                     let namespace = FlowSource::new(Place::NAMESPACE, import, *first);
@@ -242,6 +252,25 @@ impl<'a> Scanner<'_, 'a> {
         (self.outline.resolve(it, self.node) == Binding::GLOBAL).then(|| Name::of(&it.name))
     }
 
+    /// Whether the flows of the function itself say which of its arguments it gives back. A near search does not follow
+    /// those, since they mix the arguments of all its calls.
+    fn is_followed(&self, callee: &Expression<'a>) -> bool {
+        match (callee.get_inner_expression(), self.this) {
+            _ if self.outline.options.counts_guesses => false,
+            (Expression::Identifier(name), _) => match self.outline.resolve(name, self.node) {
+                Binding::Local(symbol) => self.holds_function(symbol),
+                Binding::Referent(referent) => referent != Referent::Global,
+            },
+            (other, This::Instance(class)) if let Some(member) = as_member(other) => {
+                let instance = self.outline.tables.classes[class.index()].instance;
+                let method = self.member_name(member).and_then(|name| self.outline.member(instance, name));
+                matches!(member.object(), Expression::ThisExpression(_))
+                    && method.is_some_and(|it| !self.outline.drafts[it.index()].node.flags.contains(NodeFlags::GETTER))
+            }
+            _ => false,
+        }
+    }
+
     /// What a call may give back, or give to its callbacks: what the callee returns, and all that it was given.
     pub(super) fn add_results(&mut self, call: &CallExpression<'a>, portion: Portion, found: &mut Sources, depth: u32) {
         if let Some(&import) = self.loaded.get(&call.span.end) {
@@ -258,33 +287,31 @@ impl<'a> Scanner<'_, 'a> {
         if global.is_some_and(|global| name_is!(global, "Reflect")) && name_is!(name, "construct") {
             // As with `new`, what is made is of the first argument's class, or of the third's.
             let classes = call.arguments.iter().step_by(2).map(argument_value);
-            return classes.for_each(|class| self.add_sources(class, portion, found, depth + 1));
+            return classes.for_each(|class| self.add_called(class, portion, found, depth));
         }
         let contents = if portion == Portion::ITSELF { Portion::CONTENTS } else { portion };
-        let before = found.len();
-        let is_passed_on = name_is!(name, "then" | "catch" | "finally" | "call" | "apply" | "bind");
+        let is_borrowed = name_is!(name, "call" | "apply" | "bind");
+        let is_passed_on = is_borrowed || name_is!(name, "then" | "catch" | "finally");
         match member {
+            Some(member) if is_borrowed => self.add_called(member.object(), portion, found, depth),
             Some(member) if is_passed_on => self.add_sources(member.object(), portion, found, depth + 1),
             Some(member) if matches!(method, Some(Method::Reads | Method::Changes)) => {
                 self.add_sources(member.object(), contents, found, depth + 1);
                 if !self.is_builtin(member.object()) {
-                    self.add_sources(&call.callee, portion, found, depth + 1);
+                    self.add_called(&call.callee, portion, found, depth);
                 }
             }
-            _ if global.is_some() => {}
-            _ => self.add_sources(&call.callee, portion, found, depth + 1),
+            _ if global.is_some() || member.is_some_and(|it| self.is_builtin(it.object())) => {}
+            _ => self.add_called(&call.callee, portion, found, depth),
         }
-        for source in found[before..].iter_mut().filter(|source| source.name == name) {
-            source.place = match source.place {
-                Place::PROPERTY => Place::RESULT,
-                Place::FIELD => Place::OWN_RESULT,
-                other => other,
-            };
+        if self.is_followed(&call.callee) {
+            return;
         }
         let is_known = is_passed_on || method.is_some() || global.is_some();
         let given = found.len();
-        call.arguments.iter().for_each(|it| self.add_sources(argument_value(it), contents, found, depth + 1));
-        found[given..].iter_mut().filter(|_| !is_known).for_each(|source| source.guesses = 1);
+        call.arguments.iter().for_each(|it| self.add_called(argument_value(it), contents, found, depth));
+        // Calls within calls are one guess.
+        found[given..].iter_mut().filter(|_| !is_known).for_each(|source| source.way |= Way::GUESSED);
         // That `build(Service)` may give an instance is no guess. It leads no further than the class.
         for argument in call.arguments.iter().filter(|_| !is_known && member.is_none()) {
             let Some((referent, path)) = self.known(argument_value(argument)).filter(|it| it.1.len() < 2) else {

@@ -151,7 +151,6 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
             AstKind::ReturnStatement(ReturnStatement { argument: Some(value), .. })
             | AstKind::YieldExpression(YieldExpression { argument: Some(value), .. }) => self.note_returned(value),
             AstKind::ThrowStatement(it) => self.note_thrown(&it.argument),
-            AstKind::SpreadElement(it) => self.expose(Place::ENUMERATED, &it.argument),
             AstKind::JSXSpreadAttribute(it) => self.expose(Place::ENUMERATED, &it.argument),
             AstKind::JSXElement(it) => self.note_props(it),
             _ => {}
@@ -165,11 +164,22 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         self.guards.truncate(outer);
     }
 
+    fn visit_object_property_kind(&mut self, it: &ObjectPropertyKind<'a>) {
+        walk_js::walk_object_property_kind(self, it);
+        if let ObjectPropertyKind::SpreadProperty(spread) = it {
+            self.expose(Place::ENUMERATED, &spread.argument);
+        }
+    }
+
     fn visit_object_property(&mut self, it: &ObjectProperty<'a>) {
         let (key, outer) = (key_text(&it.key), self.paths.context);
         self.visit_property_key(&it.key);
         self.paths.context = self.property_context(key.as_deref().unwrap_or_default());
         let is_hook = matches!(key.as_deref(), Some("transform" | "load" | "process"));
+        // `get` may be a descriptor's, or a proxy's trap.
+        if it.kind == PropertyKind::Get || key.as_deref() == Some("get") {
+            self.getters.insert(it.value.span().start);
+        }
         self.plugin_hooks += u32::from(is_hook);
         self.visit_expression(&it.value);
         self.plugin_hooks -= u32::from(is_hook);
@@ -256,6 +266,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         let callee = &self.callee_of(&it.callee);
         self.note_evaluated(callee, &it.arguments);
         self.note_proxy(it);
+        self.note_executor(it);
         self.use_value(&it.callee, Usage::NEW);
         self.arguments(callee, Usage::NEW, &it.arguments);
     }

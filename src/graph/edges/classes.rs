@@ -1,8 +1,9 @@
 //! The edges and gates of classes: what comes with an instance, and what an escape opens.
 
 use super::Linker;
-use crate::facts::{ClassFlags, LocalId, Name, NodeFlags};
+use crate::facts::{ClassFlags, LocalId, Name, NodeFlags, Usage};
 use crate::graph::EdgeKind;
+use crate::graph::lookup::{Entity, Found};
 use crate::graph::names::keys;
 use crate::graph::program::{ClassSite, ModuleId, NodeId, Opening, Site};
 
@@ -69,10 +70,28 @@ impl Linker<'_, '_> {
     fn link_method(&mut self, holder: NodeId, method: LocalId) {
         let (facts, target) = (&self.program[self.module].facts, self.id(method));
         if facts.node(method).flags.contains(NodeFlags::IMPLICIT) {
-            return self.edge(holder, target, EdgeKind::Implicit);
+            return match self.symbols_naming(method) {
+                Some(symbols) => {
+                    self.links.gates.extend(symbols.into_iter().map(|it| (holder, it, EdgeKind::Implicit.to(target))))
+                }
+                None => self.edge(holder, target, EdgeKind::Implicit),
+            };
         }
         let names = keys(facts, method).into_iter().flatten().filter_map(|key| self.names.get(key));
         self.links.gates.extend(names.map(|name| (holder, name, EdgeKind::Named.to(target))));
+    }
+
+    /// Where each computed key of a class is a symbol that the repository made, only code that uses one can call them.
+    fn symbols_naming(&self, method: LocalId) -> Option<Vec<NodeId>> {
+        let (program, facts) = (self.program, &self.program[self.module].facts);
+        let (mut symbols, mut is_unsure) = (Vec::new(), facts.node(method).name != Name::COMPUTED);
+        for key in facts.refs_of(method).iter().filter(|it| it.usage.contains(Usage::KEY)) {
+            program.follow_ref(self.module, key, &mut |at: Found<'_>| match (at.entity, at.rest) {
+                (Entity::Node(site), []) if program.node(site).is_unique_symbol() => symbols.push(program.whole(site)),
+                _ => is_unsure = true,
+            });
+        }
+        (!is_unsure && !symbols.is_empty()).then_some(symbols)
     }
 
     /// `x.constructor.name` may be a static member of any class that is reached.

@@ -107,6 +107,7 @@ impl Visitor for Reference<'_, '_, '_> {
                 NodeId::new(program.id(site).index() + 1)
             }
             _ if usage.contains(Usage::DEFINITION) => program.id(site),
+            _ if usage.contains(Usage::KEY) && node.is_unique_symbol() => program.id(site),
             _ if usage.contains(Usage::CALL) && node.kind == NodeKind::FUNCTION => program.id(site),
             _ => program.whole(site),
         };

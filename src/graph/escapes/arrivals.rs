@@ -4,10 +4,11 @@ use std::num::NonZero;
 
 use super::inflows::Row;
 use super::queries::Sink;
-use super::spots::{Spot, callables, member_name};
+use super::spots::{Spot, callables, declared_spots, member_name};
 use crate::facts::code::builtins;
 use crate::facts::{
-    Flow, FlowSource, LocalId, Name, NodeFlags, NodeKind, POSITIONS, Place, Ref, Referent, TO_CALLBACKS, Usage,
+    Flow, FlowSource, LocalId, Name, NodeFlags, NodeKind, POSITIONS, Place, Portion, Ref, Referent, TO_CALLBACKS,
+    Usage, Way,
 };
 use crate::graph::lookup::{Entity, Found};
 use crate::graph::program::{ModuleId, Program, Site};
@@ -65,7 +66,7 @@ pub(super) fn arrivals(program: &Program<'_>, module: ModuleId, escapes: Escapes
     for (index, flow) in flows.iter().enumerate() {
         let (id, target) = (FlowId { module, number: NonZero::<u32>::MIN.saturating_add(index as u32) }, &flow.target);
         match target.place {
-            Place::PROPERTY => found.add(Spot::Property(target.name, Some(module)), id),
+            Place::PROPERTY => found.add_property(program, id, target.name, module, escapes),
             Place::LOCAL => found.add(Spot::Local(module, target.local()), id),
             // An interface of the repository may describe an object of a package.
             Place::TYPED_ARGUMENT | Place::PORT_ARGUMENT if escapes == Escapes::Far => {
@@ -82,12 +83,18 @@ pub(super) fn arrivals(program: &Program<'_>, module: ModuleId, escapes: Escapes
             Place::INDEXED => found.outside.push((id, Sink::Indexed)),
             Place::VALUE => program.follow_ref(module, &target.reference(), &mut |at: Found<'_>| {
                 if let Entity::Node(site) = at.entity {
-                    let as_member = member_name(program, site).map(|name| Spot::Property(name, Some(site.module)));
-                    [Spot::Value(site)].into_iter().chain(as_member).for_each(|spot| found.add(spot, id));
+                    found.add(Spot::Value(site), id);
+                    member_name(program, site)
+                        .into_iter()
+                        .for_each(|name| found.add_property(program, id, name, site.module, escapes));
                 }
             }),
             Place::GIVEN => found.add_given(program, id, flow),
             Place::CALLBACK => found.add_callback(program, id, flow),
+            Place::ARGUMENT if escapes == Escapes::Far && target.name == Name::NONE => {
+                found.add_argument(program, id, flow);
+                found.add_given_back(program, id, flow);
+            }
             Place::ARGUMENT | Place::METHOD_ARGUMENT => found.add_argument(program, id, flow),
             _ => found.outside.push((id, Sink::HandedOver)),
         }
@@ -110,6 +117,11 @@ fn is_constant(program: &Program<'_>, module: ModuleId, key: &Ref) -> bool {
     is_found && !is_unsure
 }
 
+fn is_fixed_function(program: &Program<'_>, site: Site) -> bool {
+    let flags = program.node(site).flags;
+    flags.contains(NodeFlags::CALLABLE) && !flags.contains(NodeFlags::REASSIGNED) || program.class_at(site).is_some()
+}
+
 /// Whether a module that this one imports has a class with a method of this name.
 fn imports_method(program: &Program<'_>, module: ModuleId, name: Name) -> bool {
     let mut imported = program[module].module.dependencies(Follow::Static).filter_map(|file| program.module_of(file));
@@ -128,6 +140,15 @@ impl Arrivals {
         let instances = facts.classes.iter().map(|class| site(class.instance));
         let spots = wholes.chain(instances.clone()).map(Spot::Value).chain(instances.map(Spot::Subclasses));
         self.at_spots.extend(spots.chain([Spot::Exports(module)]).map(|spot| (spot.key(), None)));
+    }
+
+    /// A function that was written elsewhere brings along what it gives to callbacks.
+    fn add_property(&mut self, program: &Program<'_>, id: FlowId, name: Name, module: ModuleId, escapes: Escapes) {
+        self.add(Spot::Property(name, Some(module)), id);
+        let is_passed = |it: &FlowSource| !it.way.contains(Way::RETURNED) && it.portion != Portion::WRAPPED;
+        if escapes == Escapes::Far && program[id.module].facts.sources_of(id.index()).iter().any(is_passed) {
+            self.add(Spot::MethodArgument(name, TO_CALLBACKS, Some(module)), id);
+        }
     }
 
     /// To the methods of that name in `module`.
@@ -158,6 +179,14 @@ impl Arrivals {
                     (0..POSITIONS).for_each(|position| self.add(Spot::Argument(function, position), id));
                 }
             }
+        });
+    }
+
+    /// A variable that is called may hold any function, and so one that gives back its argument.
+    fn add_given_back(&mut self, program: &Program<'_>, id: FlowId, Flow { target, .. }: &Flow) {
+        declared_spots(program, id.module, &target.reference(), &mut |spot| match spot {
+            Spot::Value(site) if is_fixed_function(program, site) => {}
+            _ => self.add(spot, id),
         });
     }
 

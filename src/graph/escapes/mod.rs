@@ -20,7 +20,7 @@ use self::steps::{Point, Step};
 use super::edges::Links;
 use super::names::Names;
 use super::program::{ClassSite, ModuleId, NodeId, Opening, Program, Site};
-use crate::facts::{Flow, FlowSource, LocalId, Place, Ref, Referent, Usage};
+use crate::facts::{FlowSource, LocalId, Place, Ref, Referent, Usage};
 use crate::modules::files_of;
 
 /// Several run at once. Each question is answered by the one that came to it first.
@@ -54,6 +54,7 @@ impl Search<'_, '_> {
         arrivals.outside.iter().for_each(|&(flow, sink)| self.follow(flow, Which::All, at(sink), None));
         for (flow, which) in arrivals.unplaced {
             self.follow(flow, which, at(Sink::Unplaced), Some(self.names.any_package().into()));
+            self.follow(flow, which, at(Sink::MaybeCalled), Some(self.names.any_caller().into()));
         }
         for flow in arrivals.to_values {
             self.follow(flow, Which::All, at(Sink::MaybeIndexed), Some(self.names.any_indexer().into()));
@@ -95,11 +96,8 @@ impl Search<'_, '_> {
     /// Once the flow's code is reached, and `condition` too, `query` holds for what the flow brings.
     fn follow(&mut self, flow: FlowId, which: Which, query: Query, condition: Option<Point>) {
         let facts = &self.program[flow.module].facts;
-        let Flow { node, target, .. } = facts.flows[flow.index()];
-        let site = Site { module: flow.module, node };
-        // A function that gives back its argument seems to give back those of all its calls, which only far escapes accept.
-        let counts = |source: &&FlowSource| which.has(source) && (query.is_far || !target.gives_back(source));
-        for source in facts.sources_of(flow.index()).iter().filter(counts) {
+        let site = Site { module: flow.module, node: facts.flows[flow.index()].node };
+        for source in facts.sources_of(flow.index()).iter().filter(|source| which.has(source)) {
             query.through(source).into_iter().for_each(|query| self.follow_source(site, source, query, condition));
         }
     }
@@ -111,7 +109,7 @@ impl Search<'_, '_> {
             return self.steps.extend(self.names.get(source.name).map(|name| step(name.into())));
         }
         spots_of(program, site.module, source, &mut |spot| {
-            let question = query.widen(spot, source).and_then(|spot| self.question(spot, query));
+            let question = query.widen(spot).and_then(|spot| self.question(spot, query));
             self.steps.extend(question.map(step));
         });
     }
@@ -127,7 +125,7 @@ impl Search<'_, '_> {
 
     /// What a query means for a name in other modules, for a class, and for the members of an object or a module.
     fn open(&mut self, from: Point, spot: Spot, query: Query) {
-        let (program, is_deep) = (self.program, !matches!(query.demand, Demand::Open(_)));
+        let (program, is_deep) = (self.program, query.is_deep());
         if let Some((spot, query)) = spot.anywhere().zip(query.after_guess()) {
             return self.ask(from, spot, query);
         }
@@ -157,16 +155,16 @@ impl Search<'_, '_> {
         let program = self.program;
         // A mixin's base, and what the fields and the iterator hold, flow to the instance node.
         self.ask(from, Spot::Value(class.site(program.class(class).instance)), query);
-        for parent in program.lineage(class).skip(1).filter(|_| query.is_far) {
+        for parent in program.lineage(class).skip(1).filter(|_| query.is_far()) {
             let inherited = self.inflows.find(Spot::Value(parent.site(program.class(parent).instance)));
             inherited.iter().flat_map(Known::flows).for_each(|flow| self.follow(flow, Which::All, query, Some(from)));
         }
-        if let Demand::Open(opening) | Demand::OpenContents(opening) = query.demand {
+        if let Demand::Open(opening, _) = query.demand {
             return self.edge(from, program.opening(class, opening, is_downward));
         }
         self.edge(from, program.opening(class, Opening::Methods, is_downward));
         self.edge(from, program.opening(class, Opening::Itself, is_downward));
-        let Some(query) = query.of_results() else { return };
+        let Some(query) = query.after_guess() else { return };
         for class in program.lineage(class) {
             for method in program.methods(class) {
                 self.ask(from, Spot::Value(class.site(method.node)), query);

@@ -1,7 +1,7 @@
 //! What is asked of the values at a spot, and how far the search for them goes.
 
 use super::spots::Spot;
-use crate::facts::{FlowSource, Place, Portion};
+use crate::facts::{FlowSource, Place, Portion, Way};
 use crate::graph::program::Opening;
 use crate::settings::Escapes;
 
@@ -16,6 +16,8 @@ pub(super) enum Sink {
     Unplaced,
     /// A function that may be one which indexes its parameter.
     MaybeIndexed,
+    /// A receiver that may be a function which calls `parameter[key]()`.
+    MaybeCalled,
     /// `{ ...value }`
     Enumerated,
     /// `value[key] = other`
@@ -26,84 +28,104 @@ pub(super) enum Sink {
 #[derive(Clone, Copy)]
 pub(super) enum Demand {
     /// Reaches its methods, its fields or its setters.
-    Open(Opening),
-    /// The same, for what it holds as well.
-    OpenContents(Opening),
+    Open(Opening, Depth),
     /// Calls all that it can get to, and does the same with the results.
     Anything,
 }
 
-/// Which guess may still be made. Were there no bound, nearly every class of a large program would seem to get everywhere.
+/// How far into the value that goes. Each includes those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Depth {
+    Itself,
+    /// What it holds.
+    Contents,
+    /// What the functions among all that return.
+    Results,
+}
+
+/// Which guesses the search may still make.
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Slack {
     Spent,
-    /// The sink is unsure itself. Far escapes may still guess, though not that unseen code takes what methods return.
+    /// The sink is unsure itself, which counts as the guess.
     Little,
-    Full,
+    One,
+    /// That of all far queries.
+    Endless,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Query {
     pub demand: Demand,
     slack: Slack,
-    /// The same for all the queries of one search.
-    pub is_far: bool,
 }
 
 impl Query {
     pub(super) fn at(sink: Sink, escapes: Escapes) -> Self {
-        let is_far = escapes == Escapes::Far;
-        let no_guess = if is_far { Slack::Spent } else { Slack::Little };
         let (demand, slack) = match sink {
-            Sink::HandedOver => (Demand::Anything, Slack::Full),
-            Sink::Indexed => (Demand::Open(Opening::Methods), Slack::Full),
+            Sink::HandedOver => (Demand::Anything, Slack::One),
+            Sink::Indexed => (Demand::Open(Opening::Methods, Depth::Itself), Slack::One),
             Sink::Unplaced => (Demand::Anything, Slack::Little),
-            Sink::MaybeIndexed => (Demand::Open(Opening::Methods), no_guess),
-            Sink::Enumerated => (Demand::Open(Opening::Fields), no_guess),
-            Sink::Filled => (Demand::Open(Opening::Setters), Slack::Little),
+            Sink::MaybeIndexed => (Demand::Open(Opening::Methods, Depth::Itself), Slack::Little),
+            Sink::MaybeCalled => (Demand::Open(Opening::Methods, Depth::Contents), Slack::Little),
+            Sink::Enumerated => (Demand::Open(Opening::Fields, Depth::Itself), Slack::Little),
+            Sink::Filled => (Demand::Open(Opening::Setters, Depth::Itself), Slack::Little),
         };
-        Self { demand, slack, is_far }
+        Self { demand, slack: if escapes == Escapes::Far { Slack::Endless } else { slack } }
     }
 
-    /// Each has its own, below 32.
+    pub(super) fn is_far(self) -> bool {
+        self.slack == Slack::Endless
+    }
+
+    /// Whether it concerns what the value holds.
+    pub(super) fn is_deep(self) -> bool {
+        !matches!(self.demand, Demand::Open(_, Depth::Itself))
+    }
+
+    /// Each query of one search has its own, below 32.
     pub(super) fn number(self) -> u32 {
         let demand = match self.demand {
             Demand::Anything => 0,
-            Demand::Open(opening) => 1 + 2 * opening as u32,
-            Demand::OpenContents(opening) => 2 + 2 * opening as u32,
+            Demand::Open(opening, depth) => 1 + 3 * opening as u32 + depth as u32,
         };
-        4 * demand + self.slack as u32
+        // Far and near queries never meet.
+        3 * demand + self.slack as u32 % 3
     }
 
     pub(super) fn after_guess(self) -> Option<Self> {
-        let least = if self.is_far { Slack::Little } else { Slack::Full };
-        (self.slack >= least).then_some(Self { slack: Slack::Spent, ..self })
+        match self.slack {
+            Slack::Endless => Some(self),
+            Slack::One => Some(Self { slack: Slack::Spent, ..self }),
+            Slack::Little | Slack::Spent => None,
+        }
     }
 
-    /// What is asked of the results of a class's methods, when this is asked of the class.
-    pub(super) fn of_results(self) -> Option<Self> {
-        self.after_guess().filter(|_| self.slack == Slack::Full)
-    }
-
-    /// Where to look for what a source brings from `spot`. A call may go to the method of that name in any module.
-    pub(super) fn widen(self, spot: Spot, source: &FlowSource) -> Option<Spot> {
-        let is_argument = matches!(spot, Spot::MethodArgument(..));
-        match self.is_far {
-            true if is_argument || matches!(source.place, Place::RESULT | Place::OWN_RESULT) => spot.anywhere(),
-            true => Some(spot),
-            false => (!is_argument || self.slack > Slack::Spent).then_some(spot),
+    /// Where to look for what is at `spot`. A far search takes a name for the same in all modules.
+    pub(super) fn widen(self, spot: Spot) -> Option<Spot> {
+        match (self.slack, spot) {
+            (Slack::Endless, _) => spot.anywhere().or(Some(spot)),
+            (Slack::Spent, Spot::MethodArgument(..)) => None,
+            _ => Some(spot),
         }
     }
 
     /// What is asked of a flow's source, when this is asked of its target.
     pub(super) fn through(self, source: &FlowSource) -> Option<Self> {
-        let is_of_other_object = matches!(source.place, Place::PROPERTY | Place::RESULT);
-        let demand = match (self.demand, source.portion) {
-            _ if is_of_other_object && !self.is_far && self.slack < Slack::Full => return None,
-            (Demand::Open(_), Portion::WRAPPED) => return None,
-            (Demand::Open(opening), Portion::CONTENTS) => Demand::OpenContents(opening),
-            (same, _) => same,
+        if source.place == Place::PROPERTY && matches!(self.slack, Slack::Spent | Slack::Little) {
+            return None;
+        }
+        let depth_by = |way: Way, portion: Portion| match (source.way.contains(way), source.portion == portion) {
+            (true, _) => Depth::Results,
+            (false, true) => Depth::Contents,
+            (false, false) => Depth::Itself,
         };
-        if source.guesses == 0 { Some(Self { demand, ..self }) } else { Self { demand, ..self }.after_guess() }
+        let demand = match self.demand {
+            Demand::Open(_, depth) if depth < depth_by(Way::RETURNED, Portion::WRAPPED) => return None,
+            Demand::Open(opening, depth) => Demand::Open(opening, depth.max(depth_by(Way::CALLED, Portion::CONTENTS))),
+            Demand::Anything => Demand::Anything,
+        };
+        let query = Self { demand, ..self };
+        if source.way.contains(Way::GUESSED) { query.after_guess() } else { Some(query) }
     }
 }

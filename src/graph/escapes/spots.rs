@@ -85,9 +85,7 @@ pub(super) fn callables(program: &Program<'_>, site: Site) -> impl Iterator<Item
 pub(super) fn spots_of(program: &Program<'_>, module: ModuleId, source: &FlowSource, visit: &mut dyn FnMut(Spot)) {
     let argument_of = |name| Spot::MethodArgument(name, source.position, Some(module));
     match (source.place, source.reference().referent()) {
-        (Place::PROPERTY | Place::FIELD | Place::RESULT | Place::OWN_RESULT, _) => {
-            visit(Spot::Property(source.name, Some(module)))
-        }
+        (Place::PROPERTY | Place::FIELD, _) => visit(Spot::Property(source.name, Some(module))),
         (Place::LOCAL, _) => visit(Spot::Local(module, source.local())),
         (Place::METHOD_ARGUMENT, _) => visit(argument_of(source.name)),
         (Place::NAMESPACE, _) => program.find_ref(module, &source.reference(), &mut |found: Found<'_>| {
