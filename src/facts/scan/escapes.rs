@@ -136,14 +136,14 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     /// `vi.spyOn(object, 'name')` and its kin.
-    fn note_spy(&mut self, &Callee { member, method, .. }: &Callee<'a>, arguments: &[Argument<'a>]) {
+    fn note_spy(&mut self, &Callee { method, origin, .. }: &Callee<'a>, arguments: &[Argument<'a>]) {
         if !name_is!(method, "spyOn" | "spy" | "stub" | "replace" | "replaceProperty" | "method") {
             return;
         }
         let object = argument_value(&arguments[0]);
         self.note_replaced(object);
-        let owner = member.and_then(|it| last_name(it.object()));
-        let is_of_text = name_is!(method, "replace") && !matches!(owner, Some("sinon" | "sandbox"));
+        // A text's `replace` has two arguments, and that of a sandbox of spies three.
+        let is_of_text = name_is!(method, "replace") && arguments.len() < 3 && origin.provider != Provider::OtherPackage;
         let is_placed =
             matches!(self.outline.chain(object, self.node), Some((Referent::Import(_) | Referent::Global, _)));
         self.names.extend((!is_of_text && !is_placed).then_some(Name::ANY_SPY));
