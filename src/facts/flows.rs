@@ -2,8 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::model::{byte_enum, flags};
-use super::{LocalId, Name, Ref, Referent, Usage};
+use super::model::byte_enum;
+use super::{LocalId, Name, Ref, Referent, Usage, Way};
 
 /// How many arguments of a call are told apart. Later ones share the last position.
 pub(crate) const POSITIONS: u8 = 4;
@@ -62,6 +62,8 @@ byte_enum! {
         TYPED_ARGUMENT = 17,
         /// `x[name] = value`: its setters are reached without their names.
         FILLED = 18,
+        /// An argument of any call of a value, such as a listener.
+        PASSED = 19,
     }
 }
 
@@ -73,30 +75,6 @@ byte_enum! {
         ITSELF = 1,
         /// `x[0]`, `pick(x)`: it, or anything that it holds.
         CONTENTS = 2,
-    }
-}
-
-flags! {
-    /// What else happens to a value on its way.
-    Way: u8 {
-        /// The source is called, and its result goes on.
-        const CALLED = 1 << 0;
-        /// The target is a function, which gives the value only when it is called.
-        const RETURNED = 1 << 1;
-        /// Something must be assumed: that a function gives back what it was given, or that a value is cast.
-        const GUESSED = 1 << 2;
-        const GUESSED_TWICE = 1 << 3;
-    }
-}
-
-impl Way {
-    /// This way, and then `later`.
-    fn then(self, later: Self) -> Self {
-        let mut whole = later | if later.contains(Self::CALLED) { self - Self::RETURNED } else { self };
-        if (self & later).contains(Self::GUESSED) {
-            whole |= Self::GUESSED_TWICE;
-        }
-        whole
     }
 }
 
@@ -117,7 +95,8 @@ pub(crate) struct FlowSource {
 pub(crate) struct FlowTarget {
     pub place: Place,
     pub position: u8,
-    pub(super) padding: u16,
+    /// 1 for an argument of `new`.
+    pub(super) constructs: u16,
     pub(super) base: u32,
     /// The `b` of `a.b.name(…)`.
     pub(super) member: Name,
@@ -126,7 +105,7 @@ pub(crate) struct FlowTarget {
 
 impl FlowSource {
     pub(super) fn new(place: Place, referent: Referent, name: Name) -> Self {
-        Self { base: referent.pack(), name, place, position: 0, portion: Portion::ITSELF, way: Way::empty() }
+        Self { base: referent.pack(), name, place, position: 0, portion: Portion::ITSELF, way: Way::DIRECT }
     }
 
     /// The same value, after it has gone a further way.
@@ -149,11 +128,15 @@ impl FlowSource {
 
 impl FlowTarget {
     pub(super) fn new(place: Place, referent: Referent, member: Name, name: Name) -> Self {
-        Self { place, position: 0, padding: 0, base: referent.pack(), member, name }
+        Self { place, position: 0, constructs: 0, base: referent.pack(), member, name }
     }
 
     pub(super) fn anywhere(place: Place, name: Name) -> Self {
         Self::new(place, Referent::Global, Name::NONE, name)
+    }
+
+    pub(crate) fn is_construction(&self) -> bool {
+        self.constructs != 0
     }
 
     /// What the function whose argument this is gives to its callbacks.

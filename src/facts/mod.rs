@@ -21,6 +21,7 @@ mod symbols;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod ways;
 
 use oxc_ast::ast::Program;
 use oxc_semantic::SemanticBuilder;
@@ -36,6 +37,7 @@ pub(crate) use self::paths::*;
 pub(crate) use self::symbols::{Symbols, symbol_of};
 pub(crate) use self::tables::Facts;
 use self::tables::Tables;
+pub(crate) use self::ways::Way;
 use crate::syntax::{self, Dialect, SyntaxError};
 
 /// The settings that change what the facts say.

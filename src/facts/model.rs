@@ -1,5 +1,6 @@
 //! The rows of a module's fact tables. All are plain bytes, so cached facts are used where they lie.
 
+use bitflags::bitflags;
 use bytemuck::{Pod, Zeroable};
 
 use super::Name;
@@ -33,10 +34,9 @@ macro_rules! flags {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
         #[repr(transparent)]
         pub(crate) struct $name($bits);
-        bitflags::bitflags! { impl $name: $bits { $($body)+ } }
+        bitflags! { impl $name: $bits { $($body)+ } }
     };
 }
-pub(super) use flags;
 
 index_type! {
     /// A node of one module.

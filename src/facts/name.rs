@@ -32,12 +32,10 @@ impl Name {
     pub(crate) const ANY_PROTOTYPE: Self = Self::of("[prototype]");
     /// Used by `x.constructor[key]`.
     pub(crate) const ANY_STATIC: Self = Self::of("[static]");
-    /// Used by code that may come by an object of a package.
+    /// Used by code that may come by an object of a package, or that calls unnamed methods as one might.
     pub(crate) const ANY_PACKAGE: Self = Self::of("[package]");
     /// Used by a function that reads a computed key of its parameter, and that any call of a value may go to.
     pub(crate) const ANY_INDEXER: Self = Self::of("[indexer]");
-    /// Used by one that calls it. Any call that cannot be placed may go there.
-    pub(crate) const ANY_CALLER: Self = Self::of("[caller]");
     /// Used by `spyOn(getClock(), 'now')`, whose object cannot be placed.
     pub(crate) const ANY_SPY: Self = Self::of("[spy]");
     /// Used by a module that sets such a spy as it loads.

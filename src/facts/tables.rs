@@ -222,6 +222,11 @@ impl<'a> Facts<'a> {
         self.classes.binary_search_by_key(&instance, |class| class.instance).ok().map(ClassId::new)
     }
 
+    /// Whether it is a `#member`, which only its own class can use, and only by name.
+    pub(crate) fn is_private(&self, member: LocalId) -> bool {
+        self.text(self.node(member).label).starts_with('#')
+    }
+
     /// The node as a person would name it: `Cache.evict`.
     pub(crate) fn label(&self, id: LocalId) -> String {
         let node = self.node(id);

@@ -40,7 +40,6 @@ impl<'m> Names<'m> {
         let fixed = [
             Name::ANY_PACKAGE,
             Name::ANY_INDEXER,
-            Name::ANY_CALLER,
             Name::ANY_PROTOTYPE,
             Name::ANY_STATIC,
             Name::EARLY_SPY,
@@ -95,10 +94,6 @@ impl<'m> Names<'m> {
 
     pub(super) fn any_indexer(&self) -> NodeId {
         self.ids[&Name::ANY_INDEXER]
-    }
-
-    pub(super) fn any_caller(&self) -> NodeId {
-        self.ids[&Name::ANY_CALLER]
     }
 
     pub(super) fn any_package(&self) -> NodeId {

@@ -3,14 +3,16 @@
 use std::ops::Range;
 
 use oxc_ast::ast::{Argument, CallExpression, Expression};
+use oxc_span::GetSpan;
 
 use super::Scanner;
 use super::callee::Callee;
 use super::flows::portions;
+use super::function_values::passed;
 use super::ledger::{Holder, Sources};
 use super::receivers::Recipient;
 use super::sources::{argument_value, property};
-use crate::facts::ast::{argument, as_member, last_name, parameters_of, static_name};
+use crate::facts::ast::{argument, as_member, is_member_of, last_name, parameters_of, static_name};
 use crate::facts::code::builtins;
 use crate::facts::outline::This;
 use crate::facts::symbol_of;
@@ -44,6 +46,12 @@ impl<'a> Scanner<'_, 'a> {
                     found
                 });
                 self.flow_to_parameters(parameters, |_, _| Sources::from_slice(sources));
+                if let Some(total) =
+                    parameters.items.first().filter(|_| name_is!(callee.method, "reduce" | "reduceRight"))
+                {
+                    let earlier = self.ledger.source(Holder::Result(argument.span().start)).then(Way::CALLED);
+                    self.flow_to_pattern(&total.pattern, &[earlier]);
+                }
             }
         }
     }
@@ -70,6 +78,12 @@ impl<'a> Scanner<'_, 'a> {
         } else if let Some(target) = self.declared_callback(value) {
             let given = self.given_by(recipient);
             self.ledger.add(self.node, target, given.as_slice());
+            if as_member(value).is_some_and(|it| matches!(it.object(), Expression::ThisExpression(_)))
+                && !self.outline.options.counts_guesses
+            {
+                // The linker sees which declared functions are values, but for the methods of `this`.
+                self.ledger.add(self.node, target, &passed().at_each_position());
+            }
         } else if let Some(symbol) = variable.filter(|&it| self.holds_function(it)) {
             let given = self.given_by(recipient);
             for position in 0..POSITIONS {
@@ -141,6 +155,11 @@ impl<'a> Scanner<'_, 'a> {
                 }
             }
             let count = builtins::values_given_to_callback(callee.method);
+            let is_listing = |it| ["keys", "values", "entries"].iter().any(|name| is_member_of(it, "Object", name));
+            if count > 0 && argument(arguments, 0).is_some_and(is_listing) {
+                let elements = portions(Portion::CONTENTS, &self.sources(list.object()));
+                self.ledger.add(self.node, FlowTarget::anywhere(Place::ENUMERATED, Name::NONE), &elements);
+            }
             self.give([list.object()], argument(arguments, 0), Usage::CALL, 0..count);
         } else if let Expression::CallExpression(table) = callee.value
             && matches!(last_name(&table.callee), Some("each" | "for"))

@@ -70,6 +70,20 @@ impl<'a> Scanner<'_, 'a> {
         self.inferred_type(value, LONGEST_TRAIL).and_then(|declared| self.entries_of(declared)).is_some()
     }
 
+    /// The same, or as one of the platform's holders of data, such as `Request`.
+    pub(super) fn is_plain_data(&self, value: &Expression<'a>) -> bool {
+        self.inferred_type(value, LONGEST_TRAIL).and_then(without_absence).is_some_and(|declared| match declared {
+            TSType::TSTypeReference(it)
+                if let TSTypeName::IdentifierReference(name) = &it.type_name
+                    && symbol_of(name).is_none()
+                    && name.name != "Record" =>
+            {
+                builtins::only_reads_data(Name::of(&name.name)) && name.name != "Object"
+            }
+            _ => self.entries_of(declared).is_some(),
+        })
+    }
+
     /// The declared type, also through constants and the elements of lists and dictionaries.
     fn inferred_type(&self, value: &Expression<'a>, steps: u32) -> Option<&'a TSType<'a>> {
         let steps = steps.checked_sub(1)?;
@@ -85,6 +99,7 @@ impl<'a> Scanner<'_, 'a> {
             }
             Expression::Identifier(name) => match self.local(name) {
                 Local::Constant(value) => self.inferred_type(value, steps),
+                Local::Taken(..) => self.own_field(value)?.declared,
                 // `for (const table of [first, second])`
                 Local::ElementOf(Expression::ArrayExpression(list)) => {
                     let mut all = list.elements.iter().map(|it| self.inferred_type(it.as_expression()?, steps.min(2)));

@@ -1,20 +1,18 @@
-//! Notes where values go to code that may call any of their methods: a call, a global, or a computed key.
+//! Notes where values go to code that may call any of their methods: a call, a global, or reflection.
 
 use oxc_ast::ast::*;
 use oxc_ast_visit::VisitJs;
-use oxc_syntax::symbol::SymbolId;
 
 use super::Scanner;
 use super::callee::Callee;
 use super::flows::{portions, position_of, value_of};
 use super::ledger::{Holder, Sources, send};
-use super::locals::{Local, Provider, plain_symbol};
+use super::locals::{Local, Provider};
 use super::receivers::Recipient;
 use super::sources::argument_value;
-use crate::facts::ast::{argument, as_member, first_identifier, is_member_of, last_name, parameters_of};
+use crate::facts::ast::{argument, as_member, first_identifier, parameters_of, string_value};
 use crate::facts::code::builtins::{self, Method};
 use crate::facts::outline::{Binding, This};
-use crate::facts::symbol_of;
 use crate::facts::{
     ClassFlags, ClassId, FlowSource, FlowTarget, Name, NodeFlags, NodeKind, POSITIONS, Place, Portion, Ref, Referent,
     Usage, Way, name_is,
@@ -25,106 +23,9 @@ const OWN_MATCHERS: &str = "toBe toEqual toStrictEqual toMatch* toThrow* toConta
     toHaveReturned* toBeCalled* toBeCloseTo toBeDefined toBeUndefined toBeNull toBeNaN toBeTruthy toBeFalsy toBeInstanceOf \
     toBeTypeOf toBeGreaterThan* toBeLessThan*";
 
-/// What is done with `object[key]`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Access {
-    Read,
-    Call,
-}
-
 impl<'a> Scanner<'_, 'a> {
     pub(super) fn expose(&mut self, place: Place, value: &Expression<'a>) {
         self.flow(FlowTarget::anywhere(place, Name::NONE), value);
-    }
-
-    /// `object[key]`, where the key can be any name.
-    pub(super) fn note_computed_member(&mut self, object: &Expression<'a>, key: &Expression<'a>, access: Access) {
-        if self.is_constructor(object) {
-            self.names.push(Name::ANY_STATIC);
-        }
-        if matches!(object.get_inner_expression(), Expression::ThisExpression(_))
-            && matches!(self.this, This::Unknown | This::Receiver)
-        {
-            self.computed_receivers += 1;
-        }
-        let variable = key.get_inner_expression().get_identifier_reference().and_then(symbol_of);
-        // The listing of an object's own keys is noted itself.
-        let is_listed = access == Access::Read && variable.is_some_and(|symbol| self.own_keys.contains(symbol.index()));
-        if is_listed || self.is_builtin(object) || self.names_no_method(key) {
-            return;
-        }
-        let mut sources = self.sources(object);
-        let name = self.written_out(self.alloc(object)).get_identifier_reference();
-        if access == Access::Read && self.is_dictionary(object) {
-            // Only a cast could put an instance there.
-            send(&mut sources, Way::GUESSED);
-        } else if name.and_then(symbol_of).is_some_and(|it| self.parameter_owners[it.index()].is_some()) {
-            // A call that cannot be placed may go to this function.
-            let gate = if access == Access::Call { Name::ANY_CALLER } else { Name::ANY_INDEXER };
-            sources.push(FlowSource::new(Place::METHOD, Referent::Global, gate));
-        }
-        let (referent, path) =
-            self.known(key).filter(|(_, path)| path.len() < 2).unwrap_or((Referent::Global, Default::default()));
-        let target = FlowTarget::new(Place::INDEXED, referent, Name::NONE, path.first().copied().unwrap_or_default());
-        self.ledger.add(self.node, target, &sources);
-    }
-
-    /// A number, or the key that a proxy's trap gets, which whoever uses the proxy names.
-    pub(super) fn names_no_method(&self, key: &Expression<'a>) -> bool {
-        let is_harmless = |symbol: SymbolId| {
-            self.harmless_keys.contains(symbol.index())
-                || matches!(self.outline.types[symbol.index()], Some(TSType::TSNumberKeyword(_)))
-        };
-        match key.get_inner_expression() {
-            Expression::NumericLiteral(_) | Expression::UpdateExpression(_) | Expression::UnaryExpression(_) => true,
-            Expression::BinaryExpression(it) if it.operator == BinaryOperator::Addition => {
-                it.right.is_number_literal() || self.names_no_method(&it.right) && self.names_no_method(&it.left)
-            }
-            Expression::BinaryExpression(_) => true,
-            Expression::Identifier(name) if symbol_of(name).is_some_and(is_harmless) => true,
-            other => last_name(other)
-                .is_some_and(|name| matches!(name, "i" | "j" | "idx" | "index" | "length") || name.ends_with("Index")),
-        }
-    }
-
-    /// Whether a key may name any method. Otherwise the names that it can be are noted.
-    pub(super) fn may_be_any_name(&mut self, key: &Expression<'a>) -> bool {
-        !self.note_method_pattern(self.alloc(key)) && !self.names_no_method(key)
-    }
-
-    /// `let at = 0`
-    pub(super) fn note_counter(&mut self, pattern: &BindingPattern<'a>, value: &Expression<'a>) {
-        if self.names_no_method(value) {
-            self.harmless_keys.extend(plain_symbol(pattern).map(|symbol| symbol.index()));
-        }
-    }
-
-    /// `for (const key of Object.keys(x))`
-    pub(super) fn note_own_keys(&mut self, pattern: &BindingPattern<'a>, list: &Expression<'a>) {
-        if matches!(list, Expression::CallExpression(call) if is_member_of(&call.callee, "Object", "keys")) {
-            self.own_keys.extend(plain_symbol(pattern).map(|symbol| symbol.index()));
-        }
-    }
-
-    /// `new Proxy(target, { get(target, key) {} })`
-    pub(super) fn note_proxy(&mut self, new: &'a NewExpression<'a>) {
-        match argument(&new.arguments, 1).filter(|_| new.callee.is_specific_id("Proxy")) {
-            Some(Expression::ObjectExpression(handler)) => {
-                let traps = handler.properties.iter().filter_map(|it| parameters_of(&it.as_property()?.value));
-                let keys = traps.filter_map(|parameters| plain_symbol(&parameters.items.get(1)?.pattern));
-                self.harmless_keys.extend(keys.map(|key| key.index()));
-            }
-            Some(handler) => self.expose(Place::INDEXED, handler),
-            None => {}
-        }
-    }
-
-    pub(super) fn note_unnamed_write(&mut self, target: &Expression<'a>) {
-        if matches!((target.get_inner_expression(), self.this), (Expression::ThisExpression(_), This::Instance(_))) {
-            self.names.push(Name::ANY_SETTER);
-        } else if !self.is_builtin(target) {
-            self.expose(Place::FILLED, target);
-        }
     }
 
     /// Code swaps a function of something imported, so that other modules' calls of it may be observed.
@@ -143,7 +44,8 @@ impl<'a> Scanner<'_, 'a> {
         let object = argument_value(&arguments[0]);
         self.note_replaced(object);
         // A text's `replace` has two arguments, and that of a sandbox of spies three.
-        let is_of_text = name_is!(method, "replace") && arguments.len() < 3 && origin.provider != Provider::OtherPackage;
+        let is_of_text =
+            name_is!(method, "replace") && arguments.len() < 3 && origin.provider != Provider::OtherPackage;
         let is_placed =
             matches!(self.outline.chain(object, self.node), Some((Referent::Import(_) | Referent::Global, _)));
         self.names.extend((!is_of_text && !is_placed).then_some(Name::ANY_SPY));
@@ -211,7 +113,9 @@ impl<'a> Scanner<'_, 'a> {
                 continue;
             }
             self.note_rejected(callee, &sources);
-            if let Some(member) = member.filter(|_| builtins::method(method) == Some(Method::Stores)) {
+            if let Some(member) = member.filter(|_| builtins::method(method) == Some(Method::Stores))
+                && !(index == 0 && self.hides_keys(member.object()))
+            {
                 self.store(member.object(), &sources);
             }
             let find = || {
@@ -230,7 +134,7 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     /// The functions of a test runner call nothing of what they are given but callbacks and what tests name.
-    fn is_test_function(&self, name: &IdentifierReference<'a>) -> bool {
+    pub(super) fn is_test_function(&self, name: &IdentifierReference<'a>) -> bool {
         let may_be_passed_on = matches!(&*name.name, "expect" | "assert" | "expectTypeOf" | "test" | "it" | "describe")
             || matches!(&*name.name, "beforeEach" | "afterEach" | "beforeAll" | "afterAll");
         // A helper of the repository is as likely to have one of these names.
@@ -257,14 +161,16 @@ impl<'a> Scanner<'_, 'a> {
             if let Some(owner) = self.parameter_owners[symbol.index()] {
                 let (result, mut given) = (self.ledger.target(Holder::Result(owner)), sources.clone());
                 // That `new Class(db)` shows `db` to others is a guess, as it is for the field of a known class.
-                send(&mut given, if usage == Usage::NEW { Way::RETURNED | Way::GUESSED } else { Way::RETURNED });
+                let constructed = Way::CALLED.then(Way::RETURNED).then(self.ledger.guess());
+                send(&mut given, if usage == Usage::NEW { constructed } else { Way::RETURNED });
                 self.ledger.add(self.node, result, &given);
                 let to_callbacks = self.ledger.target(Holder::Given(owner));
                 self.ledger.add(self.node, to_callbacks, sources);
             }
         }
         if let Some(target) = recipient.target {
-            self.ledger.add(self.node, FlowTarget { position, ..target }, sources);
+            let constructs = u16::from(usage == Usage::NEW);
+            self.ledger.add(self.node, FlowTarget { position, constructs, ..target }, sources);
         }
     }
 
@@ -289,6 +195,19 @@ impl<'a> Scanner<'_, 'a> {
         if name_is!(name, "assign" | "set" | "defineProperty" | "defineProperties") {
             rest().for_each(|value| self.note_stored(first, value));
         }
+        if let [_, key, descriptor] = arguments
+            && name_is!(name, "defineProperty")
+        {
+            let descriptor = argument_value(descriptor);
+            match key.as_expression().and_then(string_value) {
+                Some(key) => {
+                    let mut held = portions(Portion::CONTENTS, &self.sources(descriptor));
+                    send(&mut held, Way::CALLED);
+                    self.ledger.add(self.node, FlowTarget::anywhere(Place::PROPERTY, Name::of(key)), &held);
+                }
+                None => self.expose(Place::HANDED_OVER, descriptor),
+            }
+        }
         // A descriptor's `get` and `set` are called unnamed.
         if name_is!(name, "defineProperty" | "defineProperties" | "create") {
             self.names.extend(["get", "set", "value"].map(Name::of).into_iter().filter(|_| arguments.len() > 1));
@@ -301,8 +220,11 @@ impl<'a> Scanner<'_, 'a> {
         let Some(mut subject) = callee.member.filter(|_| name.strip_prefix("to").is_some_and(is_matcher)) else {
             return;
         };
-        let is_indexed =
-            name == "toHaveProperty" && argument(arguments, 0).is_some_and(|key| self.may_be_any_name(key));
+        let is_indexed = argument(arguments, 0).is_some_and(|first| match name {
+            "toHaveProperty" => self.may_be_any_name(first),
+            "toMatchObject" => self.is_parsed_data(self.alloc(first)),
+            _ => false,
+        });
         while let Some(inner) = as_member(subject.object()) {
             subject = inner;
         }
@@ -316,6 +238,13 @@ impl<'a> Scanner<'_, 'a> {
         } else if !OWN_MATCHERS.split(' ').any(is_own) {
             self.expose(Place::METHOD_ARGUMENT, value);
         }
+    }
+
+    /// Whether an object's keys may be written in no code.
+    fn is_parsed_data(&self, value: &'a Expression<'a>) -> bool {
+        let value = self.written_out(value);
+        matches!(value, Expression::CallExpression(_) | Expression::AwaitExpression(_))
+            || matches!(self.known(value), Some((Referent::Import(_), _)))
     }
 
     /// `['a', 'b'].forEach(name => …)`, before the callback is scanned.
@@ -333,7 +262,7 @@ impl<'a> Scanner<'_, 'a> {
     pub(super) fn note_field(&mut self, class: ClassId, value: &Expression<'a>) {
         let mut held = Sources::new();
         self.add_sources(value, Portion::WRAPPED, &mut held, 0);
-        send(&mut held, Way::GUESSED);
+        send(&mut held, self.ledger.guess());
         self.ledger.add(self.node, value_of(self.outline.tables.classes[class.index()].instance), &held);
         if let Some((referent, path)) = self.known(value)
             && matches!(self.origin(value).provider, Provider::OtherPackage | Provider::Colours)
@@ -390,6 +319,17 @@ impl<'a> Scanner<'_, 'a> {
     pub(super) fn note_superclass(&mut self, class: ClassId, superclass: &Expression<'a>) {
         let is_standard = self.global(superclass).is_some_and(builtins::is_standard);
         self.outline.tables.classes[class.index()].flags.set(ClassFlags::EXTENDS_STANDARD, is_standard);
+        if self.global(superclass).is_some_and(builtins::is_collection) {
+            // It holds what it is made with, and what any object is given by the methods that it inherits.
+            let instance = self.outline.tables.classes[class.index()].instance;
+            let stores = ["set", "add", "push", "of", "from"]
+                .map(|name| FlowSource::new(Place::METHOD_ARGUMENT, Referent::Global, Name::of(name)));
+            for given in
+                stores.into_iter().chain([FlowSource::new(Place::ARGUMENT, Referent::Node(instance), Name::NONE)])
+            {
+                self.ledger.add(self.node, value_of(instance), &portions(Portion::WRAPPED, &given.at_each_position()));
+            }
+        }
         match self.known(superclass).filter(|(_, path)| path.len() <= 2) {
             Some((referent, path)) => {
                 self.outline.tables.classes[class.index()].superclass = Ref::new(referent, &path, Usage::empty())

@@ -117,7 +117,7 @@ impl<'a> Scanner<'_, 'a> {
                 if let Some(methods) =
                     parameter.type_annotation.as_ref().and_then(|it| self.contract(&it.type_annotation))
                 {
-                    send(&mut sources, Way::GUESSED);
+                    send(&mut sources, self.ledger.guess());
                     sources
                         .extend(methods.into_iter().map(|name| FlowSource::new(Place::METHOD, Referent::Global, name)));
                 }
@@ -139,7 +139,7 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
-    fn flow_from_callers(&mut self, parameters: &FormalParameters<'a>, callee: FlowSource) {
+    pub(super) fn flow_from_callers(&mut self, parameters: &FormalParameters<'a>, callee: FlowSource) {
         self.flow_to_parameters(parameters, |_, position| Sources::from_slice(&[FlowSource { position, ..callee }]));
     }
 
@@ -212,16 +212,18 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
-    /// An instance holds what its iterator gives, as a list holds its elements.
-    pub(super) fn note_iterator(&mut self, key: &PropertyKey<'a>, function_start: u32) {
+    /// An instance holds what its iterator gives, as a list holds its elements, and one with `then` stands for its value.
+    pub(super) fn note_protocol(&mut self, key: &PropertyKey<'a>, function_start: u32) {
+        let (This::Instance(class) | This::Static(class)) = self.this else { return };
         let is_iterator = |key| ["iterator", "asyncIterator"].iter().any(|name| is_member_of(key, "Symbol", name));
-        if let This::Instance(class) | This::Static(class) = self.this
-            && key.as_expression().is_some_and(is_iterator)
-        {
-            let given = nested(Portion::WRAPPED, self.ledger.source(Holder::Result(function_start))).then(Way::CALLED);
-            let instance = self.outline.tables.classes[class.index()].instance;
-            self.ledger.add(self.node, value_of(instance), &[given]);
-        }
+        let given = if key.as_expression().is_some_and(is_iterator) {
+            nested(Portion::WRAPPED, self.ledger.source(Holder::Result(function_start))).then(Way::CALLED_THROUGH)
+        } else if key.is_specific_static_name("then") {
+            self.ledger.source(Holder::Given(function_start))
+        } else {
+            return;
+        };
+        self.ledger.add(self.node, value_of(self.outline.tables.classes[class.index()].instance), &[given]);
     }
 
     /// Whoever catches it may be a package.
@@ -248,7 +250,7 @@ impl<'a> Scanner<'_, 'a> {
         let Some(start) = self.function else { return };
         let mut sources = self.sources(value);
         if !sources.is_empty() {
-            send(&mut sources, if self.getters.contains(&start) { Way::empty() } else { Way::RETURNED });
+            send(&mut sources, if self.getters.contains(&start) { Way::DIRECT } else { Way::RETURNED });
             let result = self.ledger.target(Holder::Result(start));
             self.ledger.add(self.node, result, &sources);
         }

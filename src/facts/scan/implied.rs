@@ -2,14 +2,15 @@
 //!
 //! These functions open no class, since they use so little of what they are given. This is the little that they do.
 
-use oxc_ast::ast::Argument;
+use oxc_ast::ast::{Argument, Expression};
 use oxc_ast_visit::VisitJs;
 
 use super::Scanner;
 use super::callee::Callee;
-use super::sources::argument_value;
-use crate::facts::ast::{is_function, is_primitive, last_name};
-use crate::facts::{Name, Place, name_is};
+use super::flows::portions;
+use super::sources::{argument_value, property};
+use crate::facts::ast::{is_primitive, last_name, parameters_of};
+use crate::facts::{Name, Place, Portion, Way, name_is};
 
 /// The members that a function of this name uses.
 fn members_used_by(function: &str) -> &'static [&'static str] {
@@ -39,15 +40,30 @@ fn options_read_by(constructor: &str) -> &'static str {
 }
 
 impl<'a> Scanner<'_, 'a> {
+    /// A replacer is given all that the value holds, after `toJSON`. A list of keys in its place may name getters.
+    fn note_replacer(&mut self, value: &Expression<'a>, replacer: &'a Expression<'a>) {
+        if let Some(parameters) = parameters_of(self.written_out(replacer)) {
+            let mut given = portions(Portion::CONTENTS, &self.sources(value));
+            given.push(property(Name::of("toJSON")).then(Way::CALLED));
+            self.flow_to_parameters(parameters, |_, _| given.clone());
+        } else {
+            self.expose(Place::INDEXED, value);
+        }
+    }
+
     pub(super) fn note_implied_members(&mut self, callee: &Callee<'a>, arguments: &[Argument<'a>]) {
         let (function, global) = (callee.last, callee.global);
         self.names.extend(members_used_by(function).iter().copied().map(Name::of));
-        // `JSON.stringify(value, keys)` reads each of the keys, be it a getter.
-        if let [value, keys, ..] = arguments
-            && function == "stringify"
-            && !keys.as_expression().is_some_and(|it| is_primitive(it) || is_function(self.written_out(self.alloc(it))))
+        if let [value, second, ..] = arguments
+            && let second = self.alloc(argument_value(second))
+            && !is_primitive(second)
         {
-            self.expose(Place::INDEXED, argument_value(value));
+            match function {
+                "stringify" => self.note_replacer(argument_value(value), second),
+                // What a reviver makes may be read under any name.
+                "parse" if global.is_some() => self.expose(Place::HANDED_OVER, second),
+                _ => {}
+            }
         }
         let [_, .., options] = arguments else { return };
         // An object literal has no getters but its own, which come with it.

@@ -46,8 +46,7 @@ struct Inlined {
 }
 
 pub(super) struct Ledger {
-    /// A near search asks for the guesses on a value's way, and a far one for the calls. The rest is left out, so that
-    /// more sources are the same.
+    /// Whether the search will be near. It then asks only for the guesses on a way, so the rest is left out.
     counts_guesses: bool,
     numbers: FxHashMap<Holder, u32>,
     /// By holder, the last of its `entries`.
@@ -113,6 +112,11 @@ impl Ledger {
             moves: Vec::with_capacity(8 + references / 2),
             latest_moves: FxHashMap::with_capacity_and_hasher(references / 4, FxBuildHasher),
         }
+    }
+
+    /// The way of what only a near search must guess.
+    pub(super) fn guess(&self) -> Way {
+        if self.counts_guesses { Way::GUESSED } else { Way::DIRECT }
     }
 
     #[inline]
@@ -195,8 +199,8 @@ impl Ledger {
 
     #[inline]
     fn inline(&self, source: FlowSource, inlined: &mut Inlined, found: &mut Gathered, depth: u32) {
-        let unasked = if self.counts_guesses { Way::CALLED | Way::RETURNED } else { Way::GUESSED | Way::GUESSED_TWICE };
-        let source = FlowSource { way: source.way - unasked, ..source };
+        let way = if self.counts_guesses { source.way.only_guesses() } else { source.way };
+        let source = FlowSource { way, ..source };
         if source.place == Place::LOCAL { self.inline_local(source, inlined, found, depth) } else { found.push(source) }
     }
 
@@ -216,7 +220,11 @@ impl Ledger {
         match inlined.states[holder] {
             State::Inlined(start, end) => {
                 let inner = inlined.sources[start as usize..end as usize].iter();
-                inner.for_each(|&inner| found.push(nested(source.portion, inner).then(source.way)));
+                // A key that takes a value out of its container reads none of that value's members.
+                let way = |inner: FlowSource| {
+                    if inner.portion == Portion::WRAPPED { source.way.unkeyed() } else { source.way }
+                };
+                inner.for_each(|&inner| found.push(nested(source.portion, inner).then(way(inner))));
             }
             _ => found.push(source),
         }
@@ -224,7 +232,9 @@ impl Ledger {
 
     fn is_worth_a_row(&self, target: FlowTarget, source: &FlowSource) -> bool {
         match target.place {
-            _ if source.way.contains(Way::GUESSED_TWICE) => false,
+            _ if self.counts_guesses && source.way.guesses() > 1 => false,
+            // A far search follows arguments into functions and out again, but from a global not into mere values.
+            place if !self.counts_guesses && source.way.guesses() > 0 => place == Place::HANDED_OVER,
             // `[x][key]` calls no method of `x`.
             Place::ENUMERATED | Place::FILLED | Place::INDEXED => source.portion != Portion::WRAPPED,
             // The call itself makes that guess, and only of its own arguments.

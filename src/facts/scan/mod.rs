@@ -6,9 +6,11 @@ mod bases;
 mod callbacks;
 mod callee;
 mod commands;
+mod computed_keys;
 mod declared_types;
 mod escapes;
 mod flows;
+mod function_values;
 mod implied;
 mod json_keys;
 mod ledger;
@@ -57,6 +59,7 @@ pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
         class: None,
         this: This::Unknown,
         own_function: false,
+        placed_function: None,
         uncertain: 0,
         function: None,
         getters: FxHashSet::default(),
@@ -92,6 +95,8 @@ struct Scanner<'o, 'a> {
     this: This,
     /// Whether the next function is the node's own, which has the node's `this`.
     own_function: bool,
+    /// Where the parameters start of the next function, if all its calls are seen, so that it is no mere value.
+    placed_function: Option<u32>,
     /// How many functions, branches and loops are around the code: at 0 it surely runs on load.
     uncertain: u32,
     /// Where the innermost function starts.
@@ -214,7 +219,7 @@ impl<'a> Scanner<'_, 'a> {
                 self.own_function = true;
                 self.getters.extend(method.kind.is_get().then_some(method.value.span.start));
                 self.visit_function(&method.value, ScopeFlags::Function);
-                self.note_iterator(&method.key, method.value.span.start);
+                self.note_protocol(&method.key, method.value.span.start);
                 if method.kind.is_set() {
                     self.note_setter(&method.key, &method.value.params);
                 }
@@ -226,7 +231,7 @@ impl<'a> Scanner<'_, 'a> {
                 element
                     .property_key()
                     .into_iter()
-                    .for_each(|key| self.note_iterator(key, value.get_inner_expression().span().start));
+                    .for_each(|key| self.note_protocol(key, value.get_inner_expression().span().start));
                 if let Some(key) = element.property_key().and_then(super::ast::key_text) {
                     self.note_property(self.outline.property_name(&key, self.class), value);
                 }

@@ -171,6 +171,14 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
+    /// Whether a value is surely a weak collection, from which no code can get a key.
+    pub(super) fn hides_keys(&self, value: &Expression<'a>) -> bool {
+        let Some(Expression::NewExpression(new)) = self.first_value(value).map(Expression::get_inner_expression) else {
+            return false;
+        };
+        self.global(&new.callee).is_some_and(|class| name_is!(class, "WeakMap" | "WeakSet"))
+    }
+
     /// The `Builder` in `new Builder().add(x)`, or in a constant that holds that.
     pub(super) fn class_made(&self, object: &Expression<'a>) -> Option<Referent> {
         let mut maker = self.first_value(object).unwrap_or(object).get_inner_expression();
@@ -190,18 +198,25 @@ impl<'a> Scanner<'_, 'a> {
     /// What a constant holds, or a field of `this` at first.
     pub(super) fn first_value(&self, object: &Expression<'a>) -> Option<&'a Expression<'a>> {
         match object.get_inner_expression() {
-            Expression::Identifier(name) => self.constant(name),
+            Expression::Identifier(name) if let Some(value) = self.constant(name) => Some(value),
             other => self.own_field(other)?.value.filter(|value| !value.is_literal() && !value.is_undefined()),
         }
     }
 
+    /// `this.field`, or the variable of `const { field } = this`.
     pub(super) fn own_field(&self, value: &Expression<'a>) -> Option<&Field<'a>> {
-        let member = as_member(value)?;
-        match (member.object(), self.this) {
-            (Expression::ThisExpression(_), This::Instance(class) | This::Static(class)) => {
-                self.fields.get(&(class, self.member_name(member)?))
+        let (This::Instance(class) | This::Static(class)) = self.this else { return None };
+        let name = match (value, as_member(value)) {
+            (Expression::Identifier(it), _)
+                if let Local::Taken(Expression::ThisExpression(_), name) = self.local(it) =>
+            {
+                name
             }
-            _ => None,
-        }
+            (_, Some(member)) if matches!(member.object(), Expression::ThisExpression(_)) => {
+                self.member_name(member)?
+            }
+            _ => return None,
+        };
+        self.fields.get(&(class, name))
     }
 }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::Scanner;
 use super::callee::Callee;
-use super::escapes::Access;
+use super::computed_keys::Access;
 use crate::facts::ast::{as_member, key_text, static_name};
 use crate::facts::outline::{Binding, This};
 use crate::facts::{ClassFlags, LocalId, ModuleFlags, Name, NodeFlags, Place, Ref, Referent, Usage, name_is};
@@ -142,6 +142,9 @@ impl<'a> Scanner<'_, 'a> {
             Binding::Local(symbol) => {
                 self.note_used_symbol(symbol, identifier);
                 self.note_taken_key(symbol, path);
+                if !usage.contains(Usage::CALL) || !path.is_empty() {
+                    self.note_local_value(symbol);
+                }
                 self.use_original(symbol, path, usage);
             }
             Binding::Referent(Referent::Global) => self.use_global(Name::of(&identifier.name), path, usage),

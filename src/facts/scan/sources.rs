@@ -5,9 +5,10 @@ use oxc_span::GetSpan;
 use smallvec::SmallVec;
 
 use super::Scanner;
+use super::function_values::passed;
 use super::ledger::{Holder, Sources, nested, send};
 use super::locals::{LONGEST_TRAIL, Local};
-use crate::facts::ast::{as_member, property_text, static_name};
+use crate::facts::ast::{as_member, first_identifier, last_name, property_text, static_name};
 use crate::facts::code::builtins::{self, Builtin, Method};
 use crate::facts::outline::{Binding, This};
 use crate::facts::{FlowSource, Name, NodeFlags, NodeKind, Place, Portion, Referent, Way, name_is};
@@ -178,7 +179,15 @@ impl<'a> Scanner<'_, 'a> {
         // A list's elements come in without their positions, so `list[0]` may be any of them.
         if member.is_computed() && property_text(member).is_none_or(|key| key.parse::<u32>().is_ok()) {
             let portion = if portion == Portion::ITSELF { Portion::CONTENTS } else { portion };
+            let before = found.len();
             self.add_sources(object, portion, found, depth + 1);
+            if let MemberExpression::ComputedMemberExpression(it) = member
+                && found.len() > before
+                && !self.outline.options.counts_guesses
+                && self.may_read_class_member(it)
+            {
+                send(&mut found[before..], Way::KEYED);
+            }
         }
         match self.member_name(member) {
             None => {}
@@ -190,6 +199,12 @@ impl<'a> Scanner<'_, 'a> {
                 found.push(nested(portion, FlowSource { place: Place::FIELD, ..property(name) }))
             }
             Some(name) => {
+                // `Promise.allSettled` and `Promise.any` hand on rejections under these names.
+                add_source(found, portion, name_is!(name, "reason" | "errors").then(|| property(Name::THROWN)));
+                // A spy is a value, and keeps what it is called with.
+                if name_is!(name, "calls" | "lastCall") && last_name(object) == Some("mock") {
+                    found.extend(passed().at_each_position());
+                }
                 // Where the object's class is known, its member takes no guess.
                 let class = self.outline.options.counts_guesses.then(|| self.class_made(object)).flatten();
                 add_source(found, portion, class.map(|class| FlowSource::new(Place::VALUE, class, name)));
@@ -252,25 +267,6 @@ impl<'a> Scanner<'_, 'a> {
         (self.outline.resolve(it, self.node) == Binding::GLOBAL).then(|| Name::of(&it.name))
     }
 
-    /// Whether the flows of the function itself say which of its arguments it gives back. A near search does not follow
-    /// those, since they mix the arguments of all its calls.
-    fn is_followed(&self, callee: &Expression<'a>) -> bool {
-        match (callee.get_inner_expression(), self.this) {
-            _ if self.outline.options.counts_guesses => false,
-            (Expression::Identifier(name), _) => match self.outline.resolve(name, self.node) {
-                Binding::Local(symbol) => self.holds_function(symbol),
-                Binding::Referent(referent) => referent != Referent::Global,
-            },
-            (other, This::Instance(class)) if let Some(member) = as_member(other) => {
-                let instance = self.outline.tables.classes[class.index()].instance;
-                let method = self.member_name(member).and_then(|name| self.outline.member(instance, name));
-                matches!(member.object(), Expression::ThisExpression(_))
-                    && method.is_some_and(|it| !self.outline.drafts[it.index()].node.flags.contains(NodeFlags::GETTER))
-            }
-            _ => false,
-        }
-    }
-
     /// What a call may give back, or give to its callbacks: what the callee returns, and all that it was given.
     pub(super) fn add_results(&mut self, call: &CallExpression<'a>, portion: Portion, found: &mut Sources, depth: u32) {
         if let Some(&import) = self.loaded.get(&call.span.end) {
@@ -304,16 +300,21 @@ impl<'a> Scanner<'_, 'a> {
             _ if global.is_some() || member.is_some_and(|it| self.is_builtin(it.object())) => {}
             _ => self.add_called(&call.callee, portion, found, depth),
         }
-        if self.is_followed(&call.callee) {
+        let is_near = self.outline.options.counts_guesses;
+        // No collection gives back a key, and a far search sees what other methods of these names do.
+        if !is_near && global.is_none() && name_is!(name, "get" | "at" | "slice" | "delete") {
             return;
         }
-        let is_known = is_passed_on || method.is_some() || global.is_some();
+        let is_table = || {
+            name_is!(name, "each" | "for") && first_identifier(&call.callee).is_some_and(|it| self.is_test_function(it))
+        };
+        let is_known = is_passed_on || method.is_some() || global.is_some() || is_table();
         let given = found.len();
         call.arguments.iter().for_each(|it| self.add_called(argument_value(it), contents, found, depth));
         // Calls within calls are one guess.
-        found[given..].iter_mut().filter(|_| !is_known).for_each(|source| source.way |= Way::GUESSED);
+        found[given..].iter_mut().filter(|_| !is_known).for_each(|source| source.way = Way::CALLED.then(Way::GUESSED));
         // That `build(Service)` may give an instance is no guess. It leads no further than the class.
-        for argument in call.arguments.iter().filter(|_| !is_known && member.is_none()) {
+        for argument in call.arguments.iter().filter(|_| is_near && !is_known && member.is_none()) {
             let Some((referent, path)) = self.known(argument_value(argument)).filter(|it| it.1.len() < 2) else {
                 continue;
             };

@@ -8,12 +8,14 @@ use oxc_syntax::scope::ScopeFlags;
 
 use super::Scanner;
 use super::callee::Callee;
-use super::escapes::Access;
+use super::computed_keys::Access;
 use super::ledger::Holder;
 use super::locals::{Local, plain_symbol};
 use super::paths::{Context, looks_like_path};
 use super::sources::property;
-use crate::facts::ast::{as_member, decorators_of, is_erased, is_primitive, key_text, parameters_of, static_name};
+use crate::facts::ast::{
+    as_member, decorators_of, is_erased, is_function, is_primitive, key_text, parameters_of, static_name,
+};
 use crate::facts::outline::{This, stays_with_owner};
 use crate::facts::symbols::{Level, symbol_of};
 use crate::facts::{Evidence, FlowSource, ModuleFlags, Name, NodeFlags, PathUse, Place, Ref, Referent, Usage};
@@ -42,6 +44,8 @@ impl<'a> Scanner<'_, 'a> {
         let is_own = std::mem::take(&mut self.own_function);
         if is_own {
             self.note_own_function(parameters, start);
+        } else {
+            self.note_inner_function(parameters);
         }
         let outer = (self.function.replace(start), std::mem::replace(&mut self.paths.context, Context::HELD));
         self.uncertain += 1;
@@ -65,6 +69,7 @@ impl<'a> Scanner<'_, 'a> {
             self.outline.tables.header.test_count += 1;
         }
         self.note_held_callee(callee);
+        self.note_bound_method(callee);
         self.note_evaluated(callee, &call.arguments);
         self.use_value(&call.callee, usage);
         self.note_iteration(callee, &call.arguments);
@@ -84,6 +89,11 @@ impl<'a> Scanner<'_, 'a> {
         let (outer, [first, others]) = (self.paths.context, self.argument_contexts(callee, arguments));
         for (index, argument) in arguments.iter().enumerate() {
             self.paths.context = if index == 0 { first } else { others };
+            if let Some(function) =
+                argument.as_expression().filter(|it| is_function(it) && self.keeps_no_callback(callee))
+            {
+                self.place_function(function);
+            }
             self.visit_argument(argument);
             let Some(Expression::Identifier(name)) = argument.as_expression().map(Expression::get_inner_expression)
             else {
@@ -223,6 +233,10 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
                 }
                 self.use_member(target, Usage::empty(), true);
                 let computed_receivers = self.computed_receivers;
+                if matches!(target.object(), Expression::ThisExpression(_)) {
+                    // It is as good as a method.
+                    self.place_function(&it.right);
+                }
                 self.visit_expression(&it.right);
                 // `A.prototype.run = function (name) { this[name]() }` may call any method of `A`.
                 if self.computed_receivers > computed_receivers {
@@ -333,6 +347,9 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
             self.note_local_constant(symbol, value);
         }
         let first = self.outline.tables.paths.len();
+        if symbol.is_some_and(|symbol| !self.outline.is_reassigned(symbol)) {
+            self.place_function(value);
+        }
         if !self.use_destructured(&it.id, value) {
             self.visit_expression(value);
         }
@@ -360,6 +377,9 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         };
         if let Some(symbol) = it.id.as_ref().and_then(|id| id.symbol_id.get()).filter(|_| !self.own_function) {
             self.note_local_function(symbol, &it.params, it.span.start);
+            if it.is_declaration() {
+                self.placed_function = Some(it.params.span.start);
+            }
         }
         self.function(&it.params, it.span.start, |scanner| walk_js::walk_function(scanner, it, flags));
         (self.this, self.parameters) = outer;

@@ -31,7 +31,7 @@ impl Linker<'_, '_> {
                 None => self.link_method(instance, member.node),
             }
             // Only its own class can call it, and only by name.
-            if facts.text(facts.node(member.node).label).starts_with('#') {
+            if facts.is_private(member.node) {
                 continue;
             }
             self.edge(methods, method, EdgeKind::Escape);

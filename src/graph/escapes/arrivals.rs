@@ -4,11 +4,10 @@ use std::num::NonZero;
 
 use super::inflows::Row;
 use super::queries::Sink;
-use super::spots::{Spot, callables, declared_spots, member_name};
+use super::spots::{Spot, callables, member_name};
 use crate::facts::code::builtins;
 use crate::facts::{
-    Flow, FlowSource, LocalId, Name, NodeFlags, NodeKind, POSITIONS, Place, Portion, Ref, Referent, TO_CALLBACKS,
-    Usage, Way,
+    Flow, FlowSource, LocalId, Name, NodeFlags, NodeKind, POSITIONS, Place, Portion, Ref, Referent, TO_CALLBACKS, Usage,
 };
 use crate::graph::lookup::{Entity, Found};
 use crate::graph::program::{ModuleId, Program, Site};
@@ -33,16 +32,24 @@ impl FlowId {
     pub(super) fn index(self) -> usize {
         self.number.get() as usize - 1
     }
+
+    /// The code that moves the value.
+    pub(super) fn site(self, program: &Program<'_>) -> Site {
+        Site { module: self.module, node: program[self.module].facts.flows[self.index()].node }
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Arrivals {
+    is_far: bool,
     pub at_spots: Vec<Row>,
     pub outside: Vec<(FlowId, Sink)>,
     /// To a receiver or a function that cannot be placed, and so may be a package's.
     pub unplaced: Vec<(FlowId, Which)>,
-    /// To a function that is only known as a value, and so may be any.
+    /// To a function that is only known as a value. A near search does not follow these into any.
     pub to_values: Vec<FlowId>,
+    /// The properties that may be given a function which was written elsewhere.
+    pub holders: Vec<(FlowId, Name)>,
 }
 
 /// Which of a flow's sources count.
@@ -61,17 +68,23 @@ impl Which {
 
 pub(super) fn arrivals(program: &Program<'_>, module: ModuleId, escapes: Escapes) -> Arrivals {
     let flows = program[module].facts.flows;
-    let mut found = Arrivals { at_spots: Vec::with_capacity(flows.len() * 3 / 2), ..Arrivals::default() };
+    let mut found = Arrivals {
+        is_far: escapes == Escapes::Far,
+        at_spots: Vec::with_capacity(flows.len() * 3 / 2),
+        ..Arrivals::default()
+    };
     found.add_spots_with_parts(program, module);
+    if module.index() == 0 {
+        // These are no one module's, and lead on to calls of properties.
+        found.at_spots.extend((0..POSITIONS).map(|position| (Spot::Passed(position, false).key(), None)));
+    }
     for (index, flow) in flows.iter().enumerate() {
         let (id, target) = (FlowId { module, number: NonZero::<u32>::MIN.saturating_add(index as u32) }, &flow.target);
         match target.place {
-            Place::PROPERTY => found.add_property(program, id, target.name, module, escapes),
+            Place::PROPERTY => found.add_property(program, id, target.name, module),
             Place::LOCAL => found.add(Spot::Local(module, target.local()), id),
             // An interface of the repository may describe an object of a package.
-            Place::TYPED_ARGUMENT | Place::PORT_ARGUMENT if escapes == Escapes::Far => {
-                found.add_unplaced(program, id, flow)
-            }
+            Place::TYPED_ARGUMENT | Place::PORT_ARGUMENT if found.is_far => found.add_unplaced(program, id, flow),
             Place::OWN_ARGUMENT | Place::TYPED_ARGUMENT => found.add_by_name(id, flow, module),
             Place::PORT_ARGUMENT => {
                 found.add_by_name(id, flow, module);
@@ -86,15 +99,11 @@ pub(super) fn arrivals(program: &Program<'_>, module: ModuleId, escapes: Escapes
                     found.add(Spot::Value(site), id);
                     member_name(program, site)
                         .into_iter()
-                        .for_each(|name| found.add_property(program, id, name, site.module, escapes));
+                        .for_each(|name| found.add_property(program, id, name, site.module));
                 }
             }),
             Place::GIVEN => found.add_given(program, id, flow),
             Place::CALLBACK => found.add_callback(program, id, flow),
-            Place::ARGUMENT if escapes == Escapes::Far && target.name == Name::NONE => {
-                found.add_argument(program, id, flow);
-                found.add_given_back(program, id, flow);
-            }
             Place::ARGUMENT | Place::METHOD_ARGUMENT => found.add_argument(program, id, flow),
             _ => found.outside.push((id, Sink::HandedOver)),
         }
@@ -117,11 +126,6 @@ fn is_constant(program: &Program<'_>, module: ModuleId, key: &Ref) -> bool {
     is_found && !is_unsure
 }
 
-fn is_fixed_function(program: &Program<'_>, site: Site) -> bool {
-    let flags = program.node(site).flags;
-    flags.contains(NodeFlags::CALLABLE) && !flags.contains(NodeFlags::REASSIGNED) || program.class_at(site).is_some()
-}
-
 /// Whether a module that this one imports has a class with a method of this name.
 fn imports_method(program: &Program<'_>, module: ModuleId, name: Name) -> bool {
     let mut imported = program[module].module.dependencies(Follow::Static).filter_map(|file| program.module_of(file));
@@ -130,6 +134,8 @@ fn imports_method(program: &Program<'_>, module: ModuleId, name: Name) -> bool {
 
 impl Arrivals {
     fn add(&mut self, spot: Spot, id: FlowId) {
+        // A far search asks for a name in all modules at once.
+        let spot = spot.anywhere().filter(|_| self.is_far).unwrap_or(spot);
         self.at_spots.push((spot.key(), Some(id)));
     }
 
@@ -143,11 +149,12 @@ impl Arrivals {
     }
 
     /// A function that was written elsewhere brings along what it gives to callbacks.
-    fn add_property(&mut self, program: &Program<'_>, id: FlowId, name: Name, module: ModuleId, escapes: Escapes) {
+    fn add_property(&mut self, program: &Program<'_>, id: FlowId, name: Name, module: ModuleId) {
         self.add(Spot::Property(name, Some(module)), id);
-        let is_passed = |it: &FlowSource| !it.way.contains(Way::RETURNED) && it.portion != Portion::WRAPPED;
-        if escapes == Escapes::Far && program[id.module].facts.sources_of(id.index()).iter().any(is_passed) {
+        let is_passed = |it: &FlowSource| it.way.returns() == 0 && it.portion != Portion::WRAPPED;
+        if self.is_far && program[id.module].facts.sources_of(id.index()).iter().any(is_passed) {
             self.add(Spot::MethodArgument(name, TO_CALLBACKS, Some(module)), id);
+            self.holders.push((id, name));
         }
     }
 
@@ -182,22 +189,21 @@ impl Arrivals {
         });
     }
 
-    /// A variable that is called may hold any function, and so one that gives back its argument.
-    fn add_given_back(&mut self, program: &Program<'_>, id: FlowId, Flow { target, .. }: &Flow) {
-        declared_spots(program, id.module, &target.reference(), &mut |spot| match spot {
-            Spot::Value(site) if is_fixed_function(program, site) => {}
-            _ => self.add(spot, id),
-        });
-    }
-
     fn add_unplaced(&mut self, program: &Program<'_>, id: FlowId, flow: &Flow) {
         let name = flow.target.name;
         self.add_by_name(id, flow, id.module);
-        self.to_values.extend((name == Name::NONE).then_some(id));
+        if name == Name::NONE && self.is_far {
+            self.add(Spot::Passed(flow.target.position, false), id);
+            if flow.target.is_construction() {
+                self.add(Spot::Passed(flow.target.position, true), id);
+            }
+        } else if name == Name::NONE {
+            self.to_values.push(id);
+        }
         if name == Name::STORED {
             // What is assigned to a property mostly goes into a record.
             self.unplaced.push((id, Which::HandedStraight));
-        } else if name == Name::NONE || !imports_method(program, id.module, name) {
+        } else if name == Name::NONE || self.is_far || !imports_method(program, id.module, name) {
             self.unplaced.push((id, Which::All));
         }
     }

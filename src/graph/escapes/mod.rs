@@ -5,10 +5,12 @@
 //! run every step of it.
 
 mod arrivals;
+mod depth;
 mod inflows;
 mod queries;
 mod spots;
 mod steps;
+mod values;
 
 use rayon::prelude::*;
 
@@ -17,17 +19,20 @@ use self::inflows::{Inflows, Known};
 use self::queries::{Demand, Query, Sink};
 use self::spots::{Spot, declared_spots, spots_of};
 use self::steps::{Point, Step};
+use self::values::FunctionValues;
 use super::edges::Links;
 use super::names::Names;
 use super::program::{ClassSite, ModuleId, NodeId, Opening, Program, Site};
 use crate::facts::{FlowSource, LocalId, Place, Ref, Referent, Usage};
 use crate::modules::files_of;
+use crate::settings::Escapes;
 
 /// Several run at once. Each question is answered by the one that came to it first.
 struct Search<'p, 'm> {
     program: &'p Program<'m>,
     names: &'p Names<'m>,
     inflows: &'p Inflows,
+    values: &'p FunctionValues,
     /// The latest is taken first, which keeps the search within one module's tables for longer.
     unanswered: Vec<(Spot, Query, Known<'p>)>,
     steps: Vec<Step>,
@@ -38,8 +43,13 @@ pub(super) fn link<'m>(program: &Program<'m>, names: &Names<'m>) -> (Links, usiz
     let escapes = program.modules.project.config().escapes;
     let mut by_module: Vec<_> = program.par_ids().map(|module| arrivals(program, module, escapes)).collect();
     let inflows = Inflows::new(by_module.iter_mut().map(|it| std::mem::take(&mut it.at_spots)).collect());
+    let values = match escapes {
+        Escapes::Far => FunctionValues::of(program, &by_module, &inflows),
+        Escapes::Near => FunctionValues::default(),
+    };
     let search_from = |(module, arrivals)| {
-        let mut search = Search { program, names, inflows: &inflows, unanswered: Vec::new(), steps: Vec::new() };
+        let (inflows, values) = (&inflows, &values);
+        let mut search = Search { program, names, inflows, values, unanswered: Vec::new(), steps: Vec::new() };
         search.start(module, arrivals, |sink| Query::at(sink, escapes));
         search.finish()
     };
@@ -54,18 +64,13 @@ impl Search<'_, '_> {
         arrivals.outside.iter().for_each(|&(flow, sink)| self.follow(flow, Which::All, at(sink), None));
         for (flow, which) in arrivals.unplaced {
             self.follow(flow, which, at(Sink::Unplaced), Some(self.names.any_package().into()));
-            self.follow(flow, which, at(Sink::MaybeCalled), Some(self.names.any_caller().into()));
         }
         for flow in arrivals.to_values {
             self.follow(flow, Which::All, at(Sink::MaybeIndexed), Some(self.names.any_indexer().into()));
         }
         for entry in &program[module].module.named.entries {
             if let Some(run) = program.module_of(entry.file) {
-                self.ask(
-                    program.id(Site { module, node: entry.node }).into(),
-                    Spot::Exports(run),
-                    at(Sink::HandedOver),
-                );
+                self.ask(program.id(Site { module, node: entry.node }).into(), Spot::Exports(run), at(Sink::Untraced));
             }
         }
         // A package's base class sees the fields of its subclasses.
@@ -95,8 +100,7 @@ impl Search<'_, '_> {
 
     /// Once the flow's code is reached, and `condition` too, `query` holds for what the flow brings.
     fn follow(&mut self, flow: FlowId, which: Which, query: Query, condition: Option<Point>) {
-        let facts = &self.program[flow.module].facts;
-        let site = Site { module: flow.module, node: facts.flows[flow.index()].node };
+        let (facts, site) = (&self.program[flow.module].facts, flow.site(self.program));
         for source in facts.sources_of(flow.index()).iter().filter(|source| which.has(source)) {
             query.through(source).into_iter().for_each(|query| self.follow_source(site, source, query, condition));
         }
@@ -107,6 +111,15 @@ impl Search<'_, '_> {
         let step = |to| Step { from: condition.unwrap_or(code.into()), code: condition.map(|_| code), to };
         if source.place == Place::METHOD {
             return self.steps.extend(self.names.get(source.name).map(|name| step(name.into())));
+        }
+        if let (Place::ARGUMENT, Referent::Node(node), true) =
+            (source.place, source.reference().referent(), query.is_far())
+        {
+            // A function that is used as a value may get the argument from any call of a value.
+            let (function, values) = (Site { node, ..site }, self.values);
+            let calls = Spot::Passed(source.position, program.class_at(function).is_some());
+            let from = condition.unwrap_or(code.into());
+            values.users(program, function).for_each(|user| self.ask_once_reached(from, user, calls, query));
         }
         spots_of(program, site.module, source, &mut |spot| {
             let question = query.widen(spot).and_then(|spot| self.question(spot, query));
@@ -123,6 +136,11 @@ impl Search<'_, '_> {
         self.steps.extend(question.map(|to| Step { from, code: None, to }));
     }
 
+    fn ask_once_reached(&mut self, from: Point, code: NodeId, spot: Spot, query: Query) {
+        let question = query.widen(spot).and_then(|spot| self.question(spot, query));
+        self.steps.extend(question.map(|to| Step { from, code: Some(code), to }));
+    }
+
     /// What a query means for a name in other modules, for a class, and for the members of an object or a module.
     fn open(&mut self, from: Point, spot: Spot, query: Query) {
         let (program, is_deep) = (self.program, query.is_deep());
@@ -132,6 +150,12 @@ impl Search<'_, '_> {
         let (site, is_downward) = match spot {
             Spot::Value(site) => (site, false),
             Spot::Subclasses(site) => (site, true),
+            Spot::Passed(position, false) => {
+                let values = self.values;
+                return values
+                    .holders(position)
+                    .for_each(|(code, calls)| self.ask_once_reached(from, code, calls, query));
+            }
             Spot::Exports(module) if is_deep => return self.open_exports(from, module, query),
             _ => return,
         };
@@ -166,7 +190,7 @@ impl Search<'_, '_> {
         self.edge(from, program.opening(class, Opening::Itself, is_downward));
         let Some(query) = query.after_guess() else { return };
         for class in program.lineage(class) {
-            for method in program.methods(class) {
+            for method in program.methods(class).iter().filter(|it| !program[class.module].facts.is_private(it.node)) {
                 self.ask(from, Spot::Value(class.site(method.node)), query);
             }
         }

@@ -1,7 +1,8 @@
 //! What is asked of the values at a spot, and how far the search for them goes.
 
+use super::depth::Depth;
 use super::spots::Spot;
-use crate::facts::{FlowSource, Place, Portion, Way};
+use crate::facts::{FlowSource, Place};
 use crate::graph::program::Opening;
 use crate::settings::Escapes;
 
@@ -10,14 +11,14 @@ use crate::settings::Escapes;
 pub(super) enum Sink {
     /// A package or a global.
     HandedOver,
+    /// Code of the repository that cannot be traced, such as whatever runs a module by its path.
+    Untraced,
     /// `value[key]`
     Indexed,
     /// A receiver that may be a package's.
     Unplaced,
     /// A function that may be one which indexes its parameter.
     MaybeIndexed,
-    /// A receiver that may be a function which calls `parameter[key]()`.
-    MaybeCalled,
     /// `{ ...value }`
     Enumerated,
     /// `value[key] = other`
@@ -31,16 +32,22 @@ pub(super) enum Demand {
     Open(Opening, Depth),
     /// Calls all that it can get to, and does the same with the results.
     Anything,
+    /// The same, by code of the repository, and so also in a test that uses no package.
+    AnyMember,
 }
 
-/// How far into the value that goes. Each includes those before it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Depth {
-    Itself,
-    /// What it holds.
-    Contents,
-    /// What the functions among all that return.
-    Results,
+impl Demand {
+    /// Deep searches cover much the same ground, so the rarer ones are widened until they are the same.
+    fn open(opening: Opening, depth: Depth) -> Self {
+        match (opening, depth) {
+            (Opening::Setters, Depth::Result | Depth::HeldResults | Depth::Endless) => {
+                Self::Open(opening, Depth::Endless)
+            }
+            (Opening::Fields, Depth::Result) => Self::Open(opening, Depth::HeldResults),
+            (Opening::Fields, Depth::Endless) => Self::Open(Opening::Methods, depth),
+            _ => Self::Open(opening, depth),
+        }
+    }
 }
 
 /// Which guesses the search may still make.
@@ -63,11 +70,11 @@ pub(super) struct Query {
 impl Query {
     pub(super) fn at(sink: Sink, escapes: Escapes) -> Self {
         let (demand, slack) = match sink {
-            Sink::HandedOver => (Demand::Anything, Slack::One),
+            Sink::Untraced if escapes == Escapes::Far => (Demand::AnyMember, Slack::One),
+            Sink::HandedOver | Sink::Untraced => (Demand::Anything, Slack::One),
             Sink::Indexed => (Demand::Open(Opening::Methods, Depth::Itself), Slack::One),
             Sink::Unplaced => (Demand::Anything, Slack::Little),
             Sink::MaybeIndexed => (Demand::Open(Opening::Methods, Depth::Itself), Slack::Little),
-            Sink::MaybeCalled => (Demand::Open(Opening::Methods, Depth::Contents), Slack::Little),
             Sink::Enumerated => (Demand::Open(Opening::Fields, Depth::Itself), Slack::Little),
             Sink::Filled => (Demand::Open(Opening::Setters, Depth::Itself), Slack::Little),
         };
@@ -80,17 +87,18 @@ impl Query {
 
     /// Whether it concerns what the value holds.
     pub(super) fn is_deep(self) -> bool {
-        !matches!(self.demand, Demand::Open(_, Depth::Itself))
+        !matches!(self.demand, Demand::Open(_, depth) if !depth.is_held())
     }
 
     /// Each query of one search has its own, below 32.
     pub(super) fn number(self) -> u32 {
         let demand = match self.demand {
             Demand::Anything => 0,
-            Demand::Open(opening, depth) => 1 + 3 * opening as u32 + depth as u32,
+            Demand::Open(opening, depth) => 1 + 3 * depth as u32 + opening as u32,
+            Demand::AnyMember => 16,
         };
-        // Far and near queries never meet.
-        3 * demand + self.slack as u32 % 3
+        // Near queries have only the first seven demands, and never meet far ones.
+        if self.is_far() { demand } else { demand + 7 * self.slack as u32 }
     }
 
     pub(super) fn after_guess(self) -> Option<Self> {
@@ -104,6 +112,8 @@ impl Query {
     /// Where to look for what is at `spot`. A far search takes a name for the same in all modules.
     pub(super) fn widen(self, spot: Spot) -> Option<Spot> {
         match (self.slack, spot) {
+            // Where a test uses any package, all that is given to a value escapes anyway.
+            (_, Spot::Passed(..)) if matches!(self.demand, Demand::Anything) => None,
             (Slack::Endless, _) => spot.anywhere().or(Some(spot)),
             (Slack::Spent, Spot::MethodArgument(..)) => None,
             _ => Some(spot),
@@ -115,17 +125,16 @@ impl Query {
         if source.place == Place::PROPERTY && matches!(self.slack, Slack::Spent | Slack::Little) {
             return None;
         }
-        let depth_by = |way: Way, portion: Portion| match (source.way.contains(way), source.portion == portion) {
-            (true, _) => Depth::Results,
-            (false, true) => Depth::Contents,
-            (false, false) => Depth::Itself,
-        };
         let demand = match self.demand {
-            Demand::Open(_, depth) if depth < depth_by(Way::RETURNED, Portion::WRAPPED) => return None,
-            Demand::Open(opening, depth) => Demand::Open(opening, depth.max(depth_by(Way::CALLED, Portion::CONTENTS))),
-            Demand::Anything => Demand::Anything,
+            Demand::Open(opening, depth) => {
+                let within = depth.within(source)?;
+                // In `value[a][b]`, the first key may lead to whatever any method or getter of the value gives.
+                let is_chained = opening == Opening::Methods && !depth.is_held() && source.way.is_keyed();
+                if is_chained { Demand::AnyMember } else { Demand::open(opening, within) }
+            }
+            same => same,
         };
         let query = Self { demand, ..self };
-        if source.way.contains(Way::GUESSED) { query.after_guess() } else { Some(query) }
+        if source.way.guesses() > 0 { query.after_guess() } else { Some(query) }
     }
 }

@@ -13,6 +13,8 @@ pub(super) enum Spot {
     Exports(ModuleId),
     Local(ModuleId, u32),
     Argument(Site, u8),
+    /// An argument of any call of a value, or with true, of any `new` of one.
+    Passed(u8, bool),
     /// Of any object, as one module's code writes it, or as any does.
     Property(Name, Option<ModuleId>),
     /// Likewise.
@@ -51,6 +53,7 @@ impl Spot {
             Self::Exports(module) => (0, 2, Some(module), 0),
             Self::Local(module, number) => (0, 3, Some(module), number),
             Self::Argument(site, position) => (1, position, Some(site.module), site.node.index() as u32),
+            Self::Passed(position, is_new) => (1, position, None, u32::from(is_new)),
             Self::Property(name, module) => (2, 0, module, name.bits()),
             Self::MethodArgument(name, position, module) => (3, position, module, name.bits()),
         };
@@ -86,6 +89,7 @@ pub(super) fn spots_of(program: &Program<'_>, module: ModuleId, source: &FlowSou
     let argument_of = |name| Spot::MethodArgument(name, source.position, Some(module));
     match (source.place, source.reference().referent()) {
         (Place::PROPERTY | Place::FIELD, _) => visit(Spot::Property(source.name, Some(module))),
+        (Place::PASSED, _) => visit(Spot::Passed(source.position, false)),
         (Place::LOCAL, _) => visit(Spot::Local(module, source.local())),
         (Place::METHOD_ARGUMENT, _) => visit(argument_of(source.name)),
         (Place::NAMESPACE, _) => program.find_ref(module, &source.reference(), &mut |found: Found<'_>| {
