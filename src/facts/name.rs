@@ -36,6 +36,8 @@ impl Name {
     pub(crate) const ANY_PACKAGE: Self = Self::of("[package]");
     /// Used by a function that reads a computed key of its parameter, and that any call of a value may go to.
     pub(crate) const ANY_INDEXER: Self = Self::of("[indexer]");
+    /// Used by code that lets a package compare the values of all assertions.
+    pub(crate) const ANY_TESTER: Self = Self::of("[tester]");
     /// Used by `spyOn(getClock(), 'now')`, whose object cannot be placed.
     pub(crate) const ANY_SPY: Self = Self::of("[spy]");
     /// Used by a module that sets such a spy as it loads.

@@ -40,6 +40,7 @@ impl<'m> Names<'m> {
         let fixed = [
             Name::ANY_PACKAGE,
             Name::ANY_INDEXER,
+            Name::ANY_TESTER,
             Name::ANY_PROTOTYPE,
             Name::ANY_STATIC,
             Name::EARLY_SPY,

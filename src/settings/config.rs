@@ -58,7 +58,7 @@ pub(crate) struct Config {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Escapes {
-    /// Through any number of method calls, whatever types the code declares.
+    /// Through any number of calls and properties, whatever types the code declares.
     #[default]
     Far,
     /// Through at most one method of another module, and not to a receiver that has a type of the repository.

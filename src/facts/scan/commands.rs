@@ -70,6 +70,10 @@ impl<'a> Scanner<'_, 'a> {
         if let Some(input) = self.option(arguments, "input") {
             self.append_words(input, &mut line, 0);
         }
+        // `node -e "import 'library'"`
+        let texts =
+            line.options.iter().flatten().filter_map(|it| if let Piece::Text(text) = it { Some(*text) } else { None });
+        texts.collect::<Vec<_>>().into_iter().for_each(|code| self.note_injected(code, at));
         self.record(&line, at, Context::of(PathUse::STARTED));
     }
 

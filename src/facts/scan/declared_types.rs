@@ -56,6 +56,15 @@ impl<'a> Scanner<'_, 'a> {
         declared.map_or(Typing::Unknown, |declared| self.typing_of(declared, LONGEST_TRAIL))
     }
 
+    /// Whether a value is only declared as a `Map` or a `Set`, and so may be of a package's subclass.
+    pub(super) fn is_given_collection(&self, value: &Expression<'a>) -> bool {
+        let is_named = |declared| matches!(without_absence(declared), Some(TSType::TSTypeReference(_)));
+        !self.outline.options.counts_guesses
+            && self.first_value(value).is_none()
+            && self.declared_type(value).is_some_and(is_named)
+            && self.typing(value) == Typing::Language
+    }
+
     /// `string[]`, `number[][]`, or the strings that a tag is given.
     pub(super) fn is_list_of_builtins(&self, value: &Expression<'a>) -> bool {
         match self.declared_type(value).and_then(without_absence) {

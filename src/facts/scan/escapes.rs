@@ -10,7 +10,7 @@ use super::ledger::{Holder, Sources, send};
 use super::locals::{Local, Provider};
 use super::receivers::Recipient;
 use super::sources::argument_value;
-use crate::facts::ast::{argument, as_member, first_identifier, parameters_of, string_value};
+use crate::facts::ast::{argument, as_member, first_identifier, is_function, parameters_of, string_value};
 use crate::facts::code::builtins::{self, Method};
 use crate::facts::outline::{Binding, This};
 use crate::facts::{
@@ -84,6 +84,9 @@ impl<'a> Scanner<'_, 'a> {
         let Callee { member, method, .. } = *callee;
         let extends_runner = name_is!(method, "extend" | "addSnapshotSerializer" | "addEqualityTesters" | "use");
         if callee.first.is_some_and(|it| self.is_test_function(it)) {
+            if name_is!(method, "addEqualityTesters") && !self.lists_own_functions(argument_value(&arguments[0])) {
+                self.names.push(Name::ANY_TESTER);
+            }
             return arguments
                 .iter()
                 .filter(|_| extends_runner)
@@ -117,6 +120,15 @@ impl<'a> Scanner<'_, 'a> {
                 && !(index == 0 && self.hides_keys(member.object()))
             {
                 self.store(member.object(), &sources);
+                if self.is_given_collection(member.object()) {
+                    self.ledger.add(self.node, FlowTarget::anywhere(Place::METHOD_ARGUMENT, Name::STORED), &sources);
+                }
+            }
+            if borrowed.is_some() && !self.outline.options.counts_guesses {
+                // The repository may have a method called `bind`, `call` or `apply`.
+                let own = Recipient { variable: None, target: Some(FlowTarget::anywhere(Place::OWN_ARGUMENT, method)) };
+                self.note_callback(own, argument_value(argument));
+                self.pass(own, usage, position_of(index), &sources);
             }
             let find = || {
                 let is_builtin = member.is_some_and(|member| self.is_builtin(member.object()));
@@ -133,15 +145,25 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
+    fn lists_own_functions(&self, list: &Expression<'a>) -> bool {
+        let Expression::ArrayExpression(list) = list.get_inner_expression() else { return false };
+        let is_own = |it: &Expression<'a>| {
+            is_function(it) || it.is_identifier_reference() && self.origin(it).provider == Provider::Unknown
+        };
+        list.elements.iter().all(|it| it.as_expression().is_some_and(is_own))
+    }
+
     /// The functions of a test runner call nothing of what they are given but callbacks and what tests name.
     pub(super) fn is_test_function(&self, name: &IdentifierReference<'a>) -> bool {
-        let may_be_passed_on = matches!(&*name.name, "expect" | "assert" | "expectTypeOf" | "test" | "it" | "describe")
-            || matches!(&*name.name, "beforeEach" | "afterEach" | "beforeAll" | "afterAll");
+        let is_assertion = matches!(&*name.name, "expect" | "assert" | "expectTypeOf");
+        let is_hook = matches!(&*name.name, "beforeEach" | "afterEach" | "beforeAll" | "afterAll");
+        let may_be_passed_on = is_assertion || is_hook || matches!(&*name.name, "test" | "it" | "describe");
         // A helper of the repository is as likely to have one of these names.
         let is_common = matches!(&*name.name, "suite" | "setup" | "teardown" | "before" | "after");
         (may_be_passed_on || is_common)
             && match self.outline.resolve(name, self.node) {
-                Binding::Local(symbol) => may_be_passed_on && !self.holds_function(symbol),
+                // `test('adds', ({ expect }) => …)`
+                Binding::Local(symbol) => is_assertion && !self.holds_function(symbol),
                 Binding::Referent(Referent::Node(node)) => {
                     !self.outline.drafts[node.index()].node.flags.contains(NodeFlags::CALLABLE)
                 }

@@ -243,7 +243,9 @@ impl<'a> Scanner<'_, 'a> {
     /// `new Promise((ok, fail) => …)`, before that function is scanned.
     pub(super) fn note_executor(&mut self, new: &NewExpression<'a>) {
         let executor = argument(&new.arguments, 0).filter(|_| new.callee.is_specific_id("Promise"));
-        self.rejecters.extend(executor.and_then(|it| plain_symbol(&parameters_of(it)?.items.get(1)?.pattern)));
+        let parameter = |index: usize| plain_symbol(&parameters_of(executor?)?.items.get(index)?.pattern);
+        self.resolvers.extend(parameter(0));
+        self.rejecters.extend(parameter(1));
     }
 
     pub(super) fn note_returned(&mut self, value: &Expression<'a>) {

@@ -8,11 +8,16 @@ use super::callee::Callee;
 use super::ledger::Holder;
 use crate::facts::ast::{as_member, parameters_of};
 use crate::facts::code::builtins::{self, Method};
-use crate::facts::{FlowSource, FlowTarget, Name, Place, Referent};
+use crate::facts::{FlowSource, FlowTarget, Name, Place, Referent, Way};
 
 /// The first argument of any call of a value.
 pub(super) fn passed() -> FlowSource {
     FlowSource::new(Place::PASSED, Referent::Global, Name::NONE)
+}
+
+/// What may fulfil a promise whose resolver is kept for later.
+fn given_to_resolver() -> [FlowSource; 2] {
+    [passed(), FlowSource::new(Place::METHOD_ARGUMENT, Referent::Global, Name::of("resolve"))]
 }
 
 impl<'a> Scanner<'_, 'a> {
@@ -49,11 +54,33 @@ impl<'a> Scanner<'_, 'a> {
 
     /// A variable is used other than to call it.
     pub(super) fn note_local_value(&mut self, variable: SymbolId) {
-        if !self.outline.options.counts_guesses && self.holds_function(variable) {
+        if self.outline.options.counts_guesses {
+            return;
+        }
+        if self.holds_function(variable) {
             for source in passed().at_each_position() {
                 let argument = self.ledger.target(Holder::Argument(variable, source.position));
                 self.ledger.add(self.node, argument, &[source]);
             }
+        } else if let Some(executor) =
+            self.parameter_owners[variable.index()].filter(|_| self.resolvers.contains(&variable))
+        {
+            let (promise, held) =
+                (self.ledger.target(Holder::Result(executor)), self.ledger.target(Holder::Variable(variable)));
+            self.ledger.add(self.node, promise, &given_to_resolver().map(|it| it.then(Way::RETURNED)));
+            // So that a property which holds it is known to hold a function.
+            self.ledger.add(self.node, held, &[passed()]);
+        }
+    }
+
+    /// `const { promise, resolve } = Promise.withResolvers()`
+    pub(super) fn note_resolvers(&mut self, callee: &Callee<'a>) {
+        if callee.last == "withResolvers" {
+            self.ledger.add(
+                self.node,
+                FlowTarget::anywhere(Place::PROPERTY, Name::of("promise")),
+                &given_to_resolver(),
+            );
         }
     }
 }

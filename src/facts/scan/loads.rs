@@ -114,6 +114,8 @@ impl<'a> Scanner<'_, 'a> {
         if matches!(name, "Function" | "eval" | "Script" | "compileFunction" | "_compile")
             || name.starts_with("runIn") && name.ends_with("Context")
         {
+            // Evaluated text is as unseen as a package.
+            self.names.push(Name::ANY_PACKAGE);
             match arguments.last().and_then(|it| string_value(it.as_expression()?)) {
                 Some(code) if code.contains("import(") => self.unknown_load(callee.value.span()),
                 _ => self.outline.tables.header.flags |= ModuleFlags::EVALUATES,
@@ -137,7 +139,7 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
-    /// The code that a bundler's plugin adds to a module may import others.
+    /// Code in a text may import modules: what a bundler's plugin adds to one, or what a process is given to run.
     pub(super) fn note_injected(&mut self, code: &'a str, at: oxc_span::Span) {
         for specifier in specifiers_in(code) {
             let mut sketch = Sketch::new();

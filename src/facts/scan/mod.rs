@@ -71,6 +71,7 @@ pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
         parameter_owners: vec![None; symbols],
         harmless_keys: FixedBitSet::with_capacity(symbols),
         own_keys: FixedBitSet::with_capacity(symbols),
+        resolvers: FxHashSet::default(),
         rejecters: FxHashSet::default(),
         defaults: FxHashMap::default(),
         assigned: FxHashMap::default(),
@@ -121,7 +122,8 @@ struct Scanner<'o, 'a> {
     harmless_keys: FixedBitSet,
     /// The variables that hold one of some object's own keys.
     own_keys: FixedBitSet,
-    /// The parameters that reject a promise.
+    /// The parameters that fulfil a promise, and those that reject one.
+    resolvers: FxHashSet<SymbolId>,
     rejecters: FxHashSet<SymbolId>,
     /// The default values of parameters.
     defaults: FxHashMap<SymbolId, &'a Expression<'a>>,

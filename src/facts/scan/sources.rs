@@ -130,6 +130,10 @@ impl<'a> Scanner<'_, 'a> {
                 add(self, &it.right, Portion::ITSELF);
                 return self.add_assigned_sources(it, portion, found, depth);
             }
+            Expression::YieldExpression(it) => {
+                it.argument.iter().filter(|_| it.delegate).for_each(|inner| add(self, inner, Portion::CONTENTS));
+                Some(FlowSource::new(Place::METHOD_ARGUMENT, Referent::Global, Name::of("next")))
+            }
             Expression::AwaitExpression(it) => return add(self, &it.argument, Portion::ITSELF),
             Expression::TaggedTemplateExpression(it) => return self.add_called(&it.tag, portion, found, depth),
             Expression::NewExpression(new) => {
@@ -286,10 +290,14 @@ impl<'a> Scanner<'_, 'a> {
             return classes.for_each(|class| self.add_called(class, portion, found, depth));
         }
         let contents = if portion == Portion::ITSELF { Portion::CONTENTS } else { portion };
+        let is_near = self.outline.options.counts_guesses;
         let is_borrowed = name_is!(name, "call" | "apply" | "bind");
         let is_passed_on = is_borrowed || name_is!(name, "then" | "catch" | "finally");
         match member {
-            Some(member) if is_borrowed => self.add_called(member.object(), portion, found, depth),
+            Some(member) if is_borrowed => {
+                self.add_called(member.object(), portion, found, depth);
+                add_source(found, portion, (!is_near).then(|| property(name).then(Way::CALLED)));
+            }
             Some(member) if is_passed_on => self.add_sources(member.object(), portion, found, depth + 1),
             Some(member) if matches!(method, Some(Method::Reads | Method::Changes)) => {
                 self.add_sources(member.object(), contents, found, depth + 1);
@@ -300,7 +308,6 @@ impl<'a> Scanner<'_, 'a> {
             _ if global.is_some() || member.is_some_and(|it| self.is_builtin(it.object())) => {}
             _ => self.add_called(&call.callee, portion, found, depth),
         }
-        let is_near = self.outline.options.counts_guesses;
         // No collection gives back a key, and a far search sees what other methods of these names do.
         if !is_near && global.is_none() && name_is!(name, "get" | "at" | "slice" | "delete") {
             return;

@@ -70,6 +70,7 @@ impl<'a> Scanner<'_, 'a> {
         }
         self.note_held_callee(callee);
         self.note_bound_method(callee);
+        self.note_resolvers(callee);
         self.note_evaluated(callee, &call.arguments);
         self.use_value(&call.callee, usage);
         self.note_iteration(callee, &call.arguments);

@@ -59,6 +59,9 @@ impl Linker<'_, '_> {
         }
         if is_decorated || is_foreign {
             self.edge(instance, methods, EdgeKind::Escape);
+        } else if !program.methods(site).is_empty() {
+            let tester = self.names.get(Name::ANY_TESTER);
+            self.links.gates.extend(tester.map(|tester| (instance, tester, EdgeKind::Escape.to(methods))));
         }
         // A package's base class may read `this.constructor.tableName`.
         if is_foreign && class.flags.contains(ClassFlags::EXTENDS) {

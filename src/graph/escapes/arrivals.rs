@@ -251,8 +251,10 @@ impl Arrivals {
                 let constructor = Spot::Argument(instance, target.position);
                 if is_called { self.add(constructor, id) } else { self.add_by_name(id, flow, instance.module) }
             }
-            // What it inherits from a package may be what is called.
-            if program.extends_package(class) && !program.has_method(class, target.name) {
+            // What it inherits from a package may be what is called, and so may a value in a field.
+            let is_this = program.node(site).kind == NodeKind::INSTANCE;
+            let may_be_field = self.is_far && !is_called && !is_this && target.name != Name::STORED;
+            if (may_be_field || program.extends_package(class)) && !program.has_method(class, target.name) {
                 self.unplaced.push((id, Which::All));
             }
         });
