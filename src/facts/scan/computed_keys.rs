@@ -7,7 +7,7 @@ use oxc_syntax::symbol::SymbolId;
 use super::Scanner;
 use super::ledger::send;
 use super::locals::plain_symbol;
-use crate::facts::ast::{argument, is_member_of, last_name, parameters_of};
+use crate::facts::ast::{argument, is_function, is_member_of, last_name, parameters_of};
 use crate::facts::outline::This;
 use crate::facts::{FlowSource, FlowTarget, Name, NodeFlags, Place, Referent, symbol_of};
 
@@ -112,6 +112,15 @@ impl<'a> Scanner<'_, 'a> {
             }
             Some(handler) => self.expose(Place::INDEXED, handler),
             None => {}
+        }
+    }
+
+    /// After `services[name] = value`, `services.mailer` may be that value, and no flow by name leads there.
+    pub(super) fn note_keyed_store(&mut self, member: &ComputedMemberExpression<'a>, value: &Expression<'a>) {
+        let (object, key) = (&member.object, &member.expression);
+        let is_by_key_only = || self.names_no_method(key) || self.is_builtin(object) || self.is_plain_data(object);
+        if !self.outline.options.counts_guesses && !self.is_own_key(key) && !is_by_key_only() && !is_function(value) {
+            self.flow(FlowTarget::anywhere(Place::METHOD_ARGUMENT, Name::COMPUTED), value);
         }
     }
 

@@ -266,7 +266,11 @@ impl<'a> Scanner<'_, 'a> {
                 self.flow(target, value);
             }
             (_, Some(member)) => {
-                self.member_name(member).into_iter().for_each(|name| self.note_property(name, value));
+                match (self.member_name(member), member) {
+                    (Some(name), _) => self.note_property(name, value),
+                    (None, MemberExpression::ComputedMemberExpression(it)) => self.note_keyed_store(it, value),
+                    (None, _) => {}
+                }
                 match (member, member.object(), self.this) {
                     (MemberExpression::PrivateFieldExpression(_), ..) => {}
                     (_, Expression::ThisExpression(_), This::Instance(class)) => self.note_field(class, value),

@@ -17,6 +17,11 @@ use crate::facts::{
 };
 use crate::syntax::Dialect;
 
+/// Whether a property is named as one of a bundler's ways to add code to a module.
+pub(super) fn adds_code(key: &str) -> bool {
+    matches!(key, "transform" | "load" | "process" | "jsxInject")
+}
+
 impl<'a> Scanner<'_, 'a> {
     /// Records an expression whose value is a module that it names: `require('a')`, `await import('a')`.
     pub(super) fn load_in(&mut self, value: &Expression<'a>) -> Option<ImportId> {
@@ -143,6 +148,10 @@ impl<'a> Scanner<'_, 'a> {
     pub(super) fn note_injected(&mut self, code: &'a str, at: oxc_span::Span) {
         for specifier in specifiers_in(code) {
             let mut sketch = Sketch::new();
+            if specifier.starts_with('/') {
+                // Vite takes such a path from the project's root.
+                sketch.push(Piece::Text("."));
+            }
             sketch.push(Piece::Text(specifier));
             self.record(&sketch, at, Context::of(PathUse::LOADED));
         }

@@ -130,7 +130,7 @@ struct Scanner<'o, 'a> {
     assigned: FxHashMap<SymbolId, Assigned<'a>>,
     parsed: Vec<json_keys::Parsed>,
     originals: mocks::Originals,
-    /// How many properties around the code are named as the hooks of a bundler's plugin.
+    /// How many properties around the code are named as a bundler's ways to add code to a module.
     plugin_hooks: u32,
     /// How often a `this` that is no class's was read by a computed key.
     computed_receivers: usize,
@@ -149,6 +149,8 @@ impl<'a> Scanner<'_, 'a> {
             (_, Referent::Node(exports)) => This::Object(exports),
             _ => This::Unknown,
         };
+        let label = self.outline.tables.read(self.outline.drafts[id.index()].node.label);
+        self.plugin_hooks = u32::from(kind == NodeKind::MEMBER && loads::adds_code(label));
         self.note_definition();
         if self.outline.options.module_loaders.contains(&self.outline.drafts[id.index()].node.name) {
             self.outline.flag(id, super::NodeFlags::LOADER);

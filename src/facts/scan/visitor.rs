@@ -10,6 +10,7 @@ use super::Scanner;
 use super::callee::Callee;
 use super::computed_keys::Access;
 use super::ledger::Holder;
+use super::loads::adds_code;
 use super::locals::{Local, plain_symbol};
 use super::paths::{Context, looks_like_path};
 use super::sources::property;
@@ -186,7 +187,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         let (key, outer) = (key_text(&it.key), self.paths.context);
         self.visit_property_key(&it.key);
         self.paths.context = self.property_context(key.as_deref().unwrap_or_default());
-        let is_hook = matches!(key.as_deref(), Some("transform" | "load" | "process"));
+        let is_hook = key.as_deref().is_some_and(adds_code);
         // `get` may be a descriptor's, or a proxy's trap.
         if it.kind == PropertyKind::Get || key.as_deref() == Some("get") {
             self.getters.insert(it.value.span().start);
