@@ -27,9 +27,11 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     /// Whether a callback is called by the language or the runner, and so never as a value of the repository.
+    /// A near search follows no call of a value.
     pub(super) fn keeps_no_callback(&self, callee: &Callee<'a>) -> bool {
         let is_builtin = || callee.member.is_some_and(|it| self.is_builtin(it.object()));
-        builtins::values_given_to_callback(callee.method) > 0
+        self.outline.options.counts_guesses
+            || builtins::values_given_to_callback(callee.method) > 0
             || callee.last == "catch"
             || callee.global.is_some_and(builtins::only_reads_data)
             || callee.first.is_some_and(|it| self.is_test_function(it))
@@ -57,19 +59,28 @@ impl<'a> Scanner<'_, 'a> {
         if self.outline.options.counts_guesses {
             return;
         }
-        if self.holds_function(variable) {
-            for source in passed().at_each_position() {
-                let argument = self.ledger.target(Holder::Argument(variable, source.position));
-                self.ledger.add(self.node, argument, &[source]);
+        match self.parameter_owners[variable.index()] {
+            Some(executor) if self.resolvers.contains(&variable) => {
+                let promise = self.ledger.target(Holder::Result(executor));
+                self.ledger.add(self.node, promise, &given_to_resolver().map(|it| it.then(Way::RETURNED)));
+                // So that a property which holds it is known to hold a function.
+                let held = self.ledger.target(Holder::Variable(variable));
+                self.ledger.add(self.node, held, &[passed()]);
             }
-        } else if let Some(executor) =
-            self.parameter_owners[variable.index()].filter(|_| self.resolvers.contains(&variable))
-        {
-            let (promise, held) =
-                (self.ledger.target(Holder::Result(executor)), self.ledger.target(Holder::Variable(variable)));
-            self.ledger.add(self.node, promise, &given_to_resolver().map(|it| it.then(Way::RETURNED)));
-            // So that a property which holds it is known to hold a function.
-            self.ledger.add(self.node, held, &[passed()]);
+            // The `map` of a stream keeps its callback, unlike that of a list.
+            Some(method)
+                if builtins::values_given_to_callback(self.outline.drafts[self.node.index()].node.name) > 0 =>
+            {
+                let to_callbacks = self.ledger.target(Holder::Given(method));
+                self.ledger.add(self.node, to_callbacks, &[passed()]);
+            }
+            None if self.holds_function(variable) => {
+                for source in passed().at_each_position() {
+                    let argument = self.ledger.target(Holder::Argument(variable, source.position));
+                    self.ledger.add(self.node, argument, &[source]);
+                }
+            }
+            _ => {}
         }
     }
 
