@@ -5,6 +5,28 @@ use std::borrow::Cow;
 use oxc_ast::ast::*;
 use oxc_ast_visit::VisitJs;
 
+pub(super) trait Uncast {
+    /// The expression without the casts and parentheses around it.
+    fn uncast(&self) -> &Self;
+}
+
+impl Uncast for Expression<'_> {
+    /// Few have any. Inlined, oxc's loop makes a jump table of each `match` on its result, which is slow to predict.
+    #[inline]
+    fn uncast(&self) -> &Self {
+        #[cold]
+        #[inline(never)]
+        fn look_within<'s, 'a>(cast: &'s Expression<'a>) -> &'s Expression<'a> {
+            cast.get_inner_expression()
+        }
+        if self.is_typescript_syntax() || matches!(self, Self::ParenthesizedExpression(_)) {
+            look_within(self)
+        } else {
+            self
+        }
+    }
+}
+
 /// Whether TypeScript emits nothing for the statement.
 pub(super) fn is_erased(statement: &Statement<'_>) -> bool {
     match statement {
@@ -103,7 +125,10 @@ pub(super) fn key_text<'a>(key: &PropertyKey<'a>) -> Option<Cow<'a, str>> {
 
 /// The property that `x[expression]` names, where the expression is a literal.
 pub(super) fn literal_key<'a>(expression: &Expression<'a>) -> Option<Cow<'a, str>> {
-    match expression.get_inner_expression() {
+    match expression.uncast() {
+        Expression::NumericLiteral(it) if let Some(digit) = it.raw.filter(|raw| raw.len() == 1) => {
+            Some(digit.as_str().into())
+        }
         // Larger and fractional numbers print differently in JavaScript.
         Expression::NumericLiteral(it) if it.value.fract() == 0.0 && it.value < 1e15 => {
             Some(it.value.to_string().into())
@@ -114,7 +139,7 @@ pub(super) fn literal_key<'a>(expression: &Expression<'a>) -> Option<Cow<'a, str
 
 #[inline]
 pub(super) fn string_value<'a>(expression: &Expression<'a>) -> Option<&'a str> {
-    match expression.get_inner_expression() {
+    match expression.uncast() {
         Expression::StringLiteral(it) => Some(it.value.as_str()),
         Expression::TemplateLiteral(it) if it.expressions.is_empty() => Some(it.quasis[0].value.cooked?.as_str()),
         _ => None,
@@ -122,7 +147,7 @@ pub(super) fn string_value<'a>(expression: &Expression<'a>) -> Option<&'a str> {
 }
 
 pub(super) fn is_primitive(expression: &Expression<'_>) -> bool {
-    match expression.get_inner_expression() {
+    match expression.uncast() {
         Expression::BooleanLiteral(_)
         | Expression::NullLiteral(_)
         | Expression::NumericLiteral(_)
@@ -136,13 +161,13 @@ pub(super) fn is_primitive(expression: &Expression<'_>) -> bool {
 
 #[inline]
 pub(super) fn is_function(expression: &Expression<'_>) -> bool {
-    expression.get_inner_expression().is_function()
+    expression.uncast().is_function()
 }
 
 /// The expression as `object.property` or `object[key]`, looking through casts and `?.`.
 #[inline]
 pub(super) fn as_member<'s, 'a>(expression: &'s Expression<'a>) -> Option<&'s MemberExpression<'a>> {
-    match expression.get_inner_expression() {
+    match expression.uncast() {
         Expression::ChainExpression(chain) => match &chain.expression {
             ChainElement::TSNonNullExpression(inner) => as_member(&inner.expression),
             element => element.as_member_expression(),
@@ -173,7 +198,7 @@ pub(super) fn static_name<'a>(member: &MemberExpression<'a>) -> Option<&'a str> 
 /// The last name in `a.b.c`.
 #[inline]
 pub(super) fn last_name<'a>(expression: &Expression<'a>) -> Option<&'a str> {
-    match expression.get_inner_expression() {
+    match expression.uncast() {
         Expression::Identifier(it) => Some(it.name.as_str()),
         other => static_name(as_member(other)?),
     }
@@ -185,7 +210,7 @@ pub(super) const LONGEST_CHAIN: usize = 256;
 /// The first name in `a.b().c`.
 pub(super) fn first_identifier<'s, 'a>(mut expression: &'s Expression<'a>) -> Option<&'s IdentifierReference<'a>> {
     for _ in 0..LONGEST_CHAIN {
-        expression = match expression.get_inner_expression() {
+        expression = match expression.uncast() {
             Expression::Identifier(it) => return Some(it),
             Expression::CallExpression(call) => &call.callee,
             Expression::TaggedTemplateExpression(tagged) => &tagged.tag,
@@ -198,19 +223,18 @@ pub(super) fn first_identifier<'s, 'a>(mut expression: &'s Expression<'a>) -> Op
 /// Whether the expression is `object.property`, by those very names.
 #[inline]
 pub(super) fn is_member_of(expression: &Expression<'_>, object: &str, property: &str) -> bool {
-    as_member(expression).is_some_and(|member| {
-        static_name(member) == Some(property) && member.object().get_inner_expression().is_specific_id(object)
-    })
+    as_member(expression)
+        .is_some_and(|member| static_name(member) == Some(property) && member.object().uncast().is_specific_id(object))
 }
 
 #[inline]
 pub(super) fn argument<'s, 'a>(arguments: &'s [Argument<'a>], index: usize) -> Option<&'s Expression<'a>> {
-    Some(arguments.get(index)?.as_expression()?.get_inner_expression())
+    Some(arguments.get(index)?.as_expression()?.uncast())
 }
 
 #[inline]
 pub(super) fn parameters_of<'s, 'a>(function: &'s Expression<'a>) -> Option<&'s FormalParameters<'a>> {
-    match function.get_inner_expression() {
+    match function.uncast() {
         Expression::ArrowFunctionExpression(it) => Some(&it.params),
         Expression::FunctionExpression(it) => Some(&it.params),
         _ => None,
@@ -219,7 +243,7 @@ pub(super) fn parameters_of<'s, 'a>(function: &'s Expression<'a>) -> Option<&'s 
 
 /// The value of a function that does nothing but return it.
 pub(super) fn returned_by<'s, 'a>(function: &'s Expression<'a>) -> Option<&'s Expression<'a>> {
-    match function.get_inner_expression() {
+    match function.uncast() {
         Expression::ArrowFunctionExpression(it) => match &it.body {
             ArrowFunctionBody::FunctionBody(body) => returned_in(body),
             value => value.as_expression(),

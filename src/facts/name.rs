@@ -51,25 +51,33 @@ impl Name {
     pub(crate) const PROTOTYPE: Self = Self::of("prototype");
     pub(crate) const CONSTRUCTOR: Self = Self::of("constructor");
 
-    /// It can run in constants, so that known names can be matched. Short texts take no loop.
+    /// It can run in constants, so that known names can be matched.
+    ///
+    /// Texts of 4 to 16 bytes, which most names are, are all read alike, since a mispredicted branch costs more than the hash.
     pub(crate) const fn of(text: &str) -> Self {
-        const fn mix(state: u64, word: u64) -> u64 {
-            let product = (state ^ word) as u128 * 0x9e37_79b9_7f4a_7c15;
+        const fn mix(state: u64, [first, second]: [u64; 2]) -> u64 {
+            let product = (first ^ state) as u128 * (second ^ 0x9e37_79b9_7f4a_7c15) as u128;
             product as u64 ^ (product >> 64) as u64
         }
-        let (mut rest, mut state) = (text.as_bytes(), mix(0x2545_f491_4f6c_dd1d, text.len() as u64));
-        while let Some((word, after)) = rest.split_first_chunk()
-            && !after.is_empty()
-        {
-            (state, rest) = (mix(state, u64::from_le_bytes(*word)), after);
+        /// The four bytes from each of two offsets.
+        const fn word(bytes: &[u8], low: usize, high: usize) -> u64 {
+            match (bytes.split_at(low).1.first_chunk(), bytes.split_at(high).1.first_chunk()) {
+                (Some(low), Some(high)) => u32::from_le_bytes(*low) as u64 | (u32::from_le_bytes(*high) as u64) << 32,
+                _ => 0,
+            }
         }
-        // The pieces of the last word may overlap.
-        let last = match (rest.first_chunk(), rest.last_chunk(), rest) {
-            (Some(low), Some(high), _) => u32::from_le_bytes(*low) as u64 | (u32::from_le_bytes(*high) as u64) << 32,
-            (.., []) => 0,
-            _ => u32::from_le_bytes([rest[0], rest[rest.len() / 2], rest[rest.len() - 1], 0]) as u64,
+        let (mut rest, mut state) = (text.as_bytes(), (text.len() as u64).wrapping_mul(0xd6e8_feb8_6659_fd93));
+        while rest.len() > 16 {
+            // Never fewer than four bytes are left.
+            (state, rest) = (mix(state, [word(rest, 0, 4), word(rest, 8, 12)]), rest.split_at(13).1);
+        }
+        // The pieces may overlap.
+        let last = match rest.len() {
+            0 => [0; 2],
+            length @ 1..4 => [u32::from_le_bytes([rest[0], rest[length / 2], rest[length - 1], 0]) as u64, 0],
+            length => [word(rest, 0, length / 8 * 4), word(rest, length - 4, length - 4 - length / 8 * 4)],
         };
-        let hash = mix(mix(state, last), 0) as u32;
+        let hash = mix(0x2545_f491_4f6c_dd1d, [mix(state, last), 0]) as u32;
         Self(if hash == 0 { 1 } else { hash })
     }
 

@@ -4,7 +4,7 @@ use oxc_ast::ast::*;
 
 use super::{Code, Lowering, Op, Source, Trust, builtins, describers};
 use crate::facts::ast::{
-    LONGEST_CHAIN, as_member, first_identifier, is_function, is_primitive, key_text, last_name, literal_key,
+    LONGEST_CHAIN, Uncast, as_member, first_identifier, is_function, is_primitive, key_text, last_name, literal_key,
 };
 use crate::facts::outline::Binding;
 use crate::facts::{Name, Referent};
@@ -12,7 +12,7 @@ use crate::facts::{Name, Referent};
 impl<'a> Lowering<'_, 'a> {
     /// Evaluates an expression for its effects and its reads alone.
     pub(super) fn discard(&mut self, expression: &'a Expression<'a>) {
-        match expression.get_inner_expression() {
+        match expression.uncast() {
             inner if self.is_spent() || is_primitive(inner) || is_function(inner) => {}
             Expression::Identifier(it) if matches!(self.outline.resolve(it, self.node), Binding::Local(_)) => {}
             Expression::ThisExpression(_) => {}
@@ -39,7 +39,7 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn coerce(&mut self, operand: &'a Expression<'a>) {
-        match operand.get_inner_expression() {
+        match operand.uncast() {
             inner if is_primitive(inner) => {}
             inner @ (Expression::BinaryExpression(_)
             | Expression::TemplateLiteral(_)
@@ -52,7 +52,7 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     pub(super) fn value(&mut self, expression: &'a Expression<'a>) {
-        match expression.get_inner_expression() {
+        match expression.uncast() {
             inner if self.is_spent() || is_primitive(inner) => self.op(Code::PRIMITIVE),
             // Only these keep a position between matches.
             Expression::RegExpLiteral(it) if it.regex.flags.intersects(RegExpFlags::G | RegExpFlags::Y) => {
@@ -260,7 +260,7 @@ impl<'a> Lowering<'_, 'a> {
 
     /// With `keeps_old`, the target is read too, and the result may be its old value.
     fn assign(&mut self, target: &'a SimpleAssignmentTarget<'a>, keeps_old: bool, value: impl FnOnce(&mut Self)) {
-        let cast = target.get_expression().map(Expression::get_inner_expression);
+        let cast = target.get_expression().map(Expression::uncast);
         let name = match (target, cast) {
             (SimpleAssignmentTarget::AssignmentTargetIdentifier(name), _) | (_, Some(Expression::Identifier(name))) => {
                 Some(name)
@@ -384,7 +384,7 @@ impl<'a> Lowering<'_, 'a> {
         }
         for _ in 0..LONGEST_CHAIN {
             let name = last_name(callee).map_or(Name::NONE, Name::of);
-            callee = match (as_member(callee), callee.get_inner_expression()) {
+            callee = match (as_member(callee), callee.uncast()) {
                 _ if name.is_among(&options.registrars) => return Trust::REGISTRAR,
                 _ if name.is_among(&options.pure) => return Trust::PURE,
                 (Some(member), _) => member.object(),

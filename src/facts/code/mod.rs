@@ -14,6 +14,7 @@ mod statements;
 use bytemuck::{Pod, Zeroable};
 use oxc_ast::ast::{ArrowFunctionBody, ClassElement, Expression, FormalParameters, Function};
 
+use super::ast::Uncast;
 use super::model::byte_enum;
 use super::outline::{Outline, Part, Parts};
 use super::{BodyId, ClassId, LocalId, Name, NodeFlags, NodeKind, Referent};
@@ -348,7 +349,7 @@ fn function_in(part: Part<'_>) -> Option<Source<'_>> {
         Part::Value(it) => it,
         _ => return None,
     };
-    match value.get_inner_expression() {
+    match value.uncast() {
         Expression::FunctionExpression(it) => Some(Source::Function(it)),
         Expression::ArrowFunctionExpression(it) => Some(Source::Arrow(it)),
         _ => None,

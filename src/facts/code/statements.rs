@@ -5,7 +5,7 @@ use oxc_syntax::symbol::SymbolId;
 
 use super::{Code, Lowering, Op, Source, Trust};
 use crate::facts::Name;
-use crate::facts::ast::{is_erased, key_text};
+use crate::facts::ast::{Uncast, is_erased, key_text};
 use crate::facts::symbol_of;
 
 impl<'a> Lowering<'_, 'a> {
@@ -107,7 +107,7 @@ impl<'a> Lowering<'_, 'a> {
 
     /// `false`, or a module constant bound to it.
     pub(super) fn is_false(&self, test: &Expression<'a>) -> bool {
-        match test.get_inner_expression() {
+        match test.uncast() {
             Expression::BooleanLiteral(it) => !it.value,
             Expression::Identifier(it) => symbol_of(it).is_some_and(|it| self.outline.false_constants.contains(&it)),
             Expression::LogicalExpression(it) => it.operator.is_and() && self.is_false(&it.left),

@@ -6,7 +6,7 @@
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
-use crate::facts::ast::{argument, as_member, key_text, string_value};
+use crate::facts::ast::{Uncast, argument, as_member, key_text, string_value};
 use crate::facts::outline::{Outline, Part, Scope, This};
 use crate::facts::symbol_of;
 use crate::facts::{
@@ -135,7 +135,7 @@ impl<'a> Outline<'a> {
     }
 
     pub(in crate::facts) fn is_require(&self, callee: &Expression<'a>) -> bool {
-        match callee.get_inner_expression() {
+        match callee.uncast() {
             Expression::Identifier(name) => {
                 name.name == "require" || symbol_of(name).is_some_and(|it| self.require_functions.contains(&it))
             }
@@ -150,7 +150,7 @@ impl<'a> Outline<'a> {
             Some(member) => (member.object(), Some(Name::of(member.static_property_name()?))),
             None => (value, None),
         };
-        let Expression::CallExpression(call) = call.get_inner_expression() else { return None };
+        let Expression::CallExpression(call) = call.uncast() else { return None };
         let specifier = string_value(argument(&call.arguments, 0)?).filter(|_| self.is_require(&call.callee))?;
         let flags = RequestFlags::LOADS | RequestFlags::HERITAGE;
         let request = self.request(specifier, RequestKind::REQUIRED, flags, call.span.start);

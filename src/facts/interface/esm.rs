@@ -3,7 +3,7 @@
 use oxc_ast::ast::*;
 use oxc_span::{GetSpan, Span};
 
-use crate::facts::ast::is_erased_declaration;
+use crate::facts::ast::{Uncast, is_erased_declaration};
 use crate::facts::outline::{Binding, Outline, Part, Scope};
 use crate::facts::symbol_of;
 use crate::facts::{
@@ -130,7 +130,7 @@ impl<'a> Outline<'a> {
 
     /// The name in `export default name`, where that only passes on something declared before it.
     fn default_alias(&self, export: &'a ExportDefaultDeclaration<'a>) -> Option<&'a IdentifierReference<'a>> {
-        let Expression::Identifier(name) = export.declaration.as_expression()?.get_inner_expression() else {
+        let Expression::Identifier(name) = export.declaration.as_expression()?.uncast() else {
             return None;
         };
         let symbol = symbol_of(name)?;

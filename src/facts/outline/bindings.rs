@@ -7,7 +7,7 @@ use oxc_syntax::symbol::{SymbolFlags, SymbolId};
 use smallvec::SmallVec;
 
 use super::{Outline, Part};
-use crate::facts::ast::{as_member, key_text, property_text};
+use crate::facts::ast::{Uncast, as_member, key_text, property_text};
 use crate::facts::symbols::{Level, Symbol, symbol_of};
 use crate::facts::{ClassId, LocalId, Name, NodeFlags, NodeKind, Referent};
 
@@ -155,7 +155,7 @@ impl<'a> Outline<'a> {
         expression: &Expression<'a>,
         within: LocalId,
     ) -> Option<(Referent, SmallVec<[Name; 4]>)> {
-        let referent = match expression.get_inner_expression() {
+        let referent = match expression.uncast() {
             Expression::Identifier(identifier) => match self.resolve(identifier, within) {
                 Binding::Referent(referent) => referent,
                 Binding::Local(_) => return None,
@@ -196,7 +196,7 @@ impl<'a> Outline<'a> {
     }
 
     pub(in crate::facts) fn is_global(&self, expression: &Expression<'a>, name: &str) -> bool {
-        matches!(expression.get_inner_expression(), Expression::Identifier(identifier)
+        matches!(expression.uncast(), Expression::Identifier(identifier)
             if identifier.name == name && self.binding_of(identifier) == Binding::GLOBAL)
     }
 

@@ -6,7 +6,7 @@ use oxc_ast::ast::*;
 use oxc_span::{GetSpan, Span};
 
 use super::{Outline, Part, This};
-use crate::facts::ast::{argument, as_member, is_erased, is_erased_declaration, last_name, string_value};
+use crate::facts::ast::{Uncast, argument, as_member, is_erased, is_erased_declaration, last_name, string_value};
 use crate::facts::symbols::{Level, Symbol};
 use crate::facts::{Grain, LocalId, ModuleFlags, Name, NodeFlags, NodeKind, Ref, Referent, Usage};
 
@@ -224,7 +224,7 @@ impl<'a> Outline<'a> {
 
     fn note_special_constant(&mut self, identifier: &BindingIdentifier<'a>, value: Option<&Expression<'a>>) {
         let Some(symbol) = identifier.symbol_id.get().filter(|&symbol| !self.is_reassigned(symbol)) else { return };
-        match value.map(Expression::get_inner_expression) {
+        match value.map(Expression::uncast) {
             Some(Expression::BooleanLiteral(it)) if !it.value => _ = self.false_constants.insert(symbol),
             Some(Expression::CallExpression(call)) if last_name(&call.callee) == Some("createRequire") => {
                 self.require_functions.insert(symbol);
@@ -308,7 +308,7 @@ impl<'a> Outline<'a> {
 /// Names a statement by what it calls or assigns: `register('open')`. The label also matches it across versions.
 fn statement_label(statement: &Statement<'_>) -> String {
     let Statement::ExpressionStatement(statement) = statement else { return "(statement)".to_owned() };
-    shorten(match statement.expression.get_inner_expression() {
+    shorten(match statement.expression.uncast() {
         Expression::CallExpression(call) => {
             let first = match argument(&call.arguments, 0) {
                 Some(Expression::ClassExpression(class)) => class.id.as_ref().map(|id| id.name.to_string()),
@@ -326,7 +326,7 @@ fn statement_label(statement: &Statement<'_>) -> String {
 }
 
 fn dotted(expression: &Expression<'_>) -> Option<String> {
-    match expression.get_inner_expression() {
+    match expression.uncast() {
         Expression::Identifier(identifier) => Some(identifier.name.to_string()),
         other => dotted_member(as_member(other)?),
     }

@@ -4,7 +4,7 @@ use oxc_ast::ast::{ArrayExpressionElement, Expression, ObjectExpression, ObjectP
 use oxc_span::GetSpan;
 
 use super::{Outline, Part, This};
-use crate::facts::ast::{argument, as_member, is_function, is_member_of, is_primitive, key_text, static_name};
+use crate::facts::ast::{Uncast, argument, as_member, is_function, is_member_of, is_primitive, key_text, static_name};
 use crate::facts::{LocalId, NodeFlags, NodeKind};
 
 /// Deeper objects are data that is used whole, and would cost a node for each leaf.
@@ -20,7 +20,7 @@ impl<'a> Outline<'a> {
             self.flag(id, NodeFlags::REASSIGNED);
         }
         let is_constant = !self.node(id).flags.contains(NodeFlags::REASSIGNED);
-        let inner = value.get_inner_expression();
+        let inner = value.uncast();
         match (inner, self.object_literal(inner)) {
             (_, Some((object, frozen))) if is_constant && self.depth(id) < DEEPEST_MEMBER => {
                 self.mark(id, if frozen { "frozen object" } else { "object" });

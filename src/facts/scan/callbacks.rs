@@ -12,7 +12,7 @@ use super::function_values::passed;
 use super::ledger::{Holder, Sources};
 use super::receivers::Recipient;
 use super::sources::{argument_value, property};
-use crate::facts::ast::{argument, as_member, is_member_of, last_name, parameters_of, static_name};
+use crate::facts::ast::{Uncast, argument, as_member, is_member_of, last_name, parameters_of, static_name};
 use crate::facts::code::builtins;
 use crate::facts::outline::This;
 use crate::facts::symbol_of;
@@ -58,9 +58,9 @@ impl<'a> Scanner<'_, 'a> {
 
     /// `withDb(save)`: an argument that may be a function or a class gets what the recipient gives to its callbacks.
     pub(super) fn note_callback(&mut self, recipient: Recipient, value: &Expression<'a>) {
-        let value = match value.get_inner_expression() {
+        let value = match value.uncast() {
             Expression::CallExpression(call) => match as_member(&call.callee) {
-                Some(bound) if static_name(bound) == Some("bind") => bound.object().get_inner_expression(),
+                Some(bound) if static_name(bound) == Some("bind") => bound.object().uncast(),
                 _ => return,
             },
             other => other,

@@ -4,7 +4,7 @@ use oxc_ast::ast::{Expression, IdentifierReference, MemberExpression};
 
 use super::Scanner;
 use super::locals::{Origin, Provider};
-use crate::facts::ast::{as_member, first_identifier, static_name};
+use crate::facts::ast::{Uncast, as_member, first_identifier, static_name};
 use crate::facts::{Name, name_is};
 
 pub(super) struct Callee<'a> {
@@ -32,7 +32,7 @@ impl<'a> Callee<'a> {
 impl<'a> Scanner<'_, 'a> {
     pub(super) fn callee_of(&self, value: &'a Expression<'a>) -> Callee<'a> {
         let (member, first) = (as_member(value), first_identifier(value));
-        let owner = member.map_or(value, |it| it.object()).get_inner_expression();
+        let owner = member.map_or(value, |it| it.object()).uncast();
         let global = self.global(owner);
         let (last, method) = match (member.map(static_name), owner) {
             (Some(Some(name)), _) => (name, Name::of(name)),

@@ -7,7 +7,7 @@ use oxc_syntax::symbol::SymbolId;
 use super::Scanner;
 use super::ledger::send;
 use super::locals::plain_symbol;
-use crate::facts::ast::{argument, is_function, is_member_of, last_name, parameters_of};
+use crate::facts::ast::{Uncast, argument, is_function, is_member_of, last_name, parameters_of};
 use crate::facts::outline::This;
 use crate::facts::{FlowSource, FlowTarget, Name, NodeFlags, Place, Referent, symbol_of};
 
@@ -24,7 +24,7 @@ impl<'a> Scanner<'_, 'a> {
         if self.is_constructor(object) {
             self.names.push(Name::ANY_STATIC);
         }
-        if matches!(object.get_inner_expression(), Expression::ThisExpression(_))
+        if matches!(object.uncast(), Expression::ThisExpression(_))
             && matches!(self.this, This::Unknown | This::Receiver)
         {
             self.computed_receivers += 1;
@@ -54,7 +54,7 @@ impl<'a> Scanner<'_, 'a> {
 
     /// Whether it comes from a listing of some object's own keys, among which are no methods or getters of a class.
     pub(super) fn is_own_key(&self, key: &Expression<'a>) -> bool {
-        let variable = key.get_inner_expression().get_identifier_reference().and_then(symbol_of);
+        let variable = key.uncast().get_identifier_reference().and_then(symbol_of);
         variable.is_some_and(|symbol| self.own_keys.contains(symbol.index()))
     }
 
@@ -64,7 +64,7 @@ impl<'a> Scanner<'_, 'a> {
             self.harmless_keys.contains(symbol.index())
                 || matches!(self.outline.types[symbol.index()], Some(TSType::TSNumberKeyword(_)))
         };
-        match key.get_inner_expression() {
+        match key.uncast() {
             Expression::NumericLiteral(_) | Expression::UpdateExpression(_) | Expression::UnaryExpression(_) => true,
             Expression::BinaryExpression(it) if it.operator == BinaryOperator::Addition => {
                 it.right.is_number_literal() || self.names_no_method(&it.right) && self.names_no_method(&it.left)
@@ -125,7 +125,7 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     pub(super) fn note_unnamed_write(&mut self, target: &Expression<'a>) {
-        if matches!((target.get_inner_expression(), self.this), (Expression::ThisExpression(_), This::Instance(_))) {
+        if matches!((target.uncast(), self.this), (Expression::ThisExpression(_), This::Instance(_))) {
             self.names.push(Name::ANY_SETTER);
         } else if !self.is_builtin(target) {
             self.expose(Place::FILLED, target);

@@ -69,7 +69,9 @@ impl<'a> Scanner<'_, 'a> {
     pub(super) fn is_list_of_builtins(&self, value: &Expression<'a>) -> bool {
         match self.declared_type(value).and_then(without_absence) {
             Some(TSType::TSArrayType(list)) => self.typing_of(&list.element_type, LONGEST_TRAIL) == Typing::Language,
-            Some(TSType::TSTypeReference(it)) => it.type_name.to_string() == "TemplateStringsArray",
+            Some(TSType::TSTypeReference(it)) if let TSTypeName::IdentifierReference(name) = &it.type_name => {
+                name.name == "TemplateStringsArray"
+            }
             _ => false,
         }
     }

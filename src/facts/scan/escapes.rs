@@ -10,7 +10,7 @@ use super::ledger::{Holder, Sources, send};
 use super::locals::{Local, Provider};
 use super::receivers::Recipient;
 use super::sources::argument_value;
-use crate::facts::ast::{argument, as_member, first_identifier, is_function, parameters_of, string_value};
+use crate::facts::ast::{Uncast, argument, as_member, first_identifier, is_function, parameters_of, string_value};
 use crate::facts::code::builtins::{self, Method};
 use crate::facts::outline::{Binding, This};
 use crate::facts::{
@@ -71,7 +71,7 @@ impl<'a> Scanner<'_, 'a> {
             }
             container = member.object();
         }
-        if let Some(name) = container.get_inner_expression().get_identifier_reference() {
+        if let Some(name) = container.uncast().get_identifier_reference() {
             let target = self.named_variable(name);
             self.ledger.add(self.node, target, &held);
         }
@@ -146,7 +146,7 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     fn lists_own_functions(&self, list: &Expression<'a>) -> bool {
-        let Expression::ArrayExpression(list) = list.get_inner_expression() else { return false };
+        let Expression::ArrayExpression(list) = list.uncast() else { return false };
         let is_own = |it: &Expression<'a>| {
             is_function(it) || it.is_identifier_reference() && self.origin(it).provider == Provider::Unknown
         };
@@ -366,10 +366,10 @@ impl<'a> Scanner<'_, 'a> {
         let (source, usage) = match value {
             Expression::NewExpression(new) => (&new.callee, Usage::NEW),
             Expression::CallExpression(call) => (&call.callee, Usage::CALL),
-            Expression::AwaitExpression(it) => return self.identity_of(it.argument.get_inner_expression()),
+            Expression::AwaitExpression(it) => return self.identity_of(it.argument.uncast()),
             other => (other, Usage::empty()),
         };
-        let (referent, path) = match (self.outline.chain(source, self.node), source.get_inner_expression()) {
+        let (referent, path) = match (self.outline.chain(source, self.node), source.uncast()) {
             (Some(chain), _) => chain,
             (None, Expression::ClassExpression(_)) => self.known(source)?,
             (None, _) if usage == Usage::CALL => match self.outline.resolve(first_identifier(source)?, self.node) {

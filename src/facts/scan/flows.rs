@@ -10,7 +10,7 @@ use super::callee::Callee;
 use super::ledger::{Holder, Sources, nested, send};
 use super::locals::{Local, plain_symbol};
 use super::sources::property;
-use crate::facts::ast::{Assignees, argument, is_member_of, key_text, parameters_of};
+use crate::facts::ast::{Assignees, Uncast, argument, is_member_of, key_text, parameters_of};
 use crate::facts::outline::{Binding, This};
 use crate::facts::{
     FlowSource, FlowTarget, LocalId, Name, POSITIONS, Place, Portion, Referent, TO_CALLBACKS, Way, name_is, symbol_of,
@@ -197,7 +197,7 @@ impl<'a> Scanner<'_, 'a> {
         self.flow(FlowTarget::anywhere(Place::PROPERTY, name), value);
         if let Some(parameters) = parameters_of(value) {
             self.flow_from_callers(parameters, FlowSource::new(Place::METHOD_ARGUMENT, Referent::Global, name));
-            self.note_given(value.get_inner_expression().span().start, Referent::Global, name);
+            self.note_given(value.uncast().span().start, Referent::Global, name);
         } else if let Some(callback) = value.get_identifier_reference().and_then(|_| self.declared_callback(value)) {
             // `{ onSave: save }`
             let first = FlowSource::new(Place::METHOD_ARGUMENT, Referent::Global, name);

@@ -8,7 +8,7 @@ use oxc_syntax::symbol::SymbolId;
 use super::Scanner;
 use super::locals::plain_symbol;
 use super::references::static_keys;
-use crate::facts::ast::{argument, as_member, is_member_of, last_name};
+use crate::facts::ast::{Uncast, argument, as_member, is_member_of, last_name};
 use crate::facts::{Name, PathUse, PathValue, Referent, Usage};
 
 /// The rows of one read, and what is taken from its result. [`Name::NONE`] is all of it.
@@ -26,7 +26,7 @@ pub(super) enum Holder {
 
 /// The name of the function that an expression calls, through `await` and `toString()`.
 fn called<'a>(value: &Expression<'a>) -> Option<&'a str> {
-    match value.get_inner_expression() {
+    match value.uncast() {
         Expression::AwaitExpression(it) => called(&it.argument),
         Expression::CallExpression(call) if last_name(&call.callee) == Some("toString") => {
             called(as_member(&call.callee)?.object())
@@ -37,7 +37,7 @@ fn called<'a>(value: &Expression<'a>) -> Option<&'a str> {
 }
 
 fn is_parsed_file(value: &Expression<'_>) -> bool {
-    match value.get_inner_expression() {
+    match value.uncast() {
         Expression::CallExpression(call) if is_member_of(&call.callee, "JSON", "parse") => {
             call.arguments.len() == 1
                 && matches!(argument(&call.arguments, 0).and_then(called), Some("readFile" | "readFileSync"))

@@ -1,5 +1,6 @@
 //! Collects a module's flows, and writes them as rows that skip its local variables.
 
+use std::hash::BuildHasher;
 use std::num::NonZero;
 
 use oxc_syntax::symbol::SymbolId;
@@ -53,9 +54,8 @@ pub(super) struct Ledger {
     last: Vec<Link>,
     entries: Vec<Entry>,
     moves: Vec<Move>,
-    /// The latest of the `moves` to each target, with its node. One node's entries come together, so no earlier one is
-    /// added to.
-    latest_moves: FxHashMap<(u64, u64), (LocalId, u32)>,
+    /// By the hash of its target, the latest of the `moves`. One that is pushed out only costs a second row.
+    latest_moves: Vec<u32>,
 }
 
 /// An entry, counted from 1.
@@ -110,7 +110,7 @@ impl Ledger {
             last,
             entries: Vec::with_capacity(16 + references * 3 / 2),
             moves: Vec::with_capacity(8 + references / 2),
-            latest_moves: FxHashMap::with_capacity_and_hasher(references / 4, FxBuildHasher),
+            latest_moves: vec![0; (references / 2).next_power_of_two()],
         }
     }
 
@@ -153,10 +153,11 @@ impl Ledger {
     }
 
     fn add_move(&mut self, node: LocalId, target: FlowTarget, sources: &[FlowSource]) {
-        let key: [u64; 2] = bytemuck::cast(target);
-        let (owner, latest) = self.latest_moves.entry(key.into()).or_insert((LocalId::NONE, 0));
-        if *owner != node {
-            (*owner, *latest) = (node, self.moves.len() as u32);
+        let hash = FxBuildHasher.hash_one(bytemuck::cast::<_, u128>(target)) as usize;
+        let slot = hash & (self.latest_moves.len() - 1);
+        let latest = &mut self.latest_moves[slot];
+        if !self.moves.get(*latest as usize).is_some_and(|it| it.node == node && it.target == target) {
+            *latest = self.moves.len() as u32;
             self.moves.push(Move { node, target, last: None });
         }
         prepend(&mut self.entries, &mut self.moves[*latest as usize].last, node, sources);
@@ -189,7 +190,7 @@ impl Ledger {
             for local in sources.iter().filter(|source| source.place == Place::LOCAL) {
                 if !std::mem::replace(&mut has_rows[local.base as usize], true) {
                     let target = FlowTarget { base: local.base, ..FlowTarget::anywhere(Place::LOCAL, Name::NONE) };
-                    let inflows: Vec<_> = self.entries(self.last[local.base as usize]).collect();
+                    let inflows: SmallVec<[_; 16]> = self.entries(self.last[local.base as usize]).collect();
                     inflows.into_iter().for_each(|(node, source)| self.add_move(node, target, &[source]));
                 }
             }

@@ -10,16 +10,16 @@ use super::mocks::test_helper;
 use super::paths::Context;
 use super::sketch::{Sketch, Trail, spelled};
 use crate::facts::assets::specifiers_in;
-use crate::facts::ast::{argument, as_member, is_member_of, string_value};
+use crate::facts::ast::{Uncast, argument, as_member, is_member_of, string_value};
 use crate::facts::{
     FlowSource, FlowTarget, HOLE, ImportId, ModuleFlags, Name, NodeFlags, PathUse, Pattern, PatternFlags, Piece, Place,
-    Ref, Referent, RequestFlags, RequestId, RequestKind, Usage,
+    Ref, Referent, RequestFlags, RequestId, RequestKind, Usage, name_is,
 };
 use crate::syntax::Dialect;
 
 /// Whether a property is named as one of a bundler's ways to add code to a module.
-pub(super) fn adds_code(key: &str) -> bool {
-    matches!(key, "transform" | "load" | "process" | "jsxInject")
+pub(super) fn adds_code(key: Name) -> bool {
+    name_is!(key, "transform" | "load" | "process" | "jsxInject")
 }
 
 impl<'a> Scanner<'_, 'a> {
@@ -44,7 +44,7 @@ impl<'a> Scanner<'_, 'a> {
                 }
                 Some(import)
             }
-            Expression::AwaitExpression(it) => match it.argument.get_inner_expression() {
+            Expression::AwaitExpression(it) => match it.argument.uncast() {
                 Expression::ImportExpression(import) => {
                     let loaded = self.load(string_value(&import.source)?, RequestKind::DYNAMIC, import.span.start);
                     self.loaded.insert(import.span.end, loaded);

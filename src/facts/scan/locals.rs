@@ -5,7 +5,7 @@ use oxc_syntax::symbol::SymbolId;
 
 use super::Scanner;
 use super::sources::method_name;
-use crate::facts::ast::{argument, as_member, is_function, key_text, last_name, string_value};
+use crate::facts::ast::{Uncast, argument, as_member, is_function, key_text, last_name, string_value};
 use crate::facts::outline::{Binding, Part};
 use crate::facts::symbol_of;
 use crate::facts::{ImportId, LocalId, Name, NodeKind, Referent, name_is};
@@ -80,8 +80,8 @@ impl<'a> Scanner<'_, 'a> {
 
     /// The expression itself, or the value of the constant that it names.
     pub(super) fn written_out(&self, value: &'a Expression<'a>) -> &'a Expression<'a> {
-        let value = value.get_inner_expression();
-        value.get_identifier_reference().and_then(|name| self.constant(name)).unwrap_or(value).get_inner_expression()
+        let value = value.uncast();
+        value.get_identifier_reference().and_then(|name| self.constant(name)).unwrap_or(value).uncast()
     }
 
     /// Binds the name that a pattern is, or those of its plain properties.
@@ -129,7 +129,7 @@ impl<'a> Scanner<'_, 'a> {
         let package =
             |specifier: Option<&str>| Origin { provider: specifier.map_or(Provider::Unknown, Provider::of), ..unknown };
         let Some(steps) = steps.checked_sub(1) else { return unknown };
-        match value.get_inner_expression() {
+        match value.uncast() {
             Expression::Identifier(name) => self.origin_of_name(name, steps),
             Expression::AwaitExpression(it) => self.origin_within(&it.argument, steps),
             Expression::ImportExpression(it) => package(string_value(&it.source)),

@@ -7,7 +7,7 @@ use oxc_syntax::symbol::SymbolId;
 use super::Scanner;
 use super::locals::plain_symbol;
 use crate::facts::ast::{
-    argument, as_member, first_identifier, is_function, last_name, parameters_of, static_name, string_value,
+    Uncast, argument, as_member, first_identifier, is_function, last_name, parameters_of, static_name, string_value,
 };
 use crate::facts::symbol_of;
 use crate::facts::{ImportId, Name, NodeFlags, NodeKind, Ref, Referent, RequestKind, Usage};
@@ -98,7 +98,7 @@ impl<'a> Scanner<'_, 'a> {
         };
         let Some((load, call)) = load.and_then(|load| Some((load, awaited_call(load)?))) else { return false };
         let parameter = parameters_of(factory).and_then(|it| plain_symbol(&it.items.first()?.pattern));
-        let callee = call.callee.get_inner_expression().get_identifier_reference();
+        let callee = call.callee.uncast().get_identifier_reference();
         let is_parameter = parameter.is_some_and(|symbol| {
             callee.and_then(symbol_of) == Some(symbol) && self.outline.symbols[symbol].uses.all == 1
         });
@@ -133,16 +133,16 @@ impl<'a> Scanner<'_, 'a> {
 
 /// A function's statements, and what the last of them returns.
 fn body_and_result<'a>(function: &'a Expression<'a>) -> Option<(&'a [Statement<'a>], &'a Expression<'a>)> {
-    let body = match function.get_inner_expression() {
+    let body = match function.uncast() {
         Expression::ArrowFunctionExpression(it) => match &it.body {
             ArrowFunctionBody::FunctionBody(body) => body,
-            value => return Some((&[], value.as_expression()?.get_inner_expression())),
+            value => return Some((&[], value.as_expression()?.uncast())),
         },
         Expression::FunctionExpression(it) => it.body.as_ref()?,
         _ => return None,
     };
     let Statement::ReturnStatement(last) = body.statements.last()? else { return None };
-    Some((&body.statements, last.argument.as_ref()?.get_inner_expression()))
+    Some((&body.statements, last.argument.as_ref()?.uncast()))
 }
 
 fn constant_among<'a>(statements: &'a [Statement<'a>], symbol: SymbolId) -> Option<&'a Expression<'a>> {
@@ -155,7 +155,7 @@ fn constant_among<'a>(statements: &'a [Statement<'a>], symbol: SymbolId) -> Opti
 }
 
 fn awaited_call<'a>(value: &'a Expression<'a>) -> Option<&'a CallExpression<'a>> {
-    match value.get_inner_expression() {
+    match value.uncast() {
         Expression::AwaitExpression(it) => awaited_call(&it.argument),
         Expression::CallExpression(call) => Some(call),
         _ => None,
@@ -166,7 +166,7 @@ fn awaited_call<'a>(value: &'a Expression<'a>) -> Option<&'a CallExpression<'a>>
 pub(super) fn test_helper<'a>(callee: &Expression<'a>) -> Option<&'a str> {
     let member = as_member(callee)?;
     let method = static_name(member)?;
-    let is_helper = match member.object().get_inner_expression() {
+    let is_helper = match member.object().uncast() {
         Expression::CallExpression(chained) => first_identifier(&chained.callee).is_some_and(|it| it.name == "jest"),
         object => match last_name(object)? {
             "vi" | "vitest" | "jest" => true,

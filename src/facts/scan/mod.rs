@@ -39,9 +39,9 @@ use self::paths::Paths;
 use self::receivers::{Fields, fields_of};
 use self::sketch::{Assigned, Guard};
 pub(super) use self::strings::{names_in, words_in};
-use super::ast::is_function;
+use super::ast::{Uncast, is_function};
 use super::outline::{Outline, Part, Parts, This};
-use super::{ClassId, ImportId, LocalId, Metadata, Name, NodeKind, Ref, Referent, RequestFlags, Usage};
+use super::{ClassId, ImportId, LocalId, Metadata, Name, Node, NodeKind, Ref, Referent, RequestFlags, Usage};
 
 /// How many aliases are followed from one annotation.
 const MOST_ALIASES: usize = 64;
@@ -141,7 +141,7 @@ struct Scanner<'o, 'a> {
 impl<'a> Scanner<'_, 'a> {
     fn scan_node(&mut self, id: LocalId) {
         let draft = &self.outline.drafts[id.index()];
-        let (parts, alias, kind) = (Parts::from_slice(&draft.parts), draft.alias, draft.node.kind);
+        let (parts, alias, Node { kind, name, .. }) = (Parts::from_slice(&draft.parts), draft.alias, draft.node);
         (self.node, self.class) = (id, draft.class);
         self.uncertain = u32::from(matches!(kind, NodeKind::METHOD | NodeKind::INSTANCE));
         let outer_this = match (draft.this, self.outline.exports_referent()) {
@@ -149,10 +149,9 @@ impl<'a> Scanner<'_, 'a> {
             (_, Referent::Node(exports)) => This::Object(exports),
             _ => This::Unknown,
         };
-        let label = self.outline.tables.read(self.outline.drafts[id.index()].node.label);
-        self.plugin_hooks = u32::from(kind == NodeKind::MEMBER && loads::adds_code(label));
+        self.plugin_hooks = u32::from(kind == NodeKind::MEMBER && loads::adds_code(name));
         self.note_definition();
-        if self.outline.options.module_loaders.contains(&self.outline.drafts[id.index()].node.name) {
+        if self.outline.options.module_loaders.contains(&name) {
             self.outline.flag(id, super::NodeFlags::LOADER);
         }
         for &part in &parts {
@@ -232,10 +231,7 @@ impl<'a> Scanner<'_, 'a> {
             (_, Some(value)) => {
                 self.own_function = is_function(value);
                 self.visit_expression(value);
-                element
-                    .property_key()
-                    .into_iter()
-                    .for_each(|key| self.note_protocol(key, value.get_inner_expression().span().start));
+                element.property_key().into_iter().for_each(|key| self.note_protocol(key, value.uncast().span().start));
                 if let Some(key) = element.property_key().and_then(super::ast::key_text) {
                     self.note_property(self.outline.property_name(&key, self.class), value);
                 }

@@ -15,7 +15,7 @@ use super::locals::{Origin, Provider};
 use super::sketch::{Pieces, Sketch, makes_path, may_make_path, spelled};
 use super::sources::method_name;
 use crate::facts::ast::{
-    argument, as_member, is_function, is_member_of, last_name, returned_by, returned_in, string_value,
+    Uncast, argument, as_member, is_function, is_member_of, last_name, returned_by, returned_in, string_value,
 };
 use crate::facts::outline::Part;
 use crate::facts::paths::has_file_extension;
@@ -211,7 +211,7 @@ impl<'a> Scanner<'_, 'a> {
 
     /// The sketch of a value that is worth working out again at each use of its constant.
     fn constant_path(&self, value: &'a Expression<'a>) -> Option<Sketch<'a>> {
-        let value = value.get_inner_expression();
+        let value = value.uncast();
         let is_candidate = self.is_composed_path(value)
             || string_value(value).is_some()
             || matches!(last_name(value), Some("__dirname" | "__filename" | "dirname" | "href" | "pathname"))
@@ -289,7 +289,7 @@ impl<'a> Scanner<'_, 'a> {
     /// Records the node's own value for the modules that import it.
     pub(super) fn note_definition(&mut self) {
         let Some(value) = self.own_value(self.node) else { return };
-        let is_understood = self.paths.understood.contains(&value.get_inner_expression().span());
+        let is_understood = self.paths.understood.contains(&value.uncast().span());
         let Some(sketch) = self.constant_path(value).filter(|_| !is_understood) else { return };
         let first = self.outline.tables.paths.len();
         if sketch.options.iter().all(|pieces| may_name_files(pieces, Context::HELD)) {

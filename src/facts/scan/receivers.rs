@@ -8,7 +8,7 @@ use super::Scanner;
 use super::declared_types::Typing;
 use super::locals::{LONGEST_TRAIL, Local};
 use super::sources::Chain;
-use crate::facts::ast::{as_member, is_function, key_text, static_name};
+use crate::facts::ast::{Uncast, as_member, is_function, key_text, static_name};
 use crate::facts::code::builtins;
 use crate::facts::outline::{Binding, Outline, This};
 use crate::facts::{ClassId, FlowTarget, Name, Place, Referent, name_is};
@@ -132,7 +132,7 @@ impl<'a> Scanner<'_, 'a> {
             Referent::Global => FlowTarget::anywhere(Place::HANDED_OVER, Name::NONE),
             _ => FlowTarget::new(Place::METHOD_ARGUMENT, referent, path.first().copied().unwrap_or_default(), method),
         };
-        let mut maker = value.get_inner_expression();
+        let mut maker = value.uncast();
         match (maker, self.this) {
             (Expression::ArrayExpression(_) | Expression::ObjectExpression(_), _) => return Some(own),
             (Expression::ThisExpression(_) | Expression::Super(_), This::Instance(class) | This::Static(class)) => {
@@ -148,7 +148,7 @@ impl<'a> Scanner<'_, 'a> {
             if self.global_called(maker).is_some_and(is_plain) {
                 return Some(own);
             }
-            maker = match (self.known(maker), maker.get_inner_expression()) {
+            maker = match (self.known(maker), maker.uncast()) {
                 (Some(chain), _) => return Some(target(chain)),
                 (_, Expression::NewExpression(new)) => &new.callee,
                 (_, Expression::CallExpression(call)) => &call.callee,
@@ -161,7 +161,7 @@ impl<'a> Scanner<'_, 'a> {
 
     /// Whether a value is surely a primitive, an array or a collection, whose methods are the language's.
     pub(super) fn is_builtin(&self, value: &Expression<'a>) -> bool {
-        match self.first_value(value).unwrap_or(value).get_inner_expression() {
+        match self.first_value(value).unwrap_or(value).uncast() {
             Expression::ArrayExpression(_) => true,
             Expression::NewExpression(new) if let Some((global, _)) = self.global_called(&new.callee) => {
                 builtins::is_collection(global) || builtins::is_view(global)
@@ -173,7 +173,7 @@ impl<'a> Scanner<'_, 'a> {
 
     /// Whether a value is surely a weak collection, from which no code can get a key.
     pub(super) fn hides_keys(&self, value: &Expression<'a>) -> bool {
-        let Some(Expression::NewExpression(new)) = self.first_value(value).map(Expression::get_inner_expression) else {
+        let Some(Expression::NewExpression(new)) = self.first_value(value).map(Expression::uncast) else {
             return false;
         };
         self.global(&new.callee).is_some_and(|class| name_is!(class, "WeakMap" | "WeakSet"))
@@ -181,10 +181,10 @@ impl<'a> Scanner<'_, 'a> {
 
     /// The `Builder` in `new Builder().add(x)`, or in a constant that holds that.
     pub(super) fn class_made(&self, object: &Expression<'a>) -> Option<Referent> {
-        let mut maker = self.first_value(object).unwrap_or(object).get_inner_expression();
+        let mut maker = self.first_value(object).unwrap_or(object).uncast();
         for _ in 0..LONGEST_TRAIL {
             maker = match maker {
-                Expression::CallExpression(call) => as_member(&call.callee)?.object().get_inner_expression(),
+                Expression::CallExpression(call) => as_member(&call.callee)?.object().uncast(),
                 Expression::NewExpression(new) => {
                     let (class, path) = self.known(&new.callee)?;
                     return (class != Referent::Global && path.is_empty()).then_some(class);
@@ -197,7 +197,7 @@ impl<'a> Scanner<'_, 'a> {
 
     /// What a constant holds, or a field of `this` at first.
     pub(super) fn first_value(&self, object: &Expression<'a>) -> Option<&'a Expression<'a>> {
-        match object.get_inner_expression() {
+        match object.uncast() {
             Expression::Identifier(name) if let Some(value) = self.constant(name) => Some(value),
             other => self.own_field(other)?.value.filter(|value| !value.is_literal() && !value.is_undefined()),
         }

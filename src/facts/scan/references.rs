@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::Scanner;
 use super::callee::Callee;
 use super::computed_keys::Access;
-use crate::facts::ast::{as_member, key_text, static_name};
+use crate::facts::ast::{Uncast, as_member, key_text, static_name};
 use crate::facts::outline::{Binding, This};
 use crate::facts::{ClassFlags, LocalId, ModuleFlags, Name, NodeFlags, Place, Ref, Referent, Usage, name_is};
 
@@ -103,7 +103,7 @@ impl<'a> Scanner<'_, 'a> {
             value = member.object();
         }
         path.reverse();
-        match value.get_inner_expression() {
+        match value.uncast() {
             Expression::Identifier(identifier) => self.use_identifier(identifier, &path, usage),
             Expression::ThisExpression(_) => self.use_this(&path, usage),
             Expression::Super(_) => self.use_super(&path, usage),
@@ -217,7 +217,7 @@ impl<'a> Scanner<'_, 'a> {
             self.note_replaced(target.object());
         }
         let Some((referent, path)) = self.outline.chain(target.object(), self.node) else { return };
-        let may_use_this = match value.get_inner_expression() {
+        let may_use_this = match value.uncast() {
             Expression::Identifier(it) => matches!(self.outline.resolve(it, self.node), Binding::Referent(_)),
             other => matches!(other, Expression::FunctionExpression(_)),
         };
@@ -244,7 +244,7 @@ impl<'a> Scanner<'_, 'a> {
 
     /// Whether the value is `x.constructor`, or a constant that holds that.
     pub(super) fn is_constructor(&self, value: &Expression<'a>) -> bool {
-        let held = if let Expression::Identifier(it) = value.get_inner_expression() { self.constant(it) } else { None };
+        let held = if let Expression::Identifier(it) = value.uncast() { self.constant(it) } else { None };
         as_member(held.unwrap_or(value)).and_then(static_name) == Some("constructor")
     }
 
@@ -262,7 +262,7 @@ impl<'a> Scanner<'_, 'a> {
         if self.is_constructor(value) {
             self.names.extend(keys.iter().map(|key| key.as_static()));
         }
-        let referent = match self.load_in(value.get_inner_expression()) {
+        let referent = match self.load_in(value.uncast()) {
             Some(import) => Some((Referent::Import(import), Path::new())),
             None => self.outline.chain(value, self.node).filter(|(referent, _)| *referent != Referent::Global),
         };

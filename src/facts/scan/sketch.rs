@@ -1,5 +1,7 @@
 //! Works out what is known of a string's text: through constants, templates, sums and the functions that make paths.
 
+use std::borrow::Cow;
+
 use oxc_ast::ast::*;
 use oxc_span::{GetSpan, Span};
 use oxc_syntax::symbol::SymbolId;
@@ -7,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Scanner;
 use super::locals::{LONGEST_TRAIL, Local, Origin, Provider};
-use crate::facts::ast::{argument, as_member, is_member_of, last_name, returned_by, string_value};
+use crate::facts::ast::{Uncast, argument, as_member, is_member_of, last_name, returned_by, string_value};
 use crate::facts::outline::{Binding, Part};
 use crate::facts::symbol_of;
 use crate::facts::{HOLE, Name, NodeKind, Piece, Referent, name_is};
@@ -88,7 +90,10 @@ impl<'a> Sketch<'a> {
 }
 
 /// The text, with a [`HOLE`] for all that is not spelled out.
-pub(super) fn spelled(pieces: &[Piece<'_>]) -> String {
+pub(super) fn spelled<'a>(pieces: &[Piece<'a>]) -> Cow<'a, str> {
+    if let [Piece::Text(whole)] = *pieces {
+        return whole.into();
+    }
     let mut text = String::new();
     for piece in pieces {
         match piece {
@@ -97,7 +102,7 @@ pub(super) fn spelled(pieces: &[Piece<'_>]) -> String {
             _ => text.push(HOLE),
         }
     }
-    text
+    text.into()
 }
 
 impl<'a> Scanner<'_, 'a> {
@@ -108,7 +113,7 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     pub(super) fn append(&self, value: &'a Expression<'a>, sketch: &mut Sketch<'a>, trail: Trail) {
-        let value = value.get_inner_expression();
+        let value = value.uncast();
         sketch.steps += 1;
         let is_in_reach = trail.depth < 2 * LONGEST_TRAIL && sketch.steps < MOST_STEPS;
         if !is_in_reach || !self.append_known(value, sketch, Trail { depth: trail.depth + 1, ..trail }) {
@@ -277,7 +282,7 @@ impl<'a> Scanner<'_, 'a> {
         sketch: &mut Sketch<'a>,
         trail: Trail,
     ) -> bool {
-        let object = member.object().get_inner_expression();
+        let object = member.object().uncast();
         match (object, member.static_property_name()) {
             (Expression::ImportMeta(_), Some(key)) => return append_meta(Name::of(key), sketch),
             (_, Some("execPath" | "argv0")) => sketch.push(Piece::Text("node")),
@@ -307,7 +312,7 @@ impl<'a> Scanner<'_, 'a> {
     /// Any element of a list, a set or a table that is written out, and that the module does not add to.
     fn append_element(&self, list: &'a Expression<'a>, sketch: &mut Sketch<'a>, trail: Trail) -> bool {
         // A list with a name may be added to out of sight. That may do for a path, but not for a method's name.
-        if !self.paths.is_sketching && !matches!(list.get_inner_expression(), Expression::ArrayExpression(_)) {
+        if !self.paths.is_sketching && !matches!(list.uncast(), Expression::ArrayExpression(_)) {
             return false;
         }
         let written = match self.written_out(list) {
@@ -327,7 +332,7 @@ impl<'a> Scanner<'_, 'a> {
 
     /// `list.push(…)` or `list[key] = …`, anywhere in the module.
     pub(super) fn is_added_to(&self, list: &Expression<'a>) -> bool {
-        let Some(name) = list.get_inner_expression().get_identifier_reference() else { return false };
+        let Some(name) = list.uncast().get_identifier_reference() else { return false };
         let source = self.outline.source;
         memchr::memmem::find_iter(source.as_bytes(), name.name.as_bytes()).any(|at| {
             let rest = source[at + name.name.len()..].lines().next().unwrap_or_default();
@@ -430,9 +435,9 @@ impl<'a> Scanner<'_, 'a> {
         let end = statements.last().map_or(0, |last| last.span().end);
         for statement in statements {
             let Statement::IfStatement(it) = statement else { continue };
-            let (test, span) = match it.test.get_inner_expression() {
+            let (test, span) = match it.test.uncast() {
                 Expression::UnaryExpression(not) if not.operator.is_not() && leaves(&it.consequent) => {
-                    (not.argument.get_inner_expression(), Span::new(it.span.end, end))
+                    (not.argument.uncast(), Span::new(it.span.end, end))
                 }
                 test => (test, it.consequent.span()),
             };

@@ -8,7 +8,7 @@ use super::Scanner;
 use super::function_values::passed;
 use super::ledger::{Holder, Sources, nested, send};
 use super::locals::{LONGEST_TRAIL, Local};
-use crate::facts::ast::{as_member, first_identifier, last_name, property_text, static_name};
+use crate::facts::ast::{Uncast, as_member, first_identifier, last_name, property_text, static_name};
 use crate::facts::code::builtins::{self, Builtin, Method};
 use crate::facts::outline::{Binding, This};
 use crate::facts::{FlowSource, Name, NodeFlags, NodeKind, Place, Portion, Referent, Way, name_is};
@@ -43,7 +43,7 @@ impl<'a> Scanner<'_, 'a> {
             path.push(name);
             Some((referent, path))
         };
-        match value.get_inner_expression() {
+        match value.uncast() {
             _ if self.outline.is_module_exports(value) => alone(self.outline.exports_referent()),
             Expression::Identifier(name) => match self.outline.resolve(name, self.node) {
                 Binding::Referent(referent) => alone(referent),
@@ -91,7 +91,7 @@ impl<'a> Scanner<'_, 'a> {
         let mut add = |this: &mut Self, inner: &Expression<'a>, how: Portion| {
             this.add_sources(inner, if portion == Portion::ITSELF { how } else { portion }, found, depth + 1)
         };
-        let source = match value.get_inner_expression() {
+        let source = match value.uncast() {
             Expression::Identifier(name) => match self.outline.resolve(name, self.node) {
                 Binding::Local(symbol) => Some(self.ledger.source(Holder::Variable(symbol))),
                 Binding::GLOBAL if name.name == "arguments" => {
@@ -267,7 +267,7 @@ impl<'a> Scanner<'_, 'a> {
     /// The name of the global that the value is.
     #[inline]
     pub(super) fn global(&self, value: &Expression<'a>) -> Option<Name> {
-        let Expression::Identifier(it) = value.get_inner_expression() else { return None };
+        let Expression::Identifier(it) = value.uncast() else { return None };
         (self.outline.resolve(it, self.node) == Binding::GLOBAL).then(|| Name::of(&it.name))
     }
 

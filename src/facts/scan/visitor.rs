@@ -15,7 +15,7 @@ use super::locals::{Local, plain_symbol};
 use super::paths::{Context, looks_like_path};
 use super::sources::property;
 use crate::facts::ast::{
-    as_member, decorators_of, is_erased, is_function, is_primitive, key_text, parameters_of, static_name,
+    Uncast, as_member, decorators_of, is_erased, is_function, is_primitive, key_text, parameters_of, static_name,
 };
 use crate::facts::outline::{This, stays_with_owner};
 use crate::facts::symbols::{Level, symbol_of};
@@ -97,8 +97,7 @@ impl<'a> Scanner<'_, 'a> {
                 self.place_function(function);
             }
             self.visit_argument(argument);
-            let Some(Expression::Identifier(name)) = argument.as_expression().map(Expression::get_inner_expression)
-            else {
+            let Some(Expression::Identifier(name)) = argument.as_expression().map(Expression::uncast) else {
                 continue;
             };
             if name.name == "require" {
@@ -187,7 +186,8 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         let (key, outer) = (key_text(&it.key), self.paths.context);
         self.visit_property_key(&it.key);
         self.paths.context = self.property_context(key.as_deref().unwrap_or_default());
-        let is_hook = key.as_deref().is_some_and(adds_code);
+        let name = key.as_deref().map(Name::of);
+        let is_hook = name.is_some_and(adds_code);
         // `get` may be a descriptor's, or a proxy's trap.
         if it.kind == PropertyKind::Get || key.as_deref() == Some("get") {
             self.getters.insert(it.value.span().start);
@@ -196,7 +196,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         self.visit_expression(&it.value);
         self.plugin_hooks -= u32::from(is_hook);
         self.paths.context = outer;
-        if let Some(name) = key.map(|key| Name::of(&key)) {
+        if let Some(name) = name {
             self.names.push(name.as_key());
             self.note_property(name, &it.value);
         }
@@ -360,7 +360,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         self.note_counter(&it.id, value);
         match (symbol, parameters_of(value)) {
             (Some(symbol), Some(parameters)) => {
-                self.note_local_function(symbol, parameters, value.get_inner_expression().span().start)
+                self.note_local_function(symbol, parameters, value.uncast().span().start)
             }
             _ => {
                 let sources = self.sources(value);

@@ -11,7 +11,7 @@ use oxc_syntax::symbol::SymbolFlags;
 
 use super::scopes::Scopes;
 use super::{Rarities, Symbols};
-use crate::facts::ast::is_instantiated;
+use crate::facts::ast::{Uncast, is_instantiated};
 
 const IMPORT: SymbolFlags = SymbolFlags::Import.union(SymbolFlags::TypeImport);
 
@@ -160,7 +160,7 @@ impl<'a> Visit<'a> for Binder<'a> {
     }
 
     fn visit_simple_assignment_target(&mut self, it: &SimpleAssignmentTarget<'a>) {
-        match (it, it.get_expression().map(Expression::get_inner_expression)) {
+        match (it, it.get_expression().map(Expression::uncast)) {
             (SimpleAssignmentTarget::AssignmentTargetIdentifier(name), _) => self.assign(name),
             // `(name as Type) = value`
             (_, Some(Expression::Identifier(name))) => self.assign(name),
