@@ -46,6 +46,8 @@ pub(crate) enum Rule<'a> {
 
 /// How a test falls short of a change.
 pub(crate) enum Miss<'a> {
+    /// It may reach the change to this file, on a way that earns a caveat.
+    Doubted(&'a str),
     /// It loads the module.
     Unreached(CauseId, Option<Shortfall>),
     /// It loads this file, where only comments, layout or types changed.
@@ -120,5 +122,7 @@ fn near_misses<'a>(analysis: &'a Analysis<'_>, test: TestId) -> Vec<Miss<'a>> {
             others.push(Miss::Unloaded(&change.path));
         }
     }
-    unreached.into_iter().map(|(cause, shortfall)| Miss::Unreached(cause, shortfall)).chain(others).collect()
+    let doubts = analysis.scope.unnamed_calls().filter(|(_, tests)| tests.contains(test));
+    let unreached = unreached.into_iter().map(|(cause, shortfall)| Miss::Unreached(cause, shortfall));
+    doubts.map(|(at, _)| Miss::Doubted(at)).chain(unreached).chain(others).collect()
 }

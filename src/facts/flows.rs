@@ -64,6 +64,8 @@ byte_enum! {
         FILLED = 18,
         /// An argument of any call of a value, such as a listener.
         PASSED = 19,
+        /// The property that a computed key names. The reference is to the key, if that may be a constant.
+        KEYED = 20,
     }
 }
 

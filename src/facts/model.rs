@@ -164,9 +164,11 @@ pub(crate) struct Node {
 impl Node {
     /// `const key = Symbol()`, which no code can come by but through this node's `whole`.
     pub(crate) fn is_unique_symbol(&self) -> bool {
-        self.flags.contains(NodeFlags::PRIMITIVE)
-            && !self.flags.contains(NodeFlags::REASSIGNED)
-            && self.whole != LocalId::NONE
+        self.is_always_primitive() && self.whole != LocalId::NONE
+    }
+
+    pub(crate) fn is_always_primitive(&self) -> bool {
+        self.flags.contains(NodeFlags::PRIMITIVE) && !self.flags.contains(NodeFlags::REASSIGNED)
     }
 }
 

@@ -34,6 +34,8 @@ impl Name {
     pub(crate) const ANY_STATIC: Self = Self::of("[static]");
     /// Used by code that may come by an object of a package, or that calls unnamed methods as one might.
     pub(crate) const ANY_PACKAGE: Self = Self::of("[package]");
+    /// Used where values go on by a way that is only covered for the users of [`Self::ANY_PACKAGE`].
+    pub(crate) const LOST_TRACK: Self = Self::of("[lost track]");
     /// Used by a function that reads a computed key of its parameter, and that any call of a value may go to.
     pub(crate) const ANY_INDEXER: Self = Self::of("[indexer]");
     /// Used by code that lets a package compare the values of all assertions.
@@ -94,6 +96,11 @@ impl Name {
     /// This name in `module.exports = { name }`, where Node.js can find it without running the module.
     pub(crate) const fn as_importable(self) -> Self {
         self.within(Self(3))
+    }
+
+    /// Stands for all that is stored under computed keys in a variable or a property of this name.
+    pub(crate) const fn as_container(self) -> Self {
+        self.within(Self(4))
     }
 
     /// A name that is equal only in the same `scope`.

@@ -224,7 +224,8 @@ impl<'a> Facts<'a> {
 
     /// Whether it is a `#member`, which only its own class can use, and only by name.
     pub(crate) fn is_private(&self, member: LocalId) -> bool {
-        self.text(self.node(member).label).starts_with('#')
+        // A quoted `'#home'` is implicit.
+        self.text(self.node(member).label).starts_with('#') && !self.node(member).flags.contains(NodeFlags::IMPLICIT)
     }
 
     /// The node as a person would name it: `Cache.evict`.

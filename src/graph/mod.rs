@@ -205,6 +205,12 @@ impl Linkage {
         NodeId::new(self.first_start + index)
     }
 
+    /// The node of a name that every graph has, such as [`Name::ANY_PACKAGE`].
+    pub(crate) fn fixed_name(&self, name: Name) -> NodeId {
+        let place = names::FIXED.iter().position(|it| *it == name).expect("the name is a fixed one");
+        NodeId::new(self.name_nodes.start + place)
+    }
+
     /// Whether the node stands for the use of a method's name.
     pub(crate) fn is_name(&self, node: NodeId) -> bool {
         self.name_nodes.contains(&node.index())

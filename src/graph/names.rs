@@ -18,6 +18,18 @@ fn pattern<'m>(facts: &Facts<'m>, row: &NamePattern) -> Pattern<'m> {
     (facts.text(row.start), facts.text(row.middle), facts.text(row.end))
 }
 
+/// The names that every graph has. Their nodes come first, in this order.
+pub(super) const FIXED: [Name; 8] = [
+    Name::ANY_PACKAGE,
+    Name::LOST_TRACK,
+    Name::ANY_INDEXER,
+    Name::ANY_TESTER,
+    Name::ANY_PROTOTYPE,
+    Name::ANY_STATIC,
+    Name::EARLY_SPY,
+    Name::STYLES,
+];
+
 /// The names, any one of which opens the node.
 pub(super) fn keys(facts: &Facts<'_>, id: LocalId) -> [Option<Name>; 3] {
     let node = facts.node(id);
@@ -37,17 +49,7 @@ pub(super) fn keys(facts: &Facts<'_>, id: LocalId) -> [Option<Name>; 3] {
 
 impl<'m> Names<'m> {
     pub(super) fn collect(program: &Program<'m>) -> Self {
-        let fixed = [
-            Name::ANY_PACKAGE,
-            Name::ANY_INDEXER,
-            Name::ANY_TESTER,
-            Name::ANY_PROTOTYPE,
-            Name::ANY_STATIC,
-            Name::EARLY_SPY,
-            Name::STYLES,
-        ]
-        .into_iter()
-        .zip((program.len()..).map(NodeId::new));
+        let fixed = FIXED.into_iter().zip((program.len()..).map(NodeId::new));
         let mut names = Self { ids: fixed.collect(), patterns: FxHashMap::default() };
         let mut methods = Vec::new();
         for facts in program.ids().map(|module| &program[module].facts) {
@@ -95,6 +97,10 @@ impl<'m> Names<'m> {
 
     pub(super) fn any_indexer(&self) -> NodeId {
         self.ids[&Name::ANY_INDEXER]
+    }
+
+    pub(super) fn lost_track(&self) -> NodeId {
+        self.ids[&Name::LOST_TRACK]
     }
 
     pub(super) fn any_package(&self) -> NodeId {

@@ -69,6 +69,22 @@ pub(crate) fn reaching_under_masks(
     in_batches(graph, starts, &watched, 1, walk).swap_remove(0)
 }
 
+/// As [`reaching`], if each of `starts` came to `supposed` too. The answer counts them by their place in that list.
+pub(crate) fn reaching_if(
+    graph: &Graph<'_>,
+    supposed: NodeId,
+    starts: &[usize],
+    watched: &[(NodeId, usize)],
+    groups: usize,
+) -> Vec<SparseSet> {
+    let walk = |spread: &mut Spread, batch: Range<usize>| {
+        let first =
+            starts[batch].iter().enumerate().flat_map(|(lane, &start)| [(lane, graph.start(start)), (lane, supposed)]);
+        spread.run(graph, first, |_, _| Lanes::MAX);
+    };
+    in_batches(graph, starts.len(), watched, groups, walk)
+}
+
 /// Each start's lane within its batch, and its node.
 fn first_nodes(graph: &Graph<'_>, batch: Range<usize>) -> impl Iterator<Item = (usize, NodeId)> {
     batch.map(|start| graph.start(start)).enumerate()

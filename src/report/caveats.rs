@@ -50,6 +50,11 @@ fn text(project: &Project, finding: &Finding) -> String {
         }
         Doubt::UnreadSetup => format!("the setup files that {at} names cannot all be read"),
         Doubt::Unclaimed => format!("nothing is known to read {at}"),
+        Doubt::UnnamedCall(tests) => {
+            let first = tests.iter().next().map(|test| project.test_path(test)).unwrap_or_default();
+            let more = if tests.len() > 1 { format!(" and {} more", tests.len() - 1) } else { String::new() };
+            format!("{first}{more} may reach the change to {at} through a method that no code names")
+        }
         Doubt::ExcludedWorkspace(id) => format!("a `!` glob excludes the workspace {}", workspaces[*id].folder),
         Doubt::UnusableRecording(name, fault) => {
             let (cause, remedy) = super::record::fault_text(name, fault);
@@ -77,6 +82,7 @@ fn advice(kind: CaveatKind) -> &'static str {
         CaveatKind::DynamicLoad => "`ripple stats` says how to vouch for such a load.",
         CaveatKind::UnreadSetup => "One of them may load what changed; list them in `tests.setup`.",
         CaveatKind::UnclaimedFile => "List it in `reads` if a test depends on it, or else in `inert`.",
+        CaveatKind::UnnamedCall => "`--strict` selects such tests.",
         CaveatKind::ExcludedWorkspace => "Its own tests are not selected.",
         CaveatKind::UnusableRecording => "Until then it clears no test, and may add too few.",
         CaveatKind::WideSelection => "`ripple why` shows how it reaches any of them.",

@@ -31,6 +31,7 @@ pub(crate) enum CaveatKind {
     DynamicLoad,
     UnreadSetup,
     UnclaimedFile,
+    UnnamedCall,
     ExcludedWorkspace,
     UnusableRecording,
     WideSelection,
@@ -59,6 +60,7 @@ pub(crate) enum Doubt {
     ComputedLoad { loader: String, line: u32 },
     UnreadSetup,
     Unclaimed,
+    UnnamedCall(TestSet),
     ExcludedWorkspace(WorkspaceId),
     UnusableRecording(String, Fault),
     MostFiles { taken: usize, all: usize },
@@ -76,6 +78,7 @@ impl Doubt {
             Self::ComputedLoad { .. } => CaveatKind::DynamicLoad,
             Self::UnreadSetup => CaveatKind::UnreadSetup,
             Self::Unclaimed => CaveatKind::UnclaimedFile,
+            Self::UnnamedCall(_) => CaveatKind::UnnamedCall,
             Self::ExcludedWorkspace(_) => CaveatKind::ExcludedWorkspace,
             Self::UnusableRecording(..) => CaveatKind::UnusableRecording,
             Self::MostFiles { .. } | Self::MostWorkspaces { .. } => CaveatKind::WideSelection,
@@ -107,6 +110,7 @@ impl TestScope {
         found.extend(check.computed_loads()?);
         found.extend(check.unread_setup());
         found.extend(check.unclaimed_files()?);
+        found.extend(self.unnamed_calls().map(|(at, tests)| Doubt::UnnamedCall(tests).at(at)));
         let excluded = |id: WorkspaceId| workspaces[id].excluded.then_some(Doubt::ExcludedWorkspace(id));
         found.extend(check.each_change(|at| excluded(workspaces.of(at))));
         found.extend(
@@ -120,6 +124,15 @@ impl TestScope {
             found.push(Doubt::RootFanOut.at("package.json"));
         }
         Ok(found)
+    }
+
+    /// The changed files that have tests in doubt, with those of them that do not run anyway.
+    pub(crate) fn unnamed_calls(&self) -> impl Iterator<Item = (&String, TestSet)> {
+        self.in_doubt.iter().filter(|_| self.selects()).filter_map(|(at, tests)| {
+            let mut tests = tests.common_with(&self.eligible);
+            tests.remove_all(&self.tests);
+            (!tests.is_empty()).then_some((at, tests))
+        })
     }
 }
 
@@ -285,6 +298,9 @@ impl Rules<'_, '_> {
                 true => self.run_everything(reason),
                 false => self.add_workspaces(&seeds, reason),
             }
+        }
+        for (at, tests) in Vec::from_iter(self.scope.unnamed_calls().map(|(at, tests)| (at.clone(), tests))) {
+            self.add(tests, Reason::Strict(CaveatKind::UnnamedCall, vec![at]));
         }
         Ok(())
     }

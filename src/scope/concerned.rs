@@ -14,7 +14,7 @@ impl TestScope {
         let (project, mut tests) = (&versions.modules.head.project, TestSet::default());
         let (mut modules, mut holders) = (Vec::new(), Vec::new());
         for Finding { path, doubt } in self.findings(versions)? {
-            let Some(path) = path.filter(|_| doubt.kind() <= CaveatKind::UnclaimedFile) else { continue };
+            let Some(path) = path.filter(|_| doubt.kind() <= CaveatKind::UnnamedCall) else { continue };
             match doubt {
                 Doubt::Unparsed(_) | Doubt::MissingImport { .. } => modules.push(path),
                 Doubt::StillImported { importer: module, .. } | Doubt::ComputedLoad { loader: module, .. } => {
@@ -23,6 +23,7 @@ impl TestScope {
                 Doubt::UnreadSetup => tests.add_all(&project.tests_where(|test| {
                     project.suites_of(test).any(|suite| suite.unread_settings.as_ref() == Some(&path))
                 })),
+                Doubt::UnnamedCall(unsure) => tests.add_all(&unsure),
                 _ => holders.push(project.workspaces().of(&path)),
             }
         }

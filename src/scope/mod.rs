@@ -12,6 +12,7 @@ mod suites;
 mod unparsed;
 mod workspaces;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -79,6 +80,8 @@ pub(crate) struct TestScope {
     claimed: FxHashSet<String>,
     /// The modules that do not parse, where that mattered.
     unparsed: Vec<Unparsed>,
+    /// By changed file, the tests that may reach it through a method that they do not name.
+    in_doubt: BTreeMap<String, TestSet>,
     /// For their faults.
     recordings: Arc<Recordings>,
 }
@@ -98,7 +101,7 @@ impl TestScope {
         suspects: &Suspects<'_>,
         settings: &Settings,
     ) -> Result<Self> {
-        let scope = Self {
+        let mut scope = Self {
             tests: selection.tests.clone(),
             eligible: versions.modules.head.project.tests_asked_for(&settings.suites)?,
             asked: settings.suites.clone(),
@@ -106,6 +109,9 @@ impl TestScope {
             recordings: settings.recordings.clone(),
             ..Self::default()
         };
+        for (cause, tests) in &selection.in_doubt {
+            scope.in_doubt.entry(diff[*cause].path.clone()).or_default().add_all(tests);
+        }
         let mut rules = Rules { versions, diff, scope };
         rules.add_touched_unparsed();
         rules.add_dependents(suspects)?;

@@ -2,6 +2,7 @@
 //!
 //! Invariant: a test is left out only after a walk from it, in each graph that differs, came to no mark.
 
+mod doubts;
 mod load_failures;
 mod loaders;
 mod sorts;
@@ -25,6 +26,8 @@ pub(crate) struct Selection {
     pub loaders: Vec<Loader>,
     /// All the tests that load a module whose load may now fail. The `loaders` stand for them.
     pub at_risk: TestSet,
+    /// The tests that may reach a cause by a method that they do not name, on a way that the graph does not show.
+    pub in_doubt: Vec<(CauseId, TestSet)>,
 }
 
 impl Selection {
@@ -47,15 +50,22 @@ impl Selection {
         let risks = load_failures::find(graphs, head, diff, &diff.marks);
         let starts = graphs.tests.len() + graphs.runners.len();
         let walk = |side: Side| {
-            let Some(graph) = &graphs.sides[side] else { return Vec::new() };
+            let Some(graph) = &graphs.sides[side] else { return Default::default() };
             let mut watched: Vec<_> =
                 marked(graph, &diff.marks, side).map(|(node, mark)| (node, mark.cause.index())).collect();
+            let has_marks = !watched.is_empty();
             // The loaders of each risky module are gathered after the causes.
             let risky = risks.iter().zip(diff.causes.len()..).filter(|_| side == Side::Head);
             watched.extend(risky.map(|(risk, group)| (graph.program.init(risk.module), group)));
-            walk::reaching(graph, starts, &watched, diff.causes.len() + risks.len())
+            let groups = diff.causes.len() + risks.len();
+            let signs = doubts::SIGNS.map(|name| graph.fixed_name(name));
+            watched.extend(signs.into_iter().zip(groups..).filter(|_| has_marks));
+            let mut reaching = walk::reaching(graph, starts, &watched, groups + signs.len());
+            let unsure = doubts::unsure_starts(reaching.split_off(groups));
+            (reaching, unsure)
         };
-        let (in_base, in_head) = rayon::join(|| walk(Side::Base), || walk(Side::Head));
+        let ((in_base, unsure_in_base), (in_head, unsure_in_head)) =
+            rayon::join(|| walk(Side::Base), || walk(Side::Head));
         let (in_head, loading) = in_head.split_at(diff.causes.len());
         for (cause, starts) in in_base.iter().take(diff.causes.len()).enumerate().chain(in_head.iter().enumerate()) {
             starts.ones().for_each(|start| self.add_start(graphs, start, CauseId::new(cause)));
@@ -71,6 +81,9 @@ impl Selection {
         for loader in loaders::choose(head, risks.into_iter().zip(loaders).collect(), &self.tests) {
             self.add(loader.test, loader.cause);
             self.loaders.push(loader);
+        }
+        for (side, unsure) in [(Side::Base, unsure_in_base), (Side::Head, unsure_in_head)] {
+            self.in_doubt.extend(doubts::among(&unsure, &self.tests, graphs, diff, side));
         }
     }
 

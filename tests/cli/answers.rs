@@ -181,6 +181,22 @@ fn strict_widens_a_caveat_to_dependents_or_to_everything() {
 }
 
 #[test]
+fn a_test_in_doubt_is_named_and_strict_adds_no_other() {
+    let repo = Case::parse(include_str!("../../fixtures/soundness/caveat-for-a-value-stored-by-a-key.case")).repo();
+    repo.replace("src/cart.js", "return 3", "return 4");
+    let doubt = "may reach the change to src/cart.js through a method that no code names";
+    let answer = repo.ripple(&["affected", "--json"]).json();
+    assert_eq!(answer["caveats"][0]["kind"], "unnamed-call");
+    assert!(answer["caveats"][0]["message"].as_str().unwrap().starts_with(&format!("src/unsure.test.js {doubt}")));
+    let why = |test: &str, flags: &[&str]| repo.ripple(&[&["why", test, "--json"], flags].concat()).json();
+    assert!(why("src/unsure.test.js", &[])["reason"].as_str().unwrap().contains(doubt));
+    assert!(!why("src/plain.test.js", &[])["reason"].as_str().unwrap().contains(doubt));
+    assert_eq!(why("src/unsure.test.js", &["--strict"])["selected"], true);
+    assert_eq!(repo.ripple(&["affected"]).stdout, "");
+    assert_eq!(repo.ripple(&["affected", "--strict"]).stdout, "src/unsure.test.js\n");
+}
+
+#[test]
 fn every_caveat_is_reported_strongest_first() {
     let repo = Case::parse(MONOREPO).repo();
     repo.write("p/apart/broken.ts", "export {");

@@ -7,9 +7,9 @@ use oxc_syntax::symbol::SymbolId;
 use super::Scanner;
 use super::ledger::send;
 use super::locals::plain_symbol;
-use crate::facts::ast::{Uncast, argument, is_function, is_member_of, last_name, parameters_of};
+use crate::facts::ast::{Uncast, argument, is_member_of, last_name, parameters_of};
 use crate::facts::outline::This;
-use crate::facts::{FlowSource, FlowTarget, Name, NodeFlags, Place, Referent, symbol_of};
+use crate::facts::{FlowSource, FlowTarget, Name, Place, Referent, symbol_of};
 
 /// What is done with `object[key]`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,10 +46,14 @@ impl<'a> Scanner<'_, 'a> {
             let gate = if access == Access::Call { Name::ANY_PACKAGE } else { Name::ANY_INDEXER };
             sources.push(FlowSource::new(Place::METHOD, Referent::Global, gate));
         }
+        self.ledger.add(self.node, self.by_key(Place::INDEXED, key), &sources);
+    }
+
+    /// A target that refers to the key, so that the linker can tell whether that is a constant.
+    pub(super) fn by_key(&self, place: Place, key: &Expression<'a>) -> FlowTarget {
         let (referent, path) =
             self.known(key).filter(|(_, path)| path.len() < 2).unwrap_or((Referent::Global, Default::default()));
-        let target = FlowTarget::new(Place::INDEXED, referent, Name::NONE, path.first().copied().unwrap_or_default());
-        self.ledger.add(self.node, target, &sources);
+        FlowTarget::new(place, referent, Name::NONE, path.first().copied().unwrap_or_default())
     }
 
     /// Whether it comes from a listing of some object's own keys, among which are no methods or getters of a class.
@@ -115,34 +119,11 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
-    /// After `services[name] = value`, `services.mailer` may be that value, and no flow by name leads there.
-    pub(super) fn note_keyed_store(&mut self, member: &ComputedMemberExpression<'a>, value: &Expression<'a>) {
-        let (object, key) = (&member.object, &member.expression);
-        let is_by_key_only = || self.names_no_method(key) || self.is_builtin(object) || self.is_plain_data(object);
-        if !self.outline.options.counts_guesses && !self.is_own_key(key) && !is_by_key_only() && !is_function(value) {
-            self.flow(FlowTarget::anywhere(Place::METHOD_ARGUMENT, Name::COMPUTED), value);
-        }
-    }
-
     pub(super) fn note_unnamed_write(&mut self, target: &Expression<'a>) {
         if matches!((target.uncast(), self.this), (Expression::ThisExpression(_), This::Instance(_))) {
             self.names.push(Name::ANY_SETTER);
         } else if !self.is_builtin(target) {
             self.expose(Place::FILLED, target);
         }
-    }
-
-    /// Whether `object[key]` may be any getter or method of one of the repository's classes.
-    pub(super) fn may_read_class_member(&self, member: &ComputedMemberExpression<'a>) -> bool {
-        let (object, key) = (&member.object, &member.expression);
-        let alone = |value| self.known(value).filter(|(_, path)| path.is_empty()).map(|(referent, _)| referent);
-        let is_constant = || match alone(key) {
-            Some(Referent::Node(node)) => self.outline.drafts[node.index()].node.flags.contains(NodeFlags::PRIMITIVE),
-            other => matches!(other, Some(Referent::Import(_))),
-        };
-        let is_namespace = || matches!(alone(object), Some(Referent::Import(it)) if self.outline.tables.imports[it.index()].name == Name::NONE);
-        let is_literal = || matches!(self.first_value(object), Some(Expression::ObjectExpression(_)));
-        !(self.names_no_method(key) || self.is_own_key(key) || is_constant())
-            && !(self.is_builtin(object) || self.is_plain_data(object) || is_literal() || is_namespace())
     }
 }

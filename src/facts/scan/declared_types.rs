@@ -31,10 +31,40 @@ fn without_absence<'t, 'a>(declared: &'t TSType<'a>) -> Option<&'t TSType<'a>> {
     others.next().filter(|_| others.next().is_none())
 }
 
+fn is_anything(declared: &TSType<'_>) -> bool {
+    matches!(declared, TSType::TSAnyKeyword(_) | TSType::TSUnknownKeyword(_))
+}
+
 impl<'a> Scanner<'_, 'a> {
     /// Whether something that is declared with this type, or with none, may be called.
     pub(super) fn may_be_function(&self, declared: Option<&TSType<'a>>) -> bool {
         declared.is_none_or(|declared| self.typing_of(declared, LONGEST_TRAIL) != Typing::Language)
+    }
+
+    /// Whether a type allows only primitives, or lists and promises of them, so that no flow need lead there.
+    pub(super) fn holds_no_instance(&self, annotation: Option<&TSTypeAnnotation<'a>>) -> bool {
+        annotation.is_some_and(|it| self.is_made_of_primitives(&it.type_annotation, LONGEST_TRAIL))
+    }
+
+    fn is_made_of_primitives(&self, declared: &TSType<'a>, steps: u32) -> bool {
+        let Some(steps) = steps.checked_sub(1) else { return false };
+        let is_plain = |it: &TSType<'a>| self.is_made_of_primitives(it, steps);
+        match declared {
+            TSType::TSStringKeyword(_) | TSType::TSNumberKeyword(_) | TSType::TSBooleanKeyword(_) => true,
+            TSType::TSNullKeyword(_) | TSType::TSUndefinedKeyword(_) | TSType::TSLiteralType(_) => true,
+            TSType::TSArrayType(it) => is_plain(&it.element_type),
+            TSType::TSUnionType(it) => it.types.iter().all(is_plain),
+            TSType::TSTypeReference(it) if let TSTypeName::IdentifierReference(name) = &it.type_name => {
+                match (symbol_of(name), &it.type_arguments) {
+                    (None, Some(held)) => {
+                        matches!(&*name.name, "Array" | "Promise" | "Set" | "Map") && held.params.iter().all(is_plain)
+                    }
+                    (Some(_), None) => self.outline.type_aliases.get(name.name.as_str()).is_some_and(|it| is_plain(it)),
+                    _ => false,
+                }
+            }
+            _ => false,
+        }
     }
 
     /// The methods of the module's own interface, if it has nothing else, and a value is declared with it.
@@ -104,7 +134,9 @@ impl<'a> Scanner<'_, 'a> {
         };
         self.declared_type(value).or_else(|| match value {
             Expression::TSNonNullExpression(it) => self.inferred_type(&it.expression, steps),
-            Expression::ComputedMemberExpression(it) => element_of(&it.object),
+            Expression::ComputedMemberExpression(it) => {
+                element_of(&it.object).or_else(|| self.tuple_element(it, steps))
+            }
             Expression::PrivateFieldExpression(_) => {
                 self.fields.get(&(self.class?, self.member_name(as_member(value)?)?))?.declared
             }
@@ -124,31 +156,48 @@ impl<'a> Scanner<'_, 'a> {
         })
     }
 
-    /// The `T` of `Record<string, T>` or `{ [key: string]: T }`. With `any` or `unknown`, that stands for any object.
-    fn entries_of(&self, mut declared: &'a TSType<'a>) -> Option<&'a TSType<'a>> {
+    /// The type of `pair[1]`. No instance passes for a tuple, so a cast to one says as much as a declaration.
+    fn tuple_element(&self, member: &ComputedMemberExpression<'a>, steps: u32) -> Option<&'a TSType<'a>> {
+        let Expression::NumericLiteral(index) = &member.expression else { return None };
+        let declared = match self.first_value(&member.object) {
+            Some(Expression::TSAsExpression(cast)) => &cast.type_annotation,
+            _ => self.inferred_type(&member.object, steps)?,
+        };
+        let TSType::TSTupleType(tuple) = self.without_aliases(declared)? else { return None };
+        tuple.element_types.get(index.value as usize)?.as_ts_type()
+    }
+
+    /// What the module's own name for a type stands for. None where that is given `any`, which may go anywhere in it.
+    fn without_aliases(&self, mut declared: &'a TSType<'a>) -> Option<&'a TSType<'a>> {
         for _ in 0..LONGEST_TRAIL {
-            let entries = match without_absence(declared)? {
-                TSType::TSTypeLiteral(it) if let [TSSignature::TSIndexSignature(index)] = &it.members[..] => {
-                    &index.type_annotation.type_annotation
-                }
-                TSType::TSTypeReference(it) if let TSTypeName::IdentifierReference(name) = &it.type_name => {
-                    match (
-                        self.outline.type_aliases.get(name.name.as_str()),
-                        it.type_arguments.as_ref().map(|it| &it.params[..]),
-                    ) {
-                        (Some(alias), None) => {
-                            declared = alias;
-                            continue;
-                        }
-                        (None, Some([TSType::TSStringKeyword(_), entries])) if name.name == "Record" => entries,
-                        _ => return None,
-                    }
-                }
-                _ => return None,
-            };
-            return (!matches!(entries, TSType::TSAnyKeyword(_) | TSType::TSUnknownKeyword(_))).then_some(entries);
+            declared = without_absence(declared)?;
+            let TSType::TSTypeReference(reference) = declared else { return Some(declared) };
+            let TSTypeName::IdentifierReference(name) = &reference.type_name else { return Some(declared) };
+            let Some(alias) = self.outline.type_aliases.get(name.name.as_str()) else { return Some(declared) };
+            if reference.type_arguments.iter().flat_map(|it| &it.params).any(is_anything) {
+                break;
+            }
+            declared = alias;
         }
         None
+    }
+
+    /// The `T` of `Record<string, T>` or `{ [key: string]: T }`. With `any` or `unknown`, that stands for any object.
+    fn entries_of(&self, declared: &'a TSType<'a>) -> Option<&'a TSType<'a>> {
+        let entries = match self.without_aliases(declared)? {
+            TSType::TSTypeLiteral(it) if let [TSSignature::TSIndexSignature(index)] = &it.members[..] => {
+                &index.type_annotation.type_annotation
+            }
+            TSType::TSTypeReference(it)
+                if let TSTypeName::IdentifierReference(name) = &it.type_name
+                    && name.name == "Record"
+                    && let [TSType::TSStringKeyword(_), entries] = &it.type_arguments.as_ref()?.params[..] =>
+            {
+                entries
+            }
+            _ => return None,
+        };
+        (!is_anything(entries)).then_some(entries)
     }
 
     fn declared_type(&self, value: &Expression<'a>) -> Option<&'a TSType<'a>> {

@@ -211,6 +211,13 @@ impl<'a> Scanner<'_, 'a> {
             let listed = &arguments[usize::from(name_is!(name, "assign"))..];
             listed.iter().for_each(|it| self.expose(Place::ENUMERATED, argument_value(it)));
         }
+        match arguments {
+            [_, key, value, ..] if name_is!(name, "set") => {
+                self.note_keyed_store(Some(first), argument_value(key), argument_value(value))
+            }
+            _ if name_is!(name, "fromEntries" | "groupBy") => self.note_keyed_contents(first),
+            _ => {}
+        }
         if name_is!(name, "assign" | "set") {
             self.note_unnamed_write(first);
         }

@@ -30,11 +30,6 @@ pub(super) fn position_of(index: usize) -> u8 {
     index.min(usize::from(POSITIONS) - 1) as u8
 }
 
-fn is_primitive_type(annotation: Option<&TSTypeAnnotation<'_>>) -> bool {
-    let written = annotation.map(|it| &it.type_annotation);
-    matches!(written, Some(TSType::TSStringKeyword(_) | TSType::TSNumberKeyword(_) | TSType::TSBooleanKeyword(_)))
-}
-
 impl<'a> Scanner<'_, 'a> {
     pub(super) fn flow(&mut self, target: FlowTarget, value: &Expression<'a>) {
         let sources = self.sources(value);
@@ -74,7 +69,7 @@ impl<'a> Scanner<'_, 'a> {
             BindingPattern::ObjectPattern(it) => {
                 for taken in &it.properties {
                     self.note_pattern_key(&taken.key, sources);
-                    let parts = self.taken_from(sources, key_text(&taken.key).map(|key| Name::of(&key)));
+                    let parts = self.taken_from(sources, &taken.key);
                     self.flow_to_pattern(&taken.value, &parts);
                 }
                 it.rest.iter().for_each(|rest| self.flow_to_pattern(&rest.argument, sources));
@@ -90,9 +85,13 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     /// What `const { key } = …` takes from the sources.
-    fn taken_from(&mut self, sources: &[FlowSource], key: Option<Name>) -> Sources {
-        match key {
-            None => portions(Portion::CONTENTS, sources),
+    fn taken_from(&mut self, sources: &[FlowSource], key: &PropertyKey<'a>) -> Sources {
+        match key_text(key).map(|key| Name::of(&key)) {
+            None => {
+                let mut taken = portions(Portion::CONTENTS, sources);
+                key.as_expression().into_iter().for_each(|key| send(&mut taken, self.way_by_key(key)));
+                taken
+            }
             Some(name) if name_is!(name, "prototype" | "__proto__") => {
                 self.ledger.add(self.node, FlowTarget::anywhere(Place::INDEXED, Name::NONE), sources);
                 sources.into()
@@ -111,7 +110,7 @@ impl<'a> Scanner<'_, 'a> {
         mut argument: impl FnMut(&mut Self, u8) -> Sources,
     ) {
         for (index, parameter) in parameters.items.iter().enumerate() {
-            if !is_primitive_type(parameter.type_annotation.as_deref()) {
+            if !self.holds_no_instance(parameter.type_annotation.as_deref()) {
                 let mut sources = argument(self, position_of(index));
                 // Only a cast could get at methods that the parameter's interface lacks.
                 if let Some(methods) =
@@ -268,7 +267,9 @@ impl<'a> Scanner<'_, 'a> {
             (_, Some(member)) => {
                 match (self.member_name(member), member) {
                     (Some(name), _) => self.note_property(name, value),
-                    (None, MemberExpression::ComputedMemberExpression(it)) => self.note_keyed_store(it, value),
+                    (None, MemberExpression::ComputedMemberExpression(it)) => {
+                        self.note_keyed_store(Some(&it.object), &it.expression, value)
+                    }
                     (None, _) => {}
                 }
                 match (member, member.object(), self.this) {
@@ -279,9 +280,12 @@ impl<'a> Scanner<'_, 'a> {
             }
             // `({ a, b: [c] } = value)`
             (pattern, None) => {
-                let sources = portions(Portion::CONTENTS, &self.sources(value));
+                let mut sources = portions(Portion::CONTENTS, &self.sources(value));
                 let Assignees { names, keys } = Assignees::of(pattern);
-                keys.into_iter().for_each(|key| self.note_pattern_key(key, &sources));
+                keys.iter().for_each(|key| self.note_pattern_key(key, &sources));
+                for key in keys.iter().filter_map(|key| key.as_expression()) {
+                    send(&mut sources, self.way_by_key(key));
+                }
                 for name in names {
                     let target = self.named_variable(name);
                     self.ledger.add(self.node, target, &sources);

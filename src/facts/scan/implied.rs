@@ -17,6 +17,10 @@ fn members_used_by(function: &str) -> &'static [&'static str] {
     match function {
         "union" | "intersection" | "difference" | "symmetricDifference" => &["size", "has", "keys"],
         "isSubsetOf" | "isSupersetOf" | "isDisjointFrom" => &["size", "has", "keys"],
+        // What a stream is made with may come from anywhere.
+        "ReadableStream" => &["start", "pull", "cancel", "size"],
+        "WritableStream" => &["start", "write", "close", "abort", "size"],
+        "TransformStream" => &["start", "transform", "flush", "cancel", "size"],
         "toHaveLength" | "lengthOf" => &["size"],
         "throw" | "throws" | "rejects" | "rejectedWith" => &["name", "message"],
         _ if function.starts_with("toThrow") => &["name", "message", "cause"],

@@ -13,6 +13,7 @@ mod flows;
 mod function_values;
 mod implied;
 mod json_keys;
+mod keyed_values;
 mod ledger;
 mod loads;
 mod locals;
@@ -33,7 +34,7 @@ use oxc_syntax::scope::ScopeFlags;
 use oxc_syntax::symbol::SymbolId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::ledger::Ledger;
+use self::ledger::{Holder, Ledger};
 use self::locals::{Local, Provider};
 use self::paths::Paths;
 use self::receivers::{Fields, fields_of};
@@ -100,7 +101,7 @@ struct Scanner<'o, 'a> {
     placed_function: Option<u32>,
     /// How many functions, branches and loops are around the code: at 0 it surely runs on load.
     uncertain: u32,
-    /// Where the innermost function starts.
+    /// Where the innermost function starts, unless it is declared to give only primitives.
     function: Option<u32>,
     /// Where those start that a mere read calls.
     getters: FxHashSet<u32>,
@@ -223,6 +224,10 @@ impl<'a> Scanner<'_, 'a> {
                 self.getters.extend(method.kind.is_get().then_some(method.value.span.start));
                 self.visit_function(&method.value, ScopeFlags::Function);
                 self.note_protocol(&method.key, method.value.span.start);
+                if let Some(key) = method.key.as_expression().filter(|key| method.computed && self.may_be_a_name(key)) {
+                    let result = self.ledger.source(Holder::Result(method.value.span.start));
+                    self.store_by_key(key, &[result]);
+                }
                 if method.kind.is_set() {
                     self.note_setter(&method.key, &method.value.params);
                 }
@@ -234,6 +239,8 @@ impl<'a> Scanner<'_, 'a> {
                 element.property_key().into_iter().for_each(|key| self.note_protocol(key, value.uncast().span().start));
                 if let Some(key) = element.property_key().and_then(super::ast::key_text) {
                     self.note_property(self.outline.property_name(&key, self.class), value);
+                } else if let Some(key) = element.property_key().and_then(|key| key.as_expression()) {
+                    self.note_keyed_store(None, key, value);
                 }
                 if let This::Instance(class) = self.this
                     && !is_function(value)

@@ -11,7 +11,7 @@ use super::locals::{LONGEST_TRAIL, Local};
 use crate::facts::ast::{Uncast, as_member, first_identifier, last_name, property_text, static_name};
 use crate::facts::code::builtins::{self, Builtin, Method};
 use crate::facts::outline::{Binding, This};
-use crate::facts::{FlowSource, Name, NodeFlags, NodeKind, Place, Portion, Referent, Way, name_is};
+use crate::facts::{FlowSource, Name, NodeKind, Place, Portion, Referent, Way, name_is};
 
 /// Each call in a chain looks at the links before it, so the search is bounded.
 const DEEPEST_VALUE: u32 = 40;
@@ -179,20 +179,17 @@ impl<'a> Scanner<'_, 'a> {
     }
 
     fn add_member_sources(&mut self, member: &MemberExpression<'a>, portion: Portion, found: &mut Sources, depth: u32) {
-        let object = member.object();
+        let (object, mut named) = (member.object(), None);
         // A list's elements come in without their positions, so `list[0]` may be any of them.
         if member.is_computed() && property_text(member).is_none_or(|key| key.parse::<u32>().is_ok()) {
             let portion = if portion == Portion::ITSELF { Portion::CONTENTS } else { portion };
             let before = found.len();
             self.add_sources(object, portion, found, depth + 1);
-            if let MemberExpression::ComputedMemberExpression(it) = member
-                && found.len() > before
-                && !self.outline.options.counts_guesses
-                && self.may_read_class_member(it)
-            {
-                send(&mut found[before..], Way::KEYED);
+            if let MemberExpression::ComputedMemberExpression(it) = member {
+                named = self.read_by_key(it, &mut found[before..]);
             }
         }
+        add_source(found, portion, named);
         match self.member_name(member) {
             None => {}
             Some(name) if name_is!(name, "prototype" | "constructor" | "__proto__") => {
@@ -212,6 +209,7 @@ impl<'a> Scanner<'_, 'a> {
                 // Where the object's class is known, its member takes no guess.
                 let class = self.outline.options.counts_guesses.then(|| self.class_made(object)).flatten();
                 add_source(found, portion, class.map(|class| FlowSource::new(Place::VALUE, class, name)));
+                add_source(found, portion, self.stored_by_key(object));
                 let known = self.known(object);
                 if let Some((import @ Referent::Import(_), [first, ..])) = known.as_ref().map(|it| (it.0, &it.1[..])) {
                     let namespace = FlowSource::new(Place::NAMESPACE, import, *first);
@@ -237,9 +235,7 @@ impl<'a> Scanner<'_, 'a> {
             Referent::Import(_) => false,
             Referent::Node(node) => {
                 let node = &self.outline.drafts[node.index()].node;
-                let is_literal =
-                    node.flags.contains(NodeFlags::PRIMITIVE) && !node.flags.contains(NodeFlags::REASSIGNED);
-                is_literal || node.kind == NodeKind::ENUM
+                node.is_always_primitive() || node.kind == NodeKind::ENUM
             }
         };
         (!holds_nothing).then(|| FlowSource::new(Place::VALUE, referent, path.first().copied().unwrap_or_default()))
@@ -290,6 +286,14 @@ impl<'a> Scanner<'_, 'a> {
             return classes.for_each(|class| self.add_called(class, portion, found, depth));
         }
         let contents = if portion == Portion::ITSELF { Portion::CONTENTS } else { portion };
+        if global.is_some_and(|global| name_is!(global, "Reflect"))
+            && name_is!(name, "get")
+            && let [object, key, ..] = &call.arguments[..]
+        {
+            let before = found.len();
+            self.add_called(argument_value(object), contents, found, depth);
+            return send(&mut found[before..], self.way_by_key(argument_value(key)));
+        }
         let is_near = self.outline.options.counts_guesses;
         let is_borrowed = name_is!(name, "call" | "apply" | "bind");
         let is_passed_on = is_borrowed || name_is!(name, "then" | "catch" | "finally");

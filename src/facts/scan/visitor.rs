@@ -41,14 +41,24 @@ fn is_uncertain(kind: AstKind<'_>) -> bool {
 }
 
 impl<'a> Scanner<'_, 'a> {
-    fn function(&mut self, parameters: &FormalParameters<'a>, start: u32, walk: impl FnOnce(&mut Self)) {
+    fn function(
+        &mut self,
+        parameters: &FormalParameters<'a>,
+        result: Option<&TSTypeAnnotation<'a>>,
+        start: u32,
+        walk: impl FnOnce(&mut Self),
+    ) {
         let is_own = std::mem::take(&mut self.own_function);
         if is_own {
             self.note_own_function(parameters, start);
         } else {
             self.note_inner_function(parameters);
         }
-        let outer = (self.function.replace(start), std::mem::replace(&mut self.paths.context, Context::HELD));
+        let function = (!self.holds_no_instance(result)).then_some(start);
+        let outer = (
+            std::mem::replace(&mut self.function, function),
+            std::mem::replace(&mut self.paths.context, Context::HELD),
+        );
         self.uncertain += 1;
         self.note_parameters(parameters, start);
         walk(self);
@@ -199,6 +209,8 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         if let Some(name) = name {
             self.names.push(name.as_key());
             self.note_property(name, &it.value);
+        } else if let Some(key) = it.key.as_expression() {
+            self.note_keyed_store(None, key, &it.value);
         }
         if let Some(parameters) = parameters_of(&it.value).filter(|_| it.kind == PropertyKind::Set) {
             self.note_setter(&it.key, parameters);
@@ -365,6 +377,11 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
             _ => {
                 let sources = self.sources(value);
                 self.flow_to_pattern(&it.id, &sources);
+                if let BindingPattern::ObjectPattern(object) = &it.id
+                    && let Some(stored) = self.stored_by_key(value)
+                {
+                    object.properties.iter().for_each(|taken| self.flow_to_pattern(&taken.value, &[stored]));
+                }
             }
         }
     }
@@ -383,13 +400,15 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
                 self.placed_function = Some(it.params.span.start);
             }
         }
-        self.function(&it.params, it.span.start, |scanner| walk_js::walk_function(scanner, it, flags));
+        self.function(&it.params, it.return_type.as_deref(), it.span.start, |scanner| {
+            walk_js::walk_function(scanner, it, flags)
+        });
         (self.this, self.parameters) = outer;
     }
 
     fn visit_arrow_function_expression(&mut self, it: &ArrowFunctionExpression<'a>) {
         self.note_type_parameters(it.type_parameters.as_deref());
-        self.function(&it.params, it.span.start, |scanner| {
+        self.function(&it.params, it.return_type.as_deref(), it.span.start, |scanner| {
             walk_js::walk_arrow_function_expression(scanner, it);
             it.body.as_expression().into_iter().for_each(|value| scanner.note_returned(value));
         });

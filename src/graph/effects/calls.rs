@@ -112,11 +112,9 @@ impl Machine<'_, '_> {
                     let Entity::Node(site) = found.entity else { return };
                     let node = program.node(site);
                     let is_variable = matches!(node.kind, NodeKind::VARIABLE | NodeKind::MEMBER);
-                    let is_constant =
-                        node.flags.contains(NodeFlags::PRIMITIVE) && !node.flags.contains(NodeFlags::REASSIGNED);
                     if node.flags.contains(NodeFlags::CALLABLE) {
                         pending.extend((seen.len() < MOST_SEARCHED && seen.insert(site)).then_some(site));
-                    } else if is_variable && !is_constant {
+                    } else if is_variable && !node.is_always_primitive() {
                         self.write(Place::of_node(site, Name::NONE), Value::Primitive);
                     }
                 });

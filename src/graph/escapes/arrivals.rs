@@ -4,7 +4,7 @@ use std::num::NonZero;
 
 use super::inflows::Row;
 use super::queries::Sink;
-use super::spots::{Spot, callables, member_name};
+use super::spots::{Spot, callables, member_name, names_of_key};
 use crate::facts::code::builtins;
 use crate::facts::{
     Flow, FlowSource, LocalId, Name, NodeFlags, NodeKind, POSITIONS, Place, Portion, Ref, Referent, TO_CALLBACKS, Usage,
@@ -92,7 +92,16 @@ pub(super) fn arrivals(program: &Program<'_>, module: ModuleId, escapes: Escapes
             }
             Place::ENUMERATED => found.outside.push((id, Sink::Enumerated)),
             Place::FILLED => found.outside.push((id, Sink::Filled)),
-            Place::INDEXED if is_constant(program, module, &target.reference()) => {}
+            Place::KEYED => match names_of_key(program, module, &target.reference()) {
+                Some(names) => names.into_iter().for_each(|name| found.add_property(program, id, name, module)),
+                // No flow by name leads there, so it counts as given to a receiver that cannot be placed.
+                None => found.unplaced.push((id, Which::All)),
+            },
+            Place::INDEXED if names_of_key(program, module, &target.reference()).is_some() => {}
+            // The scanner took it for a constant, so no flow leads to what the members give.
+            Place::INDEXED if found.is_far && is_plain_import(&target.reference()) => {
+                found.outside.push((id, Sink::Untraced))
+            }
             Place::INDEXED => found.outside.push((id, Sink::Indexed)),
             Place::VALUE => program.follow_ref(module, &target.reference(), &mut |at: Found<'_>| {
                 if let Entity::Node(site) = at.entity {
@@ -111,19 +120,8 @@ pub(super) fn arrivals(program: &Program<'_>, module: ModuleId, escapes: Escapes
     found
 }
 
-/// Whether a key is a constant or a member of an enum, whose own node spells the name that it stands for.
-fn is_constant(program: &Program<'_>, module: ModuleId, key: &Ref) -> bool {
-    let (mut is_found, mut is_unsure) = (false, key.referent() == Referent::Global);
-    let is_literal = |site: Site| {
-        let node = program.node(site);
-        let is_fixed = node.parent.get().is_none_or(|node| program.node(Site { node, ..site }).kind == NodeKind::ENUM);
-        is_fixed && node.flags.contains(NodeFlags::PRIMITIVE) && !node.flags.contains(NodeFlags::REASSIGNED)
-    };
-    program.follow_ref(module, key, &mut |at: Found<'_>| match (at.entity, at.rest) {
-        (Entity::Node(site), []) if is_literal(site) => is_found = true,
-        _ => is_unsure = true,
-    });
-    is_found && !is_unsure
+fn is_plain_import(key: &Ref) -> bool {
+    matches!(key.referent(), Referent::Import(_)) && key.path().is_empty()
 }
 
 /// Whether a module that this one imports has a class with a method of this name.
@@ -243,6 +241,11 @@ impl Arrivals {
                     true => self.add(Spot::Argument(site, target.position), id),
                     false => {
                         self.add_by_name(id, flow, site.module);
+                        if self.is_far && !is_called {
+                            // `actions.save(row)` may call what was stored as `actions[name]`.
+                            let container = at.rest.iter().rev().nth(1).copied().unwrap_or(program.node(site).name);
+                            self.add(Spot::MethodArgument(container.as_container(), target.position, None), id);
+                        }
                         self.add_unplaced(program, id, flow)
                     }
                 };

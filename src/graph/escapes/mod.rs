@@ -122,9 +122,18 @@ impl Search<'_, '_> {
             values.users(program, function).for_each(|user| self.ask_once_reached(from, user, calls, query));
         }
         spots_of(program, site.module, source, &mut |spot| {
-            let question = query.widen(spot).and_then(|spot| self.question(spot, query));
-            self.steps.extend(question.map(step));
+            let next = self.next_point(spot, query);
+            self.steps.extend(next.map(step));
         });
+    }
+
+    /// Where the search goes on, to learn what is at `spot`.
+    fn next_point(&mut self, spot: Spot, query: Query) -> Option<Point> {
+        match (spot, query.demand) {
+            // Where a test uses any package, all that is given to a value escapes anyway.
+            (Spot::Passed(..), Demand::Anything) => query.is_far().then(|| self.names.lost_track().into()),
+            _ => self.question(query.widen(spot)?, query),
+        }
     }
 
     fn edge(&mut self, from: Point, to: NodeId) {
@@ -137,8 +146,8 @@ impl Search<'_, '_> {
     }
 
     fn ask_once_reached(&mut self, from: Point, code: NodeId, spot: Spot, query: Query) {
-        let question = query.widen(spot).and_then(|spot| self.question(spot, query));
-        self.steps.extend(question.map(|to| Step { from, code: Some(code), to }));
+        let next = self.next_point(spot, query);
+        self.steps.extend(next.map(|to| Step { from, code: Some(code), to }));
     }
 
     /// What a query means for a name in other modules, for a class, and for the members of an object or a module.

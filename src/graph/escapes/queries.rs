@@ -112,8 +112,6 @@ impl Query {
     /// Where to look for what is at `spot`. A far search takes a name for the same in all modules.
     pub(super) fn widen(self, spot: Spot) -> Option<Spot> {
         match (self.slack, spot) {
-            // Where a test uses any package, all that is given to a value escapes anyway.
-            (_, Spot::Passed(..)) if matches!(self.demand, Demand::Anything) => None,
             (Slack::Endless, _) => spot.anywhere().or(Some(spot)),
             (Slack::Spent, Spot::MethodArgument(..)) => None,
             _ => Some(spot),
@@ -129,8 +127,7 @@ impl Query {
             Demand::Open(opening, depth) => {
                 let within = depth.within(source)?;
                 // In `value[a][b]`, the first key may lead to whatever any method or getter of the value gives.
-                let is_chained = opening == Opening::Methods && !depth.is_held() && source.way.is_keyed();
-                if is_chained { Demand::AnyMember } else { Demand::open(opening, within) }
+                if source.way.is_keyed() { Demand::AnyMember } else { Demand::open(opening, within) }
             }
             same => same,
         };

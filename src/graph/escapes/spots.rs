@@ -78,6 +78,23 @@ pub(super) fn member_name(program: &Program<'_>, site: Site) -> Option<Name> {
     is_member.then_some(node.name)
 }
 
+/// The names that a key stands for, if it is a constant or a member of an enum, whose own node spells them.
+pub(super) fn names_of_key(program: &Program<'_>, module: ModuleId, key: &Ref) -> Option<Vec<Name>> {
+    let (mut names, mut is_unsure) = (None, key.referent() == Referent::Global);
+    let is_literal = |site: Site| {
+        let node = program.node(site);
+        let is_fixed = node.parent.get().is_none_or(|node| program.node(Site { node, ..site }).kind == NodeKind::ENUM);
+        is_fixed && node.is_always_primitive()
+    };
+    program.follow_ref(module, key, &mut |at: Found<'_>| match (at.entity, at.rest) {
+        (Entity::Node(site), []) if is_literal(site) => {
+            names.get_or_insert_with(Vec::new).extend(program[site.module].facts.names_of(site.node))
+        }
+        _ => is_unsure = true,
+    });
+    names.filter(|_| !is_unsure)
+}
+
 /// The nodes that get the arguments of a call of `site`. A class without a constructor passes them up.
 pub(super) fn callables(program: &Program<'_>, site: Site) -> impl Iterator<Item = Site> {
     let class = program.class_at(site);
@@ -89,6 +106,10 @@ pub(super) fn spots_of(program: &Program<'_>, module: ModuleId, source: &FlowSou
     let argument_of = |name| Spot::MethodArgument(name, source.position, Some(module));
     match (source.place, source.reference().referent()) {
         (Place::PROPERTY | Place::FIELD, _) => visit(Spot::Property(source.name, Some(module))),
+        (Place::KEYED, _) => {
+            let names = names_of_key(program, module, &source.reference()).unwrap_or_default();
+            names.into_iter().chain([Name::COMPUTED]).for_each(|name| visit(Spot::Property(name, Some(module))));
+        }
         (Place::PASSED, _) => visit(Spot::Passed(source.position, false)),
         (Place::LOCAL, _) => visit(Spot::Local(module, source.local())),
         (Place::METHOD_ARGUMENT, _) => visit(argument_of(source.name)),

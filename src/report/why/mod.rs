@@ -156,6 +156,9 @@ fn step(explain::Step { place, note }: explain::Step) -> Step {
 
 fn miss(analysis: &Analysis<'_>, miss: &Miss<'_>) -> String {
     match miss {
+        Miss::Doubted(at) => {
+            format!("it may reach the change to {at} through a method that no code names, so `--strict` selects it")
+        }
         Miss::Unreached(cause, shortfall) => {
             let (cause, at) = (&analysis.diff[*cause], &analysis.diff[*cause].path);
             match shortfall {
