@@ -31,6 +31,20 @@ fn without_absence<'t, 'a>(declared: &'t TSType<'a>) -> Option<&'t TSType<'a>> {
     others.next().filter(|_| others.next().is_none())
 }
 
+/// The type of what a function's `return` gives. Only an `async` one is sure to give a promise of the language's own.
+pub(super) fn returned_type<'t, 'a>(
+    annotation: Option<&'t TSTypeAnnotation<'a>>,
+    is_async: bool,
+) -> Option<&'t TSType<'a>> {
+    match &annotation?.type_annotation {
+        TSType::TSTypeReference(it) if is_async => {
+            let is_promise = matches!(&it.type_name, TSTypeName::IdentifierReference(name) if name.name == "Promise");
+            it.type_arguments.as_ref().filter(|_| is_promise)?.params.first()
+        }
+        declared => Some(declared),
+    }
+}
+
 fn is_anything(declared: &TSType<'_>) -> bool {
     matches!(declared, TSType::TSAnyKeyword(_) | TSType::TSUnknownKeyword(_))
 }
@@ -41,9 +55,9 @@ impl<'a> Scanner<'_, 'a> {
         declared.is_none_or(|declared| self.typing_of(declared, LONGEST_TRAIL) != Typing::Language)
     }
 
-    /// Whether a type allows only primitives, or lists and promises of them, so that no flow need lead there.
-    pub(super) fn holds_no_instance(&self, annotation: Option<&TSTypeAnnotation<'a>>) -> bool {
-        annotation.is_some_and(|it| self.is_made_of_primitives(&it.type_annotation, LONGEST_TRAIL))
+    /// Whether a type allows only primitives and lists of them, so that no flow need lead there.
+    pub(super) fn holds_no_instance(&self, declared: Option<&TSType<'a>>) -> bool {
+        declared.is_some_and(|it| self.is_made_of_primitives(it, LONGEST_TRAIL))
     }
 
     fn is_made_of_primitives(&self, declared: &TSType<'a>, steps: u32) -> bool {
@@ -56,9 +70,7 @@ impl<'a> Scanner<'_, 'a> {
             TSType::TSUnionType(it) => it.types.iter().all(is_plain),
             TSType::TSTypeReference(it) if let TSTypeName::IdentifierReference(name) = &it.type_name => {
                 match (symbol_of(name), &it.type_arguments) {
-                    (None, Some(held)) => {
-                        matches!(&*name.name, "Array" | "Promise" | "Set" | "Map") && held.params.iter().all(is_plain)
-                    }
+                    (None, Some(held)) => name.name == "Array" && held.params.iter().all(is_plain),
                     (Some(_), None) => self.outline.type_aliases.get(name.name.as_str()).is_some_and(|it| is_plain(it)),
                     _ => false,
                 }

@@ -110,7 +110,7 @@ impl<'a> Scanner<'_, 'a> {
         mut argument: impl FnMut(&mut Self, u8) -> Sources,
     ) {
         for (index, parameter) in parameters.items.iter().enumerate() {
-            if !self.holds_no_instance(parameter.type_annotation.as_deref()) {
+            if !self.holds_no_instance(parameter.type_annotation.as_deref().map(|it| &it.type_annotation)) {
                 let mut sources = argument(self, position_of(index));
                 // Only a cast could get at methods that the parameter's interface lacks.
                 if let Some(methods) =

@@ -9,6 +9,7 @@ use oxc_syntax::scope::ScopeFlags;
 use super::Scanner;
 use super::callee::Callee;
 use super::computed_keys::Access;
+use super::declared_types::returned_type;
 use super::ledger::Holder;
 use super::loads::adds_code;
 use super::locals::{Local, plain_symbol};
@@ -44,7 +45,7 @@ impl<'a> Scanner<'_, 'a> {
     fn function(
         &mut self,
         parameters: &FormalParameters<'a>,
-        result: Option<&TSTypeAnnotation<'a>>,
+        result: Option<&TSType<'a>>,
         start: u32,
         walk: impl FnOnce(&mut Self),
     ) {
@@ -400,7 +401,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
                 self.placed_function = Some(it.params.span.start);
             }
         }
-        self.function(&it.params, it.return_type.as_deref(), it.span.start, |scanner| {
+        self.function(&it.params, returned_type(it.return_type.as_deref(), it.r#async), it.span.start, |scanner| {
             walk_js::walk_function(scanner, it, flags)
         });
         (self.this, self.parameters) = outer;
@@ -408,7 +409,7 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
 
     fn visit_arrow_function_expression(&mut self, it: &ArrowFunctionExpression<'a>) {
         self.note_type_parameters(it.type_parameters.as_deref());
-        self.function(&it.params, it.return_type.as_deref(), it.span.start, |scanner| {
+        self.function(&it.params, returned_type(it.return_type.as_deref(), it.r#async), it.span.start, |scanner| {
             walk_js::walk_arrow_function_expression(scanner, it);
             it.body.as_expression().into_iter().for_each(|value| scanner.note_returned(value));
         });
