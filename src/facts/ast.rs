@@ -204,6 +204,10 @@ pub(super) fn last_name<'a>(expression: &Expression<'a>) -> Option<&'a str> {
     }
 }
 
+pub(super) fn is_iterator_key(key: &Expression<'_>) -> bool {
+    ["iterator", "asyncIterator"].iter().any(|name| is_member_of(key, "Symbol", name))
+}
+
 /// Each link of a chain of calls asks where it starts, so the search is bounded.
 pub(super) const LONGEST_CHAIN: usize = 256;
 
@@ -261,7 +265,9 @@ pub(super) fn returned_in<'s, 'a>(body: &'s FunctionBody<'a>) -> Option<&'s Expr
 #[derive(Default)]
 pub(super) struct Assignees<'a> {
     pub names: Vec<&'a IdentifierReference<'a>>,
+    pub members: Vec<&'a MemberExpression<'a>>,
     pub keys: Vec<&'a PropertyKey<'a>>,
+    pub defaults: Vec<&'a Expression<'a>>,
 }
 
 impl<'a> Assignees<'a> {
@@ -281,5 +287,11 @@ impl<'a> VisitJs<'a> for Assignees<'a> {
         self.keys.push(self.alloc(it));
     }
 
-    fn visit_expression(&mut self, _: &Expression<'a>) {}
+    fn visit_member_expression(&mut self, it: &MemberExpression<'a>) {
+        self.members.push(self.alloc(it));
+    }
+
+    fn visit_expression(&mut self, it: &Expression<'a>) {
+        self.defaults.push(self.alloc(it));
+    }
 }

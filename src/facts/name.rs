@@ -48,6 +48,8 @@ impl Name {
     pub(crate) const STYLES: Self = Self::of("[styles]");
     /// What is thrown is kept as a property of this name, until it is caught.
     pub(crate) const THROWN: Self = Self::of("[thrown]");
+    /// Likewise, what a call gives to a function as its `this`.
+    pub(crate) const THIS_ARGUMENT: Self = Self::of("[this]");
     /// Assigning to a property hands a value to the object, as if by a method of this name.
     pub(crate) const STORED: Self = Self::of("[stored]");
     pub(crate) const PROTOTYPE: Self = Self::of("prototype");

@@ -8,8 +8,8 @@ mod nested;
 mod objects;
 
 use oxc_ast::ast::{
-    BindingPattern, Class, ClassElement, Declaration, Decorator, Expression, Function, ObjectPropertyKind, Program,
-    Statement, TSSignature, TSType, VariableDeclarator,
+    BindingPattern, Class, ClassElement, Declaration, Decorator, Expression, Function, IdentifierReference,
+    ObjectPropertyKind, Program, Statement, TSSignature, TSType, TSTypeAliasDeclaration, VariableDeclarator,
 };
 use oxc_ast_visit::{VisitJs, walk_js};
 use oxc_span::Span;
@@ -125,7 +125,7 @@ pub(super) struct Outline<'a> {
     /// Variables that `createRequire` made.
     pub require_functions: FxHashSet<SymbolId>,
     /// The module's own `type A = …`, by name.
-    pub type_aliases: FxHashMap<&'a str, &'a TSType<'a>>,
+    pub type_aliases: FxHashMap<&'a str, &'a TSTypeAliasDeclaration<'a>>,
     /// By symbol, the type that a variable or a parameter is declared with, or that a type parameter extends.
     pub types: Vec<Option<&'a TSType<'a>>>,
     /// The methods of each of the module's interfaces that has nothing else.
@@ -155,7 +155,7 @@ impl<'a> Outline<'a> {
                 .body
                 .iter()
                 .filter_map(|statement| match super::ast::declaration_of(statement)? {
-                    Declaration::TSTypeAliasDeclaration(it) => Some((it.id.name.as_str(), &it.type_annotation)),
+                    Declaration::TSTypeAliasDeclaration(it) => Some((it.id.name.as_str(), &**it)),
                     _ => None,
                 })
                 .collect(),
@@ -169,6 +169,12 @@ impl<'a> Outline<'a> {
         outline.tables.header.flags.set(ModuleFlags::HAS_IMPORT_META, symbols.rarities.has_import_meta);
         outline.add(NodeKind::INIT, LocalId::NONE, "", Span::default());
         outline
+    }
+
+    /// What a name stands for, if it is one of the module's aliases and no inner type or type parameter hides that.
+    pub(super) fn aliased_type(&self, name: &IdentifierReference<'a>) -> Option<&'a TSType<'a>> {
+        let alias = self.type_aliases.get(name.name.as_str())?;
+        (alias.id.symbol_id.get() == super::symbol_of(name)).then_some(&alias.type_annotation)
     }
 
     pub(super) fn line(&self, offset: u32) -> u32 {

@@ -71,7 +71,7 @@ impl<'a> Scanner<'_, 'a> {
             TSType::TSTypeReference(it) if let TSTypeName::IdentifierReference(name) = &it.type_name => {
                 match (symbol_of(name), &it.type_arguments) {
                     (None, Some(held)) => name.name == "Array" && held.params.iter().all(is_plain),
-                    (Some(_), None) => self.outline.type_aliases.get(name.name.as_str()).is_some_and(|it| is_plain(it)),
+                    (Some(_), None) => self.outline.aliased_type(name).is_some_and(is_plain),
                     _ => false,
                 }
             }
@@ -185,7 +185,7 @@ impl<'a> Scanner<'_, 'a> {
             declared = without_absence(declared)?;
             let TSType::TSTypeReference(reference) = declared else { return Some(declared) };
             let TSTypeName::IdentifierReference(name) = &reference.type_name else { return Some(declared) };
-            let Some(alias) = self.outline.type_aliases.get(name.name.as_str()) else { return Some(declared) };
+            let Some(alias) = self.outline.aliased_type(name) else { return Some(declared) };
             if reference.type_arguments.iter().flat_map(|it| &it.params).any(is_anything) {
                 break;
             }
@@ -234,7 +234,7 @@ impl<'a> Scanner<'_, 'a> {
                 each.max_by_key(|&typing| typing as u8).unwrap_or(Typing::Unknown)
             }
             TSType::TSTypeReference(it) if let TSTypeName::IdentifierReference(name) = &it.type_name => {
-                match self.outline.type_aliases.get(name.name.as_str()) {
+                match self.outline.aliased_type(name) {
                     Some(alias) => self.typing_of(alias, steps),
                     None => self.typing_of_name(name),
                 }

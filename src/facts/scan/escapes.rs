@@ -10,7 +10,7 @@ use super::ledger::{Holder, Sources, send};
 use super::locals::{Local, Provider};
 use super::receivers::Recipient;
 use super::sources::argument_value;
-use crate::facts::ast::{Uncast, argument, as_member, first_identifier, is_function, parameters_of, string_value};
+use crate::facts::ast::{Uncast, argument, as_member, first_identifier, is_function, parameters_of};
 use crate::facts::code::builtins::{self, Method};
 use crate::facts::outline::{Binding, This};
 use crate::facts::{
@@ -49,32 +49,6 @@ impl<'a> Scanner<'_, 'a> {
         let is_placed =
             matches!(self.outline.chain(object, self.node), Some((Referent::Import(_) | Referent::Global, _)));
         self.names.extend((!is_of_text && !is_placed).then_some(Name::ANY_SPY));
-    }
-
-    /// `container.x = value`, `container.push(value)`. The container may be a package's.
-    pub(super) fn note_stored(&mut self, container: &Expression<'a>, value: &Expression<'a>) {
-        let sources = self.sources(value);
-        if !sources.is_empty() {
-            self.store(container, &sources);
-            let receiver = self.receiver(container, Name::STORED);
-            if !matches!(receiver.place, Place::OWN_ARGUMENT | Place::TYPED_ARGUMENT | Place::PORT_ARGUMENT) {
-                self.ledger.add(self.node, receiver, &sources);
-            }
-        }
-    }
-
-    fn store(&mut self, mut container: &Expression<'a>, sources: &Sources) {
-        let held = portions(Portion::WRAPPED, sources);
-        while let Some(member) = as_member(container) {
-            if let Some(name) = self.member_name(member) {
-                self.ledger.add(self.node, FlowTarget::anywhere(Place::PROPERTY, name), &held);
-            }
-            container = member.object();
-        }
-        if let Some(name) = container.uncast().get_identifier_reference() {
-            let target = self.named_variable(name);
-            self.ledger.add(self.node, target, &held);
-        }
     }
 
     pub(super) fn note_arguments(&mut self, callee: &Callee<'a>, usage: Usage, arguments: &[Argument<'a>]) {
@@ -116,13 +90,13 @@ impl<'a> Scanner<'_, 'a> {
                 continue;
             }
             self.note_rejected(callee, &sources);
+            if !self.outline.options.counts_guesses && self.gives_as_this(callee, index) {
+                self.ledger.add(self.node, FlowTarget::anywhere(Place::PROPERTY, Name::THIS_ARGUMENT), &sources);
+            }
             if let Some(member) = member.filter(|_| builtins::method(method) == Some(Method::Stores))
                 && !(index == 0 && self.hides_keys(member.object()))
             {
-                self.store(member.object(), &sources);
-                if self.is_given_collection(member.object()) {
-                    self.ledger.add(self.node, FlowTarget::anywhere(Place::METHOD_ARGUMENT, Name::STORED), &sources);
-                }
+                self.store_in_collection(member.object(), &sources);
             }
             if borrowed.is_some() && !self.outline.options.counts_guesses {
                 // The repository may have a method called `bind`, `call` or `apply`.
@@ -142,6 +116,16 @@ impl<'a> Scanner<'_, 'a> {
             } else {
                 self.pass(recipient, usage, position_of(index), &sources);
             }
+        }
+    }
+
+    /// `f.call(x)`, or `list.forEach(f, x)`.
+    fn gives_as_this(&self, callee: &Callee<'a>, index: usize) -> bool {
+        let is_own = || callee.first.is_none_or(|it| self.outline.resolve(it, self.node) != Binding::GLOBAL);
+        match index {
+            0 => callee.borrowed().is_some() && is_own(),
+            1 => builtins::values_given_to_callback(callee.method) == 1,
+            _ => false,
         }
     }
 
@@ -196,53 +180,6 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
-    /// The language's own functions call only the methods that come with a class, but for these.
-    fn note_reflection(&mut self, global: Name, name: Name, arguments: &[Argument<'a>]) {
-        if !name_is!(global, "Object" | "Reflect") {
-            return;
-        }
-        let first = argument_value(&arguments[0]);
-        let rest = || arguments[1..].iter().map(argument_value);
-        if name_is!(name, "getPrototypeOf" | "get" | "has" | "getOwnPropertyDescriptor" | "getOwnPropertyDescriptors") {
-            if arguments.get(1).is_none_or(|key| self.may_be_any_name(argument_value(key))) {
-                self.expose(Place::INDEXED, first);
-            }
-        } else if name_is!(name, "keys" | "values" | "entries" | "assign") {
-            let listed = &arguments[usize::from(name_is!(name, "assign"))..];
-            listed.iter().for_each(|it| self.expose(Place::ENUMERATED, argument_value(it)));
-        }
-        match arguments {
-            [_, key, value, ..] if name_is!(name, "set") => {
-                self.note_keyed_store(Some(first), argument_value(key), argument_value(value))
-            }
-            _ if name_is!(name, "fromEntries" | "groupBy") => self.note_keyed_contents(first),
-            _ => {}
-        }
-        if name_is!(name, "assign" | "set") {
-            self.note_unnamed_write(first);
-        }
-        if name_is!(name, "assign" | "set" | "defineProperty" | "defineProperties") {
-            rest().for_each(|value| self.note_stored(first, value));
-        }
-        if let [_, key, descriptor] = arguments
-            && name_is!(name, "defineProperty")
-        {
-            let descriptor = argument_value(descriptor);
-            match key.as_expression().and_then(string_value) {
-                Some(key) => {
-                    let mut held = portions(Portion::CONTENTS, &self.sources(descriptor));
-                    send(&mut held, Way::CALLED);
-                    self.ledger.add(self.node, FlowTarget::anywhere(Place::PROPERTY, Name::of(key)), &held);
-                }
-                None => self.expose(Place::HANDED_OVER, descriptor),
-            }
-        }
-        // A descriptor's `get` and `set` are called unnamed.
-        if name_is!(name, "defineProperty" | "defineProperties" | "create") {
-            self.names.extend(["get", "set", "value"].map(Name::of).into_iter().filter(|_| arguments.len() > 1));
-        }
-    }
-
     /// `expect(value).toBeOk()` gives the value to a matcher that may be a package's, and `toHaveProperty(key)` indexes it.
     pub(super) fn note_matcher(&mut self, callee: &Callee<'a>, arguments: &[Argument<'a>]) {
         let (name, is_matcher) = (callee.last, |rest: &str| rest.starts_with(char::is_uppercase));
@@ -287,12 +224,16 @@ impl<'a> Scanner<'_, 'a> {
         }
     }
 
+    pub(super) fn store_in_field(&mut self, class: ClassId, mut held: Sources) {
+        send(&mut held, self.ledger.guess());
+        self.ledger.add(self.node, value_of(self.outline.tables.classes[class.index()].instance), &held);
+    }
+
     /// Whoever gets an instance can read its public fields, and a function in one is called with it as `this`.
     pub(super) fn note_field(&mut self, class: ClassId, value: &Expression<'a>) {
         let mut held = Sources::new();
         self.add_sources(value, Portion::WRAPPED, &mut held, 0);
-        send(&mut held, self.ledger.guess());
-        self.ledger.add(self.node, value_of(self.outline.tables.classes[class.index()].instance), &held);
+        self.store_in_field(class, held);
         if let Some((referent, path)) = self.known(value)
             && matches!(self.origin(value).provider, Provider::OtherPackage | Provider::Colours)
             && let Some(own) = self.own_source()

@@ -9,8 +9,8 @@ use super::Scanner;
 use super::callee::Callee;
 use super::ledger::{Holder, Sources, nested, send};
 use super::locals::{Local, plain_symbol};
-use super::sources::property;
-use crate::facts::ast::{Assignees, Uncast, argument, is_member_of, key_text, parameters_of};
+use super::sources::{BOXED, property};
+use crate::facts::ast::{Assignees, Uncast, argument, is_iterator_key, key_text, parameters_of};
 use crate::facts::outline::{Binding, This};
 use crate::facts::{
     FlowSource, FlowTarget, LocalId, Name, POSITIONS, Place, Portion, Referent, TO_CALLBACKS, Way, name_is, symbol_of,
@@ -98,7 +98,8 @@ impl<'a> Scanner<'_, 'a> {
             }
             Some(name) => {
                 let declared = sources.iter().filter(|it| it.place == Place::VALUE && it.name == Name::NONE);
-                declared.map(|&source| FlowSource { name, ..source }).chain([property(name)]).collect()
+                let boxed = portions(Portion::CONTENTS, if name == BOXED { sources } else { &[] });
+                declared.map(|&source| FlowSource { name, ..source }).chain([property(name)]).chain(boxed).collect()
             }
         }
     }
@@ -214,8 +215,7 @@ impl<'a> Scanner<'_, 'a> {
     /// An instance holds what its iterator gives, as a list holds its elements, and one with `then` stands for its value.
     pub(super) fn note_protocol(&mut self, key: &PropertyKey<'a>, function_start: u32) {
         let (This::Instance(class) | This::Static(class)) = self.this else { return };
-        let is_iterator = |key| ["iterator", "asyncIterator"].iter().any(|name| is_member_of(key, "Symbol", name));
-        let given = if key.as_expression().is_some_and(is_iterator) {
+        let given = if key.as_expression().is_some_and(is_iterator_key) {
             nested(Portion::WRAPPED, self.ledger.source(Holder::Result(function_start))).then(Way::CALLED_THROUGH)
         } else if key.is_specific_static_name("then") {
             self.ledger.source(Holder::Given(function_start))
@@ -234,7 +234,7 @@ impl<'a> Scanner<'_, 'a> {
     /// What a promise is rejected with is caught as if it were thrown.
     pub(super) fn note_rejected(&mut self, callee: &Callee<'a>, sources: &[FlowSource]) {
         let variable = callee.value.get_identifier_reference().and_then(symbol_of);
-        if callee.last == "reject" || variable.is_some_and(|it| self.rejecters.contains(&it)) {
+        if matches!(callee.last, "reject" | "throw") || variable.is_some_and(|it| self.rejecters.contains(&it)) {
             self.ledger.add(self.node, FlowTarget::anywhere(Place::PROPERTY, Name::THROWN), sources);
         }
     }
@@ -266,7 +266,10 @@ impl<'a> Scanner<'_, 'a> {
             }
             (_, Some(member)) => {
                 match (self.member_name(member), member) {
-                    (Some(name), _) => self.note_property(name, value),
+                    (Some(name), _) => {
+                        self.note_property(name, value);
+                        self.note_replaced_member(member.object(), name, value);
+                    }
                     (None, MemberExpression::ComputedMemberExpression(it)) => {
                         self.note_keyed_store(Some(&it.object), &it.expression, value)
                     }
@@ -278,26 +281,56 @@ impl<'a> Scanner<'_, 'a> {
                     (_, object, _) => self.note_stored(object, value),
                 }
             }
-            // `({ a, b: [c] } = value)`
             (pattern, None) => {
-                let mut sources = portions(Portion::CONTENTS, &self.sources(value));
-                let Assignees { names, keys } = Assignees::of(pattern);
-                keys.iter().for_each(|key| self.note_pattern_key(key, &sources));
-                for key in keys.iter().filter_map(|key| key.as_expression()) {
-                    send(&mut sources, self.way_by_key(key));
+                let sources = self.sources(value);
+                self.flow_to_assignees(pattern, &sources);
+            }
+        }
+    }
+
+    /// After `api.load = other`, a call of the declared `api.load` gives what `other` does.
+    fn note_replaced_member(&mut self, object: &Expression<'a>, name: Name, value: &Expression<'a>) {
+        if let Some((holder, _)) = self.known(object).filter(|(it, path)| *it != Referent::Global && path.is_empty()) {
+            self.flow(FlowTarget::new(Place::VALUE, holder, Name::NONE, name), value);
+        }
+    }
+
+    /// `({ a, b: [this.c = d] } = value)`. Each part may get anything that the pattern takes.
+    fn flow_to_assignees(&mut self, pattern: &AssignmentTarget<'a>, value: &[FlowSource]) {
+        let Assignees { names, members, keys, defaults } = Assignees::of(pattern);
+        let mut taken = portions(Portion::CONTENTS, value);
+        for key in keys {
+            self.note_pattern_key(key, &taken);
+            taken.extend(self.taken_from(value, key));
+        }
+        defaults.into_iter().for_each(|default| self.add_sources(default, Portion::ITSELF, &mut taken, 0));
+        for name in names {
+            let target = self.named_variable(name);
+            self.ledger.add(self.node, target, &taken);
+            self.ledger.add(self.node, target, &[property(Name::of(&name.name))]);
+        }
+        for member in members {
+            match (self.member_name(member), member) {
+                (Some(name), _) => self.ledger.add(self.node, FlowTarget::anywhere(Place::PROPERTY, name), &taken),
+                (None, MemberExpression::ComputedMemberExpression(it)) if self.may_be_a_name(&it.expression) => {
+                    self.store_by_key(Some(&it.object), &it.expression, &taken)
                 }
-                for name in names {
-                    let target = self.named_variable(name);
-                    self.ledger.add(self.node, target, &sources);
-                    self.ledger.add(self.node, target, &[property(Name::of(&name.name))]);
+                (None, _) => {}
+            }
+            match (member.object(), self.this) {
+                (Expression::ThisExpression(_), This::Instance(class)) => {
+                    self.store_in_field(class, portions(Portion::WRAPPED, &taken))
                 }
+                (object, _) => self.store_in_object(object, &taken),
             }
         }
     }
 
     pub(super) fn note_loop(&mut self, each: &'a ForOfStatement<'a>) {
-        let ForStatementLeft::VariableDeclaration(left) = &each.left else { return };
         let elements = portions(Portion::CONTENTS, &self.sources(&each.right));
+        let ForStatementLeft::VariableDeclaration(left) = &each.left else {
+            return self.flow_to_assignees(each.left.to_assignment_target(), &elements);
+        };
         for declarator in &left.declarations {
             self.flow_to_pattern(&declarator.id, &elements);
             self.bind_pattern(&declarator.id, Local::ElementOf(&each.right));

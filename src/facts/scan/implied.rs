@@ -58,6 +58,10 @@ impl<'a> Scanner<'_, 'a> {
     pub(super) fn note_implied_members(&mut self, callee: &Callee<'a>, arguments: &[Argument<'a>]) {
         let (function, global) = (callee.last, callee.global);
         self.names.extend(members_used_by(function).iter().copied().map(Name::of));
+        // No flow leads through a stream to whoever reads it.
+        if name_is!(global.unwrap_or_default(), "ReadableStream" | "TransformStream") {
+            self.names.extend((!self.outline.options.counts_guesses).then_some(Name::LOST_TRACK));
+        }
         if let [value, second, ..] = arguments
             && let second = self.alloc(argument_value(second))
             && !is_primitive(second)

@@ -29,20 +29,20 @@ impl<'a> Scanner<'_, 'a> {
         }
         let sources = self.sources(value);
         if !sources.is_empty() || is_function(value) {
-            self.store_by_key(key, &sources);
+            self.store_by_key(object, key, &sources);
         }
-        if let Some(container) = object.and_then(container_name) {
-            self.ledger.add(self.node, FlowTarget::anywhere(Place::PROPERTY, container), &sources);
-            if let Some(parameters) = parameters_of(value) {
-                self.flow_from_callers(
-                    parameters,
-                    FlowSource::new(Place::METHOD_ARGUMENT, Referent::Global, container),
-                );
-            }
+        if let Some((container, parameters)) = self.container_filled(object).zip(parameters_of(value)) {
+            self.flow_from_callers(parameters, FlowSource::new(Place::METHOD_ARGUMENT, Referent::Global, container));
         }
     }
 
-    pub(super) fn store_by_key(&mut self, key: &Expression<'a>, sources: &[FlowSource]) {
+    pub(super) fn store_by_key(
+        &mut self,
+        object: Option<&Expression<'a>>,
+        key: &Expression<'a>,
+        sources: &[FlowSource],
+    ) {
+        self.store_in_container(object, sources);
         self.ledger.add(self.node, self.by_key(Place::KEYED, key), sources);
         if !matches!(self.constant_key(key), Some(Referent::Node(_))) {
             self.names.push(Name::LOST_TRACK);
@@ -54,8 +54,20 @@ impl<'a> Scanner<'_, 'a> {
         if !self.outline.options.counts_guesses {
             let held = portions(Portion::CONTENTS, &self.sources(list));
             self.ledger.add(self.node, FlowTarget::anywhere(Place::KEYED, Name::NONE), &held);
+            self.store_in_container(None, &held);
             self.names.extend((!held.is_empty()).then_some(Name::LOST_TRACK));
         }
+    }
+
+    fn store_in_container(&mut self, object: Option<&Expression<'a>>, sources: &[FlowSource]) {
+        if let Some(container) = self.container_filled(object) {
+            self.ledger.add(self.node, FlowTarget::anywhere(Place::PROPERTY, container), sources);
+        }
+    }
+
+    /// An object that is being made has the name of the declaration that it is made in.
+    fn container_filled(&self, object: Option<&Expression<'a>>) -> Option<Name> {
+        object.map_or(Some(self.declaring.as_container()), container_name)
     }
 
     /// Whether `x.name` may give what is kept under the key.

@@ -7,6 +7,7 @@ mod callbacks;
 mod callee;
 mod commands;
 mod computed_keys;
+mod containers;
 mod declared_types;
 mod escapes;
 mod flows;
@@ -21,6 +22,7 @@ mod mocks;
 mod paths;
 mod receivers;
 mod references;
+mod reflection;
 mod sketch;
 mod sources;
 mod strings;
@@ -63,6 +65,7 @@ pub(super) fn scan_nodes(outline: &mut Outline<'_>) {
         placed_function: None,
         uncertain: 0,
         function: None,
+        declaring: Name::NONE,
         getters: FxHashSet::default(),
         parameters: None,
         locals: vec![Local::Unknown; symbols],
@@ -103,6 +106,8 @@ struct Scanner<'o, 'a> {
     uncertain: u32,
     /// Where the innermost function starts, unless it is declared to give only primitives.
     function: Option<u32>,
+    /// The name of the innermost variable whose first value the code is part of, or else of the top-level declaration.
+    declaring: Name,
     /// Where those start that a mere read calls.
     getters: FxHashSet<u32>,
     /// Where the parameters start of the innermost function that has `arguments`.
@@ -144,6 +149,7 @@ impl<'a> Scanner<'_, 'a> {
         let draft = &self.outline.drafts[id.index()];
         let (parts, alias, Node { kind, name, .. }) = (Parts::from_slice(&draft.parts), draft.alias, draft.node);
         (self.node, self.class) = (id, draft.class);
+        self.declaring = draft.node.parent.get().map_or(name, |parent| self.outline.drafts[parent.index()].node.name);
         self.uncertain = u32::from(matches!(kind, NodeKind::METHOD | NodeKind::INSTANCE));
         let outer_this = match (draft.this, self.outline.exports_referent()) {
             (this @ (This::Static(_) | This::Instance(_)), _) => this,
@@ -226,7 +232,7 @@ impl<'a> Scanner<'_, 'a> {
                 self.note_protocol(&method.key, method.value.span.start);
                 if let Some(key) = method.key.as_expression().filter(|key| method.computed && self.may_be_a_name(key)) {
                     let result = self.ledger.source(Holder::Result(method.value.span.start));
-                    self.store_by_key(key, &[result]);
+                    self.store_by_key(None, key, &[result]);
                 }
                 if method.kind.is_set() {
                     self.note_setter(&method.key, &method.value.params);
@@ -297,9 +303,7 @@ impl<'a> Scanner<'_, 'a> {
             }
             TSType::TSParenthesizedType(it) => return self.annotated_type(&it.type_annotation, text, seen),
             TSType::TSTypeReference(reference) => match &reference.type_name {
-                TSTypeName::IdentifierReference(name)
-                    if let Some(&alias) = self.outline.type_aliases.get(name.name.as_str()) =>
-                {
+                TSTypeName::IdentifierReference(name) if let Some(alias) = self.outline.aliased_type(name) => {
                     if !seen.contains(&name.name.as_str()) && seen.len() < MOST_ALIASES {
                         seen.push(name.name.as_str());
                         self.annotated_type(alias, text, seen);

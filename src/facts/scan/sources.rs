@@ -8,13 +8,16 @@ use super::Scanner;
 use super::function_values::passed;
 use super::ledger::{Holder, Sources, nested, send};
 use super::locals::{LONGEST_TRAIL, Local};
-use crate::facts::ast::{Uncast, as_member, first_identifier, last_name, property_text, static_name};
+use crate::facts::ast::{Uncast, as_member, first_identifier, is_iterator_key, last_name, property_text, static_name};
 use crate::facts::code::builtins::{self, Builtin, Method};
 use crate::facts::outline::{Binding, This};
 use crate::facts::{FlowSource, Name, NodeKind, Place, Portion, Referent, Way, name_is};
 
 /// Each call in a chain looks at the links before it, so the search is bounded.
 const DEEPEST_VALUE: u32 = 40;
+
+/// Where the language puts what an iterator gives, what a promise settled with, and what a descriptor describes.
+pub(super) const BOXED: Name = Name::of("value");
 
 /// A module-level referent, and the names that are read from it.
 pub(super) type Chain = (Referent, SmallVec<[Name; 4]>);
@@ -99,7 +102,12 @@ impl<'a> Scanner<'_, 'a> {
                 }
                 Binding::Referent(referent) => self.declared_source(referent, &[]),
             },
-            Expression::ThisExpression(_) | Expression::Super(_) => self.own_source(),
+            Expression::ThisExpression(_) | Expression::Super(_) => {
+                let is_given =
+                    matches!(self.this, This::Receiver | This::Unknown) && !self.outline.options.counts_guesses;
+                add_source(found, portion, is_given.then(|| property(Name::THIS_ARGUMENT)));
+                self.own_source()
+            }
             Expression::ArrowFunctionExpression(it) => Some(self.ledger.source(Holder::Result(it.span.start))),
             Expression::FunctionExpression(it) => Some(self.ledger.source(Holder::Result(it.span.start))),
             Expression::ClassExpression(_) | Expression::ImportExpression(_) => {
@@ -180,11 +188,11 @@ impl<'a> Scanner<'_, 'a> {
 
     fn add_member_sources(&mut self, member: &MemberExpression<'a>, portion: Portion, found: &mut Sources, depth: u32) {
         let (object, mut named) = (member.object(), None);
+        let contents = if portion == Portion::ITSELF { Portion::CONTENTS } else { portion };
         // A list's elements come in without their positions, so `list[0]` may be any of them.
         if member.is_computed() && property_text(member).is_none_or(|key| key.parse::<u32>().is_ok()) {
-            let portion = if portion == Portion::ITSELF { Portion::CONTENTS } else { portion };
             let before = found.len();
-            self.add_sources(object, portion, found, depth + 1);
+            self.add_sources(object, contents, found, depth + 1);
             if let MemberExpression::ComputedMemberExpression(it) = member {
                 named = self.read_by_key(it, &mut found[before..]);
             }
@@ -195,13 +203,16 @@ impl<'a> Scanner<'_, 'a> {
             Some(name) if name_is!(name, "prototype" | "constructor" | "__proto__") => {
                 self.add_sources(object, portion, found, depth + 1)
             }
-            Some(name) if name_is!(name, "length" | "size" | "name" | "id" | "message") => {}
+            Some(name) if self.outline.options.counts_guesses && is_mostly_primitive(name) => {}
             Some(name) if matches!(object, Expression::ThisExpression(_) | Expression::Super(_)) => {
                 found.push(nested(portion, FlowSource { place: Place::FIELD, ..property(name) }))
             }
             Some(name) => {
                 // `Promise.allSettled` and `Promise.any` hand on rejections under these names.
                 add_source(found, portion, name_is!(name, "reason" | "errors").then(|| property(Name::THROWN)));
+                if name == BOXED {
+                    self.add_sources(object, contents, found, depth + 1);
+                }
                 // A spy is a value, and keeps what it is called with.
                 if name_is!(name, "calls" | "lastCall") && last_name(object) == Some("mock") {
                     found.extend(passed().at_each_position());
@@ -267,6 +278,16 @@ impl<'a> Scanner<'_, 'a> {
         (self.outline.resolve(it, self.node) == Binding::GLOBAL).then(|| Name::of(&it.name))
     }
 
+    /// Whether the language's method of this name gives back what its receiver holds.
+    fn gives_contents(&self, member: &MemberExpression<'a>, name: Name, method: Option<Method>) -> bool {
+        match (method, member) {
+            (Some(Method::Reads | Method::Changes), _) => true,
+            (Some(Method::Stores), _) => name_is!(name, "splice" | "fill") || self.is_builtin(member.object()),
+            (_, MemberExpression::ComputedMemberExpression(it)) if is_iterator_key(&it.expression) => true,
+            _ => name_is!(name, "next"),
+        }
+    }
+
     /// What a call may give back, or give to its callbacks: what the callee returns, and all that it was given.
     pub(super) fn add_results(&mut self, call: &CallExpression<'a>, portion: Portion, found: &mut Sources, depth: u32) {
         if let Some(&import) = self.loaded.get(&call.span.end) {
@@ -275,9 +296,15 @@ impl<'a> Scanner<'_, 'a> {
         let member = as_member(&call.callee);
         let name = member.map_or(Name::NONE, method_name);
         let (method, global) = (builtins::method(name), self.global(member.map_or(&call.callee, |it| it.object())));
-        if method == Some(Method::Tests) && !name_is!(name, "exec" | "match" | "search" | "normalize")
-            || global.is_some_and(|global| builtins::function(global, name) == Some(Builtin::Computes))
-        {
+        let is_near = self.outline.options.counts_guesses;
+        if global.is_some_and(|global| builtins::function(global, name) == Some(Builtin::Computes)) {
+            return;
+        }
+        if method == Some(Method::Tests) && !name_is!(name, "exec" | "match" | "search" | "normalize") {
+            // The language's method gives a primitive, but a query builder may have a `join` of its own.
+            if !is_near && member.is_some_and(|it| !self.is_builtin(it.object())) {
+                self.add_called(&call.callee, portion, found, depth);
+            }
             return;
         }
         if global.is_some_and(|global| name_is!(global, "Reflect")) && name_is!(name, "construct") {
@@ -294,7 +321,6 @@ impl<'a> Scanner<'_, 'a> {
             self.add_called(argument_value(object), contents, found, depth);
             return send(&mut found[before..], self.way_by_key(argument_value(key)));
         }
-        let is_near = self.outline.options.counts_guesses;
         let is_borrowed = name_is!(name, "call" | "apply" | "bind");
         let is_passed_on = is_borrowed || name_is!(name, "then" | "catch" | "finally");
         match member {
@@ -303,7 +329,7 @@ impl<'a> Scanner<'_, 'a> {
                 add_source(found, portion, (!is_near).then(|| property(name).then(Way::CALLED)));
             }
             Some(member) if is_passed_on => self.add_sources(member.object(), portion, found, depth + 1),
-            Some(member) if matches!(method, Some(Method::Reads | Method::Changes)) => {
+            Some(member) if self.gives_contents(member, name, method) => {
                 self.add_sources(member.object(), contents, found, depth + 1);
                 if !self.is_builtin(member.object()) {
                     self.add_called(&call.callee, portion, found, depth);
@@ -319,7 +345,7 @@ impl<'a> Scanner<'_, 'a> {
         let is_table = || {
             name_is!(name, "each" | "for") && first_identifier(&call.callee).is_some_and(|it| self.is_test_function(it))
         };
-        let is_known = is_passed_on || method.is_some() || global.is_some() || is_table();
+        let is_known = is_passed_on || method.is_some() || name_is!(name, "return") || global.is_some() || is_table();
         let given = found.len();
         call.arguments.iter().for_each(|it| self.add_called(argument_value(it), contents, found, depth));
         // Calls within calls are one guess.
@@ -333,6 +359,10 @@ impl<'a> Scanner<'_, 'a> {
             add_source(found, contents, class);
         }
     }
+}
+
+fn is_mostly_primitive(property: Name) -> bool {
+    name_is!(property, "length" | "size" | "name" | "id" | "message")
 }
 
 /// The `b` of `a.b` or `a['b']`, or else none.

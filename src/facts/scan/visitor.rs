@@ -210,6 +210,9 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         if let Some(name) = name {
             self.names.push(name.as_key());
             self.note_property(name, &it.value);
+            if key.as_deref() == Some("__proto__") {
+                self.expose(Place::INDEXED, &it.value);
+            }
         } else if let Some(key) = it.key.as_expression() {
             self.note_keyed_store(None, key, &it.value);
         }
@@ -365,9 +368,12 @@ impl<'a> VisitJs<'a> for Scanner<'_, 'a> {
         if symbol.is_some_and(|symbol| !self.outline.is_reassigned(symbol)) {
             self.place_function(value);
         }
+        let name = it.id.get_identifier_name().map_or(self.declaring, |name| Name::of(&name));
+        let outer = std::mem::replace(&mut self.declaring, name);
         if !self.use_destructured(&it.id, value) {
             self.visit_expression(value);
         }
+        self.declaring = outer;
         self.note_parsed_into(&it.id, value, first);
         self.bind_pattern(&it.id, Local::Constant(value));
         self.note_counter(&it.id, value);

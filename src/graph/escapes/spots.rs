@@ -1,6 +1,6 @@
 //! The places where values are kept.
 
-use crate::facts::{FlowSource, LocalId, Name, NodeKind, Place, Ref, Referent, TO_CALLBACKS, Usage};
+use crate::facts::{FlowSource, LocalId, Name, NodeFlags, NodeKind, Place, Ref, Referent, TO_CALLBACKS, Usage};
 use crate::graph::lookup::{Entity, Found};
 use crate::graph::program::{ModuleId, Program, Site};
 
@@ -140,7 +140,14 @@ pub(super) fn spots_of(program: &Program<'_>, module: ModuleId, source: &FlowSou
             visit(Spot::Argument(Site { module, node }, source.position));
             member_name(program, Site { module, node }).into_iter().for_each(|name| visit(argument_of(name)));
         }
-        _ => declared_spots(program, module, &source.reference(), visit),
+        _ => declared_spots(program, module, &source.reference(), &mut |spot| {
+            visit(spot);
+            if let Spot::Value(site) = spot
+                && is_data_member(program, site)
+            {
+                visit(Spot::Property(program.node(site).name, Some(site.module)));
+            }
+        }),
     }
 }
 
@@ -151,4 +158,12 @@ pub(super) fn declared_spots(program: &Program<'_>, module: ModuleId, reference:
         (Entity::Module(module), _) => visit(Spot::Exports(module)),
         (Entity::Foreign | Entity::Global | Entity::Missing, _) => {}
     });
+}
+
+/// A property or a static field, which any code that comes by its holder may assign to.
+fn is_data_member(program: &Program<'_>, site: Site) -> bool {
+    let node = program.node(site);
+    let is_in_enum =
+        || node.parent.get().is_some_and(|node| program.node(Site { node, ..site }).kind == NodeKind::ENUM);
+    node.kind == NodeKind::MEMBER && !node.flags.contains(NodeFlags::CALLABLE) && !is_in_enum()
 }
