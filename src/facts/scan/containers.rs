@@ -37,8 +37,7 @@ impl<'a> Scanner<'_, 'a> {
         }
         // No flow leads back to whoever lent the collection, so it counts as a receiver that cannot be placed.
         if !is_traced && !self.outline.options.counts_guesses {
-            self.ledger.add(self.node, FlowTarget::anywhere(Place::KEYED, Name::NONE), sources);
-            self.names.push(Name::LOST_TRACK);
+            self.lose_track_of(sources);
         }
     }
 

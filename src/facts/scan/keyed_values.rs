@@ -53,10 +53,15 @@ impl<'a> Scanner<'_, 'a> {
     pub(super) fn note_keyed_contents(&mut self, list: &Expression<'a>) {
         if !self.outline.options.counts_guesses {
             let held = portions(Portion::CONTENTS, &self.sources(list));
-            self.ledger.add(self.node, FlowTarget::anywhere(Place::KEYED, Name::NONE), &held);
+            self.lose_track_of(&held);
             self.store_in_container(None, &held);
-            self.names.extend((!held.is_empty()).then_some(Name::LOST_TRACK));
         }
+    }
+
+    /// No flow leads on from here. The values escape in a test that uses a package, and put any other in doubt.
+    pub(super) fn lose_track_of(&mut self, sources: &[FlowSource]) {
+        self.ledger.add(self.node, FlowTarget::anywhere(Place::KEYED, Name::NONE), sources);
+        self.names.extend((!sources.is_empty()).then_some(Name::LOST_TRACK));
     }
 
     fn store_in_container(&mut self, object: Option<&Expression<'a>>, sources: &[FlowSource]) {

@@ -83,8 +83,7 @@ pub(super) fn names_of_key(program: &Program<'_>, module: ModuleId, key: &Ref) -
     let (mut names, mut is_unsure) = (None, key.referent() == Referent::Global);
     let is_literal = |site: Site| {
         let node = program.node(site);
-        let is_fixed = node.parent.get().is_none_or(|node| program.node(Site { node, ..site }).kind == NodeKind::ENUM);
-        is_fixed && node.is_always_primitive()
+        (node.parent == LocalId::NONE || is_in_enum(program, site)) && node.is_always_primitive()
     };
     program.follow_ref(module, key, &mut |at: Found<'_>| match (at.entity, at.rest) {
         (Entity::Node(site), []) if is_literal(site) => {
@@ -163,7 +162,9 @@ pub(super) fn declared_spots(program: &Program<'_>, module: ModuleId, reference:
 /// A property or a static field, which any code that comes by its holder may assign to.
 fn is_data_member(program: &Program<'_>, site: Site) -> bool {
     let node = program.node(site);
-    let is_in_enum =
-        || node.parent.get().is_some_and(|node| program.node(Site { node, ..site }).kind == NodeKind::ENUM);
-    node.kind == NodeKind::MEMBER && !node.flags.contains(NodeFlags::CALLABLE) && !is_in_enum()
+    node.kind == NodeKind::MEMBER && !node.flags.contains(NodeFlags::CALLABLE) && !is_in_enum(program, site)
+}
+
+fn is_in_enum(program: &Program<'_>, site: Site) -> bool {
+    program.node(site).parent.get().is_some_and(|node| program.node(Site { node, ..site }).kind == NodeKind::ENUM)
 }
